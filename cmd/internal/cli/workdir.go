@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// workDir returns the folder that a command starts from, absolute and without symlinks.
+// It need not exist: the accident may have deleted it.
+func (a *app) workDir() (string, error) {
+	if filepath.IsAbs(a.dir) {
+		return physical(a.dir), nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		if dir = os.Getenv("PWD"); !filepath.IsAbs(dir) {
+			return "", fmt.Errorf("the current folder is gone: cd to the project, or name it with -C DIR")
+		}
+	}
+	return physical(filepath.Join(physical(dir), a.dir)), nil
+}
+
+// folder returns the existing folder that arg names, relative to workDir.
+func (a *app) folder(arg string) (string, error) {
+	dir, err := a.absolute(arg)
+	if err != nil {
+		return "", err
+	}
+	dir = physical(dir)
+	info, err := os.Stat(dir)
+	switch {
+	case os.IsNotExist(err):
+		return "", fmt.Errorf("there is no folder %s: check the name, or create it first", text.Quote(dir))
+	case err == nil && !info.IsDir():
+		return "", fmt.Errorf("%s is not a folder: name the project's folder", text.Quote(dir))
+	}
+	return dir, nil // other errors, such as a dead mount's, are the caller's to explain
+}
+
+// absolute resolves arg against workDir, without looking at the disk.
+func (a *app) absolute(arg string) (string, error) {
+	if filepath.IsAbs(arg) {
+		return filepath.Clean(arg), nil
+	}
+	dir, err := a.workDir()
+	return filepath.Join(dir, arg), err
+}
+
+// physical resolves the symlinks in as much of path as exists.
+func physical(path string) string {
+	path = filepath.Clean(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	path = filepath.Join(physical(parent), filepath.Base(path))
+	// A link to a dead mount cannot be resolved in one go, but still names that mount.
+	if target, err := os.Readlink(path); err == nil {
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		return filepath.Clean(target)
+	}
+	return path
+}

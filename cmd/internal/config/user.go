@@ -1,0 +1,97 @@
+// Package config reads keepfs's settings files.
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// User holds the settings that may loosen protection, and so come only from the user's own file.
+type User struct {
+	// Exclude lists globs of files that are really deleted and overwritten. Default: none.
+	Exclude []string `toml:"exclude"`
+	// MaxCopy is the largest file copied before a write in place. Writes to larger ones go
+	// unkept where the disk has no reflinks. Default: 1 GiB.
+	MaxCopy   Size `toml:"max_copy_size"`
+	Retention struct {
+		MaxAge  Duration `toml:"max_age"`  // default: 30 days
+		MaxSize Size     `toml:"max_size"` // default: 10 GiB
+	} `toml:"retention"`
+	Sandbox struct {
+		// Allow lists more folders that a run may write, unprotected. Default: none.
+		Allow []string `toml:"allow"`
+	} `toml:"sandbox"`
+	Guard struct {
+		// Bypass is what KEEPFS_GUARD_BYPASS=1 does: "allow" (default) or "ask".
+		Bypass string `toml:"bypass"`
+	} `toml:"guard"`
+}
+
+// Size is a byte count written like "2GiB".
+type Size struct{ Bytes int64 }
+
+// UnmarshalText reads the size.
+func (s *Size) UnmarshalText(value []byte) (err error) {
+	s.Bytes, err = text.ParseSize(string(value))
+	return err
+}
+
+// Duration is a length of time written like "30d".
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads the duration.
+func (d *Duration) UnmarshalText(value []byte) (err error) {
+	d.Duration, err = text.ParseDuration(string(value))
+	return err
+}
+
+// LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
+func LoadUser() (User, error) {
+	defaults := User{MaxCopy: Size{1 << 30}}
+	defaults.Retention.MaxAge.Duration = 30 * 24 * time.Hour
+	defaults.Retention.MaxSize.Bytes = 10 << 30
+	defaults.Guard.Bypass = "allow"
+
+	user := defaults
+	if err := decodeFile(UserFile(), &user); err != nil {
+		return defaults, err
+	}
+	for _, pattern := range user.Exclude {
+		if strings.Trim(pattern, "/") == "" || !doublestar.ValidatePattern(pattern) {
+			return defaults, fmt.Errorf("%s: exclude has the bad pattern %q", UserFile(), pattern)
+		}
+	}
+	if user.Guard.Bypass != "allow" && user.Guard.Bypass != "ask" {
+		return defaults, fmt.Errorf(`%s: guard.bypass is %q: write "allow" or "ask"`, UserFile(), user.Guard.Bypass)
+	}
+	return user, nil
+}
+
+// UserFile returns the path of the user's settings.
+func UserFile() string {
+	return filepath.Join(Home("XDG_CONFIG_HOME", ".config"), "keepfs", "config.toml")
+}
+
+// StateDir returns the folder for what keepfs notes outside archives. It may not exist yet.
+func StateDir() string {
+	return filepath.Join(Home("XDG_STATE_HOME", ".local/state"), "keepfs")
+}
+
+// Home returns the XDG base folder that variable names, or else fallback under the home folder.
+func Home(variable, fallback string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		home = os.DevNull // nothing is found or made there; a relative path would land in the project
+	}
+	return filepath.Join(home, fallback)
+}
