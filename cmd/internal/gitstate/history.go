@@ -1,0 +1,73 @@
+package gitstate
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// History counts what a repository holds and, as far as it knows, no remote does.
+type History struct {
+	Unpushed int // commits
+	Stashes  int
+}
+
+// History counts the unpushed commits and the stashes. Without a remote, every commit is unpushed.
+func (r Repo) History(ctx context.Context) (History, error) {
+	count, err := r.Query(ctx, "rev-list", "--count", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes", "--")
+	if err != nil {
+		return History{}, err
+	}
+	unpushed, err := strconv.Atoi(count)
+	return History{Unpushed: unpushed, Stashes: len(r.Stashes(ctx))}, err
+}
+
+// Stashes returns the commit of each stash, newest first.
+func (r Repo) Stashes(ctx context.Context) []string {
+	out, _ := r.Query(ctx, "rev-list", "--walk-reflogs", "refs/stash", "--") // fails if there are none
+	return strings.Fields(out)
+}
+
+// Bundle writes a git bundle of what no remote has. Stash N is in it as refs/stashes/N: the header
+// is written here because `git bundle` takes only refs, and older stashes have none.
+func (r Repo) Bundle(ctx context.Context, w io.Writer) error {
+	listing, err := r.Query(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/notes")
+	if err != nil {
+		return err
+	}
+	refs := strings.FieldsFunc(listing, func(r rune) bool { return r == '\n' })
+	if head, err := r.Query(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); err == nil {
+		refs = append(refs, head+" HEAD")
+	}
+	for i, commit := range r.Stashes(ctx) {
+		refs = append(refs, fmt.Sprintf("%s refs/stashes/%d", commit, i))
+	}
+	remotes, err := r.Query(ctx, "for-each-ref", "--format=^%(objectname)", "refs/remotes")
+	if err != nil {
+		return err
+	}
+	revisions := strings.Fields(remotes)
+	header := "# v2 git bundle\n"
+	for _, ref := range refs {
+		object, _, _ := strings.Cut(ref, " ")
+		revisions = append(revisions, object)
+		if len(object) == 2*sha256.Size {
+			header = "# v3 git bundle\n@object-format=sha256\n"
+		}
+	}
+	input := strings.Join(revisions, "\n") + "\n"
+	var commits strings.Builder
+	err = r.run(ctx, invocation{args: []string{"rev-list", "--boundary", "--stdin"}, stdin: strings.NewReader(input), stdout: &commits})
+	if err != nil {
+		return err
+	}
+	prerequisites := slices.DeleteFunc(strings.Fields(commits.String()), func(commit string) bool { return commit[0] != '-' })
+	if _, err := io.WriteString(w, header+strings.Join(slices.Concat(prerequisites, refs), "\n")+"\n\n"); err != nil {
+		return err
+	}
+	return r.run(ctx, invocation{args: []string{"pack-objects", "--revs", "--stdout", "--quiet"}, stdin: strings.NewReader(input), stdout: w})
+}

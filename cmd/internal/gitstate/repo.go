@@ -1,0 +1,104 @@
+// Package gitstate finds what only this disk holds: the files and commits that git could not give
+// back. It asks the git program, changes nothing, and runs no program that a repository configures.
+package gitstate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Repo is a git working tree.
+type Repo struct {
+	// Root is the top of the working tree.
+	Root string
+	// dir is where git runs, and so what pathspecs are relative to.
+	dir string
+}
+
+// Find returns the working tree that holds the absolute path. It starts no program.
+func Find(path string) (Repo, bool) {
+	for root := path; ; root = filepath.Dir(root) {
+		if isWorkTree(root) {
+			if info, err := os.Stat(path); err != nil || !info.IsDir() {
+				path = root
+			}
+			return Repo{Root: root, dir: path}, true
+		}
+		if root == filepath.Dir(root) {
+			return Repo{}, false
+		}
+	}
+}
+
+func isWorkTree(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
+}
+
+// Query runs a git command that only reads, and returns its output without the final newline.
+func (r Repo) Query(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := r.run(ctx, invocation{args: args, stdout: &out})
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// List is Query for a command that ends each record with a NUL.
+func (r Repo) List(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.Query(ctx, args...)
+	return records(out), err
+}
+
+// CommonDir returns the folder that holds the objects and refs.
+func (r Repo) CommonDir(ctx context.Context) (string, error) {
+	dir, err := r.Query(ctx, "rev-parse", "--git-common-dir")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.dir, dir)
+	}
+	return filepath.Clean(dir), err
+}
+
+type invocation struct {
+	args   []string
+	blank  []string // settings to override with nothing
+	stdin  io.Reader
+	stdout io.Writer
+}
+
+func (r Repo) run(ctx context.Context, call invocation) error {
+	git := exec.CommandContext(ctx, "git", slices.Concat([]string{
+		"--no-optional-locks", "--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
+		"-c", "protocol.allow=never", "-c", "log.showSignature=false",
+	}, call.args)...)
+	git.Dir = r.dir
+	// GIT_DIR and its kin, as set for a git hook, would point git at another repository.
+	git.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG_")
+	})
+	git.Env = append(git.Env, "GIT_NO_LAZY_FETCH=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(call.blank)))
+	for i, key := range call.blank {
+		git.Env = append(git.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
+	}
+	var stderr bytes.Buffer
+	git.Stdin, git.Stdout, git.Stderr = call.stdin, call.stdout, &stderr
+	git.WaitDelay = time.Second
+	if err := git.Run(); err != nil {
+		reason, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
+		return fmt.Errorf("git %s in %s: %s (%w)", call.args[0], r.Root, reason, err)
+	}
+	return nil
+}
+
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
