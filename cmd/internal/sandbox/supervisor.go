@@ -1,0 +1,198 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// Supervise is the supervisor process. It calls lease before it starts the command, and returns once
+// the command and all its descendants have gone and the Job is closed.
+func Supervise(arg string, lease func(Spec) error) error {
+	outlastJob()
+	job, o, err := acceptOrders(arg)
+	if err != nil {
+		return err
+	}
+	s := supervisor{job: job, jobPID: os.Getppid(), orders: o}
+	// Orphans come to us, and so remain our descendants, by which the daemon knows a run's events.
+	if err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err == nil {
+		err = lease(o.Spec)
+	}
+	if err != nil {
+		job.tell(update{refused, Outcome{Status: 1, Problem: err.Error()}})
+		return nil
+	}
+
+	if o.Sandbox != Off {
+		defer makePlaceholders(o.Protected).removeUnused()
+		s.policy = newPolicy(o.Protected, o.Allowed)
+	}
+	if err := s.launch(); err != nil {
+		job.tell(update{refused, Outcome{Status: 1, Problem: err.Error()}})
+	} else {
+		_, _ = unix.Setsid() // out of reach of what is sent to the shell's job; we lead no group
+		dropInherited()
+		s.relay()
+	}
+	reapAll()
+	if s.spareTemp != "" {
+		_ = os.RemoveAll(s.spareTemp)
+	}
+	return nil
+}
+
+type supervisor struct {
+	job       *channel
+	jobPID    int
+	orders    orders
+	policy    policy
+	init      *channel
+	updates   <-chan update
+	spareTemp string
+}
+
+// launch starts the command in the first sandbox that works. Trying one is the only sure probe.
+func (s *supervisor) launch() error {
+	var reasons []string
+	for _, kind := range s.orders.Sandbox.candidates() {
+		s.orders.Sandbox = kind
+		err := s.startInit()
+		if err == nil || kind == Off || errors.Is(err, errInterrupted) {
+			return err
+		}
+		reasons = append(reasons, fmt.Sprintf("  %s: %v", kind, err))
+	}
+	return fmt.Errorf("%s\n%s\n%s", "no sandbox could start, so the command was not run:", strings.Join(reasons, "\n"),
+		"'keepfs doctor' gives the fix. With --sandbox off the project is still protected, but nothing outside it.")
+}
+
+var errInterrupted = errors.New("interrupted before the command started")
+
+// startInit returns once the init has tried to start the command.
+func (s *supervisor) startInit() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	o, argv := s.orders, []string{self, InitCommand}
+	switch o.Sandbox {
+	case Bwrap:
+		if argv, err = bwrapCommand(s.policy, argv); err != nil {
+			return err
+		}
+	case Landlock:
+		s.prepareLandlock(&o)
+	}
+
+	// Bubblewrap's complaints are kept from the user, for whom another sandbox may work.
+	fd, err := unix.MemfdCreate("complaints", unix.MFD_CLOEXEC)
+	if err != nil {
+		return err
+	}
+	complaints := os.NewFile(uintptr(fd), "complaints")
+	defer complaints.Close()
+	if o.Stderr, err = unix.Dup(2); err != nil {
+		return err
+	}
+	defer unix.Close(o.Stderr)
+	pid, init, err := spawn(argv[0], argv, fd)
+	if err != nil {
+		return err
+	}
+	_ = init.Encode(o) // a dead init shows below
+	s.init, s.updates = init, receive[update](init)
+
+	if _, ok := <-s.updates; !ok {
+		init.close()
+		return failure(pid, complaints)
+	}
+	if o.Sandbox == Bwrap {
+		// What is left of bubblewrap only waits, holding the command's output open. We adopt the init.
+		_ = unix.Kill(pid, syscall.SIGKILL)
+	}
+	if u := <-s.updates; u.Stage == refused {
+		init.close()
+		return errors.New(u.Problem)
+	}
+	return nil
+}
+
+// failure explains why the process that should have become an init ended.
+func failure(pid int, complaints io.ReaderAt) error {
+	_, status, _ := reap(pid, 0)
+	if slices.Contains([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}, status.Signal()) {
+		return errInterrupted
+	}
+	said, _ := io.ReadAll(io.NewSectionReader(complaints, 0, 1024))
+	if len(said) == 0 {
+		return fmt.Errorf("it ended with status %d", outcomeOf(status).Status)
+	}
+	return errors.New(strings.TrimPrefix(strings.TrimSpace(string(said)), "bwrap: "))
+}
+
+// prepareLandlock works around the folders that Landlock cannot grant whole, or says that it cannot.
+func (s *supervisor) prepareLandlock(o *orders) {
+	var withheld []string
+	o.Granted, withheld = landlockPaths(s.policy, o.Protected)
+	for _, dir := range o.Allowed {
+		if slices.Contains(withheld, dir) {
+			fmt.Fprintf(os.Stderr, "keepfs: %s holds keepfs's own files, so Landlock allows only the folders and files already in it.\n", text.Quote(dir))
+		}
+	}
+	if temp := resolve(os.TempDir()); len(temp) > 0 && !withinAny(temp[0], o.Granted) {
+		if s.spareTemp, _ = os.MkdirTemp("", "keepfs-run-"); s.spareTemp != "" {
+			o.Granted = append(o.Granted, s.spareTemp)
+			o.Env = SetVariable(o.Env, "TMPDIR", s.spareTemp)
+		}
+	}
+}
+
+// relay carries messages between the Job and the init, until the command has ended and the Job closed.
+func (s *supervisor) relay() {
+	closed := make(chan struct{})
+	go func() {
+		for r := range receive[request](s.job) {
+			s.init.ask(r)
+		}
+		// If the command still runs, then keepfs run was killed, and nobody is watching it.
+		s.init.ask(request{Signal: syscall.SIGHUP})
+		s.init.ask(request{Signal: syscall.SIGCONT})
+		close(closed)
+	}()
+
+	last := killed("the command's parent process was killed")
+	last.Background = true
+	for u := range s.updates {
+		if u.Stage == ended {
+			last = u.Outcome
+			break
+		}
+		s.job.tell(u)
+	}
+	last.Sandbox = s.orders.Sandbox
+	s.job.tell(update{ended, last})
+
+	// A Job that stopped with the command must wake, though only the command was resumed or killed.
+	for {
+		select {
+		case <-closed:
+			return
+		case <-time.After(100 * time.Millisecond):
+			if os.Getppid() == s.jobPID {
+				_ = unix.Kill(s.jobPID, syscall.SIGCONT)
+			}
+		}
+	}
+}
