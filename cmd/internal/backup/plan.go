@@ -1,0 +1,99 @@
+// Package backup zips what git could not give back.
+package backup
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+)
+
+// bundleFolder holds the bundles in the zip, each under its repository's path in the project.
+const bundleFolder = ".keepfs-backup"
+
+// Plan is what a backup of a project would hold.
+type Plan struct {
+	gitstate.Summary
+	// Missed says what could not be read, and so is not in the backup.
+	Missed []error
+
+	files   []file
+	bundles []bundle
+}
+
+type file struct {
+	name string // in the zip
+	gitstate.Item
+}
+
+type bundle struct {
+	name string // in the zip
+	repo gitstate.Repo
+}
+
+// NewPlan looks through the project at the absolute, physical path. Only the end of ctx is an error.
+func NewPlan(ctx context.Context, project string) (*Plan, error) {
+	p := &Plan{}
+	bundled := map[string]bool{}
+	if repo, ok := gitstate.Find(project); ok && repo.Root != project {
+		p.miss(p.addRepository(ctx, repo, "", bundled)) // the project is a part of it
+	}
+	scanner := gitstate.Scanner{Project: project}
+	for item, err := range scanner.Items(ctx, project) {
+		if err != nil {
+			p.miss(err)
+			continue
+		}
+		name := strings.TrimPrefix(filepath.ToSlash(item.Path[len(project):]), "/")
+		if item.Kind == gitstate.Repository {
+			repo, _ := gitstate.Find(filepath.Dir(item.Path))
+			p.miss(p.addRepository(ctx, repo, path.Dir(name), bundled))
+			continue
+		}
+		p.files = append(p.files, file{name, item})
+		p.miss(p.Add(ctx, item))
+	}
+	return p, ctx.Err()
+}
+
+// addRepository plans a bundle, unless another worktree's holds the same commits.
+func (p *Plan) addRepository(ctx context.Context, repo gitstate.Repo, folder string, bundled map[string]bool) error {
+	objects, err := repo.CommonDir(ctx)
+	if err != nil {
+		return err
+	}
+	if _, detached := repo.Query(ctx, "symbolic-ref", "--quiet", "HEAD"); bundled[objects] && detached == nil {
+		return nil
+	}
+	history, err := repo.History(ctx)
+	if err != nil || history == (gitstate.History{}) {
+		return err
+	}
+	if !bundled[objects] {
+		p.Unpushed += history.Unpushed
+		p.Stashes += history.Stashes
+	}
+	bundled[objects] = true
+	p.bundles = append(p.bundles, bundle{path.Join(bundleFolder, folder, "unpushed.bundle"), repo})
+	return nil
+}
+
+func (p *Plan) miss(err error) {
+	if err != nil {
+		p.Missed = append(p.Missed, err)
+	}
+}
+
+// Names lists what the zip would hold.
+func (p *Plan) Names() []string {
+	var names []string
+	for _, f := range p.files {
+		names = append(names, f.name)
+	}
+	for _, b := range p.bundles {
+		names = append(names, b.name)
+	}
+	return names
+}

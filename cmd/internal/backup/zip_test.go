@@ -1,0 +1,74 @@
+package backup
+
+import (
+	"archive/zip"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+)
+
+// backUp returns the zip's entries, after calling between once it is planned.
+func backUp(t *testing.T, dir string, between func()) (*Plan, map[string]string) {
+	t.Helper()
+	plan, err := NewPlan(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	between()
+	path := filepath.Join(t.TempDir(), "backup.zip")
+	if err := plan.Write(t.Context(), path); err != nil {
+		t.Fatal(err)
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer archive.Close()
+	entries := map[string]string{}
+	for _, entry := range archive.File {
+		content, err := fs.ReadFile(archive, entry.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		entries[entry.Name] = string(content)
+	}
+	return plan, entries
+}
+
+func TestHoldsWhatGitLacks(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, "ln -s /etc link; mkfifo pipe; mkdir _archive; echo 1 > _archive/FORMAT")
+	plan, got := backUp(t, dir, func() { gittest.Shell(t, dir, "rm notes.txt") })
+	want := map[string]string{
+		".env": "TOKEN=1\n", "data/hero.json": "hero\n", "data/snapshots/day 1.txt": "lore\n", "link": "/etc", "src/main.js": "main\nmore\n",
+	}
+	if !maps.Equal(got, want) || len(plan.Missed) != 1 {
+		t.Errorf("got %q, missing %v", got, plan.Missed)
+	}
+}
+
+func TestBundleGivesBackCommitsAndEveryStash(t *testing.T) {
+	for name, start := range map[string]string{"with a remote": "git clone -q remote.git copy", "without": "git init -q copy"} {
+		t.Run(name, func(t *testing.T) {
+			dir := gittest.Project(t)
+			if name == "without" {
+				gittest.Shell(t, dir, "git remote remove origin")
+			}
+			gittest.Shell(t, dir, "git commit -qam second; git tag -am v1 v1; for i in old new; do echo $i > src/main.js; git stash -q; done")
+			_, entries := backUp(t, dir, func() {})
+			home := filepath.Dir(dir)
+			if err := os.WriteFile(filepath.Join(home, "bundle"), []byte(entries[".keepfs-backup/unpushed.bundle"]), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			got := gittest.Shell(t, home, start+`; cd copy; git fetch -q ../bundle 'refs/*:refs/backup/*'
+				for ref in heads/main stashes/0 stashes/1; do git show refs/backup/$ref:src/main.js; done`)
+			if want := "main\nmore\nnew\nold\n"; got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}

@@ -1,0 +1,50 @@
+package effect
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// paths makes absolute paths of names as PowerShell and cmd read them: with either slash, and wildcards.
+func (c call) paths(names []string) []string {
+	var paths []string
+	for _, name := range names {
+		if name == "" || c.stopped() {
+			continue
+		}
+		name = expandHome(strings.ReplaceAll(name, `\`, "/"))
+		if strings.HasSuffix(name, "*.*") { // which also matches names without a dot
+			name = strings.TrimSuffix(name, ".*")
+		}
+		path := absolute(c.dir, name)
+		if strings.ContainsAny(name, "*?") {
+			literal := strings.NewReplacer("[", "[[]").Replace(filepath.Clean(path))
+			if matches, _ := filepath.Glob(literal); len(matches) > 0 { // a bad pattern matches nothing
+				paths = append(paths, matches...)
+				continue
+			}
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// nativeArguments respells the paths among a program's arguments, unless it is another shell.
+func nativeArguments(args []string) []string {
+	if oneOf(Program(first(args)), "cmd", "pwsh", "powershell", "bash", "sh", "wsl") {
+		return args
+	}
+	respelt := make([]string, len(args))
+	for i, arg := range args {
+		respelt[i] = expandHome(strings.ReplaceAll(arg, `\`, "/"))
+	}
+	return respelt
+}
+
+// enterIfThere returns the folder that a cd to path leaves these shells in: they carry on if it fails.
+func (c call) enterIfThere(path string) string {
+	if path == "" || Known(path) && !c.isDir(Physical(path)) {
+		return c.dir
+	}
+	return filepath.Clean(path)
+}

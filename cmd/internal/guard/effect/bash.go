@@ -1,0 +1,346 @@
+package effect
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	// maxWorlds bounds how many outcomes of conditions are followed side by side.
+	maxWorlds = 16
+	// maxSteps is the work after which loops get no more passes than their first.
+	maxSteps = 100_000
+)
+
+// world is one state that the shell may be in. A condition that cannot be decided splits it in two.
+type world struct {
+	*scope
+	success truth // of the last command
+	leaving jump
+}
+
+// jump is a break, continue, return or exit that is under way.
+type jump int
+
+const (
+	staying jump = iota
+	continuing
+	breaking
+	returning
+	exiting
+)
+
+// shell follows the statements of a Bash script. It is passed by value, so that a construct can
+// redirect the statements within it.
+type shell struct {
+	*analysis
+	functions map[string]*function
+	bypass    bool
+	stdin     *input
+	stdout    *[]output
+	// tested is set where a failure is a condition's answer, and does not end a `set -e` script.
+	tested bool
+}
+
+type function struct {
+	body    *syntax.Stmt
+	running bool
+}
+
+// bash follows source in a new shell that c starts.
+func (c call) bash(source string, params []string) output {
+	var printed []output
+	sh := shell{analysis: c.analysis, functions: map[string]*function{}, bypass: c.bypass, stdin: &input{source: c.stdin}, stdout: &printed}
+	sh.script(source, []world{{scope: c.childScope(params)}})
+	return c.joined(printed)
+}
+
+func (a *analysis) joined(outputs []output) output {
+	return func() string {
+		var all strings.Builder
+		for _, out := range outputs {
+			if !a.stopped() {
+				text := out.text()
+				a.expanded += len(text)
+				all.WriteString(text)
+			}
+		}
+		return all.String()
+	}
+}
+
+func (sh shell) script(source string, worlds []world) []world {
+	sh.expanded += len(source)
+	statements, ok := sh.parse(source, syntax.LangBash)
+	if !ok && !sh.stopped() {
+		// Agents on macOS use zsh. If that fails too, the lines before the error still run.
+		if asZsh, ok := sh.parse(source, syntax.LangZsh); ok {
+			statements = asZsh
+		}
+	}
+	return sh.list(statements, worlds)
+}
+
+func (a *analysis) parse(source string, language syntax.LangVariant) (statements []*syntax.Stmt, ok bool) {
+	failed := false
+	for statement, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(shallowReader{a, strings.NewReader(source)}) {
+		if failed = failed || err != nil; !failed {
+			statements = append(statements, statement)
+		}
+	}
+	return statements, !failed
+}
+
+// shallowReader fails once the parser that reads from it has recursed too far. The parser has no
+// limit of its own, and a stack overflow would end the process and so let the command run.
+type shallowReader struct {
+	*analysis
+	source *strings.Reader
+}
+
+func (r shallowReader) Read(buffer []byte) (int, error) {
+	const maxFrames = 20 * maxDepth
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		r.err = ErrTooDeep
+		return 0, r.err
+	}
+	return r.source.Read(buffer)
+}
+
+func (sh shell) list(statements []*syntax.Stmt, worlds []world) []world {
+	for _, statement := range statements {
+		worlds = sh.each(worlds, func(w world) []world { return sh.statement(statement, w) })
+	}
+	return worlds
+}
+
+// each takes a step in every world that is not leaving, and merges the worlds that come out alike.
+func (sh shell) each(worlds []world, step func(world) []world) []world {
+	var merged []world
+	for _, w := range worlds {
+		next := []world{w}
+		if w.leaving == staying && !sh.stopped() {
+			next = step(w)
+		}
+		for _, n := range next {
+			i := slices.IndexFunc(merged, func(m world) bool { return m.leaving == n.leaving && (m.scope == n.scope || n.leaving == exiting) })
+			switch {
+			case i >= 0 && merged[i].success != n.success:
+				merged[i].success = maybe
+			case i < 0 && (len(merged) < maxWorlds || !slices.ContainsFunc(merged, func(m world) bool { return m.leaving == n.leaving })):
+				merged = append(merged, n)
+			}
+		}
+	}
+	return merged
+}
+
+// branch follows then where the last command may have succeeded, and otherwise where it may have failed.
+func (sh shell) branch(worlds []world, then, otherwise func(world) []world) []world {
+	return sh.each(worlds, func(w world) []world {
+		var next []world
+		if w.success != no {
+			next = then(world{scope: w.scope, success: yes})
+		}
+		if w.success != yes {
+			next = append(next, otherwise(world{scope: w.scope, success: no})...)
+		}
+		return next
+	})
+}
+
+func unchanged(w world) []world { return []world{w} }
+
+func (w world) ending(success truth) []world { return []world{{scope: w.scope, success: success}} }
+
+// arrive ends the jumps up to and including the given kind.
+func arrive(worlds []world, kind jump) []world {
+	for i := range worlds {
+		if worlds[i].leaving <= kind {
+			worlds[i].leaving = staying
+		}
+	}
+	return worlds
+}
+
+func (sh shell) statement(statement *syntax.Stmt, w world) []world {
+	if statement == nil || !sh.enter() {
+		return unchanged(w)
+	}
+	defer sh.leave()
+	sh.tested = sh.tested || statement.Negated
+	var worlds []world
+	if simple, ok := statement.Cmd.(*syntax.CallExpr); ok {
+		worlds = sh.simple(simple, statement.Redirs, w)
+	} else {
+		inner := sh.redirect(statement.Redirs, sh.start(w), statement.Cmd == nil)
+		worlds = inner.compound(statement.Cmd, w)
+	}
+	if statement.Background {
+		return w.ending(yes)
+	}
+	for i := range worlds {
+		if statement.Negated {
+			worlds[i].success = -worlds[i].success
+		}
+	}
+	return worlds
+}
+
+func (sh shell) compound(command syntax.Command, w world) []world {
+	switch command := command.(type) {
+	case *syntax.Block:
+		return sh.list(command.Stmts, unchanged(w))
+	case *syntax.Subshell:
+		sh.list(command.Stmts, unchanged(w))
+	case *syntax.BinaryCmd:
+		return sh.chain(command, w)
+	case *syntax.IfClause:
+		return sh.conditional(command, w)
+	case *syntax.WhileClause:
+		return sh.while(command, w)
+	case *syntax.ForClause:
+		return sh.loop(command, w)
+	case *syntax.CaseClause:
+		return sh.cases(command, w)
+	case *syntax.FuncDecl:
+		if command.Name != nil {
+			sh.functions[command.Name.Value] = &function{body: command.Body}
+		}
+	case *syntax.DeclClause:
+		for _, assignment := range command.Args {
+			sh.assign(assignment, &w, command.Variant.Value == "export")
+		}
+		return w.ending(yes)
+	case *syntax.TimeClause:
+		return sh.statement(command.Stmt, w)
+	case *syntax.CoprocClause:
+		sh.statement(command.Stmt, w)
+	case *syntax.TestClause:
+		return w.ending(sh.condition(command.X, &w))
+	case *syntax.ArithmCmd, *syntax.LetClause:
+		sh.skim(command, &w)
+	}
+	return w.ending(maybe)
+}
+
+// chain follows a && b || c, or a pipeline. It flattens the tree, since length is not nesting.
+func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
+	isPipe := func(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
+	links := []*syntax.BinaryCmd{command}
+	for {
+		left := links[len(links)-1].X
+		link, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(link) != isPipe(command) || left.Negated || len(left.Redirs) > 0 {
+			break
+		}
+		links = append(links, link)
+	}
+	slices.Reverse(links)
+	if isPipe(command) {
+		stage, previous := sh, links[0].X
+		for _, link := range links {
+			var printed []output
+			stage.stdout = &printed
+			stage.statement(previous, w)
+			stage.stdin, previous = &input{source: sh.joined(printed)}, link.Y
+		}
+		stage.stdout = sh.stdout
+		stage.statement(previous, w)
+		return w.ending(maybe)
+	}
+	part := sh
+	part.tested = true
+	worlds := part.statement(links[0].X, w)
+	for _, link := range links {
+		part.tested = sh.tested || link != command
+		right := func(w world) []world { return part.statement(link.Y, w) }
+		if link.Op == syntax.AndStmt {
+			worlds = sh.branch(worlds, right, unchanged)
+		} else {
+			worlds = sh.branch(worlds, unchanged, right)
+		}
+	}
+	return worlds
+}
+
+func (sh shell) ask(condition []*syntax.Stmt, worlds []world) []world {
+	sh.tested = true
+	return sh.list(condition, worlds)
+}
+
+func (sh shell) conditional(clause *syntax.IfClause, w world) []world {
+	then := func(w world) []world { return sh.list(clause.Then, unchanged(w)) }
+	if len(clause.Cond) == 0 {
+		return then(w)
+	}
+	return sh.branch(sh.ask(clause.Cond, unchanged(w)), then, func(w world) []world {
+		if clause.Else == nil {
+			return w.ending(yes)
+		}
+		return sh.conditional(clause.Else, w)
+	})
+}
+
+// while makes one pass, and more for as long as the loop reads input.
+func (sh shell) while(clause *syntax.WhileClause, w world) []world {
+	body := func(w world) []world { return arrive(sh.list(clause.Do, unchanged(w)), continuing) }
+	end := func(w world) []world { return []world{{scope: w.scope, leaving: breaking}} }
+	if clause.Until {
+		body, end = end, body
+	}
+	worlds := unchanged(w)
+	for {
+		reads := sh.stdin.reads
+		worlds = sh.branch(sh.ask(clause.Cond, worlds), body, end)
+		if sh.stdin.reads == reads || sh.steps > maxSteps {
+			return arrive(worlds, breaking)
+		}
+	}
+}
+
+func (sh shell) loop(clause *syntax.ForClause, w world) []world {
+	name, items := "_", []string{unknown}
+	if iteration, ok := clause.Loop.(*syntax.WordIter); ok {
+		name, items = iteration.Name.Value, w.params
+		if iteration.InPos.IsValid() {
+			items = sh.fields(iteration.Items, &w)
+		}
+	} else {
+		sh.skim(clause.Loop, &w)
+	}
+	worlds := unchanged(w)
+	for _, item := range items {
+		worlds = arrive(sh.each(worlds, func(w world) []world {
+			w.set(name, item)
+			return sh.list(clause.Do, unchanged(w))
+		}), continuing)
+		if sh.steps > maxSteps {
+			break
+		}
+	}
+	return arrive(worlds, breaking)
+}
+
+func (sh shell) cases(clause *syntax.CaseClause, w world) []world {
+	subject := sh.literal(clause.Word, &w)
+	var worlds []world
+	for _, item := range clause.Items {
+		match := no
+		for _, word := range item.Patterns {
+			match = max(match, sh.matches(subject, word, &w))
+		}
+		if match != no {
+			worlds = append(worlds, sh.list(item.Stmts, unchanged(w))...)
+		}
+		if match == yes && item.Op == syntax.Break {
+			return worlds
+		} else if match == yes {
+			subject = unknown // falls through
+		}
+	}
+	return append(worlds, w)
+}

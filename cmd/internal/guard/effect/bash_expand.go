@@ -1,0 +1,214 @@
+package effect
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxGlobbed bounds how many folders the globs of one word may read.
+const maxGlobbed = 20_000
+
+// environment lets package expand read and assign a world's variables.
+type environment struct {
+	*analysis
+	world *world
+	// longest bounds the values handed out, where a word could multiply them.
+	longest int
+}
+
+func (e environment) Get(name string) expand.Variable {
+	variable := e.world.get(name)
+	size := len(variable.Str)
+	for _, element := range variable.List {
+		size += len(element) + 1
+	}
+	if e.expanded += size; size > e.longest || e.err != nil || e.expanded > maxExpanded {
+		return stringVariable(unknown)
+	}
+	return variable
+}
+
+func (e environment) Each(visit func(string, expand.Variable) bool) {
+	for name, variable := range e.world.variables {
+		if !visit(name, variable) {
+			return
+		}
+	}
+}
+
+func (e environment) Set(name string, variable expand.Variable) error {
+	e.world.setVariable(name, variable)
+	return nil
+}
+
+// expansion runs one of package expand's functions on word, and reports whether that worked.
+// The substitutions in word are followed either way.
+func (sh shell) expansion(word *syntax.Word, w *world, apply func(*expand.Config) error) (ok bool) {
+	env := environment{analysis: sh.analysis, world: w, longest: maxExpanded}
+	var substitutions []syntax.Node
+	replacements := 0
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			substitutions = append(substitutions, node)
+			return false
+		case *syntax.ParamExp:
+			if node.Repl != nil {
+				replacements++
+				env.longest = 1 << 10
+			}
+		}
+		return true
+	})
+	printed := map[syntax.Node]output{}
+	for _, node := range substitutions {
+		printed[node] = sh.substitute(node, *w)
+	}
+	if sh.stopped() || replacements > 2 || replacements > 0 && word.End().Offset()-word.Pos().Offset() > 1<<8 {
+		return false
+	}
+	defer func() {
+		// Package expand panics on some patterns and on zsh's constructs: those words are unknown.
+		ok = recover() == nil && ok
+	}()
+	config := &expand.Config{
+		Env: env, ExtGlob: true, NoUnset: w.options["nounset"], GlobStar: w.options["globstar"],
+		DotGlob: w.options["dotglob"], NullGlob: w.options["nullglob"], NoCaseGlob: w.options["nocaseglob"],
+		CmdSubst: func(out io.Writer, node *syntax.CmdSubst) error {
+			_, err := io.WriteString(out, printed[node].text())
+			return err
+		},
+		ProcSubst: func(node *syntax.ProcSubst) (string, error) {
+			name := fmt.Sprint("/dev/fd/", unknown, node.Pos().Offset())
+			w.edit().substitutions = extended(w.substitutions, name, printed[node])
+			return name, nil
+		},
+	}
+	if globbed := 0; !w.options["noglob"] {
+		config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
+			if globbed++; globbed > maxGlobbed || sh.stopped() {
+				return nil, errors.ErrUnsupported
+			}
+			return os.ReadDir(sh.today(dir))
+		}
+	}
+	return apply(config) == nil
+}
+
+// substitute follows $(…) or <(…) in a subshell.
+func (sh shell) substitute(node syntax.Node, w world) output {
+	var printed []output
+	sh.stdout = &printed
+	switch node := node.(type) {
+	case *syntax.CmdSubst:
+		if len(node.Stmts) == 1 && node.Stmts[0].Cmd == nil { // $(<file)
+			return sh.redirect(node.Stmts[0].Redirs, sh.start(w), true).stdin.source
+		}
+		sh.list(node.Stmts, unchanged(w))
+	case *syntax.ProcSubst:
+		sh.list(node.Stmts, unchanged(w))
+	}
+	return sh.joined(printed)
+}
+
+// skim follows the substitutions in arithmetic, and forgets the variables that it may assign.
+func (sh shell) skim(root syntax.Node, w *world) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		word, isWord := node.(*syntax.Word)
+		if isWord && syntax.ValidName(word.Lit()) {
+			w.set(word.Lit(), unknown)
+		} else if isWord {
+			sh.literal(word, w)
+		}
+		return !isWord
+	})
+}
+
+// fields expands the words of a command.
+func (sh shell) fields(words []*syntax.Word, w *world) []string {
+	var all []string
+	for _, word := range words {
+		if plain := word.Lit(); plain != "" && !strings.ContainsAny(plain, `\~*?[{`) {
+			all = append(all, plain)
+			continue
+		}
+		var fields []string
+		if !sh.expansion(word, w, func(config *expand.Config) (err error) {
+			for field, err := range expand.FieldsSeq(config, word) {
+				if sh.expanded += len(field) + 1; err != nil || sh.stopped() {
+					return errors.Join(err, sh.err)
+				}
+				fields = append(fields, field)
+			}
+			return nil
+		}) {
+			fields = []string{unknown}
+		}
+		all = append(all, fields...)
+	}
+	return all
+}
+
+func (sh shell) literal(word *syntax.Word, w *world) string { return sh.text(word, w, expand.Literal) }
+
+func (sh shell) text(word *syntax.Word, w *world, as func(*expand.Config, *syntax.Word) (string, error)) string {
+	var value string
+	if word != nil && !sh.expansion(word, w, func(config *expand.Config) (err error) {
+		value, err = as(config, word)
+		return err
+	}) {
+		return unknown
+	}
+	return value
+}
+
+func (sh shell) matches(subject string, word *syntax.Word, w *world) truth {
+	glob := sh.text(word, w, expand.Pattern)
+	if glob != "*" && !Known(subject+glob) {
+		return maybe
+	}
+	return truthOf(wildcard(glob, false)(subject))
+}
+
+func (sh shell) assign(assignment *syntax.Assign, w *world, export bool) {
+	if assignment.Name == nil { // an option of declare, or a quoted NAME=value
+		if name, value, ok := strings.Cut(sh.literal(assignment.Value, w), "="); ok {
+			w.set(name, value)
+		}
+		return
+	}
+	name := assignment.Name.Value
+	variable := w.get(name)
+	switch {
+	case assignment.Naked:
+	case assignment.Array != nil || assignment.Index != nil:
+		var elements []string
+		if assignment.Append || assignment.Index != nil { // which element it is matters little
+			elements = slices.Clone(variable.List)
+		}
+		if assignment.Array == nil {
+			elements = append(elements, sh.literal(assignment.Value, w))
+		} else {
+			for _, element := range assignment.Array.Elems {
+				if element.Value != nil {
+					elements = append(elements, sh.fields([]*syntax.Word{element.Value}, w)...)
+				}
+			}
+		}
+		variable = expand.Variable{Set: true, Kind: expand.Indexed, List: elements}
+	case assignment.Append:
+		variable = stringVariable(variable.String() + sh.literal(assignment.Value, w))
+	default:
+		variable = stringVariable(sh.literal(assignment.Value, w))
+	}
+	variable.Exported = export
+	w.setVariable(name, variable)
+}

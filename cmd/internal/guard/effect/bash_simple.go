@@ -1,0 +1,271 @@
+package effect
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// input is a standard input that `read` can take a part of.
+type input struct {
+	source output
+	reads  int
+}
+
+// start returns a call from w that has no words yet.
+func (sh shell) start(w world) call {
+	return call{analysis: sh.analysis, dir: w.dir, stdin: sh.stdin.source, bypass: sh.bypass, parent: w.scope}
+}
+
+func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w world) []world {
+	args := sh.fields(command.Args, &w)
+	assigned := w
+	c := sh.start(w).with(args)
+	for _, assignment := range command.Assigns {
+		sh.assign(assignment, &assigned, false)
+		c.setenv(assignment.Name.Value + "=" + assigned.get(assignment.Name.Value).String())
+	}
+	sh = sh.redirect(redirects, c, printsNothing(args))
+	if len(args) == 0 {
+		return assigned.ending(yes)
+	}
+	c.stdin, sh.bypass = sh.stdin.source, c.bypass
+	if f, ok := sh.functions[args[0]]; ok {
+		return sh.invoke(f, args[1:], assigned)
+	}
+	for len(c.args) > 1 && oneOf(c.args[0], "command", "builtin") && !strings.HasPrefix(c.args[1], "-") {
+		c.args = c.args[1:]
+	}
+	if oneOf(c.args[0], "eval", "read", "mapfile", "readarray") {
+		w = assigned
+	}
+	if worlds, ok := sh.builtin(c, w); ok {
+		return worlds
+	}
+	*sh.stdout = append(*sh.stdout, c.run())
+	if oneOf(args[0], "mkdir", "echo", "printf") {
+		return w.ending(yes)
+	}
+	return w.ending(maybe)
+}
+
+// printsNothing reports whether redirecting the command to a file only empties that.
+func printsNothing(args []string) bool {
+	return oneOf(first(args), "", ":", "true", "false") ||
+		len(args) <= 3 && oneOf(strings.TrimSpace(strings.Join(args, " ")), "echo", "echo -n", "printf", "cat /dev/null")
+}
+
+// redirect records the files that c's redirections write, and returns the shell within them.
+func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) shell {
+	for _, redirect := range redirects {
+		w := world{scope: c.parent}
+		if redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc {
+			sh.stdin = &input{source: printed(sh.document(redirect, &w))}
+			continue
+		}
+		if redirect.Op == syntax.WordHdoc {
+			sh.stdin = &input{source: printed(sh.literal(redirect.Word, &w) + "\n")}
+			continue
+		}
+		name := first(sh.fields([]*syntax.Word{redirect.Word}, &w))
+		c.parent = w.scope
+		writer := c.with(append(slices.Clip(c.args), redirect.Op.String(), name))
+		_, notNumber := strconv.Atoi(strings.TrimSuffix(name, "-"))
+		switch {
+		case redirect.Op == syntax.RdrIn:
+			sh.stdin = &input{source: c.content(name)}
+			continue
+		case redirect.Op == syntax.DplIn:
+			continue
+		case redirect.Op == syntax.DplOut && notNumber == nil:
+		case redirect.Op == syntax.AppOut, redirect.Op == syntax.AppAll, redirect.Op == syntax.RdrInOut:
+			writer.write(Modify, name)
+		case empties:
+			writer.write(Erase, name)
+		default:
+			writer.write(Overwrite, name)
+		}
+		if redirect.N == nil || redirect.N.Value == "1" {
+			sh.stdout = new([]output)
+		}
+	}
+	return sh
+}
+
+func (sh shell) document(redirect *syntax.Redirect, w *world) string {
+	delimiter := redirect.Word.Lit()
+	if quoted := delimiter == "" || strings.Contains(delimiter, `\`); quoted && redirect.Hdoc != nil {
+		return redirect.Hdoc.Lit()
+	}
+	return sh.text(redirect.Hdoc, w, expand.Document)
+}
+
+func (sh shell) invoke(f *function, params []string, w world) []world {
+	if f.running { // a recursive call does nothing that the outer one does not show
+		return w.ending(maybe)
+	}
+	f.running = true
+	defer func() { f.running = false }()
+	outer := w.scope
+	w.edit().params = params
+	inner := w.scope
+	worlds := arrive(sh.statement(f.body, w), returning)
+	for i := range worlds {
+		if worlds[i].scope == inner {
+			worlds[i].scope = outer
+		} else {
+			worlds[i].edit().params = outer.params
+		}
+	}
+	return worlds
+}
+
+// builtin follows the commands that change the shell itself.
+func (sh shell) builtin(c call, w world) ([]world, bool) {
+	name, args := c.args[0], c.args[1:]
+	switch name {
+	case "cd", "pushd", "popd":
+		return sh.changeDir(name, last(parseLeadingOptions(args, "").operands), w), true
+	case "eval":
+		return sh.script(strings.Join(args, " "), unchanged(w)), true
+	case "source", ".":
+		if script, ok := w.substitution(first(args)); ok {
+			return sh.script(script.text(), unchanged(w)), true
+		} else if first(args) == "/dev/stdin" {
+			return sh.script(c.stdin.text(), unchanged(w)), true
+		}
+		c.with(args).emit(Run, "")
+		w.edit().opaque = true
+	case "trap":
+		later := w
+		later.edit().opaque = true // it runs after assignments that have not been seen yet
+		sh.script(first(parseLeadingOptions(args, "").operands), unchanged(later))
+	case "exit", "return", "break", "continue":
+		w.leaving = map[string]jump{"exit": exiting, "return": returning, "break": breaking, "continue": continuing}[name]
+		w.success = maybe
+		return unchanged(w), true
+	case "true", ":", "false":
+		return w.ending(truthOf(name != "false")), true
+	case "test", "[":
+		return w.ending(c.test(args)), true
+	case "read":
+		return sh.read(parseOptions(args, "-a -d -n -N -p -t -u"), w), true
+	case "mapfile", "readarray":
+		w.setVariable(last(args), expand.Variable{Set: true, Kind: expand.Indexed, List: c.stdin.lines()})
+	case "getopts":
+		w.set(first(after(args, 1)), unknown)
+	case "printf":
+		if first(args) != "-v" {
+			return nil, false
+		}
+		w.set(first(args[1:]), printf(after(args, 2)))
+	case "unset":
+		for _, variable := range args {
+			w.setVariable(variable, expand.Variable{})
+		}
+	case "shift":
+		n, _ := strconv.Atoi(first(args))
+		w.edit().params = after(w.params, max(n, 1))
+	case "set":
+		w.applySet(args)
+	case "shopt":
+		o := parseOptions(args, "")
+		for _, option := range o.operands {
+			w.setOption(option, o.has("-s"))
+		}
+	default:
+		if name == unknown {
+			w.edit().opaque = true // eval "$(tool init)"
+			break
+		}
+		return nil, false
+	}
+	return w.ending(maybe), true
+}
+
+func (w *world) applySet(args []string) {
+	names := map[rune]string{'e': "errexit", 'u': "nounset", 'f': "noglob", 'a': "allexport"}
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			w.edit().params = args[i+1:]
+			return
+		}
+		if strings.IndexAny(arg, "-+") != 0 {
+			w.edit().params = args[i:]
+			return
+		}
+		for _, letter := range arg[1:] {
+			name := names[letter]
+			if letter == 'o' {
+				i++
+				name = first(after(args, i))
+			}
+			w.setOption(name, arg[0] == '-')
+		}
+	}
+}
+
+// changeDir follows both outcomes of entering a folder that is not there now: `cd typo; rm -rf *`.
+func (sh shell) changeDir(builtin, name string, w world) []world {
+	entered := w
+	switch {
+	case builtin == "popd" && len(w.dirStack) == 0:
+		return w.ending(no)
+	case builtin == "popd":
+		name, entered.edit().dirStack = last(w.dirStack), w.dirStack[:len(w.dirStack)-1]
+	case builtin == "pushd":
+		entered.edit().dirStack = append(slices.Clip(w.dirStack), w.dir)
+	case name == "-":
+		name = w.get("OLDPWD").String()
+	case name == "":
+		name = w.get("HOME").String()
+	}
+	entered.set("OLDPWD", w.dir)
+	entered.dir = filepath.Clean(absolute(w.dir, name))
+	if !Known(entered.dir) || sh.isDir(Physical(entered.dir)) || w.options["errexit"] && !sh.tested {
+		return entered.ending(yes)
+	}
+	return append(entered.ending(yes), w.ending(no)...)
+}
+
+func (sh shell) read(o options, w world) []world {
+	delimiter := "\n"
+	if o.has("-d") {
+		delimiter = (o.value("-d") + "\x00")[:1]
+	}
+	text := sh.stdin.source.text()
+	if text == "" {
+		for _, name := range o.operands {
+			w.set(name, unknown)
+		}
+		return w.ending(no)
+	}
+	line, rest, _ := strings.Cut(text, delimiter)
+	if Known(line) || rest != "" {
+		sh.stdin.source = printed(rest)
+		sh.stdin.reads++
+	}
+	if len(o.operands) == 0 {
+		w.set("REPLY", line)
+	}
+	config := &expand.Config{Env: expand.ListEnviron("IFS=" + w.get("IFS").String())}
+	if array := o.value("-a"); array != "" {
+		w.setVariable(array, expand.Variable{Set: true, Kind: expand.Indexed, List: expand.ReadFields(config, line, -1, true)})
+	}
+	for i, name := range o.operands {
+		if Known(line) {
+			w.set(name, first(after(expand.ReadFields(config, line, len(o.operands), true), i)))
+		} else {
+			w.set(name, line)
+		}
+	}
+	if !Known(line) {
+		return w.ending(maybe)
+	}
+	return w.ending(yes)
+}

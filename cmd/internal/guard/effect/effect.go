@@ -1,0 +1,221 @@
+// Package effect works out what a command line would do, without running any part of it.
+// It reads folders and asks git, but passes no judgement: that is package guard's.
+package effect
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Kind is one way in which a command changes things.
+type Kind int
+
+const (
+	Run          Kind = iota // starts Command
+	Remove                   // deletes Path and all under it, or discards git's edits to it
+	Erase                    // destroys the content of Path, as truncate and shred do
+	Overwrite                // gives Path new content
+	Modify                   // creates Path, or changes it in place
+	Move                     // takes Path elsewhere
+	DropStash                // drops stashes of the repository whose git folder is Path
+	ForcePush                // overwrites a remote's history without a lease
+	RemoteDelete             // deletes files on another machine
+	Unmount                  // detaches the filesystem at Path
+	SwitchOff                // stops keepfs, or destroys what it kept
+)
+
+// Effect is one thing that a command line may do.
+type Effect struct {
+	Kind Kind
+	// Path is absolute, and has no symlink above its last name. See also [Known].
+	Path string
+	// Command is the simple command that has the effect, after expansion.
+	Command []string
+	// Bypass is whether BypassVariable is set to 1 on that command, or on one that started it.
+	Bypass bool
+}
+
+// BypassVariable asks the guard to let one command pass.
+const BypassVariable = "KEEPFS_GUARD_BYPASS"
+
+// Dialect is a command language.
+type Dialect int
+
+const (
+	Bash Dialect = iota
+	PowerShell
+	Cmd
+	Patch // the input of Codex's apply_patch
+)
+
+// MaxSource is the length of the longest command line that is analysed.
+const MaxSource = 1 << 20
+
+const (
+	maxDepth    = 100       // of nested constructs
+	maxEffects  = 1_000_000 // bounds memory
+	maxExpanded = 64 << 20  // bytes read from variables and substitutions
+)
+
+// Reasons to refuse a command line unread.
+var (
+	ErrTooLong    = errors.New("it is over 1 MiB long")
+	ErrTooDeep    = errors.New("it is nested too deeply")
+	ErrTooComplex = errors.New("it expands to too much work")
+)
+
+// unknown stands for text that only running the command would tell. It is a Unicode noncharacter,
+// so it survives the shell's string operations, and a path that holds it names no file.
+const unknown = "\uFDD0"
+
+// Known reports whether all of a path or word could be worked out.
+func Known(s string) bool { return !strings.Contains(s, unknown) }
+
+// Display returns a command as one line, with "…" for what is not known.
+func Display(command []string) string {
+	return strings.ReplaceAll(strings.Join(command, " "), unknown, "…")
+}
+
+// Of returns the effects that source may have if it is run in the absolute folder dir.
+// What cannot be analysed has no effects; only the limits above and the end of ctx are errors.
+func Of(ctx context.Context, dialect Dialect, source, dir string) ([]Effect, error) {
+	if len(source) > MaxSource {
+		return nil, ErrTooLong
+	}
+	a := newAnalysis(ctx)
+	start := call{analysis: a, dir: dir}
+	switch dialect {
+	case Bash:
+		start.bash(source, nil)
+	case PowerShell:
+		start.powerShell(source)
+	case Cmd:
+		start.cmd(source)
+	case Patch:
+		start.args = []string{"apply_patch"}
+		start.applyPatch(source)
+	}
+	a.stopped() // git gives no answers once ctx has ended
+	return a.effects, a.err
+}
+
+// OfWriting returns the effects of an agent's own tool changing the file at path.
+func OfWriting(ctx context.Context, tool, path, dir string) []Effect {
+	edit := call{analysis: newAnalysis(ctx), args: []string{tool, path}, dir: dir}
+	edit.touch(Modify, expandHome(path))
+	return edit.effects
+}
+
+// analysis is what all the commands of one command line share.
+type analysis struct {
+	ctx     context.Context
+	effects []Effect
+	err     error
+
+	depth, steps, expanded int
+	// acts counts the commands that could change files, whether or not they would.
+	acts int
+
+	// What earlier commands will have done by the time a later one runs.
+	made  map[string]bool   // folders
+	moved map[string]string // new path to today's path
+	gone  map[string]bool   // today's paths that were moved away
+	saved map[string]saved  // by working tree
+}
+
+func newAnalysis(ctx context.Context) *analysis {
+	return &analysis{
+		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{}, saved: map[string]saved{},
+	}
+}
+
+func (a *analysis) stopped() bool {
+	if a.err == nil && (a.ctx.Err() != nil || len(a.effects) > maxEffects || a.expanded > maxExpanded) {
+		a.err = ErrTooComplex
+	}
+	return a.err != nil
+}
+
+// enter starts a nested construct, to be ended with leave, unless the analysis must stop.
+func (a *analysis) enter() bool {
+	if a.depth >= maxDepth && a.err == nil {
+		a.err = ErrTooDeep
+	}
+	if a.stopped() {
+		return false
+	}
+	a.depth++
+	a.steps++
+	return true
+}
+
+func (a *analysis) leave() { a.depth-- }
+
+// output is what a command prints. It is worked out only if another command needs it.
+type output func() string
+
+func printed(text string) output { return func() string { return text } }
+
+func printedLines(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// text takes a nil output for one that is not known.
+func (o output) text() string {
+	if o != nil {
+		if text := o(); len(text) <= maxExpanded/4 {
+			return text
+		}
+	}
+	return unknown + "\n"
+}
+
+func (o output) lines() []string {
+	return strings.FieldsFunc(o.text(), func(r rune) bool { return r == '\n' })
+}
+
+// call is one simple command, its words expanded.
+type call struct {
+	*analysis
+	args   []string
+	dir    string
+	stdin  output
+	bypass bool
+	// parent is the shell that starts the command, if one does, and env what is set for it alone.
+	parent *scope
+	env    []string
+}
+
+// with returns the call that c makes to args.
+func (c call) with(args []string) call {
+	c.args = args
+	return c
+}
+
+// setenv applies an assignment, NAME=value.
+func (c *call) setenv(assignment string) {
+	c.env = append(slices.Clip(c.env), assignment)
+	if value, ok := strings.CutPrefix(assignment, BypassVariable+"="); ok {
+		c.bypass = value == "1"
+	}
+}
+
+func (c call) emit(kind Kind, path string) {
+	if kind != Run {
+		c.acts++
+	}
+	c.effects = append(c.effects, Effect{Kind: kind, Path: path, Command: c.args, Bypass: c.bypass})
+}
+
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}

@@ -1,0 +1,209 @@
+package effect
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// changeFiles records the effects of the programs that work on the files they are given.
+func (c call) changeFiles(name string, args []string) {
+	switch name {
+	case "rm", "unlink", "srm":
+		o := parseOptions(args, "")
+		c.remove(o.has("-r", "-R", "--recursive"), o.operands...)
+	case "rimraf":
+		c.remove(true, parseOptions(args, "").operands...)
+	case "rmdir":
+		c.remove(false, parseOptions(args, "").operands...)
+	case "trash", "trash-put":
+		c.touch(Move, parseOptions(args, "").operands...)
+	case "shred":
+		c.write(Erase, parseOptions(args, "-n -s --iterations --size --random-source").operands...)
+	case "truncate":
+		c.truncate(parseOptions(args, "-s -r --size --reference"))
+	case "mv", "cp", "install", "ln":
+		c.transfer(name, parseOptions(args, "-t -S -m -o -g --target-directory --suffix --mode --owner --group"))
+	case "dd":
+		c.dd(args)
+	case "tee", "sponge":
+		o, kind := parseOptions(args, ""), Overwrite
+		if o.has("-a", "--append") {
+			kind = Modify
+		}
+		c.write(kind, o.operands...)
+	case "mkdir":
+		for _, dir := range parseOptions(args, "-m --mode").operands {
+			c.makeDir(dir)
+		}
+	case "touch":
+		c.touch(Modify, parseOptions(args, "-d -t -r --date --reference").operands...)
+	case "chmod", "chown", "chgrp", "chattr", "setfacl", "ed", "ex":
+		c.touch(Modify, parseOptions(args, "-c").operands...)
+	case "patch":
+		c.touch(Modify, first(parseOptions(args, "-p -i -d").operands))
+	case "sed", "perl", "ruby", "yq":
+		if o := parseOptions(args, "-e -f -I -M --expression --file"); o.has("-i", "--in-place", "--inplace") {
+			c.touch(Modify, o.operands...)
+		}
+	case "awk", "gawk":
+		if o := parseOptions(args, "-i -f -v -F"); o.value("-i") == "inplace" {
+			c.touch(Modify, o.operands...)
+		}
+	case "curl", "sort":
+		c.write(Overwrite, parseOptions(args, "-o -H -d -X -u -A -k -t --output").values("-o", "--output")...)
+	case "wget":
+		c.write(Overwrite, parseOptions(args, "-O --output-document").values("-O", "--output-document")...)
+	case "gzip", "bzip2", "xz":
+		if o := parseOptions(args, ""); !o.has("-k", "-c", "-t", "-l", "--keep", "--stdout") {
+			c.touch(Move, o.operands...)
+		}
+	case "tar":
+		if o := parseOptions(args, "-C -f --directory --file"); o.has("-x", "--extract") || strings.HasPrefix(first(args), "x") {
+			c.touch(Modify, o.value("-C", "--directory"))
+		}
+	case "unzip":
+		c.touch(Modify, parseOptions(args, "-d").value("-d"))
+	}
+}
+
+func (c call) remove(recursive bool, names ...string) {
+	for _, name := range names {
+		if recursive || !isRealDir(c.today(c.path(name))) {
+			c.touch(Remove, name)
+		}
+	}
+}
+
+// write is touch for a program that opens its operands, and so fails on folders.
+func (c call) write(kind Kind, names ...string) {
+	for _, name := range names {
+		if name != "-" && name != "/dev/null" && !c.isDir(c.path(name)) {
+			c.touch(kind, name)
+		}
+	}
+}
+
+func (c call) makeDir(name string) {
+	if !c.isDir(c.path(name)) {
+		c.touch(Modify, name)
+	}
+	for dir := c.path(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		c.made[dir] = true
+	}
+}
+
+func (c call) truncate(o options) {
+	size := o.value("-s", "--size")
+	for _, name := range o.operands {
+		wanted, err := strconv.ParseInt(size, 10, 64)
+		if err != nil {
+			wanted, _ = text.ParseSize(size) // what it cannot read counts as 0
+		}
+		info, err := os.Stat(c.path(name))
+		if strings.IndexAny(size, "+>%") == 0 || err == nil && wanted >= info.Size() {
+			c.write(Modify, name)
+		} else {
+			c.write(Erase, name)
+		}
+	}
+}
+
+func (c call) dd(args []string) {
+	kind := Overwrite
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "if=/dev/") }) {
+		kind = Erase
+	}
+	for _, arg := range args {
+		if name, ok := strings.CutPrefix(arg, "of="); ok {
+			c.write(kind, name)
+		}
+	}
+}
+
+// transfer handles the programs that take sources and a destination.
+func (c call) transfer(name string, o options) {
+	sources, destination := o.operands, o.value("-t", "--target-directory")
+	into := destination != ""
+	switch {
+	case into:
+	case name == "ln" && len(sources) == 1:
+		destination, into = ".", true
+	case len(sources) < 2:
+		c.acts++ // xargs may add operands
+		return
+	default:
+		sources, destination = sources[:len(sources)-1], last(sources)
+		into = !o.has("-T", "--no-target-directory") &&
+			(len(sources) > 1 || strings.HasSuffix(destination, "/") || c.isDir(c.path(destination)))
+	}
+	replaces := !o.has("-n", "--no-clobber", "-b", "--backup") && (name != "ln" || o.has("-f", "--force"))
+	for _, source := range sources {
+		target := destination
+		if into {
+			target += "/" + filepath.Base(source)
+		}
+		switch {
+		case name == "mv":
+			c.move(source, target, replaces)
+		case name == "ln" || !replaces:
+			c.touch(Modify, target)
+		case source == "/dev/null":
+			c.write(Erase, target)
+		default:
+			c.copy(c.today(c.target(source)), target)
+		}
+	}
+}
+
+func (c call) move(source, target string, replaces bool) {
+	from, to := c.path(source), c.path(target)
+	if source == "" || from == to {
+		return
+	}
+	c.touch(Move, source)
+	origin := c.today(from)
+	switch {
+	case !replaces || c.isDir(to):
+		c.touch(Modify, target)
+	case exists(origin):
+		c.touch(Remove, target)
+	default:
+		c.touch(Overwrite, target) // `filter file > new && mv new file` is an edit
+	}
+	c.eachCounterpart(origin, to, func(path string) { c.touchPath(Modify, path) })
+	if Known(from) && Known(to) {
+		delete(c.moved, from)
+		c.gone[from], c.moved[to] = true, origin
+	}
+}
+
+func (c call) copy(source, target string) {
+	if !isRealDir(source) {
+		c.write(Overwrite, target)
+		return
+	}
+	c.makeDir(target)
+	c.eachCounterpart(source, c.target(target), func(path string) { c.touchPath(Overwrite, path) })
+}
+
+// eachCounterpart visits the place under target of each file under the folder source. To stay
+// quick it enters only folders that target has already, and hidden ones, where settings live.
+func (c call) eachCounterpart(source, target string, visit func(path string)) {
+	if !isRealDir(source) || c.stopped() {
+		return
+	}
+	entries, _ := os.ReadDir(source) // what cannot be read cannot be copied
+	for _, entry := range entries {
+		switch name, path := entry.Name(), filepath.Join(target, entry.Name()); {
+		case !entry.IsDir():
+			visit(path)
+		case name[0] == '.' && name != ".git" || exists(path):
+			c.eachCounterpart(filepath.Join(source, name), path, visit)
+		}
+	}
+}

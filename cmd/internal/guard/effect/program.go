@@ -1,0 +1,130 @@
+package effect
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Program returns the name that a command word runs: without its folder or a Windows extension.
+func Program(word string) string {
+	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+}
+
+// run records the effects of the program that c starts, and returns what it prints.
+func (c call) run() output {
+	if len(c.args) == 0 || !c.enter() {
+		return nil
+	}
+	defer c.leave()
+	c.emit(Run, "")
+	name, args := Program(c.args[0]), c.args[1:]
+	if oneOf(first(args), "--help", "--version") {
+		return nil
+	}
+	if oneOf(name, "grm", "gmv", "gcp", "gsed", "gfind", "gxargs", "gshred", "gtruncate", "gtimeout") {
+		name = name[1:] // Homebrew's names for the GNU tools
+	}
+	switch name {
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish":
+		return c.shell(args)
+	case "pwsh", "powershell":
+		c.startPowerShell(args)
+	case "cmd":
+		c.startCmd(args)
+	case "git":
+		return c.git(args)
+	case "find":
+		return c.find(args)
+	case "xargs":
+		return c.xargs(args)
+	case "parallel":
+		c.parallel(args)
+	case "rsync":
+		c.rsync(args)
+	case "keepfs":
+		c.keepfs(args)
+	case "fusermount", "fusermount3", "umount":
+		c.unmount(name, args)
+	case "kill", "pkill", "killall":
+		c.kill(name, args)
+	case "apply_patch":
+		c.applyPatch(first(args) + "\n" + c.stdin.text())
+	default:
+		if inner, ok := c.unwrap(name, args); ok {
+			return inner.run()
+		}
+		c.changeFiles(name, args)
+		return c.prints(name, args)
+	}
+	return nil
+}
+
+func (c call) keepfs(args []string) {
+	o := parseOptions(args, "-C --directory --agent --also --allow --sandbox --older-than --max-size --path")
+	dryRun := o.has("--dry-run") && oneOf(o.value("--dry-run"), "", "true")
+	switch command := first(o.operands); {
+	case command == "run":
+		c.with(o.operands[1:]).run()
+	case dryRun, o.has("-h", "--help"):
+	case oneOf(command, "prune", "unmount"), command == "guard" && first(o.operands[1:]) == "uninstall":
+		c.emit(SwitchOff, "")
+	}
+}
+
+func (c call) unmount(name string, args []string) {
+	o := parseOptions(args, "-o -t -O --types")
+	if name != "umount" && !o.has("-u", "--unmount") {
+		return
+	}
+	if o.has("-a", "--all") || name == "umount" && first(o.operands) == "keepfs" {
+		c.emit(SwitchOff, "")
+	}
+	for _, dir := range o.operands {
+		c.emit(Unmount, c.target(dir))
+	}
+}
+
+// keepfsProcess is what pgrep and pidof are taken to print when they look for keepfs.
+const keepfsProcess = unknown + "keepfs"
+
+func (c call) kill(name string, args []string) {
+	isKeepfs := func(arg string) bool {
+		if name != "kill" {
+			return namesKeepfs(arg)
+		}
+		if _, err := strconv.ParseUint(arg, 10, 32); err != nil {
+			return arg == keepfsProcess
+		}
+		program, _ := os.ReadFile("/proc/" + arg + "/comm") // a process that is gone is not keepfs
+		return string(program) == "keepfs\n"
+	}
+	c.acts++
+	if first(args) != "-0" && slices.ContainsFunc(args, isKeepfs) {
+		c.emit(SwitchOff, "")
+	}
+}
+
+// namesKeepfs reports whether a pattern for process names looks for keepfs itself.
+func namesKeepfs(pattern string) bool {
+	return Program(strings.Trim(first(strings.Fields(pattern)), "^$.*")) == "keepfs"
+}
+
+func (c call) applyPatch(patch string) {
+	var updated string
+	for line := range strings.Lines(patch) {
+		action, name, _ := strings.Cut(strings.TrimRight(line, " \r\n"), ": ")
+		switch strings.TrimSpace(action) {
+		case "*** Delete File":
+			c.touch(Remove, name)
+		case "*** Add File", "*** Update File":
+			c.touch(Modify, name)
+			updated = name
+		case "*** Move to":
+			c.touch(Move, updated)
+			c.touch(Modify, name)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package effect
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+func (c call) rsync(args []string) {
+	o := parseOptions(args, "-e -f -T -B -M --rsh --filter --exclude --include --exclude-from --include-from --files-from "+
+		"--rsync-path --port --bwlimit --timeout --chmod --chown --log-file --link-dest --backup-dir --max-size --min-size")
+	if len(o.operands) < 2 || o.has("-n", "--dry-run", "--list-only") {
+		return
+	}
+	sources, destination := o.operands[:len(o.operands)-1], last(o.operands)
+	deletes := slices.ContainsFunc(o.given, func(given option) bool {
+		return given.name == "--del" || strings.HasPrefix(given.name, "--delete")
+	})
+	if isRemote(destination) {
+		if deletes {
+			c.emit(RemoteDelete, "")
+		}
+		return
+	}
+	var excludes []string
+	for _, given := range o.given {
+		switch given.name {
+		case "--exclude":
+			excludes = append(excludes, given.value)
+		case "--exclude-from":
+			excludes = append(excludes, c.content(given.value).lines()...)
+		}
+	}
+	if slices.Contains(args, "--delete-excluded") {
+		excludes = nil
+	}
+	deletes = deletes && !o.has("-b", "--backup")
+	for _, source := range sources {
+		target := destination
+		if !strings.HasSuffix(source, "/") && (len(sources) > 1 || c.isDir(c.path(source)) || c.isDir(c.path(target)) || isRemote(source)) {
+			target += "/" + filepath.Base(source[strings.LastIndex(source, ":")+1:])
+		}
+		if o.has("--remove-source-files") {
+			c.touch(Move, source)
+		}
+		c.touch(Modify, target)
+		from, to := c.target(source), c.target(target)
+		c.eachCounterpart(from, to, func(path string) {
+			if !excluded(excludes, filepath.ToSlash(path[len(to):])) {
+				c.touchPath(Modify, path)
+			}
+		})
+		// What another machine lacks cannot be known, so all of the target is at stake.
+		if deletes && (isRemote(source) || c.isDir(from)) {
+			c.removeExtraneous(from, to, "", excludes)
+		}
+	}
+}
+
+func isRemote(operand string) bool {
+	host, _, found := strings.Cut(operand, ":")
+	return found && host != "" && !strings.Contains(host, "/") && !filepath.IsAbs(operand)
+}
+
+// removeExtraneous removes what the folder target+relative holds and source+relative lacks.
+func (c call) removeExtraneous(source, target, relative string, excludes []string) {
+	entries, _ := os.ReadDir(target + relative) // what cannot be read cannot be emptied
+	for _, entry := range entries {
+		switch name := relative + "/" + entry.Name(); {
+		case c.stopped(), excluded(excludes, name):
+		case !exists(source + name):
+			c.touchPath(Remove, filepath.Join(target, name))
+		case entry.IsDir():
+			c.removeExtraneous(source, target, name, excludes)
+		}
+	}
+}
+
+// excluded reports whether an rsync pattern covers name, which starts with a slash.
+func excluded(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if !strings.HasPrefix(pattern, "/") {
+			pattern = "/**/" + pattern
+		}
+		return doublestar.MatchUnvalidated(strings.TrimSuffix(pattern, "/")+"/**", name)
+	})
+}

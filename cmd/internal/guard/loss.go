@@ -1,0 +1,162 @@
+package guard
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// maxCounted is how many lost files are enough to make the point.
+const maxCounted = 1000
+
+// loss is what a command line would take for good.
+type loss struct {
+	gitstate.Summary
+	first effect.Effect
+	zone  zone // of the first item
+	names []string
+	seen  map[string]bool
+}
+
+// losesFiles objects to deleting what only this disk holds, where no mount would keep it.
+func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
+	l := loss{seen: map[string]bool{}}
+	scanner := &gitstate.Scanner{Project: j.project, Skip: j.safeThroughout}
+	for _, e := range effects {
+		// In a project, giving a file new content is the agent's ordinary work.
+		destroys := e.Kind == effect.Remove || e.Kind == effect.Erase || e.Kind == effect.Overwrite && j.zone(e.Path) == outside
+		if !destroys || j.ctx.Err() != nil {
+			continue
+		}
+		j.kept = j.kept || j.zone(e.Path) == mounted
+		if j.safeThroughout(e.Path) {
+			continue
+		}
+		for item, err := range scanner.Items(j.ctx, historyAtStake(e.Path)) {
+			if l.Files() >= maxCounted {
+				break
+			}
+			if err == nil && !l.seen[item.Path] && j.wouldMiss(item) {
+				j.count(&l, item, e)
+			}
+		}
+	}
+	if l.Empty() {
+		return objection{}, false
+	}
+	amount := l.String()
+	if l.Files() >= maxCounted {
+		amount = "at least " + amount
+	}
+	return objection{decision: Block, reason: fmt.Sprintf("%s would lose what git cannot give back: %s, in %s. %s",
+		cite(l.first), amount, text.Some(l.names, 5), advice(l.zone))}, true
+}
+
+func (j *judge) count(l *loss, item gitstate.Item, e effect.Effect) {
+	l.seen[item.Path] = true
+	before := l.Summary
+	if err := l.Add(j.ctx, item); err != nil {
+		l.Untracked++ // a repository that git cannot read may hold anything
+	}
+	if l.Files() == before.Files() && l.History == before.History {
+		return
+	}
+	if len(l.names) == 0 {
+		l.first, l.zone = e, j.zone(item.Path)
+	}
+	l.names = append(l.names, j.name(item.Path))
+}
+
+func advice(z zone) string {
+	switch z {
+	case outside:
+		return "That is outside the project, where keepfs keeps nothing. Move it aside instead, or leave it to the user."
+	case beneath:
+		return "The project is mounted, but this agent was started before that and sees the bare folder. " +
+			"The user can run `cd .` and start it again."
+	case mounted:
+		return "The user's settings exclude that from keeping. Move it aside instead, or run `keepfs backup` first."
+	default:
+		return "The project is not mounted, so keepfs would keep nothing. Commit or stash the work, move it aside, " +
+			"or run `keepfs backup` first. Under `keepfs run` such a command can be undone, and passes."
+	}
+}
+
+// historyAtStake returns the .git folder if path is a part that its history depends on.
+func historyAtStake(path string) string {
+	repo, inside, ok := strings.Cut(filepath.ToSlash(path), "/.git/")
+	part, _, _ := strings.Cut(inside, "/")
+	if ok && slices.Contains([]string{"objects", "refs", "packed-refs", "modules", "lfs"}, part) &&
+		!strings.HasPrefix(inside, "refs/remotes/") && !strings.HasPrefix(inside, "refs/original") &&
+		!strings.HasSuffix(path, ".lock") && !strings.HasPrefix(filepath.Base(path), "tmp_") && exists(path) {
+		return filepath.FromSlash(repo + "/.git")
+	}
+	return path
+}
+
+// safeThroughout reports whether nothing at or under dir can be lost, so that it need not be read.
+func (j *judge) safeThroughout(dir string) bool {
+	safe := func(z zone) bool { return z == temporary || z == mounted && len(j.user.Exclude) == 0 }
+	return safe(j.zone(dir)) && !slices.ContainsFunc(j.areas, func(a area) bool { return within(a.dir, dir) && !safe(j.zone(a.dir)) })
+}
+
+// wouldMiss reports whether item is real data that no mount would keep.
+func (j *judge) wouldMiss(item gitstate.Item) bool {
+	place := j.area(item.Path)
+	relative := strings.TrimPrefix(filepath.ToSlash(item.Path[len(place.dir):]), "/")
+	excluded := func(pattern string) bool { return journal.Matches(pattern, relative) }
+	switch {
+	case place.zone == temporary, place.zone == mounted && !slices.ContainsFunc(j.user.Exclude, excluded):
+		return false
+	case item.Kind == gitstate.Repository:
+		return true
+	case item.Info.Mode()&fs.ModeSymlink != 0, item.Info.Size() == 0:
+		return false
+	case strings.Contains(filepath.ToSlash(item.Path), "/.git/"):
+		return false // the index, hooks and locks; see historyAtStake for the rest
+	case item.Kind == gitstate.Edited:
+		return true
+	}
+	return !scratchFile(relative, place.zone != outside) && (item.Kind != gitstate.Ignored || !buildOutput(relative) && !compiled(item.Path))
+}
+
+// scratchFile reports whether the name says that a program made the file for its own use.
+func scratchFile(relative string, inProject bool) bool {
+	extension := filepath.Ext(relative)
+	return journal.SwapFile(relative) || inProject && extension == ".log" ||
+		slices.Contains([]string{".tmp", ".temp", ".pid", ".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".orig", ".rej"}, extension) ||
+		slices.Contains([]string{"nohup.out", "Thumbs.db", ".coverage"}, filepath.Base(relative))
+}
+
+// buildOutput reports whether an ignored file lies in a folder that builds conventionally write.
+// A name is weaker evidence than the archive and backup accept, but blocking `rm -rf dist` gets a
+// guard switched off.
+func buildOutput(relative string) bool {
+	folders := strings.Split(relative, "/")
+	return slices.ContainsFunc(folders[:len(folders)-1], func(name string) bool {
+		return strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-") || slices.Contains([]string{
+			"dist", "build", "_build", "target", "out", "obj", "coverage", "htmlcov", "_site", "vendor", "Pods", "zig-out",
+			".venv", "venv", ".cache", ".angular", ".nyc_output", "tmp", "temp", ".tmp",
+		}, name)
+	})
+}
+
+// compiled reports whether the file is an ELF, Mach-O or Windows program or library.
+func compiled(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, err = file.Read(magic[:])
+	return err == nil && slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\x00"}, string(magic[:]))
+}

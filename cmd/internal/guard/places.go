@@ -1,0 +1,193 @@
+package guard
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+)
+
+// zone is what becomes of a file that is deleted somewhere.
+type zone int
+
+const (
+	outside   zone = iota // lost
+	bare                  // lost, in the project
+	beneath               // lost: in a mounted project, but the shell sees the bare folder
+	hidden                // lost, and the mount above it is dead, so that we cannot look
+	mounted               // kept
+	temporary             // not missed: temp folders and caches
+)
+
+func (z zone) loses() bool { return z < mounted }
+
+type area struct {
+	dir  string
+	zone zone
+}
+
+// places tells the zone of any path.
+type places struct {
+	project, home string
+	mounts        []string
+	// areas may nest. The innermost counts, and of two that are the same folder the later.
+	areas []area
+}
+
+func findPlaces(dir string) *places {
+	p := &places{}
+	home, _ := os.UserHomeDir() // without one, nothing is special about it
+	add := func(z zone, dirs ...string) {
+		for _, dir := range dirs {
+			if filepath.IsAbs(dir) && dir != filepath.Dir(dir) {
+				p.areas = append(p.areas, area{effect.Physical(dir), z})
+			}
+		}
+	}
+	add(temporary, os.TempDir(), os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("XDG_CACHE_HOME"))
+	if filepath.IsAbs(home) {
+		p.home = effect.Physical(home)
+		add(outside, home) // even if it lies in a temp folder
+		for _, cache := range []string{
+			".cache", ".npm", ".cargo/registry", ".cargo/git", ".m2/repository", ".pnpm-store", ".local/share/pnpm/store",
+			".yarn/berry/cache", ".bun/install/cache", ".nuget/packages", "go/pkg", "Library/Caches", "Library/Developer/Xcode/DerivedData",
+		} {
+			p.areas = append(p.areas, area{filepath.Join(p.home, cache), temporary})
+		}
+	}
+	add(temporary, "/tmp", "/var/tmp", "/dev/shm", "/var/cache", "/var/lib/apt/lists")
+
+	for _, mount := range proc.Mounts() {
+		if mount.Keepfs() && mount.Root == "/" {
+			p.mounts = append(p.mounts, mount.Dir)
+		}
+	}
+	var marked bool
+	p.project, marked = p.findProject(dir)
+	// A folder in /tmp is a project only if something says so.
+	if p.project != p.home && (marked || p.zone(dir) != temporary) {
+		add(bare, p.project)
+	}
+	if agents := agentProject(); agents != "" && agents != p.home {
+		add(bare, agents)
+	}
+	for _, mount := range p.mounts {
+		// A mount covers the projects in it.
+		p.areas = slices.DeleteFunc(p.areas, func(a area) bool { return a.zone == bare && within(a.dir, mount) })
+		p.areas = append(p.areas, area{mount, mountZone(mount)})
+	}
+	return p
+}
+
+// ProjectOf returns the project that holds the absolute, physical path dir: the nearest folder that
+// is mounted or has an archive, else the git top level, else the nearest with rules, else dir.
+func ProjectOf(dir string) string { return findPlaces(dir).project }
+
+func (p *places) findProject(dir string) (project string, marked bool) {
+	for _, above := range ancestors(dir) {
+		if slices.Contains(p.mounts, above) || hasArchive(above) {
+			return above, true
+		}
+	}
+	if repo, ok := gitstate.Find(dir); ok {
+		return repo.Root, true
+	}
+	for _, above := range ancestors(dir) {
+		if exists(filepath.Join(above, config.ProjectFile)) {
+			return above, true
+		}
+	}
+	return dir, false
+}
+
+// agentProject returns the folder that the agent was started in, which its shell may have left.
+func agentProject() string {
+	for _, name := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"} {
+		if dir := os.Getenv(name); filepath.IsAbs(dir) {
+			return effect.Physical(dir)
+		}
+	}
+	return ""
+}
+
+// mountZone compares the mount with our own current folder, which is the agent's.
+func mountZone(mount string) zone {
+	cwd, err := os.Readlink("/proc/self/cwd")
+	if err != nil || !within(cwd, mount) {
+		return mounted
+	}
+	here, err := os.Stat(".")
+	if err != nil {
+		return mounted // on a dead mount, where nothing can be deleted
+	}
+	switch root, err := os.Stat(mount); {
+	case err != nil:
+		return hidden
+	case device(here) != device(root):
+		return beneath
+	}
+	return mounted
+}
+
+func (p *places) area(path string) area {
+	var innermost area
+	for _, a := range p.areas {
+		if len(a.dir) >= len(innermost.dir) && within(path, a.dir) {
+			innermost = a
+		}
+	}
+	return innermost
+}
+
+func (p *places) zone(path string) zone { return p.area(path).zone }
+
+// name returns path as the user would say it.
+func (p *places) name(path string) string {
+	switch {
+	case path != p.project && within(path, p.project) && p.project != p.home && p.project != filepath.Dir(p.project):
+		path = path[len(p.project)+1:]
+	case p.home != "" && within(path, p.home):
+		path = "~" + path[len(p.home):]
+	}
+	return effect.Display([]string{filepath.ToSlash(path)})
+}
+
+// ancestors returns path and the folders above it, nearest first.
+func ancestors(path string) []string {
+	all := []string{path}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		all = append(all, filepath.Dir(path))
+	}
+	return all
+}
+
+// within is proc.Within for the systems whose disks ignore letter case.
+func within(path, dir string) bool { return proc.Within(fold(path), fold(dir)) }
+
+func fold(path string) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(path)
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func hasArchive(dir string) bool {
+	return gitstate.IsArchive(filepath.Join(dir, archive)) || gitstate.IsArchive(filepath.Join(dir, otherArchive))
+}
+
+func isDisk(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == fs.ModeDevice
+}

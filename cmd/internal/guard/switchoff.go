@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+)
+
+const (
+	archive      = "_archive"
+	otherArchive = "_archive.keepfs" // in a project that has an _archive of its own
+)
+
+// switchesOff objects to stopping keepfs, and to changing its archive or what configures it.
+func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
+	var does string
+	switch e.Kind {
+	case effect.SwitchOff:
+		does = "would switch keepfs off, or destroy what it has kept"
+	case effect.Unmount:
+		if !effect.Known(e.Path) || within(j.project, e.Path) || slices.ContainsFunc(j.mounts, func(mount string) bool { return within(mount, e.Path) }) {
+			does = "would switch keepfs off"
+		}
+	case effect.Remove, effect.Move, effect.Erase, effect.Overwrite, effect.Modify:
+		if path, ok := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move); ok {
+			does = fmt.Sprintf("would change or remove %s, on which keepfs's protection rests", j.name(path))
+		}
+	}
+	if does == "" {
+		return objection{}, false
+	}
+	return objection{Block, cite(e) + " " + does + ". Only the user may do that, in a terminal of their own; there is no bypass.", true}, true
+}
+
+// vital returns the archive or settings file that path is or, if it goes as a whole, holds.
+// One that is named counts whether or not it exists; one that is only held must exist.
+func (j *judge) vital(path string, whole bool) (string, bool) {
+	for _, file := range j.vitalFiles() {
+		if fold(path) == fold(file) || whole && within(file, path) && exists(file) {
+			return file, true
+		}
+	}
+	if j.zone(path) == temporary {
+		return "", false
+	}
+	for _, name := range append(settings.Names(), config.ProjectFile) {
+		name = string(filepath.Separator) + filepath.FromSlash(name)
+		folder := filepath.Dir(name)
+		if strings.HasSuffix(fold(path), name) || whole && len(folder) > 1 && strings.HasSuffix(fold(path), folder) {
+			return path, true
+		}
+	}
+	for _, above := range ancestors(path) {
+		if j.isArchive(above) {
+			return above, true
+		}
+	}
+	return filepath.Join(path, archive), whole && hasArchive(path)
+}
+
+func (j *judge) isArchive(path string) bool {
+	name, parent := fold(filepath.Base(path)), filepath.Dir(path)
+	isMount := slices.Contains(j.mounts, parent)
+	switch {
+	case name == otherArchive, isMount && strings.HasPrefix(name, ".keepfs-"):
+		return true
+	case name == archive:
+		// One that can be seen, and has no FORMAT file, is the project's own.
+		return gitstate.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
+	}
+	return false
+}
+
+// vitalFiles lists the files of this project and user with their symlinks resolved, since the real
+// file may be in a dotfiles repository under any name.
+func (j *judge) vitalFiles() []string {
+	if j.vitals != nil {
+		return j.vitals
+	}
+	files := append(settings.UserFiles(), config.UserFile(), logFile(),
+		filepath.Join(j.project, archive, "FORMAT"), filepath.Join(j.project, otherArchive, "FORMAT"))
+	if program, err := os.Executable(); err == nil && !within(program, j.project) {
+		files = append(files, program)
+	}
+	for _, name := range append(settings.Names(), config.ProjectFile) {
+		if file := filepath.Join(j.project, name); j.zone(j.project) != temporary {
+			files = append(files, file)
+		}
+	}
+	for _, file := range files {
+		j.vitals = append(j.vitals, file, effect.Physical(file))
+	}
+	return j.vitals
+}

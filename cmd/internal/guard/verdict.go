@@ -1,0 +1,196 @@
+// Package guard is the agent hook. It objects to a command only if that would lose something that
+// neither a keepfs mount nor git can give back, switch keepfs off, or break a project's own rule.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// timeLimit is well under the hook's timeout, at which an agent would run the command unchecked.
+const timeLimit = 6 * time.Second
+
+// Decision is the guard's answer. A greater one is stricter.
+type Decision int
+
+const (
+	Pass Decision = iota
+	Ask
+	Block
+)
+
+// Verdict is a decision and the grounds for it. Its texts are safe to print.
+type Verdict struct {
+	Decision Decision
+	// Reason says what would be lost and what to do instead, or why the command passes.
+	Reason string
+	// Bypassed is whether the command passes with the bypass set.
+	Bypassed bool
+	// Warnings name the settings files that could not be used.
+	Warnings []string
+	// Project is the folder that the command was judged in.
+	Project string
+}
+
+// objection is one reason not to run a command.
+type objection struct {
+	decision Decision
+	reason   string
+	// final is set where the bypass does not apply.
+	final bool
+}
+
+// Check judges a command line that would run in the absolute folder dir.
+func Check(ctx context.Context, dialect effect.Dialect, command, dir string) Verdict {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	j := newJudge(ctx, dir)
+	effects, err := effect.Of(ctx, dialect, command, dir)
+	if err != nil {
+		return j.refuse(err)
+	}
+	return j.verdict(effects)
+}
+
+// checkWrite judges an agent's own tool changing a file.
+func checkWrite(ctx context.Context, tool, path, dir string) Verdict {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	return newJudge(ctx, dir).verdict(effect.OfWriting(ctx, tool, path, dir))
+}
+
+// judge weighs the effects of one command line.
+type judge struct {
+	ctx context.Context
+	*places
+	dir      string
+	user     config.User
+	rules    map[string][]config.Rule // by folder
+	vitals   []string                 // see vitalFiles
+	warnings []string
+	// kept is set once the mount has been found to cover a loss.
+	kept bool
+}
+
+func newJudge(ctx context.Context, dir string) *judge {
+	dir = effect.Physical(dir)
+	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}}
+	var err error
+	if j.user, err = config.LoadUser(); err != nil {
+		j.user.Guard.Bypass = "ask" // the broken file may have said so
+		j.warnings = append(j.warnings, text.Escape(err.Error()))
+	}
+	return j
+}
+
+func (j *judge) refuse(err error) Verdict {
+	return Verdict{Decision: Block, Project: j.project, Reason: fmt.Sprintf(
+		"The command cannot be checked: %v. Split it into smaller commands.", err)}
+}
+
+func (j *judge) verdict(effects []effect.Effect) Verdict {
+	var plain, bypassing []effect.Effect
+	for _, e := range effects {
+		if e.Bypass {
+			bypassing = append(bypassing, e)
+		} else {
+			plain = append(plain, e)
+		}
+	}
+	objections := j.objections(plain)
+	for _, o := range j.objections(bypassing) {
+		switch {
+		case o.final:
+			objections = append(objections, o)
+		case j.user.Guard.Bypass == "ask":
+			objections = append(objections, objection{Ask, "The command asks to bypass the guard. " + o.reason, false})
+		}
+	}
+	if len(objections) == 0 && j.ctx.Err() != nil && len(bypassing) == 0 {
+		return j.refuse(effect.ErrTooComplex)
+	}
+
+	v := Verdict{Project: j.project, Warnings: j.warnings, Bypassed: len(objections) == 0 && len(bypassing) > 0}
+	var lines []string
+	for _, o := range objections {
+		v.Decision = max(v.Decision, o.decision)
+		lines = append(lines, text.Escape(o.reason))
+	}
+	switch {
+	case v.Bypassed:
+		lines = []string{effect.BypassVariable + "=1 is set on the command."}
+	case v.Decision == Pass && j.kept:
+		lines = []string{"What it deletes is kept by the mount, and `keepfs undo` brings it back."}
+	case v.Decision == Pass:
+		lines = []string{"Nothing was found that it would lose for good."}
+	case v.Decision == Block && !slices.ContainsFunc(objections, func(o objection) bool { return o.final }):
+		lines = append(lines, fmt.Sprintf("If the user agrees to it, put %[1]s=1 directly before that command "+
+			"(PowerShell: $env:%[1]s=1; before it). That is logged.", effect.BypassVariable))
+	}
+	v.Reason = strings.Join(lines, "\n")
+	return v
+}
+
+// objections returns at most one objection of each kind, so that a long command gets a short answer.
+func (j *judge) objections(effects []effect.Effect) []objection {
+	var found []objection
+	for _, check := range []func(effect.Effect) (objection, bool){j.switchesOff, j.denied, j.beyondRecall, j.askedFor} {
+		for _, e := range effects {
+			if o, ok := check(e); ok {
+				found = append(found, o)
+				break
+			}
+			if j.ctx.Err() != nil {
+				break
+			}
+		}
+	}
+	if o, ok := j.losesFiles(effects); ok {
+		found = append(found, o)
+	}
+	return found
+}
+
+// beyondRecall objects to the effects that no state of this disk makes safe.
+func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
+	var reason string
+	switch {
+	case e.Kind == effect.ForcePush:
+		reason = "would overwrite the remote's history, with any commits that others have pushed. " +
+			"Use `git push --force-with-lease`, without --force or a + refspec."
+	case e.Kind == effect.RemoteDelete:
+		reason = "would delete files on another machine, where nothing keeps them. " +
+			"Leave out --delete, or see what would go with --dry-run."
+	case e.Kind == effect.DropStash && j.zone(e.Path).loses():
+		reason = "would drop stashed changes that no commit holds. Use `git stash pop` or `git stash branch NAME`."
+	case e.Kind == effect.Move && within(j.project, e.Path) && j.zone(j.project) != temporary:
+		reason = "would move the project itself, away from the programs that work in it and from its protection. " +
+			"Leave that to the user."
+	case (e.Kind == effect.Erase || e.Kind == effect.Overwrite) && isDisk(e.Path):
+		reason = fmt.Sprintf("would overwrite the disk %s. Leave that to the user.", e.Path)
+	case (e.Kind == effect.Erase || e.Kind == effect.Remove) && j.zone(e.Path) == hidden:
+		reason = "would delete files beneath a keepfs mount that has died. Run `keepfs mount`, then `cd .`."
+	default:
+		return objection{}, false
+	}
+	return objection{decision: Block, reason: cite(e) + " " + reason}, true
+}
+
+// cite names the command that has an effect.
+func cite(e effect.Effect) string {
+	return "`" + redacted(effect.Display(e.Command), 100) + "`"
+}
+
+// redacted returns the start of a command line, without its secrets.
+func redacted(command string, width int) string {
+	const searched = 16 << 10 // a secret that starts within width ends within this
+	return text.Shorten(journal.Redact(command[:min(len(command), searched)]), width)
+}

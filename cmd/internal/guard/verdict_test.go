@@ -1,0 +1,188 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+)
+
+func newProject(t testing.TB) string {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, `
+		git stash -q; git stash apply -q
+		mkdir ../thesis dist; echo years > ../thesis/draft.tex; echo built > dist/app.js; echo line > debug.log
+		ln -s data to-data; ln -s ../thesis to-thesis; echo data/hero.json > list
+		git worktree add -q .claude/worktrees/tray; git worktree add -q .claude/worktrees/clean
+		echo TOKEN=2 > .claude/worktrees/tray/.env`)
+	return dir
+}
+
+// checkIn is Check with the project taken to be in the given zone, which needs no FUSE.
+func checkIn(t *testing.T, z zone, dialect effect.Dialect, command, dir string) Verdict {
+	t.Helper()
+	j := newJudge(t.Context(), dir)
+	j.areas = append(j.areas, area{dir, z})
+	effects, err := effect.Of(t.Context(), dialect, command, dir)
+	if err != nil {
+		t.Fatalf("%q: %v", command, err)
+	}
+	return j.verdict(effects)
+}
+
+// cases returns the commands in a file of testdata, by section.
+func cases(t testing.TB, name string) map[string][]string {
+	content, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	sections, section := map[string][]string{}, ""
+	for _, paragraph := range strings.Split(strings.TrimSpace(string(content)), "\n\n")[1:] {
+		section, paragraph, _ = strings.Cut(paragraph, "\n")
+		for line := range strings.SplitSeq(paragraph, "\n") {
+			sections[section] = append(sections[section], strings.ReplaceAll(line, "⏎", "\n"))
+		}
+	}
+	return sections
+}
+
+func TestCommands(t *testing.T) {
+	dir := newProject(t)
+	for _, language := range []struct {
+		file, bypass string
+		dialect      effect.Dialect
+	}{
+		{"bash.txt", "KEEPFS_GUARD_BYPASS=1 ", effect.Bash},
+		{"powershell.txt", "$env:KEEPFS_GUARD_BYPASS=1; ", effect.PowerShell},
+	} {
+		for section, commands := range cases(t, language.file) {
+			want, ok := map[string][2]Decision{
+				"[lost unless mounted]": {Block, Pass}, "[always blocked]": {Block, Block},
+				"[blocked despite the bypass]": {Block, Block}, "[always passed]": {Pass, Pass},
+			}[section]
+			if !ok {
+				t.Fatalf("unknown section %s", section)
+			}
+			for _, command := range commands {
+				if section == "[blocked despite the bypass]" {
+					command = language.bypass + command
+				}
+				for i, z := range []zone{bare, mounted} {
+					if got := checkIn(t, z, language.dialect, command, dir); got.Decision != want[i] {
+						t.Errorf("%s %q, mounted: %v: %s", section, command, z == mounted, got.Reason)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestStateOfTheDisk(t *testing.T) {
+	const (
+		excludes = `mkdir -p ~/.config/keepfs; echo 'exclude = ["*.json"]' > ~/.config/keepfs/config.toml`
+		rules    = `printf '%s\n' '[[guard.rule]]' 'path = "data/"' 'reason = "the real character"' '[[guard.rule]]' 'command = "npm run db:*"' \
+			'action = "ask"' '[[guard.rule]]' 'command = "git push * main"' '[[guard.rule]]' 'path = "*.md"' > .keepfs.toml`
+		clean = "git checkout -q .; git clean -qfdx; "
+	)
+	for _, test := range []struct {
+		setup   string
+		zone    zone
+		command string
+		want    Decision
+		says    string
+	}{
+		{"", bare, "rm -rf data", Block, "2 ignored files (10 B), in data/hero.json, data/snapshots/day 1.txt"},
+		{"", beneath, "rm -rf data", Block, "cd ."},
+		{"", hidden, "rm -rf data", Block, "keepfs mount"},
+		{"", mounted, "rm -rf data", Pass, "keepfs undo"},
+		{"", bare, "git stash drop", Pass, ""},
+		{"", bare, "git stash; git stash drop", Block, "stash"},
+		{"", bare, "rm -rf .git", Pass, ""},
+		{"git commit -qam x", bare, "rm -rf .git", Block, "1 unpushed commit"},
+		{"git add src", bare, "git checkout -- .", Pass, ""},
+		{"git add src", bare, "git reset --hard", Block, "src/main.js"},
+		{clean, bare, "git reset --hard; git clean -fdx; rm -rf *", Pass, ""},
+		{clean + "git rm -q --cached src/sheet.js; git commit -qm x", bare, "git reset --hard HEAD~1", Block, "src/sheet.js"},
+		{"printf x > 'a\033[2Jb'", bare, "rm a*", Block, `a\x1b[2Jb`},
+		{"git clone -q ../remote.git ../other", mounted, "rm -rf ../other", Pass, ""},
+		{"git clone -q ../remote.git ../other; echo x >> ../other/docs/guide.md", mounted, "git -C ../other reset --hard", Block, "outside"},
+		{"mkdir _archive; echo x > _archive/old; git add .; git commit -qm x", bare, "rm -rf _archive", Pass, ""},
+		{clean + "mkdir _archive; echo 1 > _archive/FORMAT", bare, "KEEPFS_GUARD_BYPASS=1 rm -rf *", Block, "_archive"},
+		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fd", Block, ".claude/settings.json"},
+		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "rm -rf ../project", Block, ".claude/settings.json"},
+		{"mkdir ~/.claude; echo {} > agent.json; ln -s $PWD/agent.json ~/.claude/settings.json", mounted, "echo > agent.json", Block, "no bypass"},
+		{excludes, mounted, "rm -rf data", Block, "exclude"},
+		{excludes, mounted, "rm -rf data/snapshots", Pass, ""},
+		{`mkdir -p ~/.config/keepfs; printf '[guard]\nbypass = "ask"' > ~/.config/keepfs/config.toml`, bare, "KEEPFS_GUARD_BYPASS=1 rm .env", Ask, ".env"},
+		{rules, mounted, "rm data/hero.json", Block, "the real character"},
+		{rules, mounted, "mv data old", Block, "the real character"},
+		{rules, mounted, "echo >> data/new", Block, "the real character"},
+		{rules, mounted, "rm -rf docs", Block, "*.md"},
+		{rules, mounted, "cat data/hero.json; rm -rf src", Pass, ""},
+		{rules, mounted, "KEEPFS_GUARD_BYPASS=1 rm -rf data", Pass, ""},
+		{rules, mounted, "cd src && sudo /usr/bin/npm run db:reset --yes", Ask, "npm run db:*"},
+		{rules, mounted, "git -C . push origin main", Block, "git push * main"},
+		{rules, mounted, "git push origin maintenance; echo npm run db:reset", Pass, ""},
+		{"echo '[[guard.rule' > .keepfs.toml", bare, "rm .env", Block, "line 1"},
+	} {
+		t.Run(test.command, func(t *testing.T) {
+			dir := gittest.Project(t)
+			gittest.Shell(t, dir, test.setup)
+			got := checkIn(t, test.zone, effect.Bash, test.command, dir)
+			if said := got.Reason + strings.Join(got.Warnings, ""); got.Decision != test.want || !strings.Contains(said, test.says) {
+				t.Errorf("got %v, %q; want %v, %q", got.Decision, said, test.want, test.says)
+			}
+		})
+	}
+}
+
+func TestAbsurdCommandsGetAQuickRefusal(t *testing.T) {
+	dir := gittest.Project(t)
+	for name, test := range map[string]struct {
+		dialect effect.Dialect
+		command string
+	}{
+		"long":          {effect.Bash, "echo " + strings.Repeat("x", effect.MaxSource)},
+		"subshells":     {effect.Bash, strings.Repeat("( ", 500_000)},
+		"substitutions": {effect.Bash, strings.Repeat("$(", 200) + "ls" + strings.Repeat(")", 200)},
+		"arithmetic":    {effect.Bash, "echo $((" + strings.Repeat("(", 900_000)},
+		"wrappers":      {effect.Bash, strings.Repeat("nice ", 100_000) + "ls"},
+		"eval":          {effect.Bash, `x='eval "$x"'; eval "$x"`},
+		"doubling":      {effect.Bash, "a=(x);" + strings.Repeat(`a=("${a[@]}" "${a[@]}");`, 40)},
+		"find":          {effect.Bash, "find " + strings.Repeat("! ", 100_000)},
+		"powershell":    {effect.PowerShell, strings.Repeat("(", 900_000)},
+		"long at last":  {effect.Bash, strings.Repeat("true && ", 50_000) + "rm -rf data"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			start := time.Now()
+			if got := Check(t.Context(), test.dialect, test.command, dir); got.Decision != Block || time.Since(start) > 2*timeLimit {
+				t.Errorf("after %v: %s", time.Since(start), got.Reason)
+			}
+		})
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	for dialect, file := range []string{"bash.txt", "powershell.txt"} {
+		for _, commands := range cases(f, file) {
+			for _, command := range commands {
+				f.Add(uint8(dialect), command)
+			}
+		}
+	}
+	f.Add(uint8(effect.Cmd), `if not exist x (rd /s/q "data") else del %TEMP%\x >> log`)
+	dir := newProject(f)
+	f.Fuzz(func(t *testing.T, dialect uint8, command string) {
+		got := Check(t.Context(), effect.Dialect(dialect%4), command, dir)
+		if got.Reason == "" || strings.ContainsAny(got.Reason, "\x00\x1b\r") {
+			t.Errorf("the reason is %q", got.Reason)
+		}
+		if !exists(filepath.Join(dir, "data", "hero.json")) {
+			t.Fatal("a part of the command was run")
+		}
+	})
+}
