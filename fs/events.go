@@ -1,0 +1,129 @@
+//go:build linux
+
+package fs
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Witness says who is behind a request, given the id of the thread that waits for it.
+type Witness interface {
+	// Group is called for every change, and must be quick.
+	Group(tid uint32) Group
+	// Command describes the thread's command in Command and Starter, and its own process in
+	// Program, if that is another.
+	Command(tid uint32) journal.Event
+	// TidyingGit reports whether the thread is git doing its housekeeping.
+	TidyingGit(tid uint32) bool
+}
+
+// Group is what the processes of one command have in common.
+type Group struct {
+	ID       int
+	Run      string
+	Recovery *Recovery
+}
+
+// maxPause is the longest that a command may pause within one event.
+const maxPause = 5 * time.Second
+
+// event is a command that is making changes.
+type event struct {
+	group Group
+	last  atomic.Int64 // when it last changed something, in Unix nanoseconds
+
+	// events.mu guards the rest.
+	id     uint64 // 0 until it needs an entry
+	logged int64  // last, as far as the archive knows
+	blamed bool   // the first program to destroy something has been looked at
+}
+
+// events sorts changes into events.
+type events struct {
+	archive *journal.Archive
+	witness Witness
+
+	mu   sync.Mutex
+	open map[Group]*event
+}
+
+// actor is a thread that is making a change.
+type actor struct {
+	*event
+	tid uint32
+}
+
+func (o *overlay) actor(tid uint32) actor {
+	return actor{o.events.of(o.Witness.Group(tid)), tid}
+}
+
+func (e *event) touch() { e.last.Store(time.Now().UnixNano()) }
+
+func (e *event) ended() bool { return time.Now().UnixNano()-e.last.Load() > int64(maxPause) }
+
+func (all *events) of(group Group) *event {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	e := all.open[group]
+	if e == nil || e.ended() {
+		if e != nil {
+			_ = all.extend(e) // settle has nearly always done so
+		}
+		e = &event{group: group}
+		if group.Recovery != nil {
+			e.id, e.blamed = group.Recovery.Event, true
+		}
+		all.open[group] = e
+	}
+	e.touch()
+	return e
+}
+
+// number gives entry the number of who's event, recording the event first if need be.
+func (all *events) number(who actor, entry *journal.Entry) error {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	blame := !who.blamed && !entry.Routine()
+	var err error
+	if who.id == 0 {
+		head := all.witness.Command(who.tid)
+		head.Time, head.Run = time.Now(), who.group.Run
+		if !blame {
+			head.Program = ""
+		}
+		who.id, err = all.archive.BeginEvent(head)
+	} else if blame {
+		if program := all.witness.Command(who.tid).Program; program != "" {
+			err = all.archive.BlameProgram(who.id, program)
+		}
+	}
+	who.blamed = who.blamed || blame && err == nil
+	entry.Event = who.id
+	return err
+}
+
+func (all *events) extend(e *event) error {
+	last := e.last.Load()
+	if e.id == 0 || last == e.logged {
+		return nil
+	}
+	e.logged = last
+	return all.archive.ExtendEvent(e.id, time.Unix(0, last))
+}
+
+func (all *events) settle(endAll bool) (err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for group, e := range all.open {
+		err = errors.Join(err, all.extend(e))
+		if endAll || e.ended() {
+			delete(all.open, group)
+		}
+	}
+	return err
+}

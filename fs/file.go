@@ -1,0 +1,198 @@
+//go:build linux
+
+package fs
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// file is an open file.
+type file struct {
+	node  *node
+	fd    int
+	flags int
+	// Writes through a mapping arrive with no thread. They are put down to whoever opened the file.
+	opener uint32
+	group  Group
+}
+
+// backingFlags returns the flags for opening the real file. The kernel does the others' work.
+func backingFlags(flags uint32) int {
+	return int(flags)&(unix.O_ACCMODE|unix.O_NOATIME) | unix.O_CLOEXEC
+}
+
+func (o *overlay) addFile(n *node, fd int, flags, tid uint32, out *fuse.OpenOut) {
+	f := &file{node: n, fd: fd, flags: backingFlags(flags), opener: tid}
+	if flags&unix.O_ACCMODE == unix.O_RDWR {
+		f.group = o.Witness.Group(tid)
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lastID++
+	o.files[o.lastID] = f
+	n.files = append(n.files, f)
+	out.Fh = o.lastID
+	if len(n.links) > 0 && n.links[0].parent.handle != "" {
+		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
+	}
+}
+
+func (o *overlay) file(handle uint64) *file {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.files[handle]
+}
+
+func (o *overlay) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	n := o.node(in.NodeId)
+	if n == nil {
+		return o.openControl(in, out)
+	}
+	// Held until the file is on the node's list, where shorten looks for it.
+	o.paths.RLock()
+	defer o.paths.RUnlock()
+	// O_NONBLOCK, in case a FIFO has taken the file's place beneath the mount.
+	fd, err := o.open(n, backingFlags(in.Flags)|unix.O_NONBLOCK, new(unix.Stat_t))
+	const forExec = 0x20
+	if errors.Is(err, unix.EACCES) && in.Flags&forExec != 0 {
+		fd, err = o.openUnreadable(n)
+	}
+	if err == nil {
+		o.addFile(n, fd, in.Flags, in.Pid, out)
+	}
+	return o.status(err)
+}
+
+// openUnreadable opens a program that may be run but not read. The caller holds o.paths.
+func (o *overlay) openUnreadable(n *node) (int, error) {
+	path, err := o.open(n, unix.O_PATH, new(unix.Stat_t))
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(path)
+	return journal.Location{Dir: path}.ReopenFd(unix.O_RDONLY)
+}
+
+func (o *overlay) Release(_ <-chan struct{}, in *fuse.ReleaseIn) {
+	o.mu.Lock()
+	f, conn := o.files[in.Fh], o.conns[in.Fh]
+	delete(o.files, in.Fh)
+	delete(o.conns, in.Fh)
+	if f != nil {
+		f.node.files = slices.DeleteFunc(f.node.files, func(other *file) bool { return other == f })
+	}
+	o.mu.Unlock()
+	if f != nil {
+		unix.Close(f.fd)
+	} else if conn != nil {
+		conn.hangUp()
+	}
+}
+
+// Flush's refusal tells the kernel not to ask on every close.
+func (o *overlay) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
+
+func (o *overlay) Read(_ <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
+	f := o.file(in.Fh)
+	if f == nil {
+		return nil, fuse.EBADF
+	}
+	n, err := unix.Pread(f.fd, buffer, int64(in.Offset))
+	return fuse.ReadResultData(buffer[:max(n, 0)]), o.status(err)
+}
+
+func (o *overlay) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+	f := o.file(in.Fh)
+	if f == nil {
+		return fuse.EBADF
+	}
+	offset, err := unix.Seek(f.fd, int64(in.Offset), int(in.Whence))
+	out.Offset = uint64(offset)
+	return o.status(err)
+}
+
+func (o *overlay) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+	f := o.file(in.Fh)
+	if f == nil {
+		return fuse.EBADF
+	}
+	// First, so that the new bytes are never on the disk without the old.
+	if err := o.archive.Sync(); err != nil {
+		return o.status(err)
+	}
+	if in.FsyncFlags&1 != 0 {
+		return o.status(unix.Fdatasync(f.fd))
+	}
+	return o.status(unix.Fsync(f.fd))
+}
+
+// atEnd as an offset changes none of a file's bytes.
+const atEnd = math.MaxInt64
+
+// modify runs change, which may alter the bytes of an open file from offset on, once they are kept.
+func (o *overlay) modify(handle uint64, tid uint32, offset int64, change func(fd int) error) fuse.Status {
+	f := o.file(handle)
+	if f == nil {
+		return fuse.EBADF
+	}
+	var who actor
+	if tid == 0 {
+		who = actor{o.events.of(f.group), f.opener}
+	} else {
+		who = o.actor(tid)
+	}
+	defer who.touch()
+	f.node.contents.Lock()
+	defer f.node.contents.Unlock()
+	if err := o.preserve(f.node, who, f.fd, journal.Write, offset); err != nil {
+		return o.status(err)
+	}
+	return o.status(change(f.fd))
+}
+
+func (o *overlay) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {
+	offset, flags, tid := int64(in.Offset), 0, in.Pid
+	if in.WriteFlags&fuse.WRITE_CACHE != 0 {
+		tid = 0
+	} else if in.Flags&unix.O_APPEND != 0 {
+		// The kernel's idea of the end is stale if the file has grown beneath the mount.
+		offset, flags = atEnd, unix.RWF_APPEND
+	}
+	var written int
+	status := o.modify(in.Fh, tid, offset, func(fd int) (err error) {
+		written, err = unix.Pwritev2(fd, data, int64(in.Offset), flags)
+		return err
+	})
+	return uint32(max(written, 0)), status
+}
+
+func (o *overlay) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
+	offset := int64(in.Offset)
+	if in.Mode&^unix.FALLOC_FL_KEEP_SIZE == 0 {
+		offset = atEnd
+	}
+	return o.modify(in.Fh, in.Pid, offset, func(fd int) error {
+		return unix.Fallocate(fd, in.Mode, int64(in.Offset), int64(in.Length))
+	})
+}
+
+func (o *overlay) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (uint32, fuse.Status) {
+	source := o.file(in.FhIn)
+	if source == nil {
+		return 0, fuse.EBADF
+	}
+	from, to := int64(in.OffIn), int64(in.OffOut)
+	var copied int
+	status := o.modify(in.FhOut, in.Pid, to, func(fd int) (err error) {
+		copied, err = unix.CopyFileRange(source.fd, &from, fd, &to, int(min(in.Len, 1<<30)), int(in.Flags))
+		return err
+	})
+	return uint32(max(copied, 0)), status
+}

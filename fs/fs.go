@@ -1,0 +1,172 @@
+//go:build linux
+
+package fs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Options say how to mount.
+type Options struct {
+	// Witness says who makes each change. Required.
+	Witness Witness
+	// Control serves a command that has called Dial from thread tid. Required.
+	Control func(conn io.ReadWriteCloser, tid uint32)
+	// Log gets errors that no caller can be told of. Required.
+	Log *log.Logger
+	// Exclude lists patterns, as for journal.Matches, of files that are really destroyed.
+	Exclude []string
+	// MaxCopy is the size above which a write in place goes ahead unkept, unless the disk has reflinks.
+	MaxCopy int64
+	// AllowOther lets other users in, with their own permissions.
+	AllowOther bool
+}
+
+// Mount is a project mounted over itself.
+type Mount struct {
+	overlay *overlay
+	done    chan struct{}
+}
+
+// overlay answers the kernel's requests.
+type overlay struct {
+	fuse.RawFileSystem // ENOSYS for all that is not implemented here
+	Options
+	archive *journal.Archive
+	server  *fuse.Server
+	bare    int // the project's folder beneath the mount
+	root    *node
+	hidden  inodeKey // the archive's
+	owner   fuse.Owner
+	watcher *watcher // nil if changes beneath the mount cannot be seen
+	events  events
+
+	// Lock order: a node's contents, paths, mu.
+
+	// paths is held shared from working out a node's path until it has been opened or recorded,
+	// and exclusively while a name is removed or moved. Never during a copy.
+	paths sync.RWMutex
+
+	// mu guards the tables, and the nodes' own fields except where they say otherwise.
+	mu       sync.Mutex
+	nodes    map[uint64]*node
+	byInode  map[inodeKey]*node
+	byHandle map[string]*node    // watched folders, by file handle
+	shown    map[inodeKey]uint64 // inode numbers that differ from the disk's: see shorten
+	files    map[uint64]*file
+	conns    map[uint64]*controlConn
+	lastID   uint64
+
+	stopped atomic.Bool
+}
+
+// New mounts dir, whose archive is open, and serves it until it is unmounted. It clears the
+// process's umask, since callers bring their own.
+func New(dir string, archive *journal.Archive, options Options) (*Mount, error) {
+	o := &overlay{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: options, archive: archive, bare: archive.Root(),
+		owner: fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
+		nodes: map[uint64]*node{}, byInode: map[inodeKey]*node{}, byHandle: map[string]*node{},
+		shown: map[inodeKey]uint64{}, files: map[uint64]*file{}, conns: map[uint64]*controlConn{}, lastID: controlID,
+		events: events{archive: archive, witness: options.Witness, open: map[Group]*event{}},
+	}
+	var root, hidden unix.Stat_t
+	if err := errors.Join(unix.Fstat(o.bare, &root), journal.Location{Dir: o.bare, Name: archive.Name()}.Stat(&hidden)); err != nil {
+		return nil, err
+	}
+	o.hidden = keyOf(&hidden)
+	o.root = &node{id: fuse.FUSE_ROOT_ID, key: keyOf(&root), kind: unix.S_IFDIR, lookups: 1, pinned: -1}
+	o.nodes[o.root.id], o.byInode[o.root.key] = o.root, o.root
+	if o.watcher = newWatcher(o.bare); o.watcher != nil {
+		o.setWatch(o.root, o.watcher.watch(journal.Location{Dir: o.bare, Name: "."}))
+	}
+	syscall.Umask(0)
+	server, err := fuse.NewServer(o, dir, o.mountOptions())
+	if err != nil {
+		o.watcher.close()
+		return nil, fmt.Errorf("mount %s: %w", dir, err)
+	}
+	o.server = server
+	m := &Mount{o, make(chan struct{})}
+	go o.followBeneath()
+	go func() {
+		defer close(m.done)
+		server.Serve()
+	}()
+	return m, nil
+}
+
+func (o *overlay) mountOptions() *fuse.MountOptions {
+	options := &fuse.MountOptions{
+		Name: "keepfs", FsName: "keepfs", Logger: o.Log, AllowOther: o.AllowOther,
+		// The kernel checks permissions, which lets it cache lookups and listings.
+		Options: []string{"default_permissions"}, EnableAcl: true,
+		DirectMount: o.owner.Uid == 0, MaxWrite: fuse.MAX_KERNEL_WRITE, MaxBackground: 64,
+		EnableSymlinkCaching: true, DisableSplice: true,
+		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
+		// Passthrough would let root's writes go by unseen.
+		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
+	}
+	if !o.AllowOther {
+		// With the caller's own rights, the disk beneath clears setuid bits by itself. Without
+		// this, the kernel asks about them before every write.
+		options.ExtraCapabilities |= fuse.CAP_HANDLE_KILLPRIV_V2
+	}
+	var disk unix.Statfs_t
+	if o.owner.Uid == 0 && unix.Fstatfs(o.bare, &disk) == nil {
+		options.DirectMountFlags = unix.MS_RELATIME | uintptr(disk.Flags)&(unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC)
+	}
+	return options
+}
+
+// Done is closed once the folder has been unmounted everywhere.
+func (m *Mount) Done() <-chan struct{} { return m.done }
+
+// Settle records how long each event has gone on, and forgets those that have ended. Call it
+// every second, and before reading the archive.
+func (m *Mount) Settle() error { return m.overlay.events.settle(false) }
+
+// EndEvents makes every command's next change begin a new event, and so keep its files anew.
+func (m *Mount) EndEvents() error { return m.overlay.events.settle(true) }
+
+// Stop refuses further changes, so that the archive can be closed even while another mount
+// namespace still has the folder mounted.
+func (m *Mount) Stop() error {
+	o := m.overlay
+	o.paths.Lock()
+	o.stopped.Store(true)
+	o.paths.Unlock()
+	o.watcher.close()
+	return m.EndEvents()
+}
+
+// status is the one place where errors become error numbers.
+func (o *overlay) status(err error) fuse.Status {
+	if err == nil {
+		return fuse.OK
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return fuse.Status(errno)
+	}
+	o.Log.Print(err)
+	return fuse.EIO
+}
+
+func (o *overlay) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	var disk syscall.Statfs_t
+	err := syscall.Fstatfs(o.bare, &disk)
+	out.FromStatfsT(&disk)
+	return o.status(err)
+}

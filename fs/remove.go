@@ -1,0 +1,149 @@
+//go:build linux
+
+package fs
+
+import (
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// victim is a file that is about to lose its name.
+type victim struct {
+	*journal.Victim
+	link link
+	node *node // nil if the kernel knows another file by that name
+	pin  int
+}
+
+// condemn readies the file at at for losing its name by op. Call done afterwards.
+func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location) (*victim, error) {
+	var st unix.Stat_t
+	if err := at.Stat(&st); err != nil {
+		return nil, err
+	}
+	if keyOf(&st) == o.hidden {
+		return nil, unix.EPERM
+	}
+	v := &victim{link: l, node: o.nodeOf(&st), pin: -1}
+	if v.node != nil {
+		v.node.contents.Lock()
+		v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH) // without it, only open files stay reachable
+	}
+	entry := &journal.Entry{Op: op}
+	var err error
+	if entry.Meta, err = at.Describe(&st); err == nil {
+		o.rememberMtimes(entry, who, v, at)
+		o.paths.RLock()
+		err = o.classify(entry, who, l, v.node)
+		o.paths.RUnlock()
+	}
+	if err == nil {
+		v.Victim, err = o.archive.Condemn(entry, at, uint64(st.Dev))
+	}
+	if err != nil {
+		v.done()
+		return nil, err
+	}
+	return v, nil
+}
+
+// rememberMtimes gives a folder's entry the mtime that it had before its event emptied it.
+func (o *overlay) rememberMtimes(entry *journal.Entry, who actor, v *victim, at journal.Location) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var parent unix.Stat_t
+	if past := v.link.parent.pastIn(who.event); past.mtime.IsZero() && unix.Fstat(at.Dir, &parent) == nil {
+		past.mtime = time.Unix(parent.Mtim.Unix())
+	}
+	if entry.IsDir() && v.node != nil && !v.node.pastIn(who.event).mtime.IsZero() {
+		entry.Mtime = v.node.past.mtime
+	}
+}
+
+func (v *victim) done() {
+	if v == nil {
+		return
+	}
+	v.Done()
+	if v.pin >= 0 {
+		unix.Close(v.pin)
+	}
+	if v.node != nil {
+		v.node.contents.Unlock()
+	}
+}
+
+// address gives v's entry its event and its final path. The caller holds o.paths exclusively.
+func (o *overlay) address(v *victim, who actor) error {
+	o.mu.Lock()
+	path, ok := o.pathOf(v.link)
+	o.mu.Unlock()
+	if !ok || o.stopped.Load() {
+		return unix.ESTALE
+	}
+	v.Entry.Path = path
+	return o.events.number(who, v.Entry)
+}
+
+// bury notes that v has lost its name. The caller holds o.paths exclusively.
+func (o *overlay) bury(v *victim, who actor) {
+	n, e := v.node, v.Entry
+	if n == nil {
+		return
+	}
+	if v.InArchive() {
+		n.writable().frozenAs = e.ID
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n.removeLink(v.link)
+	if e.IsDir() || e.Links <= 1 {
+		n.links, n.archived = nil, v.InArchive()
+		if o.byInode[n.key] == n {
+			delete(o.byInode, n.key)
+		}
+	}
+	if len(n.links) == 0 && n.pinned < 0 && o.nodes[n.id] == n {
+		n.pinned, v.pin = v.pin, -1
+	}
+	if e.Links > 1 && !e.IsDir() {
+		n.pastIn(who.event).lastPath = e.Path
+	}
+}
+
+func (o *overlay) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return o.remove(journal.Unlink, in, name)
+}
+
+func (o *overlay) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
+	return o.remove(journal.Rmdir, in, name)
+}
+
+func (o *overlay) remove(op journal.Op, in *fuse.InHeader, name string) fuse.Status {
+	who := o.actor(in.Pid)
+	defer who.touch()
+	return o.status(o.inFolder(in.NodeId, name, func(l link, at journal.Location) error {
+		v, err := o.condemn(op, who, l, at)
+		if err != nil {
+			return err
+		}
+		defer v.done()
+		if v.Entry.IsDir() != (op == journal.Rmdir) {
+			return unix.ESTALE // changed beneath the mount
+		}
+		o.paths.Lock()
+		defer o.paths.Unlock()
+		if err := o.address(v, who); err != nil {
+			return err
+		}
+		if err := o.archive.Delete(v.Victim); err != nil {
+			return err
+		}
+		o.bury(v, who)
+		return nil
+	}))
+}

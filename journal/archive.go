@@ -1,0 +1,260 @@
+//go:build linux
+
+package journal
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrBusy means that another process has the archive open.
+var ErrBusy = errors.New("another keepfs is using the archive")
+
+// Options say how to open an archive.
+type Options struct {
+	// Create makes an archive if there is none. Close removes one that holds no entry.
+	Create bool
+	// Inspect leaves a damaged index on disk as it is, for Verify to report.
+	Inspect bool
+}
+
+// Archive is an open archive. Only one process at a time has it open; within that process it is
+// safe for concurrent use.
+type Archive struct {
+	root     int // the bare project folder; its flock is the lock between processes
+	dir      int
+	kept     int
+	scratch  int
+	name     string
+	owner    int
+	device   uint64
+	readOnly bool
+	inspect  bool
+	// fault lets a test fail, or crash at, the durable step with a given label.
+	fault func(label string) error
+
+	// Lock order: careMu, indexMu, syncMu, mu.
+
+	// careMu is held by what removes or relies on kept files: pruning, repair and staging.
+	careMu  sync.Mutex
+	hasher  hasher
+	staging int   // recoveries under way, during which nothing is pruned
+	tended  int64 // the log's size when Tend last folded it
+
+	// indexMu guards these three.
+	indexMu    sync.Mutex
+	index      *index
+	distrusted bool     // the index on disk is damaged
+	findings   []string // damage met since Open
+
+	// syncMu lets one Sync finish before the next returns. Replacing log takes all three locks.
+	syncMu sync.Mutex
+	log    *os.File
+
+	// mu guards the rest, and is held from appending an entry until its change is made.
+	mu         sync.Mutex
+	logSize    int64
+	line       []byte
+	nextEntry  uint64
+	nextEvent  uint64
+	lastChange time.Time
+	urgent     bool     // the log has paths of lost files that are not synced
+	unsynced   []uint64 // kept files whose bytes may not be on the disk yet
+	mounted    bool
+	closed     bool
+}
+
+// Open opens the archive of the project folder dir, which must not be mounted yet, and finishes
+// whatever a crash left half done.
+func Open(dir string, options Options) (*Archive, error) {
+	root, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
+	}
+	a := &Archive{root: root, dir: -1, kept: -1, scratch: -1, inspect: options.Inspect}
+	if err := a.open(options.Create); err != nil {
+		a.release()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Archive) open(create bool) (err error) {
+	if (Location{a.root, ControlName}).Stat(new(unix.Stat_t)) == nil {
+		return ErrBusy // mounted since the caller looked
+	}
+	a.name, err = findArchive(a.root)
+	if errors.Is(err, ErrNoArchive) && create {
+		if err = createArchive(a.root); err == nil {
+			a.name, err = findArchive(a.root)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	mode, err := a.lock()
+	if err != nil {
+		return err
+	}
+	if a.readOnly && create {
+		return unix.EROFS
+	}
+	if err := a.openParts(); err != nil {
+		return err
+	}
+	return a.catchUp(mode)
+}
+
+// lock takes the archive for this process, and returns the mode in which it was left.
+func (a *Archive) lock() (uint32, error) {
+	// The lock is on the project's folder: the archive's own cannot be opened while it is in use.
+	if err := unix.Flock(a.root, unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		return 0, ErrBusy
+	} else if err != nil {
+		return 0, fmt.Errorf("lock the project's folder: %w", err)
+	}
+	var st unix.Stat_t
+	at := Location{a.root, a.name}
+	err := at.Stat(&st)
+	if errors.Is(err, unix.ENOENT) {
+		return 0, ErrBusy // its last user has just removed it
+	}
+	if err == nil {
+		a.dir, err = OpenBeneath(a.root, a.name, unix.O_PATH|unix.O_DIRECTORY)
+	}
+	if err != nil {
+		return 0, &os.PathError{Op: "open", Path: a.name, Err: err}
+	}
+	a.owner, a.device = int(st.Uid), uint64(st.Dev)
+	if err := at.Chmod(modeInUse); errors.Is(err, unix.EROFS) {
+		a.readOnly = true
+	} else if err != nil {
+		return 0, &os.PathError{Op: "chmod", Path: a.name, Err: err}
+	}
+	return st.Mode & 0o777, nil
+}
+
+func (a *Archive) openParts() (err error) {
+	a.log, err = a.openFile(logName, unix.O_RDWR|unix.O_CREAT)
+	// A sandbox may allow chmod and still forbid writing.
+	if errors.Is(err, unix.EROFS) || errors.Is(err, unix.EACCES) {
+		a.readOnly = true
+		a.log, err = a.openFile(logName, unix.O_RDONLY)
+	}
+	if err != nil {
+		return err
+	}
+	for name, fd := range map[string]*int{keptName: &a.kept, scratchName: &a.scratch} {
+		if a.readOnly {
+			*fd, _ = OpenBeneath(a.dir, name, unix.O_PATH|unix.O_DIRECTORY) // without it, each read fails
+			continue
+		}
+		err := a.withReserve(func() error { return unix.Mkdirat(a.dir, name, 0o700) })
+		if err == nil || errors.Is(err, unix.EEXIST) {
+			*fd, err = openFolder(Location{a.dir, name})
+		}
+		if err == nil {
+			a.giveToOwner(*fd)
+			err = unix.Fchmod(*fd, modeInUse)
+		}
+		if err != nil {
+			return &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
+		}
+	}
+	return nil
+}
+
+// Root returns the descriptor of the bare project folder. It is the archive's to close.
+func (a *Archive) Root() int { return a.root }
+
+// Name returns the name of the archive's folder in the project's.
+func (a *Archive) Name() string { return a.name }
+
+// Reserves reports whether a file of this name in the project's folder would be taken for keepfs's own.
+func (a *Archive) Reserves(name string) bool {
+	return name == a.name || name == fallbackName || name == ControlName
+}
+
+// Mounted records that every change is seen from now until Close.
+func (a *Archive) Mounted() error {
+	a.fillReserve(reserveInUse)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.mounted = true
+	return a.commit(nil, record{Session: &session{time.Now(), true}})
+}
+
+// Close makes everything durable and leaves the archive at rest, or removes it if it is empty.
+func (a *Archive) Close() error {
+	a.careMu.Lock()
+	defer a.careMu.Unlock()
+	defer a.release()
+	if a.readOnly {
+		return nil
+	}
+	err := a.clearScratch()
+	if a.mounted {
+		err = errors.Join(err, a.note(record{Session: &session{time.Now(), false}}))
+	}
+	if err == nil && a.empty() {
+		return a.remove()
+	}
+	const lastHashing = 200 * time.Millisecond
+	err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
+	a.fillReserve(reserveAtRest)
+	_, indexErr := a.summary()
+	a.mu.Lock()
+	a.closed = true
+	a.mu.Unlock()
+	a.closeIndex()
+	return errors.Join(err, indexErr)
+}
+
+// empty reports whether the archive holds neither an entry nor a file.
+func (a *Archive) empty() bool {
+	if a.nextEntry > 1 {
+		if sum, err := a.summary(); err != nil || sum.Entries > 0 {
+			return false
+		}
+	}
+	kept, err := listFolder(a.kept)
+	return err == nil && len(kept) == 0
+}
+
+// remove deletes the archive's folder, under another name so that a crash leaves no half of one.
+func (a *Archive) remove() error {
+	doomed := Location{a.root, ".keepfs-removed-" + rand.Text()}
+	if err := (Location{a.root, a.name}).RenameNew(doomed); noRoom(err) {
+		doomed.Name = a.name
+	} else if err != nil {
+		return err
+	}
+	return doomed.removeTree()
+}
+
+func (a *Archive) release() {
+	a.closeIndex()
+	if a.log != nil {
+		a.log.Close()
+	}
+	for _, fd := range []int{a.kept, a.scratch, a.dir} {
+		if fd >= 0 {
+			_ = Location{Dir: fd}.Chmod(modeAtRest) // failing only makes the next Open look for a crash
+			unix.Close(fd)
+		}
+	}
+	unix.Close(a.root)
+}
+
+func (a *Archive) step(label string) error {
+	if a.fault == nil {
+		return nil
+	}
+	return a.fault(label)
+}

@@ -1,0 +1,255 @@
+//go:build linux
+
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// foldBatch bounds a transaction, whose pages bbolt holds in memory until it ends.
+	foldBatch = 10_000
+	// maxPathKey keeps keys within bbolt's limit. Readers check an entry's own path anyway.
+	maxPathKey = 2048
+	// recordCost is what an entry takes in log and index, so that empty files count too.
+	recordCost = 512
+)
+
+// fold brings x up to the end of the log.
+func (a *Archive) fold(x *index) error {
+	end := a.logEnd()
+	sum, err := x.summary()
+	if err != nil || sum.Offset >= end && sum.Offset > 0 {
+		return err
+	}
+	if !a.readOnly && !x.inMemory {
+		if err := errors.Join(a.step("index: fold"), unix.Fdatasync(int(a.log.Fd()))); err != nil {
+			return err
+		}
+	}
+	return x.fold(newLogReader(a.log, sum.Offset, end))
+}
+
+func (x *index) fold(reader *logReader) error {
+	for more := true; more; {
+		err := x.guarded(func() error {
+			return x.db.Update(func(tx *bolt.Tx) (err error) {
+				more, err = foldSome(indexTx{tx}, reader)
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// folder applies a batch of records to the index.
+type folder struct {
+	tx       indexTx
+	sum      summary
+	events   map[uint64]*Event
+	pathKeys [][]byte
+	damaged  bool // a line has been lost since the last entry
+}
+
+func foldSome(tx indexTx, reader *logReader) (more bool, err error) {
+	f := folder{tx: tx, events: map[uint64]*Event{}}
+	if f.sum, err = tx.summary(); err != nil {
+		return false, err
+	}
+	for _, name := range allBuckets() {
+		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
+			return false, err
+		}
+	}
+	tx.bucket(entriesBucket).FillPercent = 0.95 // numbers only grow
+	more = true
+	for n := 0; n < foldBatch && more; n++ {
+		r, line, err := reader.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			more = false
+		case errors.Is(err, errBadLine):
+			f.damaged = true
+			f.sum.Horizon = latest(f.sum.Horizon, f.sum.Last.Add(time.Nanosecond))
+		case err != nil:
+			return false, err
+		default:
+			if err := f.apply(&r, line); err != nil {
+				return false, err
+			}
+		}
+	}
+	f.sum.Offset = reader.offset
+	return more, f.flush()
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func (f *folder) apply(r *record, line []byte) error {
+	switch {
+	case r.Entry != nil:
+		return f.addEntry(r.Entry, line)
+	case r.Start != nil:
+		f.sum.start = *r.Start
+	case r.Event != nil:
+		f.events[r.Event.ID] = r.Event
+	case r.Amend != nil:
+		return f.amend(r.Amend)
+	case r.Sum != nil:
+		f.sum.Hashed = max(f.sum.Hashed, r.Sum.Entry)
+		return f.change(r.Sum.Entry, func(e *Entry) error {
+			if e.Has(Kept) {
+				e.Sum = r.Sum.SHA256
+			}
+			return nil
+		})
+	case r.Gone != nil:
+		for _, id := range r.Gone.Entries {
+			if err := f.change(id, func(e *Entry) error { return f.lose(e, parseFlags(r.Gone.Why)) }); err != nil {
+				return err
+			}
+		}
+	case r.Session != nil:
+		f.sum.Mounted = r.Session.Mounted
+		return f.push(sessionsBucket, frameJSON(nil, r.Session))
+	case r.Retained != nil:
+		f.sum.Retained = *r.Retained
+	case r.Run != nil:
+		return f.push(runsBucket, frameJSON(nil, r.Run))
+	}
+	return nil
+}
+
+func (f *folder) addEntry(e *Entry, line []byte) error {
+	if e.ID < f.sum.NextEntry && f.tx.bucket(entriesBucket).Get(key(e.ID)) != nil {
+		return nil // a line that damage has doubled
+	}
+	event, err := f.event(e.Event, e.Time)
+	if err != nil {
+		return err
+	}
+	if f.damaged {
+		f.sum.Horizon, f.damaged = latest(f.sum.Horizon, e.Time), false
+		event.Dropped++
+	}
+	event.add(e)
+	f.sum.Entries++
+	f.sum.NextEntry, f.sum.Last = max(f.sum.NextEntry, e.ID+1), e.Time
+	if e.Has(Kept) {
+		f.sum.Versions++
+		f.sum.Stored += e.cost()
+	}
+	if e.Sum != "" {
+		f.sum.Hashed = max(f.sum.Hashed, e.ID)
+	}
+	f.pathKeys = append(f.pathKeys, pathKey(e.Path, e.ID))
+	if e.From != "" {
+		f.pathKeys = append(f.pathKeys, pathKey(e.From, e.ID))
+	}
+	return f.tx.bucket(entriesBucket).Put(key(e.ID), line)
+}
+
+func (e *Entry) cost() int64 { return e.Stored + recordCost }
+
+func pathKey(path string, id uint64) []byte {
+	return append(append([]byte(path[:min(len(path), maxPathKey)]), 0), key(id)...)
+}
+
+// event returns an event for changing. One whose own line is lost gets a stand-in.
+func (f *folder) event(id uint64, at time.Time) (*Event, error) {
+	if event := f.events[id]; event != nil {
+		return event, nil
+	}
+	event, found, err := f.tx.event(id)
+	if !found {
+		event = Event{ID: id, Time: at, Command: "(unknown command)"}
+	}
+	f.events[id] = &event
+	return &event, err
+}
+
+func (f *folder) amend(change *amendment) error {
+	event, err := f.event(change.Event, change.End)
+	event.End = latest(event.End, change.End)
+	if change.Program != "" {
+		event.Program = change.Program
+	}
+	if change.Pinned != nil {
+		event.Pinned = *change.Pinned
+	}
+	event.UndoneBy = max(event.UndoneBy, change.UndoneBy)
+	event.UndeletedBy = max(event.UndeletedBy, change.UndeletedBy)
+	return err
+}
+
+func (f *folder) change(id uint64, edit func(*Entry) error) error {
+	e, found, err := f.tx.entry(id)
+	if !found {
+		return err
+	}
+	return errors.Join(edit(&e), f.tx.bucket(entriesBucket).Put(key(id), appendEntry(nil, &e)))
+}
+
+// lose marks e's version as no longer kept.
+func (f *folder) lose(e *Entry, why Flags) error {
+	if !e.Restorable() {
+		return nil
+	}
+	if e.Has(Kept) {
+		f.sum.Versions--
+		f.sum.Stored -= e.cost()
+	}
+	e.forget(why)
+	event, err := f.event(e.Event, e.Time)
+	if why != Moved && (!e.Routine() || event.Recovery) {
+		event.Tally.Gone++
+	}
+	return err
+}
+
+// forget takes from e everything that tells of its file's content.
+func (e *Entry) forget(why Flags) {
+	e.Flags = e.Flags&^Kept | why
+	e.Sum, e.Target, e.Xattrs = "", "", nil
+}
+
+func (f *folder) push(name string, line []byte) error {
+	bucket := f.tx.bucket(name)
+	sequence, err := bucket.NextSequence()
+	return errors.Join(err, bucket.Put(key(sequence), line))
+}
+
+func (f *folder) flush() error {
+	var err error
+	// In order, because bbolt inserts into the middle of an unsplit node in linear time.
+	slices.SortFunc(f.pathKeys, bytes.Compare)
+	paths := f.tx.bucket(pathsBucket)
+	for _, k := range f.pathKeys {
+		err = errors.Join(err, paths.Put(k, nil))
+	}
+	for _, id := range slices.Sorted(maps.Keys(f.events)) {
+		event := f.events[id]
+		f.sum.NextEvent = max(f.sum.NextEvent, id+1)
+		err = errors.Join(err, f.tx.bucket(eventsBucket).Put(key(id), frameJSON(nil, event)))
+		if !event.Routine() {
+			err = errors.Join(err, f.tx.bucket(notableBucket).Put(key(id), nil))
+		}
+	}
+	return errors.Join(err, f.tx.bucket(metaBucket).Put([]byte("summary"), frameJSON(nil, &f.sum)))
+}

@@ -1,0 +1,333 @@
+//go:build linux
+
+package journal
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sys/unix"
+)
+
+// index is an open bbolt file.
+type index struct {
+	db       *bolt.DB
+	file     *os.File
+	inMemory bool // the disk is full or read-only, or the file on it is being inspected
+	wrecked  bool // bbolt panicked, and may still hold its own locks
+	used     time.Time
+}
+
+// summary is what the index knows of the log as a whole.
+type summary struct {
+	start
+	Offset   int64 // the log is folded up to here
+	Entries  int
+	Versions int   // kept files
+	Stored   int64 // bytes of disk that they take
+	Hashed   uint64
+	Mounted  bool
+	Retained retained
+	Last     time.Time // of the newest entry
+}
+
+// Buckets. Values are checksummed lines, since bbolt returns flipped bytes unnoticed.
+const (
+	metaBucket     = "meta"     // "summary" -> summary
+	entriesBucket  = "entries"  // number -> the entry's line
+	pathsBucket    = "paths"    // path, NUL, entry number -> nothing
+	eventsBucket   = "events"   // number -> Event with its Tally
+	notableBucket  = "notable"  // number of an event that is not routine -> nothing
+	sessionsBucket = "sessions" // sequence -> session
+	runsBucket     = "runs"     // sequence -> Run
+)
+
+func allBuckets() []string {
+	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, notableBucket, sessionsBucket, runsBucket}
+}
+
+var errBadIndex = errors.New("the index is damaged")
+
+// guarded turns bbolt's panics and faults on a damaged file into errBadIndex.
+func (x *index) guarded(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if problem := recover(); problem != nil {
+			x.wrecked = true
+			err = fmt.Errorf("%w: %v", errBadIndex, problem)
+		}
+	}()
+	if err = use(); errors.Is(err, errBadLine) {
+		return fmt.Errorf("%w: %w", errBadIndex, err)
+	}
+	return err
+}
+
+// openIndex takes over file, and closes it on failure.
+func openIndex(file *os.File, readOnly bool) (*index, error) {
+	x := &index{file: file, used: time.Now()}
+	err := x.guarded(func() (err error) {
+		x.db, err = bolt.Open(file.Name(), 0o600, &bolt.Options{
+			OpenFile: func(string, int, os.FileMode) (*os.File, error) { return file, nil },
+			ReadOnly: readOnly, Timeout: time.Second, FreelistType: bolt.FreelistMapType,
+		})
+		return err
+	})
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%w: %w", errBadIndex, err)
+	}
+	return x, nil
+}
+
+func openMemoryIndex() (*index, error) {
+	fd, err := unix.MemfdCreate(indexName, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	x, err := openIndex(os.NewFile(uintptr(fd), indexName), false)
+	if err == nil {
+		x.inMemory = true
+	}
+	return x, err
+}
+
+func (x *index) view(read func(indexTx) error) error {
+	x.used = time.Now()
+	return x.guarded(func() error {
+		return x.db.View(func(tx *bolt.Tx) error { return read(indexTx{tx}) })
+	})
+}
+
+func (x *index) summary() (sum summary, err error) {
+	err = x.view(func(tx indexTx) error {
+		sum, err = tx.summary()
+		return err
+	})
+	return sum, err
+}
+
+func (x *index) close() {
+	if x.wrecked {
+		x.file.Close()
+	} else {
+		_ = x.db.Close() // every transaction was synced when it ended
+	}
+}
+
+// adoptIndex opens the index on disk, if it is sound, and returns how far it has folded the log.
+// With sealed, it must not have been written since it was last closed.
+func (a *Archive) adoptIndex(sealed bool) int64 {
+	flags := unix.O_RDWR
+	if a.readOnly {
+		flags = unix.O_RDONLY
+	}
+	file, err := a.openFile(indexName, flags)
+	if err != nil {
+		if sealed {
+			a.distrust("the index was missing")
+		}
+		return 0
+	}
+	if info, err := file.Stat(); err != nil || sealed && info.ModTime().Nanosecond() != 0 {
+		file.Close()
+		a.distrust("the index was changed by something other than keepfs")
+		return 0
+	}
+	x, err := openIndex(file, a.readOnly)
+	if err != nil {
+		a.distrust(err.Error())
+		return 0
+	}
+	sum, err := x.summary()
+	if err != nil {
+		a.distrust(err.Error())
+	}
+	// A crash in a prune leaves the index of the log before.
+	first, _, _ := newLogReader(a.log, 0, a.logEnd()).next()
+	if err != nil || first.Start != nil && first.Start.Log != sum.Log {
+		x.close()
+		return 0
+	}
+	a.index = x
+	return sum.Offset
+}
+
+// distrust notes that the index on disk must be rebuilt, and why.
+func (a *Archive) distrust(why string) {
+	a.distrusted = true
+	a.findings = append(a.findings, why)
+}
+
+// closeIndex closes the index and seals it with an mtime of whole seconds. Any later write
+// breaks that seal, which finds damage at rest without reading the file.
+func (a *Archive) closeIndex() {
+	a.indexMu.Lock()
+	defer a.indexMu.Unlock()
+	x := a.index
+	if x == nil {
+		return
+	}
+	a.dropIndex()
+	at := Location{a.dir, indexName}
+	var st unix.Stat_t
+	if !x.inMemory && !x.wrecked && at.Stat(&st) == nil && st.Mtim.Nsec != 0 {
+		_ = at.SetMtime(time.Unix(st.Mtim.Sec, 0)) // unsealed, it is only rebuilt
+	}
+}
+
+func (a *Archive) dropIndex() {
+	if a.index != nil {
+		a.index.close()
+		a.index = nil
+	}
+}
+
+// view reads an index that holds the whole log. read is called again if the index turns out
+// to be damaged, so it must start afresh each time.
+func (a *Archive) view(read func(indexTx) error) error {
+	a.indexMu.Lock()
+	defer a.indexMu.Unlock()
+	return a.viewLocked(read)
+}
+
+func (a *Archive) viewLocked(read func(indexTx) error) error {
+	if a.index == nil && !a.distrusted {
+		a.adoptIndex(false)
+	}
+	if a.index != nil {
+		err := a.fold(a.index)
+		if err == nil {
+			if err = a.index.view(read); !errors.Is(err, errBadIndex) {
+				return err
+			}
+		}
+		if errors.Is(err, errBadIndex) {
+			a.distrust(err.Error())
+		}
+	}
+	if err := a.rebuildIndex(); err != nil {
+		return fmt.Errorf("rebuild the archive's index: %w", err)
+	}
+	return a.index.view(read)
+}
+
+// rebuildIndex makes a new index from the log: on disk if it can, else in memory.
+func (a *Archive) rebuildIndex() error {
+	a.dropIndex()
+	if !a.readOnly && (!a.inspect || !a.distrusted) && a.rebuildOnDisk() == nil {
+		a.distrusted = false
+		return nil
+	}
+	x, err := openMemoryIndex()
+	if err != nil {
+		return err
+	}
+	a.index = x
+	return a.fold(x)
+}
+
+func (a *Archive) rebuildOnDisk() error {
+	const draftName = indexName + ".new"
+	draft := Location{a.dir, draftName}
+	// The old one goes first: it is of no use, and a full disk needs its room.
+	if err := errors.Join(Location{a.dir, indexName}.removeTree(), draft.removeTree()); err != nil {
+		return err
+	}
+	file, err := a.openFile(draftName, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	x, err := openIndex(file, false)
+	if err != nil {
+		return errors.Join(err, draft.removeTree())
+	}
+	x.db.NoSync, x.db.NoGrowSync = true, true
+	err = errors.Join(a.fold(x), a.step("index: built"), x.db.Sync())
+	x.db.NoSync, x.db.NoGrowSync = false, false
+	if err == nil {
+		err = unix.Renameat(a.dir, draftName, a.dir, indexName)
+	}
+	if err != nil {
+		x.close()
+		return errors.Join(err, draft.removeTree())
+	}
+	a.index = x
+	return nil
+}
+
+func (a *Archive) summary() (sum summary, err error) {
+	err = a.view(func(tx indexTx) error {
+		sum, err = tx.summary()
+		return err
+	})
+	return sum, err
+}
+
+// indexTx reads and writes the index in the journal's own terms.
+type indexTx struct{ *bolt.Tx }
+
+func (tx indexTx) bucket(name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
+
+func key(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
+
+func (tx indexTx) summary() (summary, error) {
+	if tx.bucket(metaBucket) == nil {
+		return summary{}, nil
+	}
+	return unframeJSON[summary](tx.bucket(metaBucket).Get([]byte("summary")))
+}
+
+func (tx indexTx) entry(id uint64) (Entry, bool, error) {
+	line := tx.bucket(entriesBucket).Get(key(id))
+	if line == nil {
+		return Entry{}, false, nil
+	}
+	e, err := entryAt(key(id), line)
+	return e, err == nil, err
+}
+
+func entryAt(key, line []byte) (Entry, error) {
+	e, err := parseEntry(line)
+	if err == nil && (len(key) != 8 || binary.BigEndian.Uint64(key) != e.ID) {
+		err = errBadLine
+	}
+	return e, err
+}
+
+func (tx indexTx) event(id uint64) (Event, bool, error) {
+	line := tx.bucket(eventsBucket).Get(key(id))
+	if line == nil {
+		return Event{}, false, nil
+	}
+	e, err := unframeJSON[Event](line)
+	return e, err == nil, err
+}
+
+// eachEntry visits the entries from number first on, until visit returns false.
+func (tx indexTx) eachEntry(first uint64, visit func(*Entry) bool) error {
+	cursor := tx.bucket(entriesBucket).Cursor()
+	for k, line := cursor.Seek(key(first)); k != nil; k, line = cursor.Next() {
+		e, err := entryAt(k, line)
+		if err != nil || !visit(&e) {
+			return err
+		}
+	}
+	return nil
+}
+
+// all returns every value of a bucket, in the order of its keys.
+func all[T Event | Run | session](tx indexTx, bucket string) ([]T, error) {
+	var values []T
+	err := tx.bucket(bucket).ForEach(func(_, line []byte) error {
+		value, err := unframeJSON[T](line)
+		values = append(values, value)
+		return err
+	})
+	return values, err
+}

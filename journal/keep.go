@@ -1,0 +1,204 @@
+//go:build linux
+
+package journal
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// errNumberTaken means that an orphan has the number meant for a new entry.
+var errNumberTaken = errors.New("entry number taken")
+
+// takeIn moves the file at from into kept/.
+func (a *Archive) takeIn(from Location, id uint64) error {
+	err := from.RenameNew(a.keptAt(id))
+	if errors.Is(err, unix.EEXIST) {
+		return errNumberTaken
+	}
+	return err
+}
+
+// Record records changes that keep no file, and makes change, if any, with them.
+func (a *Archive) Record(change func() error, entries ...*Entry) error {
+	records := make([]record, len(entries))
+	for i, e := range entries {
+		records[i].Entry = e
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.commit(change, records...)
+}
+
+// Victim is a file that is about to lose its name.
+type Victim struct {
+	Entry *Entry
+	at    Location
+	copy  draft
+}
+
+// Condemn readies the file at at, which e describes, for Delete or Move. It may take as long as
+// a copy: a rename alone would not freeze a file that has other links. Call Done afterwards.
+func (a *Archive) Condemn(e *Entry, at Location, device uint64) (*Victim, error) {
+	v := &Victim{Entry: e, at: at}
+	// A new file's spare name holds nothing of its own. Git makes one for every object.
+	if !e.IsRegular() || e.Has(Excluded) || e.Has(Fresh) && e.Links > 1 {
+		return v, nil
+	}
+	e.Flags |= Kept
+	elsewhere := device != a.device // a btrfs subvolume, which no rename can leave
+	if e.Links <= 1 && !elsewhere {
+		return v, nil
+	}
+	var err error
+	v.copy, err = a.draftCopy(at, &e.Meta, NoLimit, elsewhere)
+	if !elsewhere && (noRoom(err) || errors.Is(err, unix.EACCES)) {
+		e.Flags |= Shared
+		v.copy, err = draft{}, nil
+	}
+	return v, err
+}
+
+// Done frees what Condemn made ready.
+func (v *Victim) Done() {
+	if v != nil {
+		v.copy.discard()
+	}
+}
+
+// InArchive reports whether the file itself, and not a copy, goes to the archive.
+func (v *Victim) InArchive() bool { return v.Entry.Has(Kept) && v.copy.Name == "" }
+
+// Delete removes v from the project, keeping it.
+func (a *Archive) Delete(v *Victim) error {
+	e := v.Entry
+	return a.Record(func() error {
+		switch {
+		case e.IsDir():
+			return unix.Unlinkat(v.at.Dir, v.at.Name, unix.AT_REMOVEDIR)
+		case v.InArchive():
+			return a.takeIn(v.at, e.ID)
+		}
+		return a.displace(v, func() error { return unix.Unlinkat(v.at.Dir, v.at.Name, 0) })
+	}, e)
+}
+
+// Move records moved, if not nil, and runs rename, keeping v, if not nil, which it replaces.
+func (a *Archive) Move(moved *Entry, v *Victim, rename func() error) error {
+	var entries []*Entry
+	change := rename
+	if v != nil {
+		entries = append(entries, v.Entry)
+		change = func() error { return a.displace(v, rename) }
+	}
+	if moved != nil {
+		entries = append(entries, moved)
+	}
+	return a.Record(change, entries...)
+}
+
+// displace puts v into kept/, runs change, which takes v's name, and puts v back if that fails.
+func (a *Archive) displace(v *Victim, change func() error) error {
+	if !v.Entry.Has(Kept) {
+		return change()
+	}
+	kept, origin := a.keptAt(v.Entry.ID), v.copy.Location
+	var err error
+	if v.InArchive() {
+		// A link leaves no instant at which the name is missing. Other users' files cannot have one.
+		if err = unix.Linkat(v.at.Dir, v.at.Name, kept.Dir, kept.Name, 0); err != nil {
+			origin = v.at
+		}
+	}
+	if origin.Name != "" {
+		if err = a.takeIn(origin, v.Entry.ID); err != nil {
+			return err
+		}
+	}
+	if err = a.step("keep: displaced"); err == nil {
+		err = change()
+	}
+	switch {
+	case err == nil:
+		return nil
+	case origin.Name == "":
+		return errors.Join(err, unix.Unlinkat(kept.Dir, kept.Name, 0))
+	}
+	return errors.Join(err, kept.RenameNew(origin)) // failing that, it is adopted as an orphan
+}
+
+// Copy is a copy of a file that is about to be changed in place.
+type Copy struct{ draft }
+
+// CopyOut copies the open file fd, which m describes, for KeepCopy. Call Done afterwards.
+func (a *Archive) CopyOut(fd int, m *Meta, limit int64) (Copy, error) {
+	d, err := a.draftCopy(Location{Dir: fd}, m, limit, true)
+	return Copy{d}, err
+}
+
+// Done frees c, unless it has been kept.
+func (c Copy) Done() { c.discard() }
+
+// KeepCopy records e with c as its version. After SyncKept, the original may be changed.
+func (a *Archive) KeepCopy(e *Entry, c Copy) error {
+	e.Flags |= Kept
+	return a.Record(func() error { return a.takeIn(c.Location, e.ID) }, e)
+}
+
+// SyncKept makes the names of the kept files durable.
+func (a *Archive) SyncKept() error {
+	return errors.Join(a.step("keep: sync"), unix.Fsync(a.kept))
+}
+
+// CopyHead makes a new file like the open file fd, which m describes, with only its first size
+// bytes, for Shorten. Call Done afterwards.
+func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
+	m.Size = size
+	d, err := a.draftCopy(Location{Dir: fd}, &m, NoLimit, true)
+	if err == nil {
+		err = unix.Fchownat(d.Dir, d.Name, int(m.UID), int(m.GID), 0)
+	}
+	if err == nil {
+		m.Mtime = time.Now()
+		err = d.SetMeta(&m)
+	}
+	return Copy{d}, err
+}
+
+// Shorten cuts the file at at, which e describes, without copying what is cut: the file itself
+// is kept, and head takes its name.
+func (a *Archive) Shorten(e *Entry, at Location, head Copy) error {
+	e.Flags |= Kept
+	return a.Move(nil, &Victim{Entry: e, at: at}, func() error { return unix.Renameat(head.Dir, head.Name, at.Dir, at.Name) })
+}
+
+// Freeze swaps the version kept for entry id, if it is the open file fd, for a copy, so that
+// what is written to fd from now on does not change it.
+func (a *Archive) Freeze(id uint64, fd int) error {
+	var open unix.Stat_t
+	if err := unix.Fstat(fd, &open); err != nil {
+		return err
+	}
+	kept := a.keptAt(id)
+	isOpen := func() bool {
+		var st unix.Stat_t
+		return kept.Stat(&st) == nil && st.Ino == open.Ino
+	}
+	if !isOpen() {
+		return nil
+	}
+	m := MetaOf(&open)
+	d, err := a.draftCopy(Location{Dir: fd}, &m, NoLimit, true)
+	if err != nil {
+		return err
+	}
+	defer d.discard()
+	a.mu.Lock() // pruning removes files under it
+	defer a.mu.Unlock()
+	if !isOpen() {
+		return nil
+	}
+	return unix.Renameat(d.Dir, d.Name, kept.Dir, kept.Name)
+}

@@ -1,0 +1,183 @@
+//go:build linux
+
+package journal
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	format       = 1
+	formatPrefix = "keepfs archive format "
+
+	usualName    = "_archive"
+	fallbackName = "_archive.keepfs"
+
+	formatName  = "FORMAT"
+	logName     = "log"
+	indexName   = "index.db"
+	keptName    = "kept"
+	scratchName = "scratch"
+	reserveName = "reserve"
+
+	// Neither mode lets rm -rf or git clean in. The first also shows that the archive was closed.
+	modeAtRest = 0o500
+	modeInUse  = 0o300
+)
+
+// ControlName is the hidden file on a mount through which commands reach its archive.
+const ControlName = ".keepfs-control"
+
+const readme = `This folder is keepfs's archive: the files that were deleted or overwritten in this project.
+
+  keepfs undelete                 bring back the last deletion
+  keepfs restore --list           list what is here
+  keepfs prune --remove-archive   delete this folder
+
+Without keepfs: find a path in the file "log". The second column is a number N,
+and kept/N is that version of the file, whole. Copy it out.
+`
+
+// ErrNoArchive means that a folder has no archive.
+var ErrNoArchive = errors.New("no archive")
+
+// Exists reports whether the folder dir, not mounted, has an archive.
+func Exists(dir string) bool {
+	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(root)
+	_, err = findArchive(root)
+	return !errors.Is(err, ErrNoArchive)
+}
+
+// findArchive returns the name of root's archive.
+func findArchive(root int) (string, error) {
+	for _, name := range []string{fallbackName, usualName} {
+		head, err := readHead(root, name+"/"+formatName)
+		number, marked := strings.CutPrefix(strings.TrimSpace(head), formatPrefix)
+		if version, _ := strconv.Atoi(number); marked && version > format {
+			return "", fmt.Errorf("%s has format %d, and this keepfs reads only up to %d: install a newer keepfs", name, version, format)
+		}
+		if marked {
+			return name, nil
+		}
+		var st unix.Stat_t
+		if errors.Is(err, unix.EACCES) && (Location{root, name}).Stat(&st) == nil && st.Mode&0o177 == 0o100 && st.Mode&0o600 != 0o600 {
+			return "", fmt.Errorf("%s belongs to user %d: run keepfs as that user", name, st.Uid)
+		}
+		// A lost FORMAT file must not make the archive pass for the user's own folder.
+		if head, _ := readHead(root, name+"/"+logName); strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`) {
+			return name, nil
+		}
+	}
+	return "", ErrNoArchive
+}
+
+func readHead(root int, path string) (string, error) {
+	fd, err := OpenBeneath(root, path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return "", err
+	}
+	defer unix.Close(fd)
+	head := make([]byte, 64)
+	n, err := unix.Read(fd, head)
+	return string(head[:max(n, 0)]), err
+}
+
+// createArchive builds an empty archive aside and renames it into place, so that a crash leaves
+// no half-made one. Losing a race to another keepfs is no error.
+func createArchive(root int) error {
+	name := usualName
+	if (Location{root, usualName}).Stat(new(unix.Stat_t)) == nil {
+		name = fallbackName
+	}
+	draft := Location{root, ".keepfs-new-" + rand.Text()}
+	if err := unix.Mkdirat(root, draft.Name, 0o700); err != nil {
+		return err
+	}
+	first := record{Start: &start{Log: rand.Text(), NextEntry: 1, NextEvent: 1}}
+	var err error
+	for name, content := range map[string]string{
+		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
+		"README.txt": readme, logName: string(first.appendTo(nil)),
+	} {
+		err = errors.Join(err, Location{root, draft.Name + "/" + name}.Make(&Meta{Mode: typeRegular}, func(file *os.File) error {
+			_, err := io.WriteString(file, content)
+			if name == formatName && err == nil {
+				return file.Sync() // it is how the archive is recognised after a power cut
+			}
+			return err
+		}))
+	}
+	if err == nil {
+		if _, found := findArchive(root); !errors.Is(found, ErrNoArchive) {
+			return draft.removeTree()
+		}
+		if err = draft.RenameNew(Location{root, name}); err == nil {
+			return nil
+		}
+	}
+	if errors.Is(err, unix.EEXIST) {
+		if _, err = findArchive(root); errors.Is(err, ErrNoArchive) {
+			err = fmt.Errorf("both %s and %s are taken: rename one of them", usualName, fallbackName)
+		}
+	}
+	return errors.Join(err, draft.removeTree())
+}
+
+// openFile opens a file of the archive's own. Root leaves none that the owner cannot use.
+func (a *Archive) openFile(name string, flags int) (*os.File, error) {
+	fd, err := unix.Openat(a.dir, name, flags|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
+	}
+	if flags&unix.O_CREAT != 0 {
+		a.giveToOwner(fd)
+	}
+	return os.NewFile(uintptr(fd), a.name+"/"+name), nil
+}
+
+func (a *Archive) giveToOwner(fd int) {
+	if os.Geteuid() == 0 {
+		_ = unix.Fchown(fd, a.owner, -1) // a disk without owners needs none
+	}
+}
+
+// openFolder opens one of the archive's folders for listing, which its mode in use forbids.
+func openFolder(at Location) (int, error) {
+	return at.ReopenFd(unix.O_RDONLY | unix.O_DIRECTORY)
+}
+
+// listFolder lists a folder from openFolder. The caller holds a.careMu or is alone.
+func listFolder(dir int) ([]string, error) {
+	if _, err := unix.Seek(dir, 0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	var names []string
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := unix.ReadDirent(dir, buffer)
+		if n <= 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+}
+
+func (a *Archive) keptAt(id uint64) Location {
+	return Location{a.kept, strconv.FormatUint(id, 10)}
+}
+
+func (a *Archive) openKept(id uint64) (*os.File, error) {
+	return a.keptAt(id).Reopen(unix.O_RDONLY)
+}

@@ -1,0 +1,163 @@
+//go:build linux
+
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxUnsynced is how many kept files Sync flushes one by one. Beyond it, it flushes the disk.
+const maxUnsynced = 64
+
+// commit appends records and then makes change, if any. If either fails, the records are taken
+// back. The caller holds a.mu.
+func (a *Archive) commit(change func() error, records ...record) error {
+	if a.readOnly {
+		return unix.EROFS
+	}
+	if a.closed {
+		return os.ErrClosed
+	}
+	for {
+		next, now := a.nextEntry, time.Now()
+		a.line = a.line[:0]
+		for _, r := range records {
+			if r.Entry != nil {
+				r.Entry.ID, r.Entry.Time = next, now
+				next++
+			}
+			a.line = r.appendTo(a.line)
+		}
+		err := a.step("log: append")
+		if err == nil {
+			_, err = a.log.WriteAt(a.line, a.logSize)
+		}
+		if err == nil && change != nil {
+			if err = a.step("log: appended"); err == nil {
+				err = change()
+			}
+		}
+		if err == nil {
+			a.logSize += int64(len(a.line))
+			if next > a.nextEntry {
+				a.nextEntry, a.lastChange = next, now
+			}
+			a.noteUnsynced(records)
+			return nil
+		}
+		if undoErr := a.log.Truncate(a.logSize); undoErr != nil {
+			return errors.Join(err, undoErr)
+		}
+		if errors.Is(err, errNumberTaken) {
+			a.nextEntry++
+		} else if !noRoom(err) || !a.spendReserve() {
+			return err
+		}
+	}
+}
+
+// note appends records that describe no change to the project.
+func (a *Archive) note(records ...record) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.commit(nil, records...)
+}
+
+func (a *Archive) noteUnsynced(records []record) {
+	for _, r := range records {
+		e := r.Entry
+		if e == nil || !e.Destroys() || e.Has(Fresh) {
+			continue
+		}
+		a.urgent = true
+		// The kernel has written older data by itself.
+		if e.Has(Kept) && time.Since(e.Mtime) < time.Minute && len(a.unsynced) <= maxUnsynced {
+			a.unsynced = append(a.unsynced, e.ID)
+		}
+	}
+}
+
+// Sync makes durable every version kept so far, transient ones aside, with its path.
+func (a *Archive) Sync() error {
+	a.syncMu.Lock()
+	defer a.syncMu.Unlock()
+	a.mu.Lock()
+	unsynced := a.unsynced
+	a.unsynced = nil
+	a.mu.Unlock()
+	if len(unsynced) > maxUnsynced {
+		return errors.Join(unix.Syncfs(a.kept), a.syncUrgent())
+	}
+	var failed error
+	for _, id := range unsynced {
+		if file, err := a.openKept(id); err == nil { // else pruned meanwhile
+			failed = errors.Join(failed, file.Sync(), file.Close())
+		}
+	}
+	return errors.Join(failed, a.syncUrgent())
+}
+
+// syncUrgent syncs the log if it has lost files' paths that the disk lacks. The caller holds a.syncMu.
+func (a *Archive) syncUrgent() error {
+	a.mu.Lock()
+	urgent := a.urgent
+	a.urgent = false
+	a.mu.Unlock()
+	if !urgent {
+		return nil
+	}
+	err := errors.Join(unix.Fdatasync(int(a.log.Fd())), unix.Fsync(a.kept))
+	if err != nil {
+		a.mu.Lock()
+		a.urgent = true
+		a.mu.Unlock()
+	}
+	return err
+}
+
+// noteDurably is note, for records that a power cut must not take back.
+func (a *Archive) noteDurably(records ...record) error {
+	if err := a.note(records...); err != nil {
+		return err
+	}
+	a.syncMu.Lock()
+	defer a.syncMu.Unlock()
+	return unix.Fdatasync(int(a.log.Fd()))
+}
+
+func (a *Archive) logEnd() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.logSize
+}
+
+// logReader reads the records in a stretch of a log.
+type logReader struct {
+	lines  *bufio.Reader
+	offset int64 // just past the last line read
+}
+
+func newLogReader(log io.ReaderAt, from, to int64) *logReader {
+	return &logReader{bufio.NewReaderSize(io.NewSectionReader(log, from, to-from), 64<<10), from}
+}
+
+// next returns the next record and its line, errBadLine for a damaged one, and io.EOF at the end.
+// A last line without a newline is torn, and is not read.
+func (r *logReader) next() (record, []byte, error) {
+	line, err := r.lines.ReadBytes('\n')
+	if err != nil {
+		return record{}, nil, err
+	}
+	r.offset += int64(len(line))
+	// A power cut can leave a run of zeros where lines were, with a whole line after it.
+	line = line[bytes.LastIndexByte(line, 0)+1:]
+	parsed, err := parseRecord(line)
+	return parsed, line, err
+}

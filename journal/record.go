@@ -1,0 +1,258 @@
+//go:build linux
+
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// record is one line of the log. Exactly one field is set.
+type record struct {
+	Entry    *Entry     `json:"-"`
+	Start    *start     `json:"start,omitzero"`
+	Event    *Event     `json:"event,omitzero"`
+	Amend    *amendment `json:"amend,omitzero"`
+	Sum      *checksum  `json:"sum,omitzero"`
+	Gone     *removal   `json:"gone,omitzero"`
+	Session  *session   `json:"session,omitzero"`
+	Run      *Run       `json:"run,omitzero"`
+	Retained *retained  `json:"retained,omitzero"`
+}
+
+// start is the first record of a log.
+type start struct {
+	Log       string    `json:"log"` // random, so that an index knows its own log
+	NextEntry uint64    `json:"next_entry"`
+	NextEvent uint64    `json:"next_event"`
+	Horizon   time.Time `json:"horizon,omitzero"` // entries up to here may be missing
+}
+
+// amendment changes the fields of an event that it sets.
+type amendment struct {
+	Event       uint64    `json:"event"`
+	End         time.Time `json:"end,omitzero"`
+	Program     string    `json:"program,omitzero"`
+	Pinned      *bool     `json:"pinned,omitzero"`
+	UndoneBy    uint64    `json:"undone_by,omitzero"`
+	UndeletedBy uint64    `json:"undeleted_by,omitzero"`
+}
+
+type checksum struct {
+	Entry  uint64 `json:"entry"`
+	SHA256 string `json:"sha256"`
+}
+
+// removal says that entries' versions are no longer kept.
+type removal struct {
+	Why     string   `json:"why"` // a flag's name
+	Entries []uint64 `json:"entries"`
+}
+
+type session struct {
+	Time    time.Time `json:"time"`
+	Mounted bool      `json:"mounted"`
+}
+
+// retained says that retention has looked at every entry.
+type retained struct {
+	Time   time.Time `json:"time"`
+	Limits Retention `json:"limits"`
+	Left   int64     `json:"left"`
+}
+
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan"
+
+var errBadLine = errors.New("damaged record")
+
+// frame makes a line of body: its CRC-32 in front, a newline behind.
+func frame(line, body []byte) []byte {
+	line = fmt.Appendf(line, "%08x\t", crc32.ChecksumIEEE(body))
+	return append(append(line, body...), '\n')
+}
+
+func unframe(line []byte) ([]byte, error) {
+	if len(line) < 10 || line[8] != '\t' || line[len(line)-1] != '\n' {
+		return nil, errBadLine
+	}
+	body := line[9 : len(line)-1]
+	sum, err := strconv.ParseUint(string(line[:8]), 16, 32)
+	if err != nil || uint32(sum) != crc32.ChecksumIEEE(body) {
+		return nil, errBadLine
+	}
+	return body, nil
+}
+
+func frameJSON[T record | Event | Run | session | summary](line []byte, value *T) []byte {
+	body, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // only a clock beyond the year 9999 gets here
+	}
+	return frame(line, body)
+}
+
+func unframeJSON[T record | Event | Run | session | summary](line []byte) (T, error) {
+	var value T
+	body, err := unframe(line)
+	if err != nil || json.Unmarshal(body, &value) != nil {
+		return value, errBadLine
+	}
+	return value, nil
+}
+
+func (r *record) appendTo(line []byte) []byte {
+	if r.Entry != nil {
+		return appendEntry(line, r.Entry)
+	}
+	return frameJSON(line, r)
+}
+
+func parseRecord(line []byte) (record, error) {
+	if len(line) > 9 && line[9] == '{' {
+		return unframeJSON[record](line)
+	}
+	entry, err := parseEntry(line)
+	return record{Entry: &entry}, err
+}
+
+func appendEntry(line []byte, e *Entry) []byte {
+	b := make([]byte, 0, 320)
+	b = strconv.AppendUint(b, e.ID, 10)
+	b = strconv.AppendUint(append(b, '\t'), e.Event, 10)
+	b = e.Time.UTC().AppendFormat(append(b, '\t'), time.RFC3339Nano)
+	b = append(append(b, '\t'), e.Op...)
+	b = e.Flags.appendTo(append(b, '\t'))
+	b = appendEscaped(append(b, '\t'), e.Path)
+	b = appendEscaped(append(b, '\t'), e.From)
+	b = strconv.AppendUint(append(b, '\t'), uint64(e.Mode), 8)
+	for _, n := range [...]uint64{uint64(e.UID), uint64(e.GID), uint64(e.Size), uint64(e.Stored), e.Inode, e.Links} {
+		b = strconv.AppendUint(append(b, '\t'), n, 10)
+	}
+	b = fmt.Appendf(b, "\t%d.%09d", e.Mtime.Unix(), e.Mtime.Nanosecond())
+	b = appendEscaped(append(b, '\t'), e.Target)
+	b = append(append(b, '\t'), e.Sum...)
+	for _, x := range e.Xattrs {
+		b = appendEscaped(append(b, '\t'), x.Name)
+		b = appendEscaped(append(b, '\t'), x.Value)
+	}
+	return frame(line, b)
+}
+
+func parseEntry(line []byte) (Entry, error) {
+	const fixedFields = 17
+	body, err := unframe(line)
+	if err != nil {
+		return Entry{}, err
+	}
+	f := strings.Split(string(body), "\t")
+	if len(f) < fixedFields || (len(f)-fixedFields)%2 != 0 {
+		return Entry{}, errBadLine
+	}
+	good := true
+	number := func(field string, base, bits int) uint64 {
+		n, err := strconv.ParseUint(field, base, bits)
+		good = good && err == nil
+		return n
+	}
+	e := Entry{ID: number(f[0], 10, 63), Event: number(f[1], 10, 63), Op: Op(f[3]), Flags: parseFlags(f[4]),
+		Path: unescape(f[5]), From: unescape(f[6]), Sum: f[16]}
+	e.Mode, e.UID, e.GID = uint32(number(f[7], 8, 32)), uint32(number(f[8], 10, 32)), uint32(number(f[9], 10, 32))
+	e.Size, e.Stored = int64(number(f[10], 10, 63)), int64(number(f[11], 10, 63))
+	e.Inode, e.Links, e.Target = number(f[12], 10, 64), number(f[13], 10, 64), unescape(f[15])
+	whole, fraction, _ := strings.Cut(f[14], ".")
+	seconds, secondsErr := strconv.ParseInt(whole, 10, 64)
+	e.Mtime = time.Unix(seconds, int64(number(fraction, 10, 30)))
+	for i := fixedFields; i < len(f); i += 2 {
+		e.Xattrs = append(e.Xattrs, Xattr{unescape(f[i]), unescape(f[i+1])})
+	}
+	e.Time, err = time.Parse(time.RFC3339Nano, f[2])
+	// An archive can come with a cloned repository, so its paths are not trusted to stay inside.
+	if !good || err != nil || secondsErr != nil || e.ID == 0 || !inside(e.Path) || (e.From != "" || e.Op == Rename) && !inside(e.From) {
+		return Entry{}, errBadLine
+	}
+	return e, nil
+}
+
+// inside reports whether path is a clean path below a root.
+func inside(path string) bool {
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
+			return false
+		}
+	}
+	return true
+}
+
+func (f Flags) appendTo(b []byte) []byte {
+	first := len(b)
+	for name := range strings.SplitSeq(flagNames, " ") {
+		if f == 0 {
+			break
+		}
+		if f&1 != 0 {
+			if len(b) > first {
+				b = append(b, ',')
+			}
+			b = append(b, name...)
+		}
+		f >>= 1
+	}
+	return b
+}
+
+// String returns the flags' names, with commas between.
+func (f Flags) String() string { return string(f.appendTo(nil)) }
+
+func parseFlags(field string) Flags {
+	var flags Flags
+	for word := range strings.SplitSeq(field, ",") {
+		bit := Flags(1)
+		for name := range strings.SplitSeq(flagNames, " ") {
+			if word == "" || name == word {
+				break
+			}
+			bit <<= 1
+		}
+		if word != "" && bit <= Orphan {
+			flags |= bit
+		}
+	}
+	return flags
+}
+
+// appendEscaped writes as \xNN whatever would break a line of text, as printf's %b reads it.
+func appendEscaped(b []byte, s string) []byte {
+	valid := utf8.ValidString(s)
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c == '\\' || c == 0x7f || c > 0x7f && !valid {
+			b = fmt.Appendf(b, `\x%02x`, c)
+		} else {
+			b = append(b, c)
+		}
+	}
+	return b
+}
+
+func unescape(field string) string {
+	if !strings.Contains(field, `\`) {
+		return field
+	}
+	var out bytes.Buffer
+	for i := 0; i < len(field); i++ {
+		c := field[i]
+		if c == '\\' && i+4 <= len(field) {
+			if n, err := strconv.ParseUint(field[i+2:i+4], 16, 8); err == nil {
+				c, i = byte(n), i+3
+			}
+		}
+		out.WriteByte(c)
+	}
+	return out.String()
+}
