@@ -15,8 +15,8 @@ import (
 type Witness interface {
 	// Group is called for every change, and must be quick.
 	Group(tid uint32) Group
-	// Command describes the thread's command in Command and Starter, and its own process in
-	// Program, if that is another.
+	// Command describes the thread's command in Command and Starter, and its own process
+	// in Program.
 	Command(tid uint32) journal.Event
 	// TidyingGit reports whether the thread is git doing its housekeeping.
 	TidyingGit(tid uint32) bool
@@ -93,7 +93,7 @@ func (all *events) number(who actor, entry *journal.Entry) error {
 	if who.id == 0 {
 		head := all.witness.Command(who.tid)
 		head.Time, head.Run = time.Now(), who.group.Run
-		if !blame {
+		if !blame || head.Program == head.Command {
 			head.Program = ""
 		}
 		who.id, err = all.archive.BeginEvent(head)

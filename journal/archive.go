@@ -44,8 +44,8 @@ type Archive struct {
 	// careMu is held by what removes or relies on kept files: pruning, repair and staging.
 	careMu  sync.Mutex
 	hasher  hasher
-	staging int   // recoveries under way, during which nothing is pruned
-	tended  int64 // the log's size when Tend last folded it
+	staging int // recoveries under way, during which nothing is pruned
+	tending tending
 
 	// indexMu guards these three.
 	indexMu    sync.Mutex

@@ -85,3 +85,14 @@ func (s Scope) Covers(relative string) bool {
 func Under(relative, dir string) bool {
 	return dir == "" || strings.HasPrefix(relative, dir) && (len(relative) == len(dir) || relative[len(dir)] == '/')
 }
+
+// Named returns the path by which s covers relative: itself, or the nearest folder above it.
+func (s Scope) Named(relative string) string {
+	for ; relative != "." && relative != ""; relative = path.Dir(relative) {
+		if slices.Contains(s.Paths, relative) ||
+			slices.ContainsFunc(s.Globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, relative) }) {
+			return relative
+		}
+	}
+	return ""
+}

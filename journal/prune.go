@@ -36,8 +36,7 @@ type PruneReport struct {
 	Twins    []string // paths outside the scope with a version of the same bytes as one taken
 }
 
-// ErrRecovering means that a prune has to wait for a recovery.
-var ErrRecovering = errors.New("a recovery is under way: prune when it has finished")
+var errRecovering = errors.New("a recovery is under way: try again when it has finished")
 
 // Prune really deletes the versions that policy names.
 func (a *Archive) Prune(policy Policy) (PruneReport, error) {
@@ -49,7 +48,7 @@ func (a *Archive) Prune(policy Policy) (PruneReport, error) {
 // prune, when lazy, rewrites the log only if that shrinks it by much.
 func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 	if a.staging > 0 {
-		return PruneReport{}, ErrRecovering
+		return PruneReport{}, errRecovering
 	}
 	var choice *selection
 	err := a.view(func(tx indexTx) (err error) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -71,17 +72,30 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	return s, nil
 }
 
-// Progress returns how many items Build has finished.
-func (s *Stage) Progress() int { return int(s.done.Load()) }
-
 // stagedItem is an item with its path in the stage.
 type stagedItem struct {
 	*Item
 	staged string
 }
 
-// Build makes the copies, and returns why any item is left out, by its path.
-func (s *Stage) Build() (map[string]string, error) {
+// Build makes the copies, and returns why any item is left out, by its path. Meanwhile it tells
+// progress now and then how many items are done.
+func (s *Stage) Build(progress func(items int)) (failed map[string]string, err error) {
+	built := make(chan struct{})
+	go func() {
+		defer close(built)
+		failed, err = s.build()
+	}()
+	for ticks := time.Tick(100 * time.Millisecond); ; progress(int(s.done.Load())) {
+		select {
+		case <-built:
+			return failed, err
+		case <-ticks:
+		}
+	}
+}
+
+func (s *Stage) build() (map[string]string, error) {
 	var folders, files, links []stagedItem
 	staged := map[string]string{}
 	var needed int64
@@ -173,8 +187,8 @@ func (s *Stage) try(item stagedItem, build func(Location) error) {
 }
 
 func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
-	if !item.IsRegular() {
-		if err := at.Make(&item.Meta, nil); err != nil {
+	if !item.IsRegular() || item.Source.Size == 0 {
+		if err := at.Make(&item.Meta, func(*os.File) error { return nil }); err != nil {
 			return err
 		}
 		return at.SetMeta(&item.Meta)

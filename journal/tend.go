@@ -25,21 +25,35 @@ func (a *Archive) Flush() error {
 	return a.syncUrgent()
 }
 
-// Tend does a mount's background work for about a second: it folds the log into the index and,
-// while the project is quiet, checksums kept files. It reports whether all is done.
-func (a *Archive) Tend() (idle bool, err error) {
-	const quietAfter, foldAfter = 2 * time.Second, 16 << 20
+// tending is what Tend remembers between calls. a.careMu guards it.
+type tending struct {
+	logSize  int64  // when it was last folded
+	entries  uint64 // when retention was last applied
+	retained time.Time
+}
+
+// Tend does a mount's background work for about a second: it folds the log into the index,
+// applies r and, while the project is quiet, checksums kept files. It reports whether it has just
+// finished all there is to do.
+func (a *Archive) Tend(r Retention) (finished bool, err error) {
+	const quietAfter, foldAfter, retainEvery = 2 * time.Second, 16 << 20, time.Minute
 	a.mu.Lock()
-	quiet, end := time.Since(a.lastChange) > quietAfter, a.logSize
+	quiet, end, entries := time.Since(a.lastChange) > quietAfter, a.logSize, a.nextEntry
 	a.mu.Unlock()
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
-	if a.staging > 0 || !quiet && end-a.tended < foldAfter {
+	last := &a.tending
+	if a.staging > 0 {
 		return false, nil
 	}
-	if end != a.tended {
-		a.tended = end
-		_, err = a.summary()
+	if quiet && entries != last.entries || time.Since(last.retained) > retainEvery {
+		last.entries, last.retained = entries, time.Now()
+		err = a.retain(r)
+	}
+	if quiet && end != last.logSize || end-last.logSize > foldAfter {
+		last.logSize = end
+		_, foldErr := a.summary()
+		err = errors.Join(err, foldErr)
 	}
 	if !quiet || err != nil {
 		return false, err
@@ -57,28 +71,41 @@ func (a *Archive) Tend() (idle bool, err error) {
 	return unused, nil
 }
 
-// Retain applies r if the archive is over its limits. Since that reads every entry, it does so at
-// most once an hour, or again once the archive has grown by a hundredth of its cap.
+// Retain applies r, if the archive is over its limits.
 func (a *Archive) Retain(r Retention) error {
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
-	if a.entryCount() == 1 || a.readOnly {
+	return a.retain(r)
+}
+
+func (a *Archive) retain(r Retention) error {
+	if a.entryCount() == 1 || a.readOnly || a.staging > 0 {
 		return nil
 	}
-	o, err := a.Overview(time.Now())
 	policy := r.Policy()
-	if err != nil || o.Entries == 0 || o.Stored <= r.MaxSize && !o.Oldest.Before(policy.Before) && a.lowDisk() == 0 {
+	var sum summary
+	expired := false
+	err := a.view(func(tx indexTx) (err error) {
+		if sum, err = tx.summary(); err != nil {
+			return err
+		}
+		return tx.eachEntry(0, func(oldest *Entry) bool {
+			expired = oldest.Time.Before(policy.Before)
+			return false
+		})
+	})
+	if err != nil || !expired && sum.Stored <= r.MaxSize && a.lowDisk() == 0 {
 		return err
 	}
-	sum, err := a.summary()
-	last := sum.Retained
-	if err != nil || last.Limits == r && time.Since(last.Time).Abs() < time.Hour && o.Stored-last.Left <= min(r.MaxSize, o.Total)/100 {
-		return err
+	// A prune reads every entry. A large archive that has to stay over its limits gets one an
+	// hour, and another each time it has grown by a hundredth of its cap.
+	_, disk := a.diskSpace()
+	large, last := sum.Entries > foldBatch, sum.Retained
+	if large && last.Limits == r && time.Since(last.Time).Abs() < time.Hour && sum.Stored-last.Left <= min(r.MaxSize, disk)/100 {
+		return nil
 	}
 	report, err := a.prune(policy, true)
-	if errors.Is(err, ErrRecovering) {
-		return nil
-	} else if err != nil {
+	if err != nil || !large {
 		return err
 	}
 	return a.note(record{Retained: &retained{time.Now(), r, report.Left}})

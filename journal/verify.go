@@ -34,7 +34,7 @@ func (a *Archive) Verify(repair bool) (VerifyReport, error) {
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
 	if a.staging > 0 {
-		return VerifyReport{}, errors.New("a recovery is under way: verify when it has finished")
+		return VerifyReport{}, errRecovering
 	}
 	var report VerifyReport
 	problems, logDamaged, err := a.checkRecords()

@@ -1,0 +1,202 @@
+//go:build linux
+
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/fs"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Client is a command's way to a project's archive, mounted or not. It is for one goroutine at a
+// time. While it is open, the project can be neither mounted nor unmounted.
+type Client struct {
+	*restore.Project
+	Dir string
+
+	local *session // if not mounted
+
+	conn     io.Closer
+	wire     *wire
+	progress func(done int)
+	leased   bool
+}
+
+// ErrNotMounted means that a project has no mount.
+var ErrNotMounted = errors.New("not mounted")
+
+// DeadError means that a project is mounted, but its daemon is gone.
+type DeadError struct{ Dir string }
+
+func (e *DeadError) Error() string {
+	dir := text.Quote(e.Dir)
+	return fmt.Sprintf("keepfs has stopped serving %s, so programs cannot use it. Its files are safe.\n"+
+		"To go on: keepfs mount %s, then cd . in each shell there", dir, dir)
+}
+
+func explainDeath(dir string, err error) error {
+	if errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.EPIPE) {
+		return &DeadError{dir}
+	}
+	return err
+}
+
+// Find returns the nearest folder at or above start that is mounted or has an archive.
+func Find(start string) (string, bool) {
+	if mount, ok := proc.KeepfsMount(start); ok {
+		return mount.Dir, true
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if journal.Exists(dir) {
+			return dir, true
+		}
+		if dir == "/" {
+			return "", false
+		}
+	}
+}
+
+func mountOf(dir string) (proc.Mount, bool) {
+	mount, ok := proc.KeepfsMount(dir)
+	return mount, ok && mount.Dir == dir
+}
+
+// Open opens the project dir. It fails with journal.ErrNoArchive if that is no project.
+func Open(dir string) (*Client, error) { return open(dir, journal.Options{}) }
+
+// Inspect is Open for Verify: it leaves damage as it finds it.
+func Inspect(dir string) (*Client, error) { return open(dir, journal.Options{Inspect: true}) }
+
+// patience is how long to wait for another keepfs to finish with an archive.
+const patience = 30 * time.Second
+
+func open(dir string, options journal.Options) (*Client, error) {
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		client, err := dial(dir)
+		if !errors.Is(err, ErrNotMounted) {
+			return client, err
+		}
+		archive, err := journal.Open(dir, options)
+		if err == nil {
+			return &Client{Project: restore.Bare(archive), Dir: dir, local: &session{archive: archive}}, nil
+		}
+		if !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
+			return nil, explainOpen(dir, err)
+		}
+	}
+}
+
+// openArchive opens the archive of a folder that is not mounted, waiting for other commands.
+func openArchive(dir string, options journal.Options) (*journal.Archive, error) {
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		archive, err := journal.Open(dir, options)
+		if !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
+			return archive, explainOpen(dir, err)
+		}
+	}
+}
+
+func explainOpen(dir string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, journal.ErrBusy):
+		return fmt.Errorf("%w of %s: wait for it to finish. If the project is mounted in a container or another "+
+			"mount namespace, run this there", err, text.Quote(dir))
+	case errors.Is(err, unix.ENOSPC):
+		return fmt.Errorf("the disk of %s is full, and the archive needs some room: free a few megabytes first", text.Quote(dir))
+	}
+	return fmt.Errorf("%s: %w", text.Quote(dir), err)
+}
+
+func dial(dir string) (*Client, error) {
+	if _, mounted := mountOf(dir); !mounted {
+		return nil, ErrNotMounted
+	}
+	conn, err := fs.Dial(dir)
+	if errors.Is(err, unix.ENOENT) {
+		return nil, ErrNotMounted // just now
+	} else if errors.Is(err, unix.EACCES) {
+		return nil, fmt.Errorf("%s was mounted by another user: run keepfs as that user", text.Quote(dir))
+	} else if err != nil {
+		return nil, explainDeath(dir, err)
+	}
+	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		conn.Close()
+		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
+	}
+	c := &Client{Dir: dir, conn: conn, wire: newWire(conn)}
+	c.Project = &restore.Project{Store: mountedStore{c}, Root: root}
+	return c, nil
+}
+
+// Close ends the client's run, if any, and lets go of the project.
+func (c *Client) Close() error {
+	if c.local != nil {
+		return c.local.archive.Close()
+	}
+	var err error
+	if c.leased { // the daemon hears of a closed file only some time later
+		_, err = endRun.call(c, false)
+	}
+	return errors.Join(err, unix.Close(c.Root), c.conn.Close())
+}
+
+// Mounted reports whether the project is mounted.
+func (c *Client) Mounted() bool { return c.local == nil }
+
+// Info describes the daemon. It fails with ErrNotMounted if there is none.
+func (c *Client) Info() (Info, error) {
+	if !c.Mounted() {
+		return Info{}, ErrNotMounted
+	}
+	return getInfo.call(c, false)
+}
+
+// BeginRun makes the events of this process's descendants the run's, and keeps the project
+// mounted, until Close. With confined, they cannot weaken its protection. It fails with
+// ErrNotMounted if the mount has gone since Start.
+func (c *Client) BeginRun(run journal.Run, confined bool) error {
+	if !c.Mounted() {
+		return ErrNotMounted
+	}
+	if run.Time.IsZero() {
+		run.Time = time.Now()
+	}
+	_, err := beginRun.call(c, runArgument{run, confined})
+	if c.leased = err == nil; c.leased {
+		rememberRun(c.Dir, run)
+	}
+	return err
+}
+
+// Paths is as journal.Archive's.
+func (c *Client) Paths(prefix string, limit int) ([]string, error) {
+	return getPaths.call(c, pathsArgument{prefix, limit})
+}
+
+// Prune is as journal.Archive's.
+func (c *Client) Prune(policy journal.Policy) (journal.PruneReport, error) {
+	return prune.call(c, policy)
+}
+
+// Verify is as journal.Archive's.
+func (c *Client) Verify(repair bool) (journal.VerifyReport, error) { return verify.call(c, repair) }
+
+// Pin is as journal.Archive's.
+func (c *Client) Pin(event uint64, pinned bool) error {
+	_, err := pin.call(c, pinArgument{event, pinned})
+	return err
+}

@@ -1,0 +1,111 @@
+//go:build linux
+
+package daemon
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Command names the outermost process of the thread's group that is not just hosting commands.
+func (w *witness) Command(tid uint32) journal.Event {
+	lineage := proc.Lineage(int(tid))
+	if len(lineage) == 0 {
+		return journal.Event{Command: "(unknown command)"}
+	}
+	args := make([][]string, len(lineage))
+	for i, p := range lineage {
+		args[i] = p.Args()
+	}
+	top := 0
+	for top+1 < len(lineage) && lineage[top+1].Group == lineage[0].Group && !hosts(lineage[top+1], args[top+1]) {
+		top++
+	}
+	event := journal.Event{Command: commandLine(args[top]), Program: commandLine(args[0])}
+	for _, above := range args[top:] {
+		if event.Starter = agentOf(above); event.Starter != "" {
+			return event
+		}
+	}
+	for _, above := range slices.Concat(args[top+1:], args[top:top+1]) {
+		if name := programOf(above); isShell(name) {
+			event.Starter = name
+			break
+		}
+	}
+	return event
+}
+
+func programOf(args []string) string { return strings.TrimPrefix(path.Base(args[0]), "-") }
+
+func isShell(name string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish", "ksh", "nu", "pwsh"}, name)
+}
+
+// hosts reports whether p only runs other commands: an agent, a shell at its prompt, or a sandbox.
+func hosts(p proc.Process, args []string) bool {
+	name := programOf(args)
+	atPrompt := isShell(name) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return p.PID == 1 || name == "keepfs" || name == "bwrap" || args[0] == "/proc/self/exe" || atPrompt || agentOf(args) != ""
+}
+
+// agentOf returns the name of the coding agent that args run, or "".
+func agentOf(args []string) string {
+	name := programOf(args)
+	if len(args) > 1 && (name == "node" || name == "bun" || strings.HasPrefix(name, "python")) {
+		name = strings.TrimSuffix(programOf(args[1:]), ".js")
+	}
+	if slices.Contains([]string{"claude", "codex", "gemini", "cursor", "cursor-agent", "opencode", "aider", "copilot"}, name) {
+		return name
+	}
+	return ""
+}
+
+// commandLine returns args as a person would have typed them: a shell's script without the shell.
+func commandLine(args []string) string {
+	last := len(args) - 1
+	if flags := args[1:max(last, 1)]; isShell(programOf(args)) && len(flags) > 0 &&
+		slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, "c") && !strings.HasPrefix(flag, "--") }) &&
+		!slices.ContainsFunc(flags, func(flag string) bool { return !strings.HasPrefix(flag, "-") }) {
+		return unwrapEval(strings.TrimSpace(args[last]))
+	}
+	return text.Words(args)
+}
+
+// unwrapEval takes a command out of the script that Claude Code runs it in:
+// source SNAPSHOT && eval 'COMMAND' < /dev/null && pwd -P >| FILE.
+func unwrapEval(script string) string {
+	_, rest, wrapped := strings.Cut(script, "&& eval '")
+	rest, _, ends := strings.Cut(rest, "&& pwd -P >")
+	if end := strings.LastIndexByte(rest, '\''); wrapped && ends && end >= 0 {
+		return strings.NewReplacer(`'"'"'`, "'", `'\''`, "'").Replace(rest[:end])
+	}
+	return script
+}
+
+// tidiesGit reports whether a process is git, or git's own child, at work that loses nobody's data.
+func tidiesGit(lineage []proc.Process) bool {
+	for _, p := range lineage {
+		args := p.Args()
+		if name := programOf(args); name != "git" && !strings.HasPrefix(name, "git-") {
+			return false
+		}
+		for i := 1; i < len(args); i++ {
+			if slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree"}, args[i]) {
+				i++
+			} else if !strings.HasPrefix(args[i], "-") {
+				if slices.Contains([]string{"status", "diff", "add", "commit", "fetch", "push", "gc", "maintenance",
+					"repack", "pack-refs", "prune-packed", "commit-graph", "update-server-info"}, args[i]) {
+					return true
+				}
+				break
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,105 @@
+//go:build linux
+
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// BusyError means that a mount is in use.
+type BusyError struct {
+	Dir   string
+	Users proc.Users // as far as they can be seen
+}
+
+func (e *BusyError) Error() string {
+	if len(e.Users) == 0 {
+		return text.Quote(e.Dir) + " is in use by another user's process, or has a disk mounted inside it"
+	}
+	return fmt.Sprintf("%s is in use by %s", text.Quote(e.Dir), e.Users)
+}
+
+// Stop unmounts dir, alive or dead, and waits until its archive is at rest. It fails with
+// ErrNotMounted or a BusyError. With dryRun it only checks.
+func Stop(dir string, dryRun bool) error { return stop(dir, true, dryRun) }
+
+// Release is Stop for a temporary mount that no run needs any more. It leaves any other alone.
+func Release(dir string) error {
+	if err := stop(dir, false, false); !errors.Is(err, ErrNotMounted) {
+		return err
+	}
+	return nil
+}
+
+func stop(dir string, insist, dryRun bool) error {
+	mount, _ := mountOf(dir)
+	client, err := dial(dir)
+	if _, dead := errors.AsType[*DeadError](err); dead && insist {
+		if dryRun {
+			return nil
+		}
+		return unmount(dir, true)
+	} else if err != nil {
+		return err
+	}
+	info, err := client.Info()
+	leave := false
+	if err == nil {
+		leave, err = askToLeave.call(client, insist)
+	}
+	if err = errors.Join(err, client.Close()); err != nil || !leave {
+		return err
+	}
+	if dryRun {
+		if users := others(proc.Above(mount), info); len(users) > 0 {
+			return &BusyError{dir, users}
+		}
+		return nil
+	}
+	daemon, _ := unix.PidfdOpen(info.PID, 0)
+	defer unix.Close(daemon)
+	if err := unmountIdle(mount, info); err != nil {
+		return err
+	}
+	// Whatever comes next finds the archive closed. A large one takes a while to index.
+	for daemon >= 0 {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(daemon), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+	return nil
+}
+
+func others(users proc.Users, daemon Info) proc.Users {
+	return slices.DeleteFunc(users, func(user proc.User) bool { return user.PID == daemon.PID })
+}
+
+func unmountIdle(mount proc.Mount, daemon Info) error {
+	if proc.Device(".") == mount.Device {
+		if err := os.Chdir("/"); err != nil {
+			return err
+		}
+	}
+	// A process that has just ended, or a file that has just been closed, takes a moment to let go.
+	for wait := 5 * time.Millisecond; ; wait *= 2 {
+		err := unmount(mount.Dir, false)
+		if now, mounted := mountOf(mount.Dir); err == nil || !mounted || now.ID != mount.ID {
+			return nil
+		} else if !errors.Is(err, unix.EBUSY) {
+			return fmt.Errorf("unmount %s: %w", text.Quote(mount.Dir), err)
+		}
+		if users := others(proc.Above(mount), daemon); len(users) > 0 && wait > 10*time.Millisecond || wait > time.Second/2 {
+			return &BusyError{mount.Dir, users}
+		}
+		time.Sleep(wait)
+	}
+}

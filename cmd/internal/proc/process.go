@@ -1,0 +1,70 @@
+//go:build linux
+
+package proc
+
+import (
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Process is a running process, or one of its threads.
+type Process struct {
+	PID    int // of the process, also for a thread
+	Parent int
+	Group  int
+	Name   string
+	// NoNewPrivileges is set in every sandbox, and cannot be cleared.
+	NoNewPrivileges bool
+}
+
+func file(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// Find describes the process of the thread tid, if there is one.
+func Find(tid int) (Process, bool) {
+	status, err := os.ReadFile(file(tid, "status"))
+	if err != nil {
+		return Process{}, false
+	}
+	var p Process
+	for line := range strings.Lines(string(status)) {
+		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":\t")
+		first, _, _ := strings.Cut(value, "\t")
+		switch key {
+		case "Name":
+			p.Name = value
+		case "Tgid":
+			p.PID, _ = strconv.Atoi(first)
+		case "PPid":
+			p.Parent, _ = strconv.Atoi(first)
+		case "NSpgid":
+			p.Group, _ = strconv.Atoi(first)
+		case "NoNewPrivs":
+			p.NoNewPrivileges = first == "1"
+		}
+	}
+	return p, true
+}
+
+// Lineage returns the process of the thread tid, then its parent, and so on.
+func Lineage(tid int) []Process {
+	const deepEnough = 64
+	var lineage []Process
+	for tid > 0 && len(lineage) < deepEnough {
+		p, ok := Find(tid)
+		if !ok {
+			break
+		}
+		lineage, tid = append(lineage, p), p.Parent
+	}
+	return lineage
+}
+
+// Args returns p's command line, or its name if it is exiting and has none.
+func (p Process) Args() []string {
+	line, _ := os.ReadFile(file(p.PID, "cmdline"))
+	if args := strings.TrimRight(string(line), "\x00"); args != "" {
+		return strings.Split(args, "\x00")
+	}
+	return []string{p.Name}
+}

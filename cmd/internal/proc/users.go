@@ -1,0 +1,148 @@
+//go:build linux
+
+package proc
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// User is a process that is using a folder.
+type User struct {
+	Process
+	// Shares is a file that it has locked or mapped for writing, if any. Neither crosses a mount.
+	Shares string
+}
+
+// Users is processes, in the order of their ids.
+type Users []User
+
+// String names the first few, such as "vim (pid 81), bash (pid 12) and 3 more".
+func (users Users) String() string {
+	names := make([]string, len(users))
+	for i, user := range users {
+		names[i] = fmt.Sprintf("%s (pid %d)", text.Escape(user.Name), user.PID)
+	}
+	return text.Some(names, 6)
+}
+
+// Device returns the major:minor of path's filesystem. It does not ask a FUSE daemon, and so
+// works on a dead mount, and in the daemon itself.
+func Device(path string) string {
+	var st unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, unix.AT_STATX_DONT_SYNC, 0, &st) != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d:%d", st.Dev_major, st.Dev_minor)
+}
+
+// Above returns the other processes that are using the mount m.
+func Above(m Mount) Users {
+	return search{m.Dir, func(device string) bool { return device == m.Device }, true}.run()
+}
+
+// Beneath returns the other processes that are using the bare folder dir, which is mounted on
+// the given device or, if that is "", not at all. Unless thorough, it may miss those that only
+// have a file open.
+func Beneath(dir, mountDevice string, thorough bool) Users {
+	return search{dir, func(device string) bool { return device != mountDevice && device != "" }, thorough}.run()
+}
+
+type search struct {
+	dir      string
+	onDevice func(string) bool
+	allFiles bool
+}
+
+func (s search) run() Users {
+	entries, _ := os.ReadDir("/proc")
+	lockers := lockers()
+	var users Users
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	const workers = 4
+	for share := range slices.Chunk(entries, len(entries)/workers+1) {
+		group.Go(func() {
+			for _, entry := range share {
+				pid, err := strconv.Atoi(entry.Name())
+				if err != nil || pid == os.Getpid() {
+					continue
+				}
+				if shares, uses := s.inspect(pid, s.allFiles || lockers[pid] || lockers[-1]); uses {
+					if p, alive := Find(pid); alive {
+						mu.Lock()
+						users = append(users, User{p, shares})
+						mu.Unlock()
+					}
+				}
+			}
+		})
+	}
+	group.Wait()
+	slices.SortFunc(users, func(a, b User) int { return a.PID - b.PID })
+	return users
+}
+
+// lockers returns the processes that hold a lock. -1 stands for locks that have no one process.
+func lockers() map[int]bool {
+	table, _ := os.ReadFile("/proc/locks")
+	pids := map[int]bool{}
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			pid, _ := strconv.Atoi(fields[4])
+			pids[pid] = true
+		}
+	}
+	return pids
+}
+
+// target returns where one of a process's links in /proc leads, if that is in the folder.
+func (s search) target(link string) (string, bool) {
+	path, err := os.Readlink(link)
+	return path, err == nil && Within(strings.TrimSuffix(path, " (deleted)"), s.dir) && s.onDevice(Device(link))
+}
+
+func (s search) inspect(pid int, files bool) (shares string, uses bool) {
+	if _, err := os.Readlink(file(pid, "exe")); err != nil {
+		return "", false // another user's, or the kernel's
+	}
+	_, uses = s.target(file(pid, "cwd"))
+	if files {
+		descriptors, _ := os.ReadDir(file(pid, "fd"))
+		for _, fd := range descriptors {
+			if path, inside := s.target(file(pid, "fd/"+fd.Name())); inside {
+				uses = true
+				// A lock on the folder itself is keepfs's own.
+				if info, _ := os.ReadFile(file(pid, "fdinfo/"+fd.Name())); strings.Contains(string(info), "\nlock:") && path != s.dir {
+					shares = path
+				}
+			}
+		}
+	}
+	maps, _ := os.ReadFile(file(pid, "maps"))
+	if !strings.Contains(string(maps), " "+s.dir+"/") {
+		return shares, uses
+	}
+	for line := range strings.Lines(string(maps)) {
+		head, rest, inside := strings.Cut(strings.TrimSpace(line), " "+s.dir+"/")
+		var addresses, perms, offset string
+		var major, minor int
+		if n, _ := fmt.Sscanf(head, "%s %s %s %x:%x", &addresses, &perms, &offset, &major, &minor); !inside || n < 5 {
+			continue
+		}
+		if s.onDevice(fmt.Sprintf("%d:%d", major, minor)) {
+			if uses = true; perms[1] == 'w' && perms[3] == 's' && !strings.HasSuffix(rest, " (deleted)") {
+				shares = s.dir + "/" + rest
+			}
+		}
+	}
+	return shares, uses
+}

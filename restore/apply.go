@@ -1,0 +1,130 @@
+//go:build linux
+
+package restore
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Result is what a recovery did.
+type Result struct {
+	Event uint64 // the recovery's own, or 0 if there was nothing to do
+	Summary
+	Problems []Problem // the plan's, and the steps that failed
+	Branches []Branch
+}
+
+// Progress is told now and then how much of the work is done.
+type Progress func(done, total int)
+
+// Apply takes the plan's steps as one event, recorded under command. A step that fails is a
+// problem, and the others go ahead.
+func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
+	g, p := plan.goal, plan.goal.project
+	result := &Result{Problems: slices.Clone(plan.Problems)}
+	if len(plan.Steps) == 0 && (len(plan.Problems) == 0 || len(g.undone)+len(g.undeleted) == 0) {
+		return result, nil
+	}
+	staged := 0
+	for _, tree := range plan.Trees {
+		staged += len(tree)
+	}
+	total := staged + len(plan.Steps)
+	before := map[string]map[string]string{}
+	for _, repository := range plan.repositories() {
+		before[repository] = p.branches(repository)
+	}
+	editor, failed, err := p.Begin(command, plan.Trees, func(done int) { progress(done, total) })
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(failed)) {
+		result.Problems = append(result.Problems, Problem{Path: path, Why: failed[path]})
+	}
+	for i := range plan.Steps {
+		step := &plan.Steps[i]
+		progress(staged+i, total)
+		if _, left := failed[step.Path]; left && step.Action == Place {
+			continue
+		}
+		err := p.take(editor, step)
+		if errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) {
+			return nil, errors.Join(err, editor.Finish(nil, nil))
+		} else if err != nil {
+			result.Problems = append(result.Problems, Problem{Path: step.Path, Why: "cannot " + string(step.Action) + " it: " + err.Error()})
+			continue
+		}
+		result.add(plan, step, failed)
+	}
+	if result.Summary != (Summary{}) {
+		result.Event = editor.Event()
+	}
+	for _, repository := range plan.repositories() {
+		result.Branches = append(result.Branches, movedBranches(repository, before[repository], p.branches(repository))...)
+	}
+	// What failed may work at the next try, which should then find the same event.
+	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 {
+		return result, editor.Finish(nil, nil)
+	}
+	return result, editor.Finish(g.undone, g.undeleted)
+}
+
+// take takes a step, opening read-only folders for as long as it needs.
+func (p *Project) take(editor Editor, step *Step) error {
+	err := step.run(editor)
+	if !errors.Is(err, unix.EACCES) {
+		return err
+	}
+	type folder struct{ before, after string }
+	folders := []folder{{path.Dir(step.Path), path.Dir(step.Path)}}
+	if step.Action == Move {
+		folders = append(folders, folder{path.Dir(step.From), path.Dir(step.From)}, folder{step.From, step.Path})
+	}
+	opened := map[folder]uint32{}
+	for _, f := range folders {
+		if perm, ok := p.lockedFolder(f.before); ok && editor.Chmod(f.before, perm|0o700) == nil {
+			opened[f] = perm
+		}
+	}
+	stepErr := step.run(editor)
+	err = stepErr
+	for f, perm := range opened {
+		if stepErr != nil {
+			f.after = f.before
+		}
+		err = errors.Join(err, editor.Chmod(f.after, perm))
+	}
+	return err
+}
+
+func (p *Project) lockedFolder(path string) (perm uint32, locked bool) {
+	fd, err := journal.OpenBeneath(p.Root, path, unix.O_PATH|unix.O_DIRECTORY)
+	if err != nil {
+		return 0, false
+	}
+	defer unix.Close(fd)
+	var st unix.Stat_t
+	err = unix.Fstat(fd, &st)
+	return st.Mode & 0o7777, err == nil && st.Mode&0o300 != 0o300
+}
+
+func (step *Step) run(editor Editor) error {
+	switch step.Action {
+	case Remove:
+		return editor.Remove(step.Path, step.IsDir())
+	case Move:
+		return editor.Move(step.From, step.Path)
+	case Chmod:
+		return editor.Chmod(step.Path, step.Perm())
+	case Touch:
+		return editor.Touch(step.Path, step.Mtime)
+	}
+	return editor.Place(step.Tree, step.Path, step.Replace)
+}

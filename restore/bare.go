@@ -1,0 +1,133 @@
+//go:build linux
+
+package restore
+
+import (
+	"errors"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Bare returns the project of an archive that this process has open, and that is not mounted.
+func Bare(archive *journal.Archive) *Project {
+	return &Project{Store: bareStore{archive}, Root: archive.Root(), Hidden: archive.Name()}
+}
+
+type bareStore struct{ *journal.Archive }
+
+func (s bareStore) Same(one, other journal.Source) (bool, error) {
+	return s.Archive.Same(one, other), nil
+}
+
+func (s bareStore) Begin(command string, trees [][]journal.Item, progress func(int)) (Editor, map[string]string, error) {
+	stage, err := s.NewStage(trees)
+	if err != nil {
+		return nil, nil, err
+	}
+	editor := &bareEditor{archive: s.Archive, stage: stage}
+	failed, err := stage.Build(progress)
+	if err == nil {
+		editor.event, err = s.BeginEvent(journal.Event{Time: time.Now(), Command: command, Recovery: true})
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, stage.Close())
+	}
+	return editor, failed, nil
+}
+
+// bareEditor records its own changes, as a mount would.
+type bareEditor struct {
+	archive *journal.Archive
+	stage   *journal.Stage
+	event   uint64
+}
+
+func (b *bareEditor) Event() uint64 { return b.event }
+
+// change hands use the file at path, and an entry for doing op to it.
+func (b *bareEditor) change(op journal.Op, path string, use func(journal.Location, *journal.Entry, *unix.Stat_t) error) error {
+	at, err := journal.Locate(b.archive.Root(), path)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	var st unix.Stat_t
+	if err := at.Stat(&st); err != nil {
+		return err
+	}
+	entry := &journal.Entry{Event: b.event, Op: op, Path: path}
+	if entry.Meta, err = at.Describe(&st); err != nil {
+		return err
+	}
+	return use(at, entry, &st)
+}
+
+func (b *bareEditor) destroy(op journal.Op, path string, do func(journal.Location, *journal.Victim) error) error {
+	return b.change(op, path, func(at journal.Location, e *journal.Entry, st *unix.Stat_t) error {
+		if e.IsDir() != (op == journal.Rmdir) {
+			return errors.New("it has just been replaced")
+		}
+		victim, err := b.archive.Condemn(e, at, uint64(st.Dev))
+		defer victim.Done()
+		if err != nil {
+			return err
+		}
+		return do(at, victim)
+	})
+}
+
+func (b *bareEditor) Remove(path string, folder bool) error {
+	op := journal.Unlink
+	if folder {
+		op = journal.Rmdir
+	}
+	return b.destroy(op, path, func(_ journal.Location, v *journal.Victim) error { return b.archive.Delete(v) })
+}
+
+func (b *bareEditor) Move(from, to string) error {
+	target, err := journal.Locate(b.archive.Root(), to)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	return b.change(journal.Rename, from, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+		e.Path, e.From = to, from
+		return b.archive.Move(e, nil, func() error { return at.RenameNew(target) })
+	})
+}
+
+func (b *bareEditor) Place(tree int, path string, replace bool) error {
+	place := func(at journal.Location, v *journal.Victim) error { return b.stage.Place(b.event, tree, at, v) }
+	if replace {
+		return b.destroy(journal.Replace, path, place)
+	}
+	at, err := journal.Locate(b.archive.Root(), path)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	return place(at, nil)
+}
+
+func (b *bareEditor) Chmod(path string, perm uint32) error {
+	if path == "." {
+		return journal.Location{Dir: b.archive.Root()}.Chmod(perm)
+	}
+	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+		return b.archive.Record(func() error { return at.Chmod(perm) }, e)
+	})
+}
+
+func (b *bareEditor) Touch(path string, mtime time.Time) error {
+	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+		e.Flags = journal.Touch
+		return b.archive.Record(func() error { return at.SetMtime(mtime) }, e)
+	})
+}
+
+func (b *bareEditor) Finish(undone, undeleted []uint64) error {
+	return errors.Join(b.stage.Close(), b.archive.MarkRecovered(b.event, undone, undeleted))
+}

@@ -1,0 +1,230 @@
+//go:build linux
+
+package restore
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Choice is the event that a command without an event number is taken to mean.
+type Choice struct {
+	Event journal.Event
+	Goal  *Goal
+	// Others are the other large losses of the last hour that have not been recovered.
+	Others []journal.Event
+	// Rival is set if Event is a small edit, and so less likely to be meant than this one.
+	Rival *journal.Event
+}
+
+// ErrRecovered means that all that a request matches is back already.
+var ErrRecovered = errors.New("already recovered")
+
+// What counts as a large loss, and for how long as a recent one.
+const (
+	largeFiles = 10
+	largeBytes = 1 << 20
+	recent     = time.Hour
+)
+
+// Outstanding returns, newest loss first, the events since the given time that are not routine,
+// recoveries or undone.
+func (p *Project) Outstanding(since time.Time) ([]journal.Event, error) {
+	const farEnough = 2000
+	query := journal.EventQuery{Since: since}
+	if since.IsZero() {
+		query.Limit = farEnough
+	}
+	list, err := p.Events(query)
+	var events []journal.Event
+	for _, event := range list.Events {
+		if !p.holds(event.UndeletedBy) {
+			event.UndeletedBy = 0
+		}
+		lost := event.Tally.Real
+		onlyDeleted := lost.Overwritten+lost.Renamed+lost.Chmodded == 0
+		if event.Tally.LastReal != 0 && !event.Recovery && !p.holds(event.UndoneBy) && (event.UndeletedBy == 0 || !onlyDeleted) {
+			events = append(events, event)
+		}
+	}
+	slices.SortStableFunc(events, func(a, b journal.Event) int { return cmp.Compare(b.Tally.LastReal, a.Tally.LastReal) })
+	return events, err
+}
+
+// holds reports whether recovery is the number of one that has not been undone in turn.
+func (p *Project) holds(recovery uint64) bool {
+	if recovery == 0 {
+		return false
+	}
+	event, err := p.Event(recovery)
+	return err != nil || event.UndoneBy <= recovery || !p.holds(event.UndoneBy)
+}
+
+// ChooseUndo returns the newest event that is left to undo, or ErrNothing.
+func (p *Project) ChooseUndo() (*Choice, error) {
+	events, err := p.Outstanding(time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	for i, event := range events {
+		goal, err := p.Undo(events[i : i+1])
+		if err != nil {
+			return nil, err
+		}
+		if plan, err := goal.Plan(); err != nil {
+			return nil, err
+		} else if len(plan.Steps)+len(plan.Problems)+len(plan.Conflicts) == 0 {
+			continue
+		}
+		choice := &Choice{Event: event, Goal: goal, Others: p.largeLosses(events, event.ID)}
+		edit := event.Tally.Real
+		for j, other := range choice.Others {
+			lost := other.Tally.Real
+			if edit.Deleted+edit.Folders == 0 && edit.Overwritten+edit.Renamed+edit.Chmodded <= 2 && choice.Rival == nil &&
+				(lost.Deleted+lost.Overwritten >= largeFiles || lost.Bytes >= 10*edit.Bytes) {
+				choice.Rival = &choice.Others[j]
+			}
+		}
+		return choice, nil
+	}
+	return nil, ErrNothing
+}
+
+// largeLosses returns the recent events, but for chosen, that lost much that is still not back.
+func (p *Project) largeLosses(events []journal.Event, chosen uint64) []journal.Event {
+	const enough = 3
+	var large []journal.Event
+	for i, event := range events {
+		lost := event.Tally.Real
+		if event.ID == chosen || time.Since(event.End) > recent || lost.Deleted+lost.Overwritten < largeFiles && lost.Bytes < largeBytes {
+			continue
+		}
+		if lost.Overwritten == 0 {
+			if goal, err := p.UndeleteEvents(events[i:i+1], journal.Scope{}); err == nil && !goal.addsFiles() && len(goal.problems) == 0 {
+				continue
+			}
+		}
+		if large = append(large, event); len(large) == enough {
+			break
+		}
+	}
+	return large
+}
+
+// addsFiles reports whether g has a file that today's tree lacks.
+func (g *Goal) addsFiles() bool {
+	var adds func(dir *node) bool
+	adds = func(dir *node) bool {
+		for _, n := range dir.children {
+			if n != nil && (n.origin == nil || adds(n)) {
+				return true
+			}
+		}
+		return false
+	}
+	return adds(g.tree.root)
+}
+
+// ChooseUndelete returns the newest event whose deletions are not all back, or ErrNothing.
+func (p *Project) ChooseUndelete() (*Choice, error) {
+	events, err := p.Outstanding(time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	var rewriter *Choice
+	for i, event := range events {
+		if lost := event.Tally.Real; lost.Deleted+lost.Folders == 0 || event.UndeletedBy != 0 {
+			continue
+		}
+		goal, err := p.UndeleteEvents(events[i:i+1], journal.Scope{})
+		if errors.Is(err, ErrNothing) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		choice := &Choice{Event: event, Goal: goal}
+		switch {
+		// A build or a checkout that made anew all that it deleted has overwritten, not deleted.
+		case !goal.addsFiles() && len(goal.problems) > 0 && event.Tally.All.Created >= len(goal.problems):
+			rewriter = cmp.Or(rewriter, choice)
+		case goal.addsFiles() || len(goal.problems) > 0:
+			choice.Others = p.largeLosses(events, event.ID)
+			return choice, nil
+		}
+	}
+	if rewriter == nil {
+		return nil, ErrNothing
+	}
+	return rewriter, nil
+}
+
+// LastDeleted returns, newest first, the events that deleted something in scope between since
+// and until, routine or not, each with the paths that no newer one deleted too.
+func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]journal.Event, [][]Deletion, error) {
+	entries, err := p.Entries(journal.Query{Scope: scope, Since: since, Until: until})
+	if err != nil {
+		return nil, nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Deletes() })
+	byID, err := p.eventsOf(entries)
+	// An editor's swap file, or what a recovery cleared away, is meant only if there is nothing else.
+	notable := func(e journal.Entry) bool {
+		return !e.Has(journal.Fresh|journal.Housekeeping) && !e.DropsBackup() && !byID[e.Event].Recovery
+	}
+	anyNotable := slices.ContainsFunc(entries, notable)
+	byEvent := map[uint64][]journal.Entry{}
+	var order []uint64
+	for _, e := range slices.Backward(entries) {
+		if !slices.Contains(order[max(len(order)-1, 0):], e.Event) && (!anyNotable || notable(e)) {
+			order = append(order, e.Event)
+		}
+		byEvent[e.Event] = append(byEvent[e.Event], e)
+	}
+	var events []journal.Event
+	var deletions [][]Deletion
+	claimed := map[string]bool{}
+	for _, id := range order {
+		own := byEvent[id]
+		delete(byEvent, id)
+		slices.Reverse(own)
+		found := slices.DeleteFunc(deletionsIn(own, scope, !anyNotable), func(d Deletion) bool {
+			return claimed[d.Path] && !d.Entry.IsDir()
+		})
+		for _, d := range found {
+			claimed[d.Path] = true
+		}
+		if len(found) > 0 {
+			events, deletions = append(events, *byID[id]), append(deletions, found)
+		}
+	}
+	if len(events) == 0 && err == nil {
+		err = ErrNothing
+	}
+	return events, deletions, err
+}
+
+// ChooseUndeleteIn returns the newest event whose deletions in scope are not all back.
+// It fails with ErrNothing if there never was one, and else with ErrRecovered.
+func (p *Project) ChooseUndeleteIn(scope journal.Scope, since, until time.Time) (*Choice, []Deletion, error) {
+	events, deletions, err := p.LastDeleted(scope, since, until)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, event := range events {
+		goal, err := p.Undelete(deletions[i])
+		if err != nil {
+			return nil, nil, err
+		}
+		// Files that were brought back once and edited since are no reason to stop at an event.
+		settled := p.holds(event.UndeletedBy) || p.holds(event.UndoneBy) || i > 0
+		if goal.addsFiles() || len(goal.problems) > 0 && !settled {
+			outstanding, err := p.Outstanding(time.Now().Add(-recent))
+			return &Choice{Event: event, Goal: goal, Others: p.largeLosses(outstanding, event.ID)}, deletions[i], err
+		}
+	}
+	return nil, nil, ErrRecovered
+}

@@ -1,0 +1,180 @@
+//go:build linux
+
+package restore
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Copy returns the plan for exporting all that g has in its scope.
+func (g *Goal) Copy() (*Plan, error) {
+	plan := &Plan{goal: g, Problems: slices.Clone(g.problems)}
+	p := planner{Goal: g, Plan: plan}
+	var items []journal.Item
+	linked := map[linkKey]string{}
+	g.tree.walk(g.scope, func(path string, n *node) bool {
+		if gitLock(path) || !p.wanted(n, path) || !plan.remark(path, n) {
+			return false
+		}
+		items = append(items, g.item(path, n, linked))
+		return true
+	})
+	if len(items) > 0 {
+		plan.Steps, plan.Trees = []Step{{Action: Place}}, [][]journal.Item{items}
+	}
+	plan.finish()
+	return plan, g.tree.disk.err
+}
+
+// Export writes a plan from Copy under the folder dir, by project-relative path, and leaves the
+// project alone. It replaces nothing. This process does the writing, with its own rights.
+func (plan *Plan) Export(dir string, progress Progress) (*Result, error) {
+	result := &Result{Problems: slices.Clone(plan.Problems)}
+	if len(plan.Trees) == 0 {
+		return result, nil
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
+	}
+	defer unix.Close(root)
+	x := exporter{project: plan.goal.project, root: root, written: map[string]bool{}}
+	items, failed := plan.Trees[0], map[string]string{}
+	fail := func(item *journal.Item, err error) {
+		if err != nil {
+			failed[item.Path] = err.Error()
+			result.Problems = append(result.Problems, Problem{Path: item.Path, Why: err.Error()})
+		}
+	}
+	for i := range items {
+		progress(i, len(items))
+		fail(&items[i], x.at(items[i].Path, func(at journal.Location) error { return x.write(at, &items[i]) }))
+	}
+	for _, item := range slices.Backward(items) {
+		if item.IsDir() && x.written[item.Path] {
+			fail(&item, x.at(item.Path, func(at journal.Location) error { return at.SetMeta(&item.Meta) }))
+		}
+	}
+	result.add(plan, &plan.Steps[0], failed)
+	return result, nil
+}
+
+type exporter struct {
+	project *Project
+	root    int
+	written map[string]bool
+}
+
+func (x *exporter) at(path string, use func(journal.Location) error) error {
+	at, err := journal.Locate(x.root, path)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	return use(at)
+}
+
+func (x *exporter) write(at journal.Location, item *journal.Item) error {
+	var st unix.Stat_t
+	if at.Stat(&st) == nil {
+		if x.holds(at, &st, item) {
+			return nil
+		}
+		return errors.New("the destination already has another file of that name")
+	}
+	var err error
+	switch {
+	case item.IsDir():
+		err = at.Make(&item.Meta, nil)
+	case x.written[item.LinkTo]:
+		err = x.at(item.LinkTo, func(old journal.Location) error { return unix.Linkat(old.Dir, old.Name, at.Dir, at.Name, 0) })
+	default:
+		err = x.writeFile(at, item)
+	}
+	x.written[item.Path] = err == nil
+	return err
+}
+
+// holds reports whether the file at at is item already.
+func (x *exporter) holds(at journal.Location, st *unix.Stat_t, item *journal.Item) bool {
+	there, err := at.Describe(st)
+	if err != nil || there.Type() != item.Type() || there.Size != item.Size || there.Target != item.Target {
+		return false
+	}
+	if !there.IsRegular() {
+		return true
+	}
+	file, err := at.Reopen(unix.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return eachBlock(x.project.Read(item.Source), func(block []byte, offset int64) error {
+		other := make([]byte, len(block))
+		if _, err := file.ReadAt(other, offset); err != nil || !bytes.Equal(block, other) {
+			return unix.EEXIST
+		}
+		return nil
+	}) == nil
+}
+
+// writeFile finishes the file under another name, so that no half of one is ever at at.
+func (x *exporter) writeFile(at journal.Location, item *journal.Item) error {
+	if item.Source.Entry != 0 {
+		if err := x.project.Check(item.Source.Entry); err != nil {
+			return err
+		}
+	}
+	draft := journal.Location{Dir: at.Dir, Name: ".keepfs-part-" + rand.Text()[:8]}
+	err := draft.Make(&item.Meta, func(file *os.File) error {
+		zeros := make([]byte, min(item.Size, blockSize))
+		err := eachBlock(x.project.Read(item.Source), func(block []byte, offset int64) (err error) {
+			if !bytes.Equal(block, zeros[:len(block)]) { // sparse files stay sparse
+				_, err = file.WriteAt(block, offset)
+			}
+			return err
+		})
+		return errors.Join(err, file.Truncate(item.Size))
+	})
+	if err != nil {
+		return err
+	}
+	if err = draft.SetMeta(&item.Meta); err == nil {
+		err = draft.RenameNew(at)
+	}
+	if err != nil {
+		return errors.Join(err, unix.Unlinkat(draft.Dir, draft.Name, 0))
+	}
+	return nil
+}
+
+const blockSize = 64 << 10
+
+func eachBlock(from io.Reader, use func(block []byte, offset int64) error) error {
+	block := make([]byte, blockSize)
+	for offset := int64(0); ; {
+		n, err := from.Read(block)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = use(block[:n], offset)
+		}
+		if err != nil {
+			return err
+		}
+		offset += int64(n)
+	}
+}

@@ -1,0 +1,89 @@
+//go:build linux
+
+package restore
+
+import (
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// keepsObjects reports whether path is git's object store, or in it. Later commits may need any of it.
+func keepsObjects(path string) bool {
+	name, inGit := journal.InGit(path)
+	if rest, ok := strings.CutPrefix(name, "modules/"); ok {
+		return strings.Contains(rest+"/", "/objects/") || strings.Contains(rest+"/", "/lfs/")
+	}
+	return inGit && (journal.Under(name, "objects") || journal.Under(name, "lfs"))
+}
+
+// gitLock reports whether path is a lock of git's, which would stop git if it came back.
+func gitLock(path string) bool {
+	name, inGit := journal.InGit(path)
+	return inGit && (strings.HasSuffix(name, ".lock") || name == "gc.pid")
+}
+
+// Branch is a git branch that a recovery has moved. An empty commit means that it did not exist.
+type Branch struct {
+	Repository string // the path of its .git folder
+	Name       string
+	From, To   string
+}
+
+// repositories returns the .git folders whose branches the plan may move.
+func (plan *Plan) repositories() []string {
+	found := map[string]bool{}
+	for path := range plan.touched {
+		if name, inGit := journal.InGit(path); inGit && (name == "packed-refs" || journal.Under(name, "refs")) {
+			found[strings.TrimSuffix(path, "/"+name)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// branches reads the commit of each branch in the .git folder at path.
+func (p *Project) branches(path string) map[string]string {
+	commits := map[string]string{}
+	for line := range strings.Lines(p.readSmall(path + "/packed-refs")) {
+		if commit, name, ok := strings.Cut(strings.TrimSpace(line), " refs/heads/"); ok {
+			commits[name] = commit
+		}
+	}
+	heads := path + "/refs/heads"
+	newTree(newDisk(p)).walk(journal.Scope{Paths: []string{heads}}, func(file string, n *node) bool {
+		if name, ok := strings.CutPrefix(file, heads+"/"); ok && n.IsRegular() && !gitLock(file) {
+			commits[name] = strings.TrimSpace(p.readSmall(file))
+		}
+		return true
+	})
+	return commits
+}
+
+func (p *Project) readSmall(path string) string {
+	fd, err := journal.OpenBeneath(p.Root, path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return ""
+	}
+	file := os.NewFile(uintptr(fd), path)
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, 64<<20)) // what cannot be read names no branch
+	return string(content)
+}
+
+func movedBranches(repository string, before, after map[string]string) []Branch {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	var moved []Branch
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if before[name] != after[name] {
+			moved = append(moved, Branch{repository, name, before[name], after[name]})
+		}
+	}
+	return moved
+}

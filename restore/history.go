@@ -1,0 +1,143 @@
+//go:build linux
+
+package restore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+const changedUnseen = "it was changed while keepfs was not watching"
+
+// history takes entries back on trees.
+type history struct {
+	events map[uint64]*journal.Event
+	// bytes finds a version that is no longer kept among the files that came after it.
+	bytes map[identity]journal.Source
+	now   time.Time
+}
+
+// identity tells one state of one file from all others.
+type identity struct {
+	inode uint64
+	size  int64
+	mtime int64
+}
+
+func identityOf(m *journal.Meta) identity { return identity{m.Inode, m.Size, m.Mtime.UnixNano()} }
+
+// newHistory readies trees for taking entries back.
+func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
+	events, err := p.eventsOf(entries)
+	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool {
+		inPlace := e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod
+		return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping)
+	})
+	for _, t := range trees {
+		if linked {
+			t.trackLinks()
+		}
+	}
+	return &history{events, map[identity]journal.Source{}, time.Now()}, err
+}
+
+// changedAfter reports whether n's mtime shows a change after e's event that no entry explains.
+func (h *history) changedAfter(n *node, e *journal.Entry) bool {
+	return n != nil && n.IsRegular() && n.Mtime.After(h.events[e.Event].End) && !n.Mtime.After(h.now)
+}
+
+func (h *history) versionOf(e *journal.Entry) *node {
+	n := versionOf(e)
+	if source, ok := h.bytes[identityOf(&e.Meta)]; ok && n.missing != "" && e.Has(journal.Moved) {
+		n.source, n.missing = source, ""
+	}
+	return n
+}
+
+// reverse takes e back on t, where its paths are now path and from.
+func (h *history) reverse(t *tree, e *journal.Entry, path, from string) {
+	n := t.get(path)
+	switch {
+	case e.Has(journal.Orphan):
+	case e.Op == journal.Create:
+		if t.take(path); n != nil && n.IsRegular() && n.missing == "" {
+			h.bytes[identityOf(&n.Meta)] = n.source
+		}
+	case e.Op == journal.Rename:
+		h.reverseRename(t, e, path, from)
+	case e.Op == journal.Chmod || e.Has(journal.Append):
+		h.reverseEdit(t, e, path)
+	case e.Has(journal.Fresh) && !e.Restorable() && !e.IsDir(): // it came and went within its event
+	case e.IsDir() && n != nil && n.IsDir():
+		if n.implied {
+			n.Meta, n.implied = e.Meta, false
+		}
+	case e.Deletes() || e.Op == journal.Replace || n == nil || !n.IsRegular():
+		t.put(path, h.versionOf(e))
+	default:
+		for _, link := range t.links(n) {
+			origin := link.origin
+			*link = *h.versionOf(e)
+			link.origin = origin
+		}
+	}
+}
+
+func (h *history) reverseRename(t *tree, e *journal.Entry, path, from string) {
+	moved := t.take(path)
+	if e.Has(journal.Exchange) {
+		if other := t.take(from); other != nil {
+			t.put(path, other)
+		}
+	}
+	if moved == nil && !e.Has(journal.Fresh) {
+		moved = &node{Meta: e.Meta, missing: "it was removed while keepfs was not watching"}
+	}
+	if moved != nil {
+		t.put(from, moved)
+	}
+}
+
+// reverseEdit takes back a change that left the old bytes where they were.
+func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
+	n := t.get(path)
+	if n == nil || n.Type() != e.Type() {
+		if e.Has(journal.Append) && e.Size > 0 && !e.Has(journal.Cache|journal.Housekeeping) {
+			t.put(path, &node{Meta: e.Meta, missing: "it is gone, and no version of it is kept"})
+		}
+		return
+	}
+	unseen := h.changedAfter(n, e)
+	for _, link := range t.links(n) {
+		switch {
+		case e.Op == journal.Chmod && !e.Has(journal.Touch):
+			link.Mode = e.Mode
+		case e.Has(journal.Append) && e.Size == 0:
+			link.Size, link.source.Size, link.Mtime = 0, 0, e.Mtime
+			if link.missing != "" {
+				link.missing, link.throttled, link.source = "", false, journal.Source{}
+			}
+		case unseen || e.Has(journal.Append) && link.Size < e.Size:
+			link.Size, link.Mtime, link.missing = e.Size, e.Mtime, changedUnseen
+		case e.Has(journal.Append):
+			link.Size, link.source.Size, link.Mtime = e.Size, e.Size, e.Mtime
+		default:
+			link.Mtime = e.Mtime
+		}
+	}
+}
+
+// follow returns where path is today if one of renames, oldest first, took a folder above it
+// away and nothing has come in that folder's place.
+func follow(t *tree, path string, renames []journal.Entry) string {
+	for i := range renames {
+		if e := &renames[i]; e.IsDir() && journal.Under(path, e.From) && t.get(e.From) == nil {
+			if moved := follow(t, e.Path, renames[i+1:]); t.get(moved) != nil {
+				return follow(t, e.Path+path[len(e.From):], renames[i+1:])
+			}
+		}
+	}
+	return path
+}

@@ -1,0 +1,145 @@
+//go:build linux
+
+package restore
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	Place  Action = "restore" // puts one of the plan's trees at Path
+	Remove Action = "remove"
+	Move   Action = "move"
+	Chmod  Action = "chmod"
+	Touch  Action = "touch"
+)
+
+// Step is one change to the project.
+type Step struct {
+	Action Action
+	Path   string
+	From   string // of a Move
+	journal.Meta
+	Tree    int  // of a Place
+	Replace bool // a Place takes another file's name
+}
+
+// Plan is the way from today's tree to a goal.
+type Plan struct {
+	Steps []Step
+	Trees [][]journal.Item
+	// Conflicts are later work that the steps would displace.
+	Conflicts []Problem
+	// Problems are what the steps will not bring about.
+	Problems []Problem
+	// Inexact are the files that a program was writing at the instant asked for.
+	Inexact []Inexact
+
+	goal    *Goal
+	touched map[string]bool // paths that steps change, before or after them
+}
+
+// Inexact is a file that comes back as it was at another instant than the one asked for.
+type Inexact struct {
+	Path string
+	AsOf time.Time
+}
+
+// Plan works out the steps to g. It changes nothing.
+func (g *Goal) Plan() (*Plan, error) {
+	if g.plan != nil {
+		return g.plan, nil
+	}
+	plan := &Plan{goal: g, touched: map[string]bool{}, Problems: slices.Clone(g.problems)}
+	p := planner{Goal: g, Plan: plan, disk: g.tree.disk, linked: map[linkKey]string{}}
+	p.run()
+	plan.finish()
+	if g.tree.disk.err != nil {
+		return nil, g.tree.disk.err
+	}
+	g.plan = plan
+	return plan, nil
+}
+
+func (plan *Plan) finish() {
+	g := plan.goal
+	for _, c := range g.conflicts {
+		if c.certain || plan.touched[c.Path] {
+			plan.Conflicts = append(plan.Conflicts, c.Problem)
+		}
+	}
+	unreadable := g.tree.disk.unreadable
+	for _, path := range slices.Sorted(maps.Keys(unreadable)) {
+		plan.Problems = append(plan.Problems, Problem{Path: path, Why: "cannot look inside it: " + unreadable[path].Error()})
+	}
+	for _, list := range []*[]Problem{&plan.Conflicts, &plan.Problems} {
+		slices.SortStableFunc(*list, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })
+		*list = slices.CompactFunc(*list, func(a, b Problem) bool { return a.Path == b.Path && a.Path != "" })
+	}
+}
+
+// remark notes what is to be said of n, and reports whether its content is known.
+func (plan *Plan) remark(path string, n *node) bool {
+	switch {
+	case n.missing != "":
+		plan.Problems = append(plan.Problems, Problem{Path: path, Why: n.missing})
+	case n.doubt != "" && !expendable(path):
+		plan.Problems = append(plan.Problems, Problem{Path: path, Why: n.doubt})
+	case !n.asOf.IsZero():
+		plan.Inexact = append(plan.Inexact, Inexact{path, n.asOf})
+	}
+	return n.missing == ""
+}
+
+// Summary counts what a plan does, or did.
+type Summary struct {
+	Files, Folders int // brought back
+	Bytes          int64
+	Replaced       int // of Files, those that took another's place
+	Removed        int // files and folders
+	Moved          int
+	Adjusted       int // modes and times
+}
+
+// Summary counts what the plan would do.
+func (plan *Plan) Summary() Summary {
+	var s Summary
+	for i := range plan.Steps {
+		s.add(plan, &plan.Steps[i], nil)
+	}
+	return s
+}
+
+func (s *Summary) add(plan *Plan, step *Step, failed map[string]string) {
+	switch step.Action {
+	case Remove:
+		s.Removed++
+	case Move:
+		if !parked(step.Path) {
+			s.Moved++
+		}
+	case Chmod, Touch:
+		s.Adjusted++
+	case Place:
+		if step.Replace {
+			s.Replaced++
+		}
+		for _, item := range plan.Trees[step.Tree] {
+			if _, left := failed[item.Path]; !left && item.IsDir() {
+				s.Folders++
+			} else if !left {
+				s.Files++
+				s.Bytes += item.Size
+			}
+		}
+	}
+}

@@ -1,0 +1,113 @@
+//go:build linux
+
+package restore
+
+import (
+	"io"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Version is a file as it is or was.
+type Version struct {
+	journal.Meta
+	Source journal.Source
+	// Missing says why its content is unknown, and Doubt why it may be of another time.
+	Missing, Doubt string
+}
+
+func (n *node) version() *Version {
+	if n == nil || n.IsDir() {
+		return nil
+	}
+	return &Version{n.Meta, n.source, n.missing, n.doubt}
+}
+
+// VersionOf returns the file that e destroyed, or nil for a folder.
+func VersionOf(e *journal.Entry) *Version { return versionOf(e).version() }
+
+// File returns the file that g has at path, or nil if it has none, or a folder.
+func (g *Goal) File(path string) *Version { return g.tree.get(path).version() }
+
+// Has reports whether g has anything in its scope.
+func (g *Goal) Has() bool {
+	has := false
+	g.tree.walk(g.scope, func(path string, _ *node) bool {
+		has = has || g.scope.Covers(path)
+		return !has
+	})
+	return has
+}
+
+// Read returns source's bytes. It does not check them: see Store.Check.
+func (p *Project) Read(source journal.Source) io.Reader {
+	return &sourceReader{store: p.Store, source: source}
+}
+
+type sourceReader struct {
+	store  Store
+	source journal.Source
+	offset int64
+	unread []byte
+}
+
+func (r *sourceReader) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 {
+		if r.offset >= r.source.Size {
+			return 0, io.EOF
+		}
+		var err error
+		if r.unread, err = r.store.ReadAt(r.source, r.offset, max(len(p), 256<<10)); err != nil {
+			return 0, err
+		} else if len(r.unread) == 0 {
+			return 0, io.ErrUnexpectedEOF
+		}
+		r.offset += int64(len(r.unread))
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// Change is a file that differs between a goal and today. A nil side means that it has none there.
+type Change struct {
+	Path      string
+	Then, Now *Version
+}
+
+// Changes returns the files in scope that differ between g and today, in the order of their paths.
+func (g *Goal) Changes(scope journal.Scope) ([]Change, error) {
+	var changes []Change
+	today := newTree(g.tree.disk)
+	var compare func(path string, then, now *node)
+	compare = func(path string, then, now *node) {
+		if path != "" && !scope.Covers(path) && !leadsInto(scope, path) {
+			return
+		}
+		old, current := then.version(), now.version()
+		differ := old != nil || current != nil
+		if old != nil && current != nil {
+			differ = old.Doubt != "" || old.Mode != current.Mode || !g.tree.disk.same(then, now)
+		}
+		if differ && scope.Covers(path) {
+			changes = append(changes, Change{path, old, current})
+		}
+		if then == nil || !then.IsDir() {
+			then = &node{}
+		}
+		if now == nil || !now.IsDir() {
+			now = &node{}
+		}
+		names := then.touched()
+		if then.origin != now.origin {
+			names = slices.Concat(g.tree.names(then), today.names(now))
+			slices.Sort(names)
+		}
+		for _, name := range slices.Compact(names) {
+			compare(join(path, name), g.tree.child(then, name), today.child(now, name))
+		}
+	}
+	compare("", g.tree.root, today.root)
+	return changes, g.tree.disk.err
+}

@@ -1,0 +1,107 @@
+//go:build linux
+
+package restore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Goal is a tree that a request asks for. Plan it, export it, or compare it with today's.
+type Goal struct {
+	project *Project
+	tree    *tree
+	scope   journal.Scope
+	exact   bool // what it lacks is to be removed
+
+	conflicts []conflict
+	problems  []Problem
+
+	undone, undeleted []uint64
+	plan              *Plan // planning uses up the model of the disk, so it is done once
+
+	// Gaps are the stretches without a mount that it reaches across.
+	Gaps []journal.Gap
+	// Horizon is set if it reaches back to where entries are missing from the log.
+	Horizon time.Time
+}
+
+// At returns the goal of scope as it was at the instant at. With exact, newer files are not in it.
+func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, error) {
+	overview, err := p.Overview(at)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := p.Entries(journal.Query{Since: at.Add(time.Nanosecond), Limit: 1})
+	if err == nil && len(entries) > 0 { // by number from here on, in case the clock has been set back
+		entries, err = p.Entries(journal.Query{First: entries[0].ID})
+	}
+	if err != nil {
+		return nil, err
+	}
+	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, exact: exact, Gaps: overview.Gaps}
+	if at.Before(overview.Horizon) {
+		g.Horizon = overview.Horizon
+	}
+	h, err := p.newHistory(entries, g.tree)
+	if err != nil {
+		return nil, err
+	}
+	for i := range slices.Backward(entries) {
+		h.reverse(g.tree, &entries[i], entries[i].Path, entries[i].From)
+	}
+	for id, event := range h.events {
+		if scope.Whole() && event.Time.After(at) && !event.Routine() {
+			g.undone = append(g.undone, id)
+		}
+	}
+	g.tree.walk(scope, func(path string, n *node) bool {
+		if err == nil && n.IsRegular() && (n.throttled || n.missing == "" && n.Mtime.After(at) && !n.Mtime.After(h.now)) {
+			err = p.explain(path, n, at)
+		}
+		// These are large, and of no concern unless an entry touched them.
+		return n.children != nil || n.origin == nil || !journal.Rebuildable(path) && !keepsObjects(path)
+	})
+	return g, err
+}
+
+// explain settles a file whose content is newer than the instant at: either a program was in
+// the middle of writing it, or it was changed unseen.
+func (p *Project) explain(path string, n *node, at time.Time) error {
+	entries, err := p.Entries(journal.Query{Scope: journal.Scope{Paths: []string{path}}, Until: at})
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return e.Path != path })
+	if err != nil || len(entries) == 0 {
+		n.doubt = changedUnseen
+		return err
+	}
+	last := entries[len(entries)-1]
+	event, err := p.Event(last.Event)
+	if err != nil {
+		return err
+	}
+	if !n.throttled && !event.End.After(at) {
+		// Its program may have given it an mtime that lay ahead.
+		if last.Op != journal.Chmod && !last.Mtime.Equal(n.Mtime) {
+			n.doubt = changedUnseen
+		}
+		return nil
+	}
+	for _, e := range slices.Backward(entries) {
+		switch {
+		case e.Op == journal.Chmod, e.Has(journal.Throttled), e.Has(journal.Append) && n.throttled:
+			continue
+		case e.Has(journal.Append) && n.Size >= e.Size:
+			n.Size, n.source.Size, n.Mtime, n.asOf = e.Size, e.Size, e.Mtime, e.Time
+		case e.Op == journal.Write || e.Op == journal.Truncate:
+			origin := n.origin
+			*n = *versionOf(&e)
+			n.origin, n.asOf = origin, e.Time
+		case !n.throttled:
+			n.asOf = n.Mtime // it was new, and has no earlier version
+		}
+		break
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+//go:build linux
+
+package restore
+
+import (
+	"path"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Deletion is a deleted file, and the path to bring it back to.
+type Deletion struct {
+	Path  string
+	Entry journal.Entry
+}
+
+// deletionsIn picks from one event's entries, oldest first, what it deleted in scope: each path as
+// it was before the event. Transient files count only with transient.
+func deletionsIn(entries []journal.Entry, scope journal.Scope, transient bool) []Deletion {
+	var deletions []Deletion
+	seen := map[string]bool{}
+	for _, e := range entries {
+		path := e.Path
+		if !scope.Covers(path) || e.DropsBackup() {
+			path = e.Home()
+		}
+		if e.Deletes() && !seen[path] && scope.Covers(path) && !gitLock(path) &&
+			(transient || !e.Has(journal.Fresh) && !e.DropsBackup()) {
+			seen[path] = true
+			deletions = append(deletions, Deletion{path, e})
+		}
+	}
+	return deletions
+}
+
+// Undelete returns the goal of today's tree with those of deletions that are still missing.
+// A path that holds something else stays as it is, and is a problem.
+func (p *Project) Undelete(deletions []Deletion) (*Goal, error) {
+	g := &Goal{project: p, tree: newTree(newDisk(p))}
+	return g, g.bringBack(deletions, false)
+}
+
+// Versions returns the goal of today's tree with each of versions at its path, in place of
+// whatever is there.
+func (p *Project) Versions(versions []Deletion) (*Goal, error) {
+	g := &Goal{project: p, tree: newTree(newDisk(p))}
+	return g, g.bringBack(versions, true)
+}
+
+// Alone returns the goal of a tree that has nothing but versions, for exporting.
+func (p *Project) Alone(versions []Deletion) (*Goal, error) {
+	g := &Goal{project: p, tree: newTree(newDisk(p))}
+	g.tree.root.origin = nil
+	return g, g.bringBack(versions, true)
+}
+
+// Add brings missing files back as well, as Undelete does.
+func (g *Goal) Add(deletions []Deletion) error { return g.bringBack(deletions, false) }
+
+func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
+	t := g.tree
+	// Parents first, so that a folder that has come back is no obstacle.
+	deletions = slices.SortedStableFunc(slices.Values(deletions), func(a, b Deletion) int { return len(a.Path) - len(b.Path) })
+	renames, fetched := []journal.Entry(nil), false
+	for i := range deletions {
+		e, file := &deletions[i].Entry, deletions[i].Path
+		if parent := path.Dir(file); t.root.origin != nil && parent != "." && t.get(parent) == nil {
+			if !fetched {
+				var err error
+				first := slices.MinFunc(deletions, func(a, b Deletion) int { return int(a.Entry.ID) - int(b.Entry.ID) }).Entry.ID
+				if renames, err = g.project.Entries(journal.Query{First: first, Op: journal.Rename}); err != nil {
+					return err
+				}
+				fetched = true
+			}
+			later, _ := slices.BinarySearchFunc(renames, e.ID, func(r journal.Entry, id uint64) int { return int(r.ID) - int(id) })
+			file = follow(t, file, renames[later:])
+		}
+		version, now := versionOf(e), t.get(file)
+		switch obstacle := t.obstacle(file); {
+		case obstacle != "":
+			if !slices.ContainsFunc(g.problems, func(p Problem) bool { return p.Path == obstacle }) {
+				g.problems = append(g.problems, Problem{Path: obstacle, Why: "it is no longer a folder, so what was in it stays in the archive"})
+			}
+		case now == nil:
+			t.put(file, version)
+		case now.IsDir() && version.IsDir():
+			if now.implied {
+				now.Meta, now.implied = version.Meta, false
+			}
+		case replace:
+			t.put(file, version)
+		case now.origin == nil || t.disk.same(now, version) || expendable(file):
+		case version.missing != "":
+			g.problems = append(g.problems, Problem{Path: file, Why: version.missing})
+		default:
+			g.problems = append(g.problems, Problem{file, "it now holds something else", e.ID})
+		}
+	}
+	return g.recallFolders(t.root, "")
+}
+
+// recallFolders gives implied folders the mode and mtime with which they were deleted.
+func (g *Goal) recallFolders(dir *node, dirPath string) error {
+	for name, n := range dir.children {
+		if n == nil || !n.IsDir() {
+			continue
+		}
+		folder := join(dirPath, name)
+		if n.implied {
+			entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{folder}}, Op: journal.Rmdir})
+			if err != nil {
+				return err
+			}
+			for _, e := range entries {
+				if e.Path == folder {
+					n.Meta = e.Meta
+				}
+			}
+		}
+		if err := g.recallFolders(n, folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Deleted returns what the events deleted in scope. Of a path deleted more than once, it takes
+// the first event's version.
+func (p *Project) Deleted(events []journal.Event, scope journal.Scope) ([]Deletion, error) {
+	var all []Deletion
+	seen := map[string]bool{}
+	for _, event := range events {
+		entries, err := p.Entries(journal.Query{Event: event.ID, Scope: scope})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range deletionsIn(entries, scope, false) {
+			if !seen[d.Path] {
+				seen[d.Path] = true
+				all = append(all, d)
+			}
+		}
+	}
+	return all, nil
+}
+
+// UndeleteEvents returns the goal of Undelete for what events, newest first, deleted in scope.
+func (p *Project) UndeleteEvents(events []journal.Event, scope journal.Scope) (*Goal, error) {
+	deletions, err := p.Deleted(events, scope)
+	if err != nil {
+		return nil, err
+	}
+	if len(deletions) == 0 {
+		return nil, ErrNothing
+	}
+	g, err := p.Undelete(deletions)
+	for i := range events {
+		if scope.Whole() {
+			g.undeleted = append(g.undeleted, events[i].ID)
+			g.problems = append(g.problems, dropped(&events[i])...)
+		}
+	}
+	return g, err
+}
+
+// Newest returns the newest kept version of each file that scope names itself, from between
+// since and until, and the rest of the scope: its folders.
+func (p *Project) Newest(scope journal.Scope, since, until time.Time) ([]Deletion, journal.Scope, error) {
+	entries, err := p.Entries(journal.Query{Scope: scope, Since: since, Until: until})
+	newest := map[string]*journal.Entry{}
+	var folders journal.Scope
+	for i := range entries {
+		e := &entries[i]
+		for _, path := range []string{e.Path, e.Home()} {
+			if !e.Restorable() || !scope.Covers(path) {
+				continue
+			}
+			named := scope.Named(path)
+			if named != path || e.IsDir() {
+				delete(newest, named)
+				if !slices.Contains(folders.Paths, named) {
+					folders.Paths = append(folders.Paths, named)
+				}
+			} else if old := newest[path]; old == nil || old.Has(journal.Fresh) || !e.Has(journal.Fresh) {
+				newest[path] = e
+			}
+		}
+	}
+	var versions []Deletion
+	for path, e := range newest {
+		versions = append(versions, Deletion{path, *e})
+	}
+	folders.Paths = slices.DeleteFunc(folders.Paths, func(path string) bool { return newest[path] != nil })
+	return versions, folders, err
+}

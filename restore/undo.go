@@ -1,0 +1,179 @@
+//go:build linux
+
+package restore
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// conflict is later work that an undo would displace.
+type conflict struct {
+	Problem
+	certain bool // else it counts only if the plan changes its path
+}
+
+// undoer takes some entries back on the goal, while it takes all back on past. Where the two
+// differ at an entry's path, later work has been done there.
+type undoer struct {
+	*Goal
+	history *history
+	past    *tree
+	renames []journal.Entry // of folders, by later work, oldest first
+}
+
+// Undo returns the goal of today's tree without what events did.
+func (p *Project) Undo(events []journal.Event) (*Goal, error) {
+	d := newDisk(p)
+	u := undoer{Goal: &Goal{project: p, tree: newTree(d), exact: true}, past: newTree(d)}
+	first := ^uint64(0)
+	chosen := map[uint64]bool{}
+	for i := range events {
+		event := &events[i]
+		if event.Tally.Entries > 0 {
+			first = min(first, event.Tally.First)
+		}
+		chosen[event.ID] = true
+		u.undone = append(u.undone, event.ID)
+		u.problems = append(u.problems, dropped(event)...)
+	}
+	entries, err := p.Entries(journal.Query{First: first})
+	if err != nil {
+		return nil, err
+	}
+	if u.history, err = p.newHistory(entries, u.tree, u.past); err != nil {
+		return nil, err
+	}
+	for i := range slices.Backward(entries) {
+		e := &entries[i]
+		if chosen[e.Event] {
+			u.undo(e)
+		} else if e.Op == journal.Rename && e.IsDir() && !e.Has(journal.Exchange) {
+			u.renames = slices.Insert(u.renames, 0, *e)
+		}
+		u.history.reverse(u.past, e, e.Path, e.From)
+	}
+	return u.Goal, nil
+}
+
+func dropped(event *journal.Event) []Problem {
+	if event.Dropped == 0 {
+		return nil
+	}
+	return []Problem{{Why: fmt.Sprintf("some of event %d's entries have been pruned from the log, or lost", event.ID)}}
+}
+
+func (u *undoer) undo(e *journal.Entry) {
+	path, from := follow(u.tree, e.Path, u.renames), e.From
+	if e.Op == journal.Rename {
+		from = follow(u.tree, from, u.renames)
+	}
+	if e.Has(journal.Orphan) {
+		u.tree.put(path, versionOf(e))
+	} else if u.check(e, path, from) {
+		u.history.reverse(u.tree, e, path, from)
+	}
+}
+
+// check notes the conflicts of taking e back, and reports whether there is anything to take back.
+func (u *undoer) check(e *journal.Entry, path, from string) bool {
+	now, then := u.tree.get(path), u.past.get(e.Path)
+	switch {
+	case e.Op == journal.Rename:
+		return u.checkRename(e, path, from)
+	case e.Op == journal.Create && (now == nil || keepsObjects(path)):
+	case e.Op == journal.Create && now.IsDir() && e.IsDir():
+		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !expendable(join(path, name)) }) {
+			u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "later work has put files in it"}, !expendable(path)})
+			return false
+		}
+	case e.Op == journal.Chmod:
+		if now != nil && then != nil && !e.Has(journal.Touch) && now.Mode != then.Mode {
+			u.conflict(path, now, "its mode has been changed since")
+		}
+		return !e.Has(journal.Touch) || u.tree.disk.same(now, then)
+	case e.Deletes() || e.Op == journal.Replace:
+		if now != nil && !u.tree.disk.same(now, versionOf(e)) {
+			u.conflict(path, now, "another file is there now")
+		}
+		u.checkParents(path)
+	case now == nil:
+		u.conflict(path, nil, "it has been deleted or moved since")
+		u.checkParents(path)
+		u.adopt(path, then)
+	case !u.tree.disk.same(now, then):
+		u.conflict(path, now, "it has been changed since")
+		u.adopt(path, then)
+	case u.history.changedAfter(then, e):
+		u.conflict(path, now, changedUnseen)
+	case then.IsRegular():
+		now.Mtime = then.Mtime // later work may have written the same bytes
+	}
+	return true
+}
+
+func (u *undoer) checkRename(e *journal.Entry, path, from string) bool {
+	now, there := u.tree.get(path), u.tree.get(from)
+	switch {
+	case e.Has(journal.Exchange):
+		return true
+	case now == nil && (there != nil || e.Has(journal.Fresh)):
+		if e.Has(journal.Fresh) && u.past.get(e.Path) != nil {
+			u.conflict(path, nil, "it has been deleted or moved since")
+		}
+		return false
+	case now == nil:
+		u.conflict(from, nil, "it has been deleted or moved since")
+		u.adopt(path, u.past.get(e.Path))
+	case there != nil && there.Type() == e.Type() && now.origin != nil && now.Inode != e.Inode && there.Inode == e.Inode:
+		return false // it has been moved back, and path is another file's
+	case there != nil:
+		u.conflict(from, there, "another file is there now")
+	}
+	u.checkParents(from)
+	return true
+}
+
+func (u *undoer) checkParents(path string) {
+	if obstacle := u.tree.obstacle(path); obstacle != "" {
+		u.conflict(obstacle, u.tree.get(obstacle), "it is no longer a folder")
+	}
+}
+
+// adopt puts into the goal a copy of what the past has, for the entry to be taken back from.
+func (u *undoer) adopt(path string, then *node) {
+	if then != nil {
+		u.tree.put(path, u.copyOf(then))
+	}
+}
+
+func (u *undoer) copyOf(n *node) *node {
+	copied := *n
+	copied.origin, copied.children = nil, nil
+	for _, name := range u.past.names(n) {
+		u.tree.set(&copied, name, u.copyOf(n.children[name]))
+	}
+	return &copied
+}
+
+// conflict notes later work at path, which is n in the goal.
+func (u *undoer) conflict(path string, n *node, why string) {
+	if n != nil && n.origin != nil {
+		path = n.origin.path
+	}
+	if !expendable(path) {
+		u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: why}})
+	}
+}
+
+// expendable reports whether a later change to file is no work that an undo needs to spare.
+func expendable(file string) bool {
+	if name, inGit := journal.InGit(file); inGit {
+		return gitLock(file) || keepsObjects(file) ||
+			slices.Contains([]string{"index", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG"}, path.Base(name))
+	}
+	return journal.Rebuildable(file) || journal.SwapFile(file)
+}
