@@ -27,7 +27,7 @@ func backUp(t *testing.T, dir string, between func()) (*Plan, map[string]string)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	entries := map[string]string{}
 	for _, entry := range archive.File {
 		content, err := fs.ReadFile(archive, entry.Name)

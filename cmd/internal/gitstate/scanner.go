@@ -29,6 +29,8 @@ type Item struct {
 	Path string // absolute
 	Kind Kind
 	Info fs.FileInfo
+	// IgnoredAs is the file or folder that git ignores, slash-separated and relative to the working tree.
+	IgnoredAs string
 }
 
 // Scanner finds items. It asks git once per repository, so make a new one to see changes.
@@ -38,7 +40,8 @@ type Scanner struct {
 	// Skip, if set, names more folders to leave out.
 	Skip func(dir string) bool
 
-	indexes map[string]*index
+	indexes   map[string]*index
+	locations map[string]location
 }
 
 // Items yields what git lacks at or under path, nested repositories included, less rebuildable
@@ -49,13 +52,34 @@ func (s *Scanner) Items(ctx context.Context, path string) iter.Seq2[Item, error]
 		if err != nil {
 			return
 		}
-		repo, _ := Find(filepath.Dir(path))
-		rebuildable := false
-		for dir := filepath.Dir(path); !rebuildable && dir != repo.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			rebuildable = s.rebuildable(dir, true)
-		}
-		walk{s, ctx, yield}.visit(path, fs.FileInfoToDirEntry(info), repo.Root, rebuildable)
+		parent := s.locate(filepath.Dir(path))
+		walk{s, ctx, yield}.visit(path, fs.FileInfoToDirEntry(info), parent.root, parent.rebuildable)
 	}
+}
+
+// location is what a folder's place says about the files in it.
+type location struct {
+	root        string // of its working tree, or ""
+	rebuildable bool
+}
+
+// locate remembers its answers, since a caller may ask about every file of a tree in turn.
+func (s *Scanner) locate(dir string) location {
+	l, known := s.locations[dir]
+	switch {
+	case known:
+		return l
+	case isWorkTree(dir):
+		l.root = dir
+	case dir != filepath.Dir(dir):
+		l = s.locate(filepath.Dir(dir))
+		l.rebuildable = l.rebuildable || s.rebuildable(dir, true)
+	}
+	if s.locations == nil {
+		s.locations = map[string]location{}
+	}
+	s.locations[dir] = l
+	return l
 }
 
 func (s *Scanner) rebuildable(path string, isDir bool) bool {
@@ -96,7 +120,7 @@ func (w walk) visit(path string, entry fs.DirEntry, root string, rebuildable boo
 		return false
 	}
 	if entry.Name() == ".git" && isWorkTree(filepath.Dir(path)) {
-		return rebuildable || w.found(path, entry, Repository)
+		return rebuildable || w.found(Item{Path: path, Kind: Repository}, entry)
 	}
 	if entry.IsDir() && (IsArchive(path) || w.Skip != nil && w.Skip(path)) {
 		return true
@@ -115,11 +139,9 @@ func (w walk) visit(path string, entry fs.DirEntry, root string, rebuildable boo
 		return w.folder(path, root, rebuildable)
 	case entry.Type()&^fs.ModeSymlink != 0:
 		return true
-	case root == "":
-		return w.found(path, entry, Untracked)
 	}
-	kind, lacking := x.kind(relative)
-	return !lacking || w.found(path, entry, kind)
+	item := Item{Path: path, Kind: Untracked}
+	return root != "" && !x.classify(relative, &item) || w.found(item, entry)
 }
 
 func (w walk) folder(dir, root string, rebuildable bool) bool {
@@ -138,9 +160,10 @@ func (w walk) folder(dir, root string, rebuildable bool) bool {
 	return true
 }
 
-func (w walk) found(path string, entry fs.DirEntry, kind Kind) bool {
-	info, err := entry.Info()
-	return errors.Is(err, fs.ErrNotExist) || w.yield(Item{path, kind, info}, err)
+func (w walk) found(item Item, entry fs.DirEntry) bool {
+	var err error
+	item.Info, err = entry.Info()
+	return errors.Is(err, fs.ErrNotExist) || w.yield(item, err)
 }
 
 // index returns git's view of root. Only the first call for a root reports a failure.

@@ -89,17 +89,18 @@ func (x *index) markEdited(name string) {
 	}
 }
 
-// kind classifies a file; lacking is false if git holds it as it is.
-func (x *index) kind(name string) (kind Kind, lacking bool) {
+// classify sets the kind of the file called name; lacking is false if git holds it as it is.
+func (x *index) classify(name string, item *Item) (lacking bool) {
 	if x.edited[name] || x.committed[name] {
-		return Edited, x.edited[name]
+		item.Kind = Edited
+		return x.edited[name]
 	}
 	for ; name != "."; name = path.Dir(name) {
 		if x.ignored[name] {
-			return Ignored, true
+			item.Kind, item.IgnoredAs = Ignored, name
 		}
 	}
-	return Untracked, true
+	return true
 }
 
 // differs reports whether there is a regular file at name with other content than the blob.

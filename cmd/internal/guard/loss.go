@@ -21,14 +21,14 @@ const maxCounted = 1000
 type loss struct {
 	gitstate.Summary
 	first effect.Effect
-	zone  zone // of the first item
+	zone  zone // the least protected one
 	names []string
 	seen  map[string]bool
 }
 
 // losesFiles objects to deleting what only this disk holds, where no mount would keep it.
 func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
-	l := loss{seen: map[string]bool{}}
+	l := loss{zone: mounted, seen: map[string]bool{}}
 	scanner := &gitstate.Scanner{Project: j.project, Skip: j.safeThroughout}
 	for _, e := range effects {
 		// In a project, giving a file new content is the agent's ordinary work.
@@ -37,7 +37,8 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 			continue
 		}
 		j.kept = j.kept || j.zone(e.Path) == mounted
-		if j.safeThroughout(e.Path) {
+		// Installing a new build of a program replaces the old one.
+		if j.safeThroughout(e.Path) || e.Kind == effect.Overwrite && compiled(e.Path) {
 			continue
 		}
 		for item, err := range scanner.Items(j.ctx, historyAtStake(e.Path)) {
@@ -70,8 +71,9 @@ func (j *judge) count(l *loss, item gitstate.Item, e effect.Effect) {
 		return
 	}
 	if len(l.names) == 0 {
-		l.first, l.zone = e, j.zone(item.Path)
+		l.first = e
 	}
+	l.zone = min(l.zone, j.zone(item.Path))
 	l.names = append(l.names, j.name(item.Path))
 }
 
@@ -125,7 +127,7 @@ func (j *judge) wouldMiss(item gitstate.Item) bool {
 	case item.Kind == gitstate.Edited:
 		return true
 	}
-	return !scratchFile(relative, place.zone != outside) && (item.Kind != gitstate.Ignored || !buildOutput(relative) && !compiled(item.Path))
+	return !scratchFile(relative, place.zone != outside) && (item.Kind != gitstate.Ignored || !buildOutput(item) && !compiled(item.Path))
 }
 
 // scratchFile reports whether the name says that a program made the file for its own use.
@@ -136,14 +138,13 @@ func scratchFile(relative string, inProject bool) bool {
 		slices.Contains([]string{"nohup.out", "Thumbs.db", ".coverage"}, filepath.Base(relative))
 }
 
-// buildOutput reports whether an ignored file lies in a folder that builds conventionally write.
+// buildOutput reports whether an ignored file is ignored for lying in a folder that builds write.
 // A name is weaker evidence than the archive and backup accept, but blocking `rm -rf dist` gets a
 // guard switched off.
-func buildOutput(relative string) bool {
-	folders := strings.Split(relative, "/")
-	return slices.ContainsFunc(folders[:len(folders)-1], func(name string) bool {
+func buildOutput(item gitstate.Item) bool {
+	return slices.ContainsFunc(strings.Split(item.IgnoredAs, "/"), func(name string) bool {
 		return strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-") || slices.Contains([]string{
-			"dist", "build", "_build", "target", "out", "obj", "coverage", "htmlcov", "_site", "vendor", "Pods", "zig-out",
+			"dist", "build", "_build", "target", "obj", "coverage", "htmlcov", "_site", "vendor", "Pods", "zig-out",
 			".venv", "venv", ".cache", ".angular", ".nyc_output", "tmp", "temp", ".tmp",
 		}, name)
 	})
@@ -151,6 +152,9 @@ func buildOutput(relative string) bool {
 
 // compiled reports whether the file is an ELF, Mach-O or Windows program or library.
 func compiled(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false // opening a pipe would block
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false

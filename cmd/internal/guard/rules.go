@@ -16,10 +16,10 @@ import (
 func (j *judge) denied(e effect.Effect) (objection, bool)   { return j.breaksRule(e, Block) }
 func (j *judge) askedFor(e effect.Effect) (objection, bool) { return j.breaksRule(e, Ask) }
 
-// breaksRule applies the rules that lead to decision: those at or above the shell's folder, the
-// agent's project, and the path that is changed.
+// breaksRule applies the rules that lead to decision: those in ruleDirs, and those above the path
+// that is changed.
 func (j *judge) breaksRule(e effect.Effect, decision Decision) (objection, bool) {
-	for _, dir := range slices.Concat(ancestors(j.dir), ancestors(agentProject()), ancestors(e.Path)) {
+	for _, dir := range slices.Concat(j.ruleDirs, ancestors(e.Path)[1:]) {
 		for _, rule := range j.rulesIn(dir) {
 			if (rule.Action == "ask") != (decision == Ask) || !j.breaks(e, rule, dir) {
 				continue
@@ -87,10 +87,16 @@ func (j *judge) holds(root string, covers func(string) bool) bool {
 // startsLike reports whether the first words of command match pattern, in which * is any text.
 // A program matches by its bare name too.
 func startsLike(command []string, pattern string) bool {
+	pattern = strings.TrimSuffix(pattern, " *") + " "
+	program, arguments, _ := strings.Cut(pattern, " ")
 	rest := strings.Join(append(slices.Clone(command[1:]), ""), " ")
-	program, arguments, _ := strings.Cut(strings.TrimSuffix(pattern, " *"), " ")
-	pieces := strings.Split(strings.TrimSpace(effect.Program(program)+" "+arguments)+" ", "*")
-	line, ok := strings.CutPrefix(effect.Program(command[0])+" "+rest, pieces[0])
+	return startsWith(command[0]+" "+rest, pattern) ||
+		startsWith(effect.Program(command[0])+" "+rest, effect.Program(program)+" "+arguments) && !strings.HasSuffix(program, "/*")
+}
+
+func startsWith(line, pattern string) bool {
+	pieces := strings.Split(pattern, "*")
+	line, ok := strings.CutPrefix(line, pieces[0])
 	for _, piece := range pieces[1:] {
 		if ok {
 			_, line, ok = strings.Cut(line, piece)

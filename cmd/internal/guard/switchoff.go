@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/gitstate"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 const (
@@ -25,7 +25,7 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 	case effect.SwitchOff:
 		does = "would switch keepfs off, or destroy what it has kept"
 	case effect.Unmount:
-		if !effect.Known(e.Path) || within(j.project, e.Path) || slices.ContainsFunc(j.mounts, func(mount string) bool { return within(mount, e.Path) }) {
+		if j.unmountsKeepfs(e) {
 			does = "would switch keepfs off"
 		}
 	case effect.Remove, effect.Move, effect.Erase, effect.Overwrite, effect.Modify:
@@ -37,6 +37,14 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 		return objection{}, false
 	}
 	return objection{Block, cite(e) + " " + does + ". Only the user may do that, in a terminal of their own; there is no bypass.", true}, true
+}
+
+// unmountsKeepfs takes fusermount to be aimed at keepfs unless its target is another filesystem.
+func (j *judge) unmountsKeepfs(e effect.Effect) bool {
+	if e.Path == j.project || slices.ContainsFunc(j.mounts, func(mount string) bool { return within(mount, e.Path) }) {
+		return true
+	}
+	return effect.Program(e.Command[0]) != "umount" && !slices.ContainsFunc(proc.Mounts(), func(m proc.Mount) bool { return m.Dir == e.Path })
 }
 
 // vital returns the archive or settings file that path is or, if it goes as a whole, holds.
@@ -84,10 +92,11 @@ func (j *judge) vitalFiles() []string {
 	if j.vitals != nil {
 		return j.vitals
 	}
-	files := append(settings.UserFiles(), config.UserFile(), logFile(),
-		filepath.Join(j.project, archive, "FORMAT"), filepath.Join(j.project, otherArchive, "FORMAT"))
-	if program, err := os.Executable(); err == nil && !within(program, j.project) {
-		files = append(files, program)
+	files := append(settings.UserFiles(), config.UserFile())
+	for _, name := range []string{archive, otherArchive} {
+		if dir := filepath.Join(j.project, name); gitstate.IsArchive(dir) {
+			files = append(files, dir)
+		}
 	}
 	for _, name := range append(settings.Names(), config.ProjectFile) {
 		if file := filepath.Join(j.project, name); j.zone(j.project) != temporary {

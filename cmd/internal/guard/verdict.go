@@ -75,6 +75,7 @@ type judge struct {
 	user     config.User
 	rules    map[string][]config.Rule // by folder
 	vitals   []string                 // see vitalFiles
+	ruleDirs []string                 // the shell's folder, the agent's project, and those above them
 	warnings []string
 	// kept is set once the mount has been found to cover a loss.
 	kept bool
@@ -83,6 +84,7 @@ type judge struct {
 func newJudge(ctx context.Context, dir string) *judge {
 	dir = effect.Physical(dir)
 	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}}
+	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
 	if j.user, err = config.LoadUser(); err != nil {
 		j.user.Guard.Bypass = "ask" // the broken file may have said so
@@ -106,6 +108,9 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 		}
 	}
 	objections := j.objections(plain)
+	if len(objections) == 0 && j.ctx.Err() != nil {
+		return j.refuse(effect.ErrTooComplex)
+	}
 	for _, o := range j.objections(bypassing) {
 		switch {
 		case o.final:
@@ -113,9 +118,6 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 		case j.user.Guard.Bypass == "ask":
 			objections = append(objections, objection{Ask, "The command asks to bypass the guard. " + o.reason, false})
 		}
-	}
-	if len(objections) == 0 && j.ctx.Err() != nil && len(bypassing) == 0 {
-		return j.refuse(effect.ErrTooComplex)
 	}
 
 	v := Verdict{Project: j.project, Warnings: j.warnings, Bypassed: len(objections) == 0 && len(bypassing) > 0}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 func newProject(t testing.TB) string {
@@ -115,6 +116,9 @@ func TestStateOfTheDisk(t *testing.T) {
 		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fd", Block, ".claude/settings.json"},
 		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "rm -rf ../project", Block, ".claude/settings.json"},
 		{"mkdir ~/.claude; echo {} > agent.json; ln -s $PWD/agent.json ~/.claude/settings.json", mounted, "echo > agent.json", Block, "no bypass"},
+		{"echo x > .keepfs.toml", mounted, "git stash -u", Block, ".keepfs.toml"},
+		{"mkdir data/build; echo x > data/build/x", bare, "rm -rf data/build", Block, "data/build/x"},
+		{"", bare, strings.Repeat("true && ls | ", 20_000) + "ls", Pass, ""},
 		{excludes, mounted, "rm -rf data", Block, "exclude"},
 		{excludes, mounted, "rm -rf data/snapshots", Pass, ""},
 		{`mkdir -p ~/.config/keepfs; printf '[guard]\nbypass = "ask"' > ~/.config/keepfs/config.toml`, bare, "KEEPFS_GUARD_BYPASS=1 rm .env", Ask, ".env"},
@@ -129,7 +133,7 @@ func TestStateOfTheDisk(t *testing.T) {
 		{rules, mounted, "git push origin maintenance; echo npm run db:reset", Pass, ""},
 		{"echo '[[guard.rule' > .keepfs.toml", bare, "rm .env", Block, "line 1"},
 	} {
-		t.Run(test.command, func(t *testing.T) {
+		t.Run(text.Shorten(test.command, 60), func(t *testing.T) {
 			dir := gittest.Project(t)
 			gittest.Shell(t, dir, test.setup)
 			got := checkIn(t, test.zone, effect.Bash, test.command, dir)

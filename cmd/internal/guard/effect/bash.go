@@ -43,6 +43,8 @@ type shell struct {
 	stdout    *[]output
 	// tested is set where a failure is a condition's answer, and does not end a `set -e` script.
 	tested bool
+
+	inFunction, inLoop bool
 }
 
 type function struct {
@@ -287,6 +289,7 @@ func (sh shell) conditional(clause *syntax.IfClause, w world) []world {
 
 // while makes one pass, and more for as long as the loop reads input.
 func (sh shell) while(clause *syntax.WhileClause, w world) []world {
+	sh.inLoop = true
 	body := func(w world) []world { return arrive(sh.list(clause.Do, unchanged(w)), continuing) }
 	end := func(w world) []world { return []world{{scope: w.scope, leaving: breaking}} }
 	if clause.Until {
@@ -303,6 +306,7 @@ func (sh shell) while(clause *syntax.WhileClause, w world) []world {
 }
 
 func (sh shell) loop(clause *syntax.ForClause, w world) []world {
+	sh.inLoop = true
 	name, items := "_", []string{unknown}
 	if iteration, ok := clause.Loop.(*syntax.WordIter); ok {
 		name, items = iteration.Name.Value, w.params

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,8 +14,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxGlobbed bounds how many folders the globs of one word may read.
-const maxGlobbed = 20_000
+const (
+	// maxGlobbed bounds how many folders the globs of one word may read.
+	maxGlobbed = 20_000
+	// wordCost is what a word counts for beyond its bytes, since millions of short ones are slow too.
+	wordCost = 32
+)
 
 // environment lets package expand read and assign a world's variables.
 type environment struct {
@@ -28,7 +33,7 @@ func (e environment) Get(name string) expand.Variable {
 	variable := e.world.get(name)
 	size := len(variable.Str)
 	for _, element := range variable.List {
-		size += len(element) + 1
+		size += len(element) + wordCost
 	}
 	if e.expanded += size; size > e.longest || e.err != nil || e.expanded > maxExpanded {
 		return stringVariable(unknown)
@@ -141,12 +146,15 @@ func (sh shell) fields(words []*syntax.Word, w *world) []string {
 			continue
 		}
 		var fields []string
+		word, negated := forceGlob(word)
 		if !sh.expansion(word, w, func(config *expand.Config) (err error) {
 			for field, err := range expand.FieldsSeq(config, word) {
-				if sh.expanded += len(field) + 1; err != nil || sh.stopped() {
+				if sh.expanded += len(field) + wordCost; err != nil || sh.stopped() {
 					return errors.Join(err, sh.err)
 				}
-				fields = append(fields, field)
+				if !negated || w.options["dotglob"] || !strings.HasPrefix(path.Base(field), ".") {
+					fields = append(fields, field)
+				}
 			}
 			return nil
 		}) {
@@ -155,6 +163,22 @@ func (sh shell) fields(words []*syntax.Word, w *world) []string {
 		all = append(all, fields...)
 	}
 	return all
+}
+
+// forceGlob works around two gaps in package expand. It globs only words with *, ? or [, so each
+// extended pattern gets one more choice, which matches nothing. And its !(…) matches hidden files,
+// so the caller is told to drop those.
+func forceGlob(word *syntax.Word) (_ *syntax.Word, negated bool) {
+	parts := slices.Clone(word.Parts)
+	for i, part := range parts {
+		if glob, ok := part.(*syntax.ExtGlob); ok {
+			choices := *glob.Pattern
+			choices.Value += "|" + unknown + "?"
+			parts[i] = &syntax.ExtGlob{OpPos: glob.OpPos, Op: glob.Op, Pattern: &choices}
+			negated = negated || glob.Op == syntax.GlobExcept
+		}
+	}
+	return &syntax.Word{Parts: parts}, negated
 }
 
 func (sh shell) literal(word *syntax.Word, w *world) string { return sh.text(word, w, expand.Literal) }

@@ -55,7 +55,7 @@ func (s *scope) get(name string) expand.Variable {
 		return variable
 	}
 	switch name {
-	case "PWD":
+	case "PWD", "HOME +": // the second is how expand asks about ~+
 		return stringVariable(s.dir)
 	case "IFS":
 		return stringVariable(" \t\n")

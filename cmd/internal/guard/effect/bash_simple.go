@@ -40,10 +40,12 @@ func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w
 	for len(c.args) > 1 && oneOf(c.args[0], "command", "builtin") && !strings.HasPrefix(c.args[1], "-") {
 		c.args = c.args[1:]
 	}
-	if oneOf(c.args[0], "eval", "read", "mapfile", "readarray") {
-		w = assigned
-	}
-	if worlds, ok := sh.builtin(c, w); ok {
+	if worlds, ok := sh.builtin(c, assigned); ok {
+		for i := range worlds { // as in `IFS= read`, the assignments end with the command
+			for _, assignment := range command.Assigns {
+				worlds[i].setVariable(assignment.Name.Value, w.get(assignment.Name.Value))
+			}
+		}
 		return worlds
 	}
 	*sh.stdout = append(*sh.stdout, c.run())
@@ -108,7 +110,7 @@ func (sh shell) invoke(f *function, params []string, w world) []world {
 	if f.running { // a recursive call does nothing that the outer one does not show
 		return w.ending(maybe)
 	}
-	f.running = true
+	f.running, sh.inFunction = true, true
 	defer func() { f.running = false }()
 	outer := w.scope
 	w.edit().params = params
@@ -145,11 +147,13 @@ func (sh shell) builtin(c call, w world) ([]world, bool) {
 		later.edit().opaque = true // it runs after assignments that have not been seen yet
 		sh.script(first(parseLeadingOptions(args, "").operands), unchanged(later))
 	case "exit", "return", "break", "continue":
-		w.leaving = map[string]jump{"exit": exiting, "return": returning, "break": breaking, "continue": continuing}[name]
+		// Out of place, as in `cd typo || return` at the top, they only print an error.
+		if name == "exit" || name == "return" && sh.inFunction || name != "return" && sh.inLoop {
+			w.leaving = map[string]jump{"exit": exiting, "return": returning, "break": breaking, "continue": continuing}[name]
+		}
 		w.success = maybe
 		return unchanged(w), true
-	case "true", ":", "false":
-		return w.ending(truthOf(name != "false")), true
+	case "true", ":", "false": // they print nothing
 	case "test", "[":
 		return w.ending(c.test(args)), true
 	case "read":

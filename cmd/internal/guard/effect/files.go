@@ -42,7 +42,7 @@ func (c call) changeFiles(name string, args []string) {
 		}
 	case "touch":
 		c.touch(Modify, parseOptions(args, "-d -t -r --date --reference").operands...)
-	case "chmod", "chown", "chgrp", "chattr", "setfacl", "ed", "ex":
+	case "chmod", "chown", "chgrp", "chattr", "setfacl", "ed", "ex", "vi", "vim", "nvim", "nano":
 		c.touch(Modify, parseOptions(args, "-c").operands...)
 	case "patch":
 		c.touch(Modify, first(parseOptions(args, "-p -i -d").operands))
@@ -82,7 +82,9 @@ func (c call) remove(recursive bool, names ...string) {
 // write is touch for a program that opens its operands, and so fails on folders.
 func (c call) write(kind Kind, names ...string) {
 	for _, name := range names {
-		if name != "-" && name != "/dev/null" && !c.isDir(c.path(name)) {
+		// These would resolve to the guard's own streams.
+		stream := oneOf(name, "-", "/dev/null", "/dev/stdout", "/dev/stderr") || strings.HasPrefix(name, "/dev/fd/")
+		if !stream && !c.isDir(c.path(name)) {
 			c.touch(kind, name)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// maxFound bounds how many files one find is followed over.
+// maxFound bounds how many files a listing is followed over.
 const maxFound = 200_000
 
 // search is one find command.
@@ -80,11 +80,13 @@ func (s *search) start(name string) {
 		s.printed.WriteString(unknown + "\n")
 	case err == nil:
 		s.visit(&found{name: name, path: s.today(place), entry: fs.FileInfoToDirEntry(info)}, 0)
+	case s.destructive:
+		s.emit(Modify, place) // it may be there all the same, as a mounted project's archive is
 	}
 }
 
 func (s *search) visit(file *found, depth int) {
-	if s.visited++; s.visited > maxFound || s.stopped() {
+	if s.visited++; s.visited > maxFound && !s.destructive || s.stopped() {
 		return
 	}
 	if depth >= s.minDepth {

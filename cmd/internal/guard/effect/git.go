@@ -172,6 +172,21 @@ func (g gitCall) save(name string, o options) {
 		s.stashed, s.edits = true, true
 		s.ignored = s.ignored || o.has("-a", "--all")
 		s.untracked = s.untracked || s.ignored || o.has("-u", "--include-untracked")
+		if s.untracked {
+			g.stashUntracked(s.ignored)
+		}
 	}
 	g.saved[g.repo.Root] = s
+}
+
+// stashUntracked loses nothing, but may take away an agent's settings or a path with a rule.
+func (g gitCall) stashUntracked(ignoredToo bool) {
+	exclusion := "--exclude-standard"
+	if ignoredToo {
+		exclusion = "--exclude=node_modules/" // slow to list
+	}
+	names, _ := g.repo.List(g.ctx, "ls-files", "-z", "--others", "--full-name", exclusion, "--", ":/") // git stash would fail too
+	for _, name := range names {
+		g.touchPath(Move, filepath.Join(g.repo.Root, name))
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/journal"
 )
 
 // discard handles the git commands that throw away what the working tree holds.
@@ -129,10 +130,11 @@ func (g gitCall) clean(o options) {
 		query = append(query, "--directory")
 	}
 	names, _ := g.repo.List(g.ctx, slices.Concat(query, []string{"--"}, o.operands)...) // git clean would fail too
+	dir := Physical(g.dir)
 	for _, name := range names {
 		// A slash marks a folder that was not entered, or a nested repository, which takes -ff.
-		if !strings.HasSuffix(name, "/") || entersFolders && force > 1 {
-			g.touch(Remove, strings.TrimSuffix(name, "/"))
+		if !journal.Rebuildable(name) && (!strings.HasSuffix(name, "/") || entersFolders && force > 1) {
+			g.touchPath(Remove, filepath.Join(dir, name))
 		}
 	}
 }

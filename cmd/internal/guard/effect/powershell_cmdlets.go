@@ -88,7 +88,11 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 	if p.has("-whatif") && !strings.Contains(args[0], ".") && !oneOf(Program(args[0]), "git", "rsync") {
 		return these()
 	}
-	name := strings.ToLower(args[0])
+	name := strings.TrimPrefix(strings.ToLower(args[0]), `microsoft.powershell.management\`)
+	if oneOf(name, "rmdir", "rd", "del", "erase") && slices.ContainsFunc(args, isSwitch) {
+		c.startCmd(append([]string{"/c"}, args...)) // meant for cmd, and perhaps bound for it
+		return these()
+	}
 	sources := func() []string {
 		if piped != nil && !p.has("-path") && !p.has("-literalpath") {
 			return ps.paths(piped())
@@ -130,7 +134,7 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 		}
 	case "get-location", "pwd", "gl":
 		return these(ps.dir)
-	case "get-item", "gi", "resolve-path", "convert-path":
+	case "sort-object", "get-item", "gi", "resolve-path", "convert-path":
 		return these(sources()...)
 	case "join-path":
 		return these(strings.Join(slices.Concat(p.take("-path"), p.take("-childpath")), "/"))
