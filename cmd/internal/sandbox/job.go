@@ -9,17 +9,18 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal"
 )
 
 // Spec describes a command to run. Its paths are absolute and without symlinks.
 type Spec struct {
-	Argv      []string
-	Env       []string
-	Dir       string
-	Sandbox   Kind
-	Protected []string // mounts
-	Allowed   []string // more that it may write
-	Lease     []byte   // for the supervisor's lease function
+	Argv    []string
+	Env     []string
+	Dir     string
+	Sandbox Kind
+	Run     journal.Run // its Folders are mounted, and writable
+	Allowed []string    // more that it may write
 }
 
 // Outcome is how a command ended.
@@ -28,8 +29,14 @@ type Outcome struct {
 	Status     int            // as a shell reports it
 	Signal     syscall.Signal // what killed it, if anything
 	Problem    string         // why it did not run, or was lost sight of
-	Sandbox    Kind           // the one that was used
+	Refusals   []Refusal      // why no sandbox could start
 	Background bool           // it left processes behind, and the supervisor stays for them
+}
+
+// Refusal is a sandbox that could not start.
+type Refusal struct {
+	Sandbox Kind
+	Reason  string
 }
 
 // Job is a command under a supervisor, seen from the process that the user started.

@@ -36,11 +36,11 @@ func Supervise(arg string, lease func(Spec) error) error {
 	}
 
 	if o.Sandbox != Off {
-		defer makePlaceholders(o.Protected).removeUnused()
-		s.policy = newPolicy(o.Protected, o.Allowed)
+		defer makePlaceholders(o.Run.Folders).removeUnused()
+		s.policy = newPolicy(o.Run.Folders, o.Allowed)
 	}
-	if err := s.launch(); err != nil {
-		job.tell(update{refused, Outcome{Status: 1, Problem: err.Error()}})
+	if refusal := s.launch(); refusal != nil {
+		job.tell(update{refused, *refusal})
 	} else {
 		_, _ = unix.Setsid() // out of reach of what is sent to the shell's job; we lead no group
 		dropInherited()
@@ -63,19 +63,22 @@ type supervisor struct {
 	spareTemp string
 }
 
-// launch starts the command in the first sandbox that works. Trying one is the only sure probe.
-func (s *supervisor) launch() error {
-	var reasons []string
+// launch starts the command in the first sandbox that works, or returns why it did not.
+// Trying a sandbox is the only sure probe.
+func (s *supervisor) launch() *Outcome {
+	var refusals []Refusal
 	for _, kind := range s.orders.Sandbox.candidates() {
 		s.orders.Sandbox = kind
-		err := s.startInit()
-		if err == nil || kind == Off || errors.Is(err, errInterrupted) {
-			return err
+		switch err := s.startInit(); {
+		case err == nil:
+			return nil
+		case kind == Off || errors.Is(err, errInterrupted):
+			return &Outcome{Status: 1, Problem: err.Error()}
+		default:
+			refusals = append(refusals, Refusal{kind, err.Error()})
 		}
-		reasons = append(reasons, fmt.Sprintf("  %s: %v", kind, err))
 	}
-	return fmt.Errorf("%s\n%s\n%s", "no sandbox could start, so the command was not run:", strings.Join(reasons, "\n"),
-		"'keepfs doctor' gives the fix. With --sandbox off the project is still protected, but nothing outside it.")
+	return &Outcome{Status: 1, Refusals: refusals}
 }
 
 var errInterrupted = errors.New("interrupted before the command started")
@@ -145,7 +148,7 @@ func failure(pid int, complaints io.ReaderAt) error {
 // prepareLandlock works around the folders that Landlock cannot grant whole, or says that it cannot.
 func (s *supervisor) prepareLandlock(o *orders) {
 	var withheld []string
-	o.Granted, withheld = landlockPaths(s.policy, o.Protected)
+	o.Granted, withheld = landlockPaths(s.policy, o.Run.Folders)
 	for _, dir := range o.Allowed {
 		if slices.Contains(withheld, dir) {
 			fmt.Fprintf(os.Stderr, "keepfs: %s holds keepfs's own files, so Landlock allows only the folders and files already in it.\n", text.Quote(dir))
@@ -181,7 +184,6 @@ func (s *supervisor) relay() {
 		}
 		s.job.tell(u)
 	}
-	last.Sandbox = s.orders.Sandbox
 	s.job.tell(update{ended, last})
 
 	// A Job that stopped with the command must wake, though only the command was resumed or killed.
