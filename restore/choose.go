@@ -21,9 +21,6 @@ type Choice struct {
 	Rival *journal.Event
 }
 
-// ErrRecovered means that all that a request matches is back already.
-var ErrRecovered = errors.New("already recovered")
-
 // What counts as a large loss, and for how long as a recent one.
 const (
 	largeFiles = 10
@@ -31,9 +28,9 @@ const (
 	recent     = time.Hour
 )
 
-// Outstanding returns, newest loss first, the events since the given time that are not routine,
+// outstanding returns, newest loss first, the events since the given time that are not routine,
 // recoveries or undone.
-func (p *Project) Outstanding(since time.Time) ([]journal.Event, error) {
+func (p *Project) outstanding(since time.Time) ([]journal.Event, error) {
 	const farEnough = 2000
 	query := journal.EventQuery{Since: since}
 	if since.IsZero() {
@@ -66,7 +63,7 @@ func (p *Project) holds(recovery uint64) bool {
 
 // ChooseUndo returns the newest event that is left to undo, or ErrNothing.
 func (p *Project) ChooseUndo() (*Choice, error) {
-	events, err := p.Outstanding(time.Time{})
+	events, err := p.outstanding(time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +101,7 @@ func (p *Project) largeLosses(events []journal.Event, chosen uint64) []journal.E
 			continue
 		}
 		if lost.Overwritten == 0 {
-			if goal, err := p.UndeleteEvents(events[i:i+1], journal.Scope{}); err == nil && !goal.addsFiles() && len(goal.problems) == 0 {
+			if goal, err := p.UndeleteEvent(&events[i], journal.Scope{}); err == nil && !goal.addsFiles() && len(goal.problems) == 0 {
 				continue
 			}
 		}
@@ -131,7 +128,7 @@ func (g *Goal) addsFiles() bool {
 
 // ChooseUndelete returns the newest event whose deletions are not all back, or ErrNothing.
 func (p *Project) ChooseUndelete() (*Choice, error) {
-	events, err := p.Outstanding(time.Time{})
+	events, err := p.outstanding(time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +137,7 @@ func (p *Project) ChooseUndelete() (*Choice, error) {
 		if lost := event.Tally.Real; lost.Deleted+lost.Folders == 0 || event.UndeletedBy != 0 {
 			continue
 		}
-		goal, err := p.UndeleteEvents(events[i:i+1], journal.Scope{})
+		goal, err := p.UndeleteEvent(&events[i], journal.Scope{})
 		if errors.Is(err, ErrNothing) {
 			continue
 		} else if err != nil {
@@ -170,7 +167,7 @@ func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]jo
 		return nil, nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Deletes() })
-	byID, err := p.eventsOf(entries)
+	byID, err := p.EventsOf(entries)
 	// An editor's swap file, or what a recovery cleared away, is meant only if there is nothing else.
 	notable := func(e journal.Entry) bool {
 		return !e.Has(journal.Fresh|journal.Housekeeping) && !e.DropsBackup() && !byID[e.Event].Recovery
@@ -207,24 +204,24 @@ func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]jo
 	return events, deletions, err
 }
 
-// ChooseUndeleteIn returns the newest event whose deletions in scope are not all back.
-// It fails with ErrNothing if there never was one, and else with ErrRecovered.
-func (p *Project) ChooseUndeleteIn(scope journal.Scope, since, until time.Time) (*Choice, []Deletion, error) {
-	events, deletions, err := p.LastDeleted(scope, since, until)
-	if err != nil {
-		return nil, nil, err
-	}
+// FirstMissing returns which of the events from LastDeleted is meant: the first whose deletions
+// are not all back, or else the first.
+func (p *Project) FirstMissing(events []journal.Event, deletions [][]Deletion) (int, error) {
 	for i, event := range events {
 		goal, err := p.Undelete(deletions[i])
 		if err != nil {
-			return nil, nil, err
+			return 0, err
 		}
 		// Files that were brought back once and edited since are no reason to stop at an event.
-		settled := p.holds(event.UndeletedBy) || p.holds(event.UndoneBy) || i > 0
-		if goal.addsFiles() || len(goal.problems) > 0 && !settled {
-			outstanding, err := p.Outstanding(time.Now().Add(-recent))
-			return &Choice{Event: event, Goal: goal, Others: p.largeLosses(outstanding, event.ID)}, deletions[i], err
+		if goal.addsFiles() || len(goal.problems) > 0 && !p.holds(event.UndeletedBy) && !p.holds(event.UndoneBy) {
+			return i, nil
 		}
 	}
-	return nil, nil, ErrRecovered
+	return 0, nil
+}
+
+// OtherLosses is Choice.Others for a choice of the events with the given numbers.
+func (p *Project) OtherLosses(chosen map[uint64]bool) ([]journal.Event, error) {
+	events, err := p.outstanding(time.Now().Add(-recent))
+	return p.largeLosses(slices.DeleteFunc(events, func(event journal.Event) bool { return chosen[event.ID] }), 0), err
 }

@@ -132,7 +132,7 @@ func (x *exporter) holds(at journal.Location, st *unix.Stat_t, item *journal.Ite
 
 // writeFile finishes the file under another name, so that no half of one is ever at at.
 func (x *exporter) writeFile(at journal.Location, item *journal.Item) error {
-	if item.Source.Entry != 0 {
+	if item.IsRegular() && item.Source.Entry != 0 {
 		if err := x.project.Check(item.Source.Entry); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func identityOf(m *journal.Meta) identity { return identity{m.Inode, m.Size, m.M
 
 // newHistory readies trees for taking entries back.
 func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
-	events, err := p.eventsOf(entries)
+	events, err := p.EventsOf(entries)
 	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool {
 		inPlace := e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod
 		return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping)

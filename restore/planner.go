@@ -259,13 +259,13 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 
 // item describes n for copying. linked has the files described so far.
 func (g *Goal) item(path string, n *node, linked map[linkKey]string) journal.Item {
-	item := journal.Item{Path: path, Meta: n.Meta}
+	item := journal.Item{Path: path, Meta: n.Meta, Source: n.source}
 	if n.origin != nil && n.source.Entry == 0 {
 		item.Xattrs = g.tree.disk.xattrs(n.origin)
 	}
 	if n.IsRegular() {
 		key := linkKey{identityOf(&n.Meta), n.Mode}
-		if item.Source, item.LinkTo = n.source, linked[key]; item.LinkTo == "" {
+		if item.LinkTo = linked[key]; item.LinkTo == "" {
 			linked[key] = path
 		}
 	}

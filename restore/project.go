@@ -54,8 +54,8 @@ type Problem struct {
 	Entry uint64
 }
 
-// eventsOf returns the events of entries, by number.
-func (p *Project) eventsOf(entries []journal.Entry) (map[uint64]*journal.Event, error) {
+// EventsOf returns the events of entries, by number.
+func (p *Project) EventsOf(entries []journal.Entry) (map[uint64]*journal.Event, error) {
 	events := map[uint64]*journal.Event{}
 	var ids []uint64
 	for i := range entries {

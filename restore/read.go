@@ -5,6 +5,7 @@ package restore
 import (
 	"io"
 	"slices"
+	"time"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -15,13 +16,15 @@ type Version struct {
 	Source journal.Source
 	// Missing says why its content is unknown, and Doubt why it may be of another time.
 	Missing, Doubt string
+	// AsOf is set if it is of another instant than the one asked for.
+	AsOf time.Time
 }
 
 func (n *node) version() *Version {
 	if n == nil || n.IsDir() {
 		return nil
 	}
-	return &Version{n.Meta, n.source, n.missing, n.doubt}
+	return &Version{n.Meta, n.source, n.missing, n.doubt, n.asOf}
 }
 
 // VersionOf returns the file that e destroyed, or nil for a folder.
@@ -30,11 +33,19 @@ func VersionOf(e *journal.Entry) *Version { return versionOf(e).version() }
 // File returns the file that g has at path, or nil if it has none, or a folder.
 func (g *Goal) File(path string) *Version { return g.tree.get(path).version() }
 
-// Has reports whether g has anything in its scope.
-func (g *Goal) Has() bool {
-	has := false
-	g.tree.walk(g.scope, func(path string, _ *node) bool {
-		has = has || g.scope.Covers(path)
+// Holes returns what g is known to lack, whichever paths are asked for.
+func (g *Goal) Holes() []Problem { return g.problems }
+
+// Has reports whether g has anything in scope.
+func (g *Goal) Has(scope journal.Scope) bool { return g.tree.has(scope) }
+
+// Has reports whether today's tree has anything in scope.
+func (p *Project) Has(scope journal.Scope) bool { return newTree(newDisk(p)).has(scope) }
+
+func (t *tree) has(scope journal.Scope) bool {
+	has := scope.Whole()
+	t.walk(scope, func(path string, _ *node) bool {
+		has = has || scope.Covers(path)
 		return !has
 	})
 	return has

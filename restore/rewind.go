@@ -24,8 +24,6 @@ type Goal struct {
 
 	// Gaps are the stretches without a mount that it reaches across.
 	Gaps []journal.Gap
-	// Horizon is set if it reaches back to where entries are missing from the log.
-	Horizon time.Time
 }
 
 // At returns the goal of scope as it was at the instant at. With exact, newer files are not in it.
@@ -43,7 +41,8 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 	}
 	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, exact: exact, Gaps: overview.Gaps}
 	if at.Before(overview.Horizon) {
-		g.Horizon = overview.Horizon
+		g.problems = []Problem{{Why: "changes up to " + overview.Horizon.Local().Format(time.DateTime) +
+			" have been pruned from the log, or lost, so some files may not be as they were"}}
 	}
 	h, err := p.newHistory(entries, g.tree)
 	if err != nil {

@@ -127,41 +127,22 @@ func (g *Goal) recallFolders(dir *node, dirPath string) error {
 	return nil
 }
 
-// Deleted returns what the events deleted in scope. Of a path deleted more than once, it takes
-// the first event's version.
-func (p *Project) Deleted(events []journal.Event, scope journal.Scope) ([]Deletion, error) {
-	var all []Deletion
-	seen := map[string]bool{}
-	for _, event := range events {
-		entries, err := p.Entries(journal.Query{Event: event.ID, Scope: scope})
-		if err != nil {
-			return nil, err
-		}
-		for _, d := range deletionsIn(entries, scope, false) {
-			if !seen[d.Path] {
-				seen[d.Path] = true
-				all = append(all, d)
-			}
-		}
-	}
-	return all, nil
-}
-
-// UndeleteEvents returns the goal of Undelete for what events, newest first, deleted in scope.
-func (p *Project) UndeleteEvents(events []journal.Event, scope journal.Scope) (*Goal, error) {
-	deletions, err := p.Deleted(events, scope)
+// UndeleteEvent returns the goal of Undelete for what event deleted in scope, or ErrNothing.
+func (p *Project) UndeleteEvent(event *journal.Event, scope journal.Scope) (*Goal, error) {
+	entries, err := p.Entries(journal.Query{Event: event.ID, Scope: scope})
 	if err != nil {
 		return nil, err
+	}
+	deletions := deletionsIn(entries, scope, false)
+	if len(deletions) == 0 && event.Routine() {
+		deletions = deletionsIn(entries, scope, true)
 	}
 	if len(deletions) == 0 {
 		return nil, ErrNothing
 	}
 	g, err := p.Undelete(deletions)
-	for i := range events {
-		if scope.Whole() {
-			g.undeleted = append(g.undeleted, events[i].ID)
-			g.problems = append(g.problems, dropped(&events[i])...)
-		}
+	if scope.Whole() {
+		g.undeleted, g.problems = []uint64{event.ID}, append(g.problems, dropped(event)...)
 	}
 	return g, err
 }

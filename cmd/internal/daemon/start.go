@@ -45,14 +45,14 @@ const ServeCommand = "serve"
 
 // Start makes sure that dir is mounted, and returns once it serves.
 func Start(dir string, options Options) (Started, error) {
-	return StartWith(dir, options, func(release func()) error {
+	return StartWith(dir, options, func(_ Started, release func()) error {
 		defer release()
 		return spawn(dir, options)
 	})
 }
 
 // StartWith is Start with a mount function of the caller's, which calls release once it serves.
-func StartWith(dir string, options Options, mount func(release func()) error) (started Started, err error) {
+func StartWith(dir string, options Options, mount func(started Started, release func()) error) (started Started, err error) {
 	release := lockParent(dir)
 	defer release()
 	if started, err = join(dir, options); err != nil || started.Already {
@@ -68,7 +68,7 @@ func StartWith(dir string, options Options, mount func(release func()) error) (s
 		return started, err
 	}
 	rememberProject(dir)
-	return started, mount(release)
+	return started, mount(started, release)
 }
 
 // lockParent keeps two commands from mounting dir at once, or one from healing the other's new

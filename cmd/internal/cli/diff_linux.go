@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+type diffOptions struct{ at timeFlag }
+
+func newDiffCommand(a *app) *cobra.Command {
+	options := &diffOptions{}
+	command := &cobra.Command{
+		Use:     "diff [EVENT | --at T] [PATH...]",
+		GroupID: groupRecover,
+		Short:   "Compare the past with today, as a unified diff",
+		Long: `Show how today's files differ from what they were before EVENT, or at T.
+With only PATH, compare their newest kept versions; with nothing, the event that
+'keepfs undo' would take. Files under .git are left out unless named.
+
+Write ./12 for a file whose name is a number. 'patch -R -p1' applies the output.`,
+		Example: `  keepfs diff 12
+  keepfs diff --at 10m src
+  keepfs diff notes.txt`,
+		RunE: func(_ *cobra.Command, args []string) error { return runDiff(a, options, args) },
+	}
+	command.Flags().Var(&options.at, "at", "compare with the files as they were at `T`")
+	return command
+}
+
+func runDiff(a *app, options *diffOptions, args []string) error {
+	if err := checkPast(options.at); err != nil {
+		return err
+	}
+	var event []string
+	if len(args) > 0 && !options.at.given() {
+		if _, err := strconv.ParseUint(args[0], 10, 64); err == nil {
+			event, args = args[:1], args[1:]
+		}
+	}
+	return a.listing(args, func(client *daemon.Client, out io.Writer) error {
+		r := recovery{a, &recoveryOptions{json: true}, client} // its words go to stderr
+		scope, err := a.scope(client, args)
+		if err != nil {
+			return err
+		}
+		goal, err := r.diffGoal(options, event, scope, args)
+		if err != nil {
+			return err
+		}
+		return r.writeDiff(out, goal, scope)
+	})
+}
+
+func (r recovery) diffGoal(options *diffOptions, event []string, scope journal.Scope, paths []string) (*restore.Goal, error) {
+	switch {
+	case options.at.given():
+		return r.goalAt(r.client, options.at, scope, paths, true)
+	case len(event) == 0 && len(paths) > 0:
+		return r.restoreGoal(&restoreOptions{}, paths)
+	}
+	choice, err := r.chooseUndo(event)
+	if err != nil {
+		return nil, err
+	}
+	if len(event) == 0 {
+		r.sayChoice(&choice.Event)
+	}
+	return choice.Goal, nil
+}
+
+func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Scope) error {
+	changes, err := goal.Changes(scope)
+	problems := goal.Holes()
+	wantsGit := slices.ContainsFunc(slices.Concat(scope.Paths, scope.Globs), func(path string) bool { return strings.Contains(path+"/", ".git/") })
+	for _, change := range changes {
+		if _, inGit := journal.InGit(change.Path); inGit && !wantsGit {
+			continue
+		}
+		diff, err := "", error(nil)
+		if then := change.Then; then != nil && then.Missing+then.Doubt != "" {
+			err = errors.New(cmp.Or(then.Missing, then.Doubt))
+		} else if diff, err = describe.Diff(r.client.Project, change); isTerminal(r.stdout) {
+			diff = describe.ForTerminal(diff, os.Getenv("NO_COLOR") == "")
+		}
+		if _, _ = io.WriteString(out, diff); err != nil {
+			problems = append(problems, restore.Problem{Path: change.Path, Why: err.Error()})
+		}
+	}
+	if err != nil || len(problems) == 0 {
+		return err
+	}
+	return &exitError{exitPartial, "not everything could be compared:\n" + r.tellProblems(problems)}
+}

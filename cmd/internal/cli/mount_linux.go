@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+type mountOptions struct {
+	daemon.Options
+	foreground bool
+}
+
+const beneathWarning = "This shell is NOT protected: it was in the folder before the mount. Type 'cd .' now."
+
+func newMountCommand(a *app) *cobra.Command {
+	options := &mountOptions{}
+	command := &cobra.Command{
+		Use:     "mount [DIR]",
+		GroupID: groupProtect,
+		Short:   "Protect a project until it is unmounted",
+		Long: `Mount a folder over itself, so that whatever any program deletes or overwrites
+there is kept. Without DIR it takes the current project, else the top of the git
+repository, else the current folder. It also heals a mount whose daemon has died.`,
+		Example: `  keepfs mount ~/kenku && cd ~/kenku
+  keepfs mount && cd .`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return runMount(a, options, append(args, "")[0]) },
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.foreground, "foreground", false, "serve from this process, until Ctrl-C")
+	flags.BoolVar(&options.AllowOther, "allow-other", false, "let other users in, as Docker and sudo need")
+	flags.BoolVar(&options.Force, "force", false, "mount even while a program there holds a lock or a shared mapping")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "only check that it could")
+	return command
+}
+
+// newServeCommand is what mount and run start in the background.
+func newServeCommand() *cobra.Command {
+	var options daemon.Options
+	command := &cobra.Command{
+		Use:    daemon.ServeCommand + " DIR",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return daemon.Background(args[0], options) },
+	}
+	command.Flags().BoolVar(&options.Temporary, "temporary", false, "")
+	command.Flags().BoolVar(&options.AllowOther, "allow-other", false, "")
+	return command
+}
+
+// mountTarget returns the folder that arg names or, without one, the current project, else the
+// top of the git repository, else the current folder.
+func (a *app) mountTarget(arg string) (string, error) {
+	if arg != "" {
+		return a.folder(arg)
+	}
+	start, err := a.workDir()
+	if err != nil {
+		return "", err
+	}
+	if dir, found := daemon.Find(start); found {
+		return dir, nil
+	}
+	if repo, found := gitstate.Find(start); found {
+		return repo.Root, nil
+	}
+	return a.folder(start)
+}
+
+func runMount(a *app, options *mountOptions, arg string) error {
+	dir, err := a.mountTarget(arg)
+	if err != nil {
+		return err
+	}
+	if options.foreground && !options.DryRun {
+		return mountInForeground(a, dir, options.Options)
+	}
+	started, err := daemon.Start(dir, options.Options)
+	if err != nil {
+		return err
+	}
+	switch {
+	case started.Already:
+		fmt.Fprintf(a.stdout, "%s is already protected.\n", text.Quote(dir))
+	case options.DryRun:
+		fmt.Fprintf(a.stdout, "Would protect %s.\n", text.Quote(dir))
+		return nil
+	default:
+		fmt.Fprintf(a.stdout, "%s is protected, until 'keepfs unmount' or a reboot.\n"+
+			"After an accident, type 'undelete' or 'keepfs undo'. Deleting frees no space until 'keepfs prune'.\n", text.Quote(dir))
+	}
+	a.warnUnprotected(dir, started, true)
+	return nil
+}
+
+func mountInForeground(a *app, dir string, options daemon.Options) error {
+	started, err := daemon.StartWith(dir, options, func(started daemon.Started, release func()) error {
+		return daemon.Serve(dir, options, log.New(a.stderr, "keepfs: ", 0), func() {
+			release()
+			fmt.Fprintf(a.stdout, "%s is protected, until Ctrl-C, 'keepfs unmount' or a reboot.\n", text.Quote(dir))
+			a.warnUnprotected(dir, started, true)
+		})
+	})
+	if err == nil && started.Already {
+		return fmt.Errorf("%s is already mounted by another keepfs: unmount it first", text.Quote(dir))
+	} else if err == nil {
+		fmt.Fprintf(a.stdout, "%s is no longer protected.\n", text.Quote(dir))
+	}
+	return err
+}
+
+// protect mounts dir for a run, and warns of what that leaves unprotected.
+func (a *app) protect(dir string, options daemon.Options) error {
+	started, err := daemon.Start(dir, options)
+	if err == nil {
+		a.warnUnprotected(dir, started, false)
+	}
+	return err
+}
+
+// warnUnprotected names what can still change dir unseen. shell says whether the caller's own is of concern.
+func (a *app) warnUnprotected(dir string, started daemon.Started, shell bool) {
+	if started.Healed {
+		fmt.Fprintln(a.stderr, "Its last mount had died. Shells and programs that were inside need 'cd .' or a restart.")
+	}
+	if others := withoutAncestors(started.Beneath); len(others) > 0 {
+		fmt.Fprintf(a.stderr, "Not protected, since they were in the folder before the mount: %s. Restart them, or 'cd .' in each shell.\n", others)
+	}
+	if onWindowsDrive(dir) {
+		fmt.Fprintln(a.stderr, "This folder is on a Windows drive. What Windows programs do to it is not kept.")
+	}
+	if shell && shellIsBeneath(dir) {
+		fmt.Fprintln(a.stderr, beneathWarning)
+	} else if shell && len(withoutAncestors(started.Beneath)) < len(started.Beneath) {
+		fmt.Fprintln(a.stderr, "A program that started this command was in the folder before the mount, and is not protected: 'cd .' there.")
+	}
+}
+
+func withoutAncestors(users proc.Users) proc.Users {
+	lineage := proc.Lineage(os.Getpid())
+	return slices.DeleteFunc(slices.Clone(users), func(user proc.User) bool {
+		// The rest of this command's own pipeline is no news either.
+		return slices.ContainsFunc(lineage, func(p proc.Process) bool { return p.PID == user.PID }) || user.Group == lineage[0].Group
+	})
+}
+
+func onWindowsDrive(dir string) bool {
+	return slices.ContainsFunc(proc.Mounts(), func(mount proc.Mount) bool {
+		return proc.Within(dir, mount.Dir) && (mount.Type == "drvfs" || mount.Type == "9p" && os.Getenv("WSL_DISTRO_NAME") != "")
+	})
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// projectDir returns the project that holds the folder to start from or, failing that, the first of paths.
+func (a *app) projectDir(paths ...string) (string, error) {
+	start, err := a.workDir()
+	if err != nil {
+		return "", err
+	}
+	dir, found := daemon.Find(start)
+	if len(paths) > 0 {
+		if path, err := a.absolute(paths[0]); err == nil && (!found || !proc.Within(path, dir)) {
+			if other, ok := daemon.Find(physical(path)); ok {
+				return other, nil
+			}
+		}
+	}
+	if found {
+		return dir, nil
+	}
+	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs keeps only what is lost while a folder is mounted."
+	if known := daemon.Known(); len(known) > 0 {
+		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
+	}
+	return "", errors.New(message + "\nTo protect this one: keepfs mount")
+}
+
+// inProject runs use on the current project. paths may name another: see projectDir.
+func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
+	dir, err := a.projectDir(paths...)
+	if err != nil {
+		return err
+	}
+	return withProject(dir, use)
+}
+
+// listing is inProject for a command that only prints. Its output waits until the project has
+// been let go, so that a pager does not keep it from being mounted or unmounted.
+func (a *app) listing(paths []string, use func(client *daemon.Client, out io.Writer) error) error {
+	var out bytes.Buffer
+	err := a.inProject(paths, func(client *daemon.Client) error { return use(client, &out) })
+	if _, writeErr := out.WriteTo(a.stdout); err == nil {
+		return writeErr
+	}
+	return err
+}
+
+func withProject(dir string, use func(*daemon.Client) error) error {
+	client, err := daemon.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(client), client.Close())
+}
+
+// keepfsFor returns how to begin a command for the project dir in the user's shell.
+func (a *app) keepfsFor(dir string) string {
+	if here, err := (&app{}).workDir(); err == nil && proc.Within(here, dir) {
+		if nearest, found := daemon.Find(here); !found || nearest == dir {
+			return "keepfs"
+		}
+	}
+	return "keepfs -C " + text.Quote(dir)
+}
+
+// shellIsBeneath reports whether the current folder is in the project dir, but was entered before its mount.
+func shellIsBeneath(dir string) bool {
+	here, err := os.Readlink("/proc/self/cwd")
+	mount, mounted := proc.KeepfsMount(dir)
+	return err == nil && mounted && proc.Within(strings.TrimSuffix(here, " (deleted)"), dir) && proc.Device("/proc/self/cwd") != mount.Device
+}
+
+// eventNumbered returns the event that arg numbers.
+func eventNumbered(client *daemon.Client, arg string) (journal.Event, error) {
+	id, err := parseNumber(arg, "an event")
+	if err != nil {
+		return journal.Event{}, err
+	}
+	event, err := client.Event(id)
+	if errors.Is(err, restore.ErrNothing) || err == nil && event.Tally.Entries == 0 {
+		err = fmt.Errorf("there is no event %d: it may have been pruned. 'keepfs log' lists the events", id)
+	}
+	return event, err
+}
+
+func parseNumber(arg, of string) (uint64, error) {
+	id, err := strconv.ParseUint(strings.TrimPrefix(arg, "#"), 10, 63)
+	if err != nil || id == 0 {
+		return 0, usagef("%q is not the number of %s: 'keepfs log' lists events, and 'keepfs restore --list' entries", arg, of)
+	}
+	return id, nil
+}
+
+// relativeTo returns the absolute path as the archive of the project dir knows it.
+func relativeTo(dir, path string) (string, bool) {
+	if !proc.Within(path, dir) {
+		return "", false
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(path, dir), string(filepath.Separator)), true
+}

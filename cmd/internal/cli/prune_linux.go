@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+type pruneOptions struct {
+	olderThan, maxSize                               string
+	paths                                            []string
+	allProjects, installTimer, removeArchive, dryRun bool
+}
+
+func newPruneCommand(a *app) *cobra.Command {
+	options := &pruneOptions{}
+	command := &cobra.Command{
+		Use:     "prune",
+		GroupID: groupMaintain,
+		Short:   "Really delete kept versions, to free space",
+		Long: `Without flags, apply the retention settings, as a mount does by itself: 30 days
+and 10 GiB by default, sparing the last version of every missing file.
+
+The flags spare only pinned events. --max-size takes the least valuable first:
+short-lived files, rebuildable ones, repeated copies, then older versions.`,
+		Example: `  keepfs prune --older-than 7d --dry-run
+  keepfs prune --max-size 2GiB
+  keepfs prune --path .env
+  keepfs prune --install-timer`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			// An empty variable in a script must not turn into another kind of prune.
+			for _, name := range []string{"older-than", "max-size"} {
+				if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+					return usagef("--%s is empty", name)
+				}
+			}
+			return runPrune(a, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.olderThan, "older-than", "", "take all that is older than `D`, such as 30d or 12h")
+	flags.StringVar(&options.maxSize, "max-size", "", "take versions until the rest fits in `S`, such as 500M or 2GiB")
+	flags.StringArrayVar(&options.paths, "path", nil, "take the versions of `GLOB`, or confine the other flags to it")
+	flags.BoolVar(&options.allProjects, "all-projects", false, "prune every project that you have mounted before")
+	flags.BoolVar(&options.installTimer, "install-timer", false, "have systemd run 'prune --all-projects' daily")
+	flags.BoolVar(&options.removeArchive, "remove-archive", false, "delete the whole archive")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "say what would go, and change nothing")
+	return command
+}
+
+// policy returns the prune that the flags ask for, but for its scope.
+func (o *pruneOptions) policy() (journal.Policy, error) {
+	policy := journal.Policy{MaxSize: journal.NoLimit, DryRun: o.dryRun}
+	limited := o.olderThan+o.maxSize != "" || len(o.paths) > 0
+	switch {
+	case o.installTimer && (limited || o.removeArchive):
+		return policy, usagef("the timer applies the retention in %s: set limits there", text.Quote(config.UserFile()))
+	case o.removeArchive && (limited || o.allProjects):
+		return policy, usagef("--remove-archive takes everything of one project: give it alone")
+	case o.allProjects && len(o.paths) > 0:
+		return policy, usagef("--path names files of one project: leave out --all-projects")
+	case o.removeArchive:
+		policy.Before = time.Now().AddDate(100, 0, 0) // whatever the clock has done
+		return policy, nil
+	case !limited:
+		settings, err := config.LoadUser()
+		policy = daemon.RetentionOf(settings).Policy()
+		policy.DryRun = o.dryRun
+		return policy, err
+	}
+	if o.olderThan != "" {
+		age, err := text.ParseDuration(o.olderThan)
+		if err != nil {
+			return policy, usagef("%v", err)
+		}
+		policy.Before = time.Now().Add(-age)
+	}
+	if o.maxSize != "" {
+		var err error
+		if policy.MaxSize, err = text.ParseSize(o.maxSize); err != nil {
+			return policy, usagef("%v", err)
+		}
+	}
+	return policy, nil
+}
+
+func runPrune(a *app, options *pruneOptions) error {
+	policy, err := options.policy()
+	switch {
+	case err != nil:
+		return err
+	case options.installTimer:
+		return installTimer(a, options.dryRun)
+	case !options.allProjects:
+		return a.inProject(nil, func(client *daemon.Client) error { return pruneProject(a, client, options, policy) })
+	}
+	known := daemon.Known()
+	for _, dir := range known {
+		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
+		err = errors.Join(err, withProject(dir, func(client *daemon.Client) error { return pruneProject(a, client, options, policy) }))
+	}
+	if len(known) == 0 {
+		fmt.Fprintln(a.stdout, "No project has an archive.")
+	}
+	if err != nil {
+		return &exitError{exitPartial, err.Error()}
+	}
+	return nil
+}
+
+func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy journal.Policy) (err error) {
+	if policy.Scope, err = a.scope(client, options.paths); err != nil {
+		return err
+	}
+	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
+	if err := a.unmatched(client, options.paths, "nothing in the archive", recorded); err != nil {
+		return err
+	}
+	if len(options.paths) > 0 && policy.Scope.Whole() && options.olderThan+options.maxSize == "" {
+		policy.Before = time.Now()
+	}
+	if options.removeArchive {
+		if err := refusePinned(client); err != nil {
+			return err
+		}
+	}
+	done := a.busy("Pruning")
+	report, err := client.Prune(policy)
+	if done(); err != nil {
+		return err
+	}
+	did, freed := "Pruned", "freed"
+	if options.dryRun {
+		did, freed = "Would prune", "free"
+	}
+	fmt.Fprintf(a.stdout, "%s %s and %s %s, leaving %s.\n", did, text.Count(report.Versions, "version"), freed, text.Size(report.Freed), text.Size(report.Left))
+	switch {
+	case options.removeArchive && options.dryRun:
+		fmt.Fprintln(a.stdout, "Would remove the archive's folder.")
+	case options.removeArchive && client.Mounted():
+		fmt.Fprintln(a.stdout, "The archive is empty. Its folder goes at the unmount, unless more is kept by then.")
+	case options.removeArchive:
+		fmt.Fprintln(a.stdout, "Removed the archive's folder.")
+	case policy.Retention && report.Left > policy.MaxSize:
+		fmt.Fprintln(a.stdout, "That is over the cap: only copies and the last day's versions are spared. --max-size takes those too.")
+	}
+	if len(report.Twins) > 0 {
+		fmt.Fprintf(a.stdout, "The same bytes are also kept under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
+	}
+	if report.Pinned == 0 {
+		return nil
+	}
+	spared := text.Count(report.Pinned, "pinned version") + " stayed: 'keepfs log' shows the pins, and 'keepfs unpin EVENT' lifts one"
+	if len(options.paths) > 0 { // it may be a secret
+		return &exitError{exitPartial, spared}
+	}
+	fmt.Fprintln(a.stdout, spared+".")
+	return nil
+}
+
+func refusePinned(client *daemon.Client) error {
+	list, err := client.Events(journal.EventQuery{Routine: true})
+	var commands []string
+	for _, event := range list.Events {
+		if event.Pinned {
+			commands = append(commands, fmt.Sprintf("keepfs unpin %d", event.ID))
+		}
+	}
+	if len(commands) > 0 {
+		return fmt.Errorf("nothing was removed, because events are pinned. First: %s", strings.Join(commands, "; "))
+	}
+	return err
+}

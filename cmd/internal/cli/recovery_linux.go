@@ -1,0 +1,223 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// recoveryOptions are the flags of every command that brings files back.
+type recoveryOptions struct {
+	dryRun, json bool
+	to           string
+}
+
+func (o *recoveryOptions) addTo(command *cobra.Command) {
+	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "list what would change, and change nothing")
+	command.Flags().BoolVar(&o.json, "json", false, "print one JSON object a line")
+}
+
+// recovery is one command's work on one project.
+type recovery struct {
+	*app
+	*recoveryOptions
+	client *daemon.Client
+}
+
+// maxProblemsTold bounds a list of paths that are not as asked.
+const maxProblemsTold = 20
+
+// out returns where words go: not among JSON.
+func (r recovery) out() io.Writer {
+	if r.json {
+		return r.stderr
+	}
+	return r.stdout
+}
+
+func (r recovery) sayf(format string, args ...any) { fmt.Fprintf(r.out(), format+"\n", args...) }
+
+func (r recovery) keepfs() string { return r.keepfsFor(r.client.Dir) }
+
+// sayChoice names the event that a command has chosen.
+func (r recovery) sayChoice(event *journal.Event) {
+	r.sayf("E%s", describe.Event(event)[1:])
+}
+
+// sayOthers names events that the user may have meant, with the command for each.
+func (r recovery) sayOthers(heading string, events []journal.Event) {
+	if len(events) > 0 {
+		r.sayf("%s", heading)
+	}
+	for i := range events {
+		r.sayf("  %s\n      %s %s", describe.Event(&events[i]), r.keepfs(), describe.Remedy(&events[i]))
+	}
+}
+
+// nothingLeft explains that there is no event to choose, listing the newest that were passed over.
+func (r recovery) nothingLeft(what string, wanted func(*journal.Event) bool) error {
+	const few, lookAt = 5, 200
+	list, err := r.client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
+	if err != nil {
+		return err
+	}
+	routine := slices.DeleteFunc(list.Events, func(event journal.Event) bool {
+		return event.Tally.LastReal != 0 || event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || !wanted(&event)
+	})
+	r.sayOthers("Only routine work is left:", routine[:min(len(routine), few)])
+	return fmt.Errorf("there is nothing left to %s. '%s log' lists what has happened", what, r.keepfs())
+}
+
+// carryOut plans and applies goal, or exports it with --to, and says what it did.
+func (r recovery) carryOut(goal *restore.Goal) error {
+	makePlan := goal.Plan
+	if r.to != "" {
+		makePlan = goal.Copy
+	}
+	plan, err := makePlan()
+	if err != nil {
+		return err
+	}
+	result := &restore.Result{Summary: plan.Summary(), Problems: plan.Problems}
+	if r.dryRun && !r.json {
+		for _, line := range describe.Steps(plan) {
+			r.sayf("  %s", line)
+		}
+	} else if !r.dryRun {
+		if result, err = r.apply(plan); err != nil {
+			return err
+		}
+	}
+	if r.json {
+		if err := r.writeSteps(plan, result.Problems); err != nil {
+			return err
+		}
+	}
+	r.sayResult(plan, result)
+	for _, note := range describe.Notes(goal, plan) {
+		r.sayf("%s", note)
+	}
+	if len(result.Problems) == 0 {
+		return nil
+	}
+	return &exitError{exitPartial, "not everything is as asked:\n" + r.tellProblems(result.Problems)}
+}
+
+func (r recovery) apply(plan *restore.Plan) (*restore.Result, error) {
+	show, wipe := r.progress("Restoring")
+	defer wipe()
+	if r.to == "" {
+		return plan.Apply(text.Words(append([]string{"keepfs"}, r.args...)), show)
+	}
+	return plan.Export(r.to, show)
+}
+
+func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
+	summary := describe.Summary(result.Summary, r.dryRun)
+	switch {
+	case summary == "" && len(result.Problems) == 0:
+		r.sayf("Nothing to do: it is all as it was.")
+	case summary == "":
+		r.sayf("Nothing was changed.")
+	case r.to != "":
+		r.sayf("%s under %s.", summary, text.Quote(r.to))
+	default:
+		r.sayf("%s: %s", summary, text.Some(changedNames(plan), 4))
+	}
+	for _, branch := range result.Branches {
+		r.sayf("%s", describe.Branch(branch))
+	}
+	if result.Event == 0 {
+		return
+	}
+	r.sayf("To take this back: %s undo %d", r.keepfs(), result.Event)
+	if here, _ := os.Readlink("/proc/self/cwd"); strings.HasSuffix(here, " (deleted)") {
+		r.sayf("This shell is still in the deleted folder: type 'cd .' to enter the restored one.")
+	} else if shellIsBeneath(r.client.Dir) {
+		r.sayf("%s", beneathWarning)
+	}
+}
+
+func changedNames(plan *restore.Plan) []string {
+	const many = 4
+	names, tops := []string{}, []string{}
+	for _, step := range plan.Steps {
+		name := text.Escape(step.Path)
+		if step.IsDir() {
+			name += "/"
+		}
+		if len(names) <= many && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		if top := strings.SplitAfterN(name, "/", 2)[0]; len(tops) == 0 || tops[len(tops)-1] != top {
+			tops = append(tops, top)
+		}
+	}
+	if len(names) > many {
+		slices.Sort(tops)
+		return slices.Compact(tops)
+	}
+	return names
+}
+
+func (r recovery) tellProblems(problems []restore.Problem) string {
+	var lines []string
+	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
+		line := "  " + describe.Problem(problem)
+		if problem.Entry != 0 {
+			line += fmt.Sprintf(". To put the kept version there: %s restore --id %d", r.keepfs(), problem.Entry)
+		}
+		lines = append(lines, line)
+	}
+	if more := len(problems) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// writeSteps prints an object for each file changed: the entry that it came from, if any, with an action.
+func (r recovery) writeSteps(plan *restore.Plan, problems []restore.Problem) error {
+	first := ^uint64(0)
+	for _, tree := range plan.Trees {
+		for _, item := range tree {
+			if item.Source.Entry != 0 {
+				first = min(first, item.Source.Entry)
+			}
+		}
+	}
+	entries, err := r.client.Entries(journal.Query{First: first})
+	if err != nil {
+		return err
+	}
+	events, err := r.client.EventsOf(entries)
+	failed := map[string]bool{}
+	for _, problem := range problems {
+		failed[problem.Path] = true
+	}
+	for _, step := range plan.Steps {
+		items := []journal.Item{{Path: step.Path, Meta: step.Meta}}
+		if step.Action == restore.Place {
+			items = plan.Trees[step.Tree]
+		}
+		for _, item := range items {
+			object := entryJSON{From: step.From, Type: item.Type(), Size: item.Size}
+			if i, ok := slices.BinarySearchFunc(entries, item.Source.Entry, func(e journal.Entry, id uint64) int { return int(e.ID) - int(id) }); ok {
+				object = entryAsJSON(&entries[i], events[entries[i].Event])
+			}
+			if object.Action, object.pathJSON = step.Action, pathAsJSON(item.Path); !failed[item.Path] {
+				writeJSON(r.stdout, object)
+			}
+		}
+	}
+	return err
+}

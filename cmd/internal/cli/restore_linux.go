@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+type restoreOptions struct {
+	recoveryOptions
+	period
+	list, all, exact bool
+	at               timeFlag
+	id               string
+}
+
+func newRestoreCommand(a *app) *cobra.Command {
+	options := &restoreOptions{}
+	command := &cobra.Command{
+		Use:     "restore [PATH...]",
+		GroupID: groupRecover,
+		Short:   "List kept versions, or bring one back by path, time or number",
+		Long: `Bring back a file's newest kept version, a folder's last deleted files, or
+anything as it was at an instant. What that displaces is kept.
+
+PATH is relative to the current folder. One that names no known path is a glob,
+with **. Without arguments, restore lists the kept versions.`,
+		Example: `  keepfs restore --list data --since 1h
+  keepfs restore notes.txt
+  keepfs restore --at 14:05 src
+  keepfs restore --at '10 minutes ago' --exact
+  keepfs restore --id 412 --to /tmp/look`,
+		RunE: func(_ *cobra.Command, paths []string) error { return runRestore(a, options, paths) },
+	}
+	options.recoveryOptions.addTo(command)
+	options.period.addTo(command)
+	flags := command.Flags()
+	flags.BoolVarP(&options.list, "list", "l", false, "list kept versions, oldest first")
+	flags.BoolVar(&options.all, "all", false, "list short-lived files and git's housekeeping too")
+	flags.Var(&options.at, "at", "as it was at `T`")
+	flags.BoolVar(&options.exact, "exact", false, "with --at, also archive what is newer")
+	flags.StringVar(&options.id, "id", "", "the version of entry `N`")
+	flags.StringVar(&options.to, "to", "", "write under `DIR`, and leave the project alone")
+	return command
+}
+
+func (o *restoreOptions) check(paths []string) error {
+	selects := o.at.given() || o.id != ""
+	switch {
+	case o.list && (selects || o.to != ""):
+		return usagef("--list only lists: narrow it with PATH, --since and --until")
+	case o.id != "" && (o.at.given() || len(paths) > 0):
+		return usagef("--id names one version by itself: leave out PATH and --at")
+	case selects && (o.since.given() || o.until.given()):
+		return usagef("--since and --until go with PATH or --list, not with --at or --id")
+	case o.exact && !o.at.given():
+		return usagef("--exact goes with --at T")
+	case o.to != "" && !selects && len(paths) == 0:
+		return usagef("say what to write under --to: PATH, --at T or --id N")
+	}
+	if err := o.period.check(); err != nil {
+		return err
+	}
+	return checkPast(o.at)
+}
+
+func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
+	if err := options.check(paths); err != nil {
+		return err
+	}
+	if options.list || len(paths) == 0 && !options.at.given() && options.id == "" {
+		return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
+	}
+	if options.to != "" {
+		if options.to, err = a.absolute(options.to); err != nil {
+			return err
+		}
+	}
+	return a.inProject(paths, func(client *daemon.Client) error {
+		r := recovery{a, &options.recoveryOptions, client}
+		goal, err := r.restoreGoal(options, paths)
+		if err != nil {
+			return err
+		}
+		return r.carryOut(goal)
+	})
+}
+
+func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore.Goal, error) {
+	scope, err := r.scope(r.client, paths)
+	if err != nil {
+		return nil, err
+	}
+	if options.at.given() {
+		return r.goalAt(r.client, options.at, scope, paths, options.exact)
+	}
+	var versions, deletions []restore.Deletion
+	if options.id != "" {
+		entry, err := versionNumbered(r.client, options.id)
+		if err != nil {
+			return nil, err
+		}
+		if versions = []restore.Deletion{{Path: entry.Path, Entry: entry}}; entry.DropsBackup() {
+			versions[0].Path = entry.Home()
+		}
+	} else if versions, deletions, err = r.newest(scope, paths, options.period); err != nil {
+		return nil, err
+	}
+	if r.to != "" {
+		return r.client.Alone(append(deletions, versions...))
+	}
+	goal, err := r.client.Versions(versions)
+	if err != nil {
+		return nil, err
+	}
+	return goal, goal.Add(deletions)
+}
+
+// newest returns the newest versions of the files that paths name, and what the folders last lost.
+func (r recovery) newest(scope journal.Scope, paths []string, within period) (versions, deletions []restore.Deletion, err error) {
+	query := journal.Query{Since: within.since.Time, Until: within.until.Time}
+	if err := r.unmatched(r.client, paths, "no kept version", hasEntry(r.client, query, (*journal.Entry).Restorable)); err != nil {
+		return nil, nil, err
+	}
+	versions, folders, err := r.client.Newest(scope, query.Since, query.Until)
+	if err != nil || len(folders.Paths) == 0 {
+		return versions, nil, err
+	}
+	deletions, _, err = r.chooseDeletions(folders, true, within)
+	if err == nil && len(versions)+len(deletions) == 0 {
+		err = fmt.Errorf("nothing was deleted there. For overwritten files, name them, or use '%s restore --at T PATH'", r.keepfs())
+	}
+	return versions, deletions, err
+}
+
+// goalAt returns scope as it was at an instant, or an error if one of paths named nothing then or now.
+func (a *app) goalAt(client *daemon.Client, at timeFlag, scope journal.Scope, paths []string, exact bool) (*restore.Goal, error) {
+	goal, err := client.At(at.Time, scope, exact)
+	if err != nil {
+		return nil, err
+	}
+	return goal, a.unmatched(client, paths, "nothing that existed at that time", func(part journal.Scope) (bool, error) {
+		return goal.Has(part) || exact && client.Has(part) || len(goal.Holes()) > 0, nil
+	})
+}
+
+func versionNumbered(client *daemon.Client, arg string) (journal.Entry, error) {
+	id, err := parseNumber(arg, "an entry")
+	if err != nil {
+		return journal.Entry{}, err
+	}
+	entries, err := client.Entries(journal.Query{First: id, Limit: 1})
+	switch {
+	case err != nil:
+		return journal.Entry{}, err
+	case len(entries) == 0 || entries[0].ID != id:
+		return journal.Entry{}, fmt.Errorf("there is no entry %d: it may have been pruned. 'keepfs restore --list' shows what is kept", id)
+	case !entries[0].Restorable():
+		e := &entries[0]
+		return *e, fmt.Errorf("entry %d has no kept version: %s %s. 'keepfs undo %d' reverses its event", id, describe.Change(e), describe.Path(e), e.Event)
+	}
+	return entries[0], nil
+}
+
+func listVersions(a *app, client *daemon.Client, out io.Writer, options *restoreOptions, paths []string) error {
+	scope, err := a.scope(client, paths)
+	if err != nil {
+		return err
+	}
+	if err := a.unmatched(client, paths, "no kept version", hasEntry(client, journal.Query{}, (*journal.Entry).Restorable)); err != nil {
+		return err
+	}
+	entries, err := client.Entries(journal.Query{Scope: scope, Since: options.since.Time, Until: options.until.Time})
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Restorable() })
+	kept := len(entries)
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool {
+		return !options.all && (e.Has(journal.Fresh) || e.Has(journal.Housekeeping) && len(paths) == 0)
+	})
+	err = listEntries(out, client, entries, true, options.json)
+	switch {
+	case options.json:
+	case kept == 0:
+		fmt.Fprintln(a.stderr, "No versions are kept for that.")
+	case kept > len(entries):
+		fmt.Fprintf(out, "%d more are short-lived files or housekeeping: add --all\n", kept-len(entries))
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/sandbox"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// runMounts are the folders that a run protects.
+type runMounts struct {
+	app           *app
+	force, dryRun bool
+	repository    sandbox.Repository
+	folders       []string // the one with the project first; none within another
+	// held has each mount open, which keeps it from ending as idle, whatever becomes of the supervisor.
+	held map[string]*os.File
+}
+
+// find decides on the folders.
+func (m *runMounts) find(also []string) error {
+	project, err := m.app.mountTarget("")
+	if err != nil {
+		return err
+	}
+	folders := []string{project}
+	for _, arg := range also {
+		if arg == "" {
+			return usagef("--also needs a folder, and got an empty name")
+		}
+		folder, err := m.app.folder(expandHome(arg))
+		if err != nil {
+			return err
+		}
+		folders = append(folders, folder)
+	}
+	if err := m.findRepository(project); err != nil {
+		return err
+	}
+	folders = append(folders, m.repository.Folders(project)...)
+	for i, folder := range folders {
+		if mount, ok := proc.KeepfsMount(folder); ok {
+			folders[i] = mount.Dir
+		}
+	}
+	m.folders = outermost(folders)
+	return nil
+}
+
+// findRepository heals the dead mounts that hide where the worktrees are.
+func (m *runMounts) findRepository(project string) (err error) {
+	for {
+		m.repository, err = sandbox.FindRepository(project)
+		dead, ok := errors.AsType[*fs.PathError](err)
+		if !ok {
+			return err
+		}
+		mount, ok := proc.KeepfsMount(dead.Path)
+		if !ok || m.dryRun || m.held[mount.Dir] != nil {
+			return err
+		}
+		if err := m.hold(mount.Dir); err != nil {
+			return err
+		}
+	}
+}
+
+// outermost replaces each folder by the outermost one that holds it, without repeats.
+func outermost(folders []string) []string {
+	var roots []string
+	for _, root := range folders {
+		for _, other := range folders {
+			if proc.Within(root, other) {
+				root = other
+			}
+		}
+		if !slices.Contains(roots, root) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+func (m *runMounts) mount() error {
+	for _, folder := range m.folders {
+		if err := m.hold(folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *runMounts) hold(folder string) error {
+	if m.held[folder] != nil {
+		return nil
+	}
+	if err := m.app.protect(folder, daemon.Options{Temporary: true, Force: m.force, DryRun: m.dryRun}); err != nil {
+		return err
+	}
+	root, err := os.OpenFile(folder, unix.O_PATH, 0)
+	if err != nil {
+		return err
+	}
+	if m.held == nil {
+		m.held = map[string]*os.File{}
+	}
+	m.held[folder] = root
+	return nil
+}
+
+// letGo leaves the mounts to end by themselves once nothing needs them.
+func (m *runMounts) letGo() {
+	for _, root := range m.held {
+		root.Close()
+	}
+	clear(m.held)
+}
+
+// unmount ends the mounts that only this run needed, and says why any of them stays.
+func (m *runMounts) unmount() {
+	m.letGo()
+	_ = os.Chdir("/") // or this process may keep one busy
+	failures := make([]error, len(m.folders))
+	var all sync.WaitGroup
+	for i, folder := range m.folders {
+		all.Go(func() { failures[i] = daemon.Release(folder) })
+	}
+	all.Wait()
+	for _, err := range failures {
+		if _, busy := errors.AsType[*daemon.BusyError](err); busy {
+			fmt.Fprintf(m.app.stderr, "keepfs: %s, so it stays protected, and is unmounted once idle.\n", text.Escape(err.Error()))
+		} else if err != nil {
+			fmt.Fprintln(m.app.stderr, "keepfs:", text.EscapeLines(err.Error()))
+		}
+	}
+}

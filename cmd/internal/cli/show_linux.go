@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+type showOptions struct{ at timeFlag }
+
+func newShowCommand(a *app) *cobra.Command {
+	options := &showOptions{}
+	command := &cobra.Command{
+		Use:     "show PATH",
+		GroupID: groupRecover,
+		Short:   "Print a kept version of a file",
+		Example: `  keepfs show notes.txt
+  keepfs show --at 14:05 src/main.js | less`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if err := checkPast(options.at); err != nil {
+				return err
+			}
+			return a.inProject(paths, func(client *daemon.Client) error { return runShow(a, client, options, paths) })
+		},
+	}
+	command.Flags().Var(&options.at, "at", "as it was at `T`, instead of its newest kept version")
+	return command
+}
+
+func runShow(a *app, client *daemon.Client, options *showOptions, paths []string) error {
+	version, holes, err := versionToShow(a, client, options, paths)
+	name := text.Quote(paths[0])
+	switch {
+	case err != nil:
+		return err
+	case version == nil:
+		return fmt.Errorf("%s is not one file: 'keepfs restore --list %[1]s' shows what is kept there", name)
+	case version.Missing != "":
+		return &exitError{exitPartial, name + ": " + version.Missing}
+	case !version.IsRegular():
+		fmt.Fprintln(a.stdout, text.Escape(version.Target))
+		return nil
+	case !version.AsOf.IsZero():
+		fmt.Fprintf(a.stderr, "keepfs: it was being written at that instant: this is as of %s\n", text.When(version.AsOf, time.Now()))
+	}
+	// A damaged version is printed too: some of it may be all that is left.
+	doubt := version.Doubt
+	if len(holes) > 0 {
+		doubt = holes[0].Why
+	}
+	if version.Source.Entry != 0 && version.Size > 0 {
+		if err := client.Check(version.Source.Entry); err != nil {
+			doubt = err.Error()
+		}
+	}
+	if _, err := io.Copy(a.stdout, client.Read(version.Source)); err != nil && doubt == "" {
+		return err
+	}
+	if doubt != "" {
+		return &exitError{exitPartial, name + ": " + doubt}
+	}
+	return nil
+}
+
+func versionToShow(a *app, client *daemon.Client, options *showOptions, paths []string) (*restore.Version, []restore.Problem, error) {
+	scope, err := a.scope(client, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	if options.at.given() {
+		goal, err := a.goalAt(client, options.at, scope, paths, false)
+		if err != nil || len(scope.Paths) == 0 {
+			return nil, nil, err
+		}
+		return goal.File(scope.Paths[0]), goal.Holes(), nil
+	}
+	if err := a.unmatched(client, paths, "no kept version", hasEntry(client, journal.Query{}, (*journal.Entry).Restorable)); err != nil {
+		return nil, nil, err
+	}
+	versions, _, err := client.Newest(scope, time.Time{}, time.Time{})
+	if len(versions) != 1 {
+		return nil, nil, err
+	}
+	return restore.VersionOf(&versions[0].Entry), nil, err
+}

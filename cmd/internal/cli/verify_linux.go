@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+type verifyOptions struct{ repair, dryRun bool }
+
+func newVerifyCommand(a *app) *cobra.Command {
+	options := &verifyOptions{}
+	command := &cobra.Command{
+		Use:     "verify",
+		GroupID: groupMaintain,
+		Short:   "Check the archive, and repair its index and log",
+		Long: `Check the log, its bbolt index and the kept files against each other, and the
+files by checksum. --repair rebuilds the index, gets past damaged lines of the log,
+and lists kept files that have lost their record. It removes no kept file.`,
+		Example: `  keepfs verify
+  keepfs verify --repair`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return runVerify(a, options) },
+	}
+	command.Flags().BoolVar(&options.repair, "repair", false, "mend what can be mended")
+	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "only check, even with --repair")
+	return command
+}
+
+func runVerify(a *app, options *verifyOptions) error {
+	dir, err := a.projectDir()
+	if err != nil {
+		return err
+	}
+	client, err := daemon.Inspect(dir)
+	if err != nil {
+		return err
+	}
+	repair := options.repair && !options.dryRun
+	done := a.busy("Verifying")
+	report, err := client.Verify(repair)
+	done()
+	if err = errors.Join(err, client.Close()); err != nil {
+		return err
+	}
+	left := tellFindings(a, &report, a.keepfsFor(dir))
+	checked := fmt.Sprintf("Checked %s and %s", text.Count(report.Entries, "entry"), text.Count(report.Versions, "kept file"))
+	switch {
+	case len(report.Findings) == 0:
+		fmt.Fprintf(a.stdout, "%s: all is sound.\n", checked)
+	case left == 0:
+		fmt.Fprintf(a.stdout, "%s, and repaired %s.\n", checked, text.Count(len(report.Findings), "fault"))
+	case repair:
+		return &exitError{exitPartial, fmt.Sprintf("%s cannot be repaired. 'keepfs show PATH' prints what is left of a file, "+
+			"and 'keepfs prune --path PATH' drops it", text.Count(left, "damaged file"))}
+	default:
+		return fmt.Errorf("the archive has %s: run '%s verify --repair'", text.Count(left, "fault"), a.keepfsFor(dir))
+	}
+	return nil
+}
+
+// tellFindings lists faults and orphans, and returns how many faults are left.
+func tellFindings(a *app, report *journal.VerifyReport, keepfs string) (left int) {
+	for _, finding := range report.Findings {
+		line := finding.Problem
+		if finding.Entry != 0 {
+			line = fmt.Sprintf("entry %d, %s: %s", finding.Entry, finding.Path, line)
+		}
+		switch {
+		case !finding.Repaired:
+			left++
+		case finding.Entry != 0:
+			line += " (now marked as lost)"
+		default:
+			line += " (repaired)"
+		}
+		fmt.Fprintln(a.stdout, text.Escape(line))
+	}
+	for _, orphan := range report.Orphans {
+		fmt.Fprintf(a.stdout, "An orphan, whose path is unknown: %s, last changed %s. To look at it: %s restore --id %d --to DIR\n",
+			text.Size(orphan.Size), orphan.Mtime.Format("2006-01-02 15:04"), keepfs, orphan.ID)
+	}
+	return left
+}

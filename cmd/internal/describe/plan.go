@@ -1,0 +1,128 @@
+//go:build linux
+
+package describe
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Summary says what a recovery did or, with would, is going to do. It is "" if that is nothing.
+func Summary(s restore.Summary, would bool) string {
+	var parts []string
+	add := func(did, do, what string) {
+		if would {
+			did = do
+		}
+		parts = append(parts, did+" "+what)
+	}
+	var back []string
+	if s.Files > 0 {
+		back = append(back, fmt.Sprintf("%s (%s)", text.Count(s.Files, "file"), text.Size(s.Bytes)))
+	}
+	if s.Folders > 0 {
+		back = append(back, text.Count(s.Folders, "folder"))
+	}
+	if len(back) > 0 {
+		add("restored", "restore", strings.Join(back, " and "))
+	}
+	if s.Moved > 0 {
+		add("moved back", "move back", text.Count(s.Moved, "path"))
+	}
+	if s.Adjusted > 0 {
+		add("reset", "reset", "the mode or time of "+text.Count(s.Adjusted, "path"))
+	}
+	if n := s.Removed + s.Replaced; n > 0 {
+		add("archived", "archive", text.Count(n, "newer path"))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	sentence := strings.Join(parts, ", ")
+	if would {
+		return "Would " + sentence
+	}
+	return strings.ToUpper(sentence[:1]) + sentence[1:]
+}
+
+// Steps returns a line for each file that a plan changes.
+func Steps(plan *restore.Plan) []string {
+	var lines []string
+	line := func(action restore.Action, path string, folder bool) {
+		if path = text.Escape(path); folder {
+			path += "/"
+		}
+		lines = append(lines, fmt.Sprintf("%-8s%s", action, path))
+	}
+	for _, step := range plan.Steps {
+		switch step.Action {
+		case restore.Place:
+			for _, item := range plan.Trees[step.Tree] {
+				line(step.Action, item.Path, item.IsDir())
+			}
+		case restore.Move:
+			line(step.Action, step.From+" -> "+step.Path, step.IsDir())
+		default:
+			line(step.Action, step.Path, step.IsDir())
+		}
+	}
+	return lines
+}
+
+// Problem returns a line on a path that is not as asked.
+func Problem(problem restore.Problem) string {
+	if problem.Path == "" {
+		return text.Escape(problem.Why)
+	}
+	return text.Escape(problem.Path + ": " + problem.Why)
+}
+
+// Notes returns what the user should know of a goal's exactness, a sentence each.
+func Notes(goal *restore.Goal, plan *restore.Plan) []string {
+	var notes []string
+	now := time.Now()
+	for i, gap := range goal.Gaps {
+		const few = 3
+		when := "from " + text.When(gap.From, now) + " to " + text.When(gap.To, now)
+		switch {
+		case i == few:
+			when = "for " + text.Count(len(goal.Gaps)-few, "more spell")
+		case i > few:
+			continue
+		case gap.From.IsZero():
+			when = "before " + text.When(gap.To, now)
+		case gap.To.IsZero():
+			when = "since " + text.When(gap.From, now)
+		}
+		notes = append(notes, "The project was not mounted "+when+": what was deleted or changed then was not kept.")
+	}
+	for i, file := range plan.Inexact {
+		if i == 10 {
+			notes = append(notes, "The same goes for "+text.Count(len(plan.Inexact)-i, "more file")+".")
+			break
+		}
+		notes = append(notes, fmt.Sprintf("%s was being written at that instant: it is given as of %s.",
+			text.Escape(file.Path), text.When(file.AsOf, now)))
+	}
+	return notes
+}
+
+// Branch says how a recovery has moved a git branch.
+func Branch(branch restore.Branch) string {
+	name := text.Escape(branch.Name)
+	if branch.Repository != ".git" {
+		name += " of " + text.Escape(branch.Repository)
+	}
+	from, to := text.Escape(branch.From[:min(len(branch.From), 10)]), text.Escape(branch.To[:min(len(branch.To), 10)])
+	switch {
+	case from == "":
+		return fmt.Sprintf("Branch %s is back, at %s.", name, to)
+	case to == "":
+		return fmt.Sprintf("Branch %s is gone; it was at %s.", name, from)
+	}
+	return fmt.Sprintf("Branch %s moved from %s to %s.", name, from, to)
+}
