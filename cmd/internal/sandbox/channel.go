@@ -73,21 +73,21 @@ func acceptOrders(arg string) (*channel, orders, error) {
 	return parent, o, parent.Decode(&o)
 }
 
-// spawn starts the program at path with a channel, named in a last argument. The channel takes a
+// spawn starts a program with a channel, named in a last argument. The channel takes a
 // free descriptor, not 3, so that what the user passed, as with <(…), reaches the command.
-func spawn(path string, argv []string, stderr int) (pid int, child *channel, err error) {
+func spawn(argv []string, stderr int) (pid int, child *channel, err error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
 		return 0, nil, err
 	}
 	defer unix.Close(ends[1])
 	child = newChannel(ends[0])
-	pid, err = syscall.ForkExec(path, append(argv, strconv.Itoa(ends[1])), &syscall.ProcAttr{
+	pid, err = syscall.ForkExec(argv[0], append(argv, strconv.Itoa(ends[1])), &syscall.ProcAttr{
 		Dir: "/", Env: os.Environ(), Files: []uintptr{0, 1, uintptr(stderr)},
 	})
 	if err != nil {
 		child.close()
-		return 0, nil, &os.PathError{Op: "start", Path: path, Err: err}
+		return 0, nil, &os.PathError{Op: "start", Path: argv[0], Err: err}
 	}
 	return pid, child, nil
 }

@@ -3,13 +3,14 @@
 package sandbox
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // childChange is a child that stopped or ended.
@@ -73,8 +74,7 @@ func childrenOf(parent int) []int {
 		if err != nil {
 			continue
 		}
-		status, _ := os.ReadFile("/proc/" + entry.Name() + "/status")
-		if bytes.Contains(status, []byte("\nPPid:\t"+strconv.Itoa(parent)+"\n")) {
+		if process, ok := proc.Find(pid); ok && process.Parent == parent {
 			children = append(children, pid)
 		}
 	}

@@ -31,6 +31,8 @@ func Init(arg string) error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return err
 	}
+	// A signal from "pkill keepfs" must not look like one to the whole job.
+	_ = os.WriteFile("/proc/self/comm", []byte(InitCommand), 0)
 	supervisor.tell(update{Stage: starting})
 	for len(signals) > 0 {
 		<-signals // too early for the command, which must get the Job's copy

@@ -52,10 +52,13 @@ type Job struct {
 
 // Start runs spec with this process's standard input, output and error.
 func Start(spec Spec) (*Job, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
 	j := &Job{signals: catchSignals(), ownGroup: typedAlone()}
 	j.lent = j.ownGroup
-	var err error
-	if j.supervisor, j.channel, err = spawn("/proc/self/exe", []string{"keepfs", SupervisorCommand}, 2); err != nil {
+	if j.supervisor, j.channel, err = spawn([]string{self, SupervisorCommand}, 2); err != nil {
 		signal.Stop(j.signals)
 		return nil, err
 	}

@@ -53,6 +53,13 @@ func newPolicy(protected, allowed []string) policy {
 	return p
 }
 
+// Unprotected lists the existing paths that a sandbox would let the command write, with nothing kept.
+func (s Spec) Unprotected() []string {
+	return slices.DeleteFunc(newPolicy(s.Run.Folders, s.Allowed).Writable, func(path string) bool {
+		return withinAny(path, s.Run.Folders)
+	})
+}
+
 func (p policy) allows(path string) bool {
 	return longestHolder(path, p.Writable) > longestHolder(path, p.ReadOnly)
 }

@@ -110,7 +110,7 @@ func (s *supervisor) startInit() error {
 		return err
 	}
 	defer unix.Close(o.Stderr)
-	pid, init, err := spawn(argv[0], argv, fd)
+	pid, init, err := spawn(argv, fd)
 	if err != nil {
 		return err
 	}
