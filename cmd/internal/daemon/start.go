@@ -155,6 +155,9 @@ func covered(mount proc.Mount) bool {
 // checkBeneath returns the processes in the bare folder, or an error if one must not be left there.
 func checkBeneath(dir, mountDevice string, options Options) (proc.Users, error) {
 	users := slices.DeleteFunc(proc.Beneath(dir, mountDevice, false), func(user proc.User) bool { return user.Name == "keepfs" })
+	if mountDevice == "" && !options.Force {
+		users = append(users, proc.HiddenLockers(dir)...)
+	}
 	for _, user := range users {
 		if user.Shares != "" && !options.Force {
 			return nil, fmt.Errorf("%s has locked or mapped %s. Locks do not cross a mount, so a second program could "+

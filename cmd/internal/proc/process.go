@@ -13,6 +13,7 @@ type Process struct {
 	PID    int // of the process, also for a thread
 	Parent int
 	Group  int
+	UID    int
 	Name   string
 	// NoNewPrivileges is set in every sandbox, and cannot be cleared.
 	NoNewPrivileges bool
@@ -37,6 +38,8 @@ func Find(tid int) (Process, bool) {
 			p.PID, _ = strconv.Atoi(first)
 		case "PPid":
 			p.Parent, _ = strconv.Atoi(first)
+		case "Uid":
+			p.UID, _ = strconv.Atoi(first)
 		case "NSpgid":
 			p.Group, _ = strconv.Atoi(first)
 		case "NoNewPrivs":

@@ -64,7 +64,10 @@ type search struct {
 
 func (s search) run() Users {
 	entries, _ := os.ReadDir("/proc")
-	lockers := lockers()
+	lockers := map[int]bool{}
+	for _, lock := range locks() {
+		lockers[lock.pid] = true
+	}
 	var users Users
 	var mu sync.Mutex
 	var group sync.WaitGroup
@@ -89,19 +92,6 @@ func (s search) run() Users {
 	group.Wait()
 	slices.SortFunc(users, func(a, b User) int { return a.PID - b.PID })
 	return users
-}
-
-// lockers returns the processes that hold a lock. -1 stands for locks that have no one process.
-func lockers() map[int]bool {
-	table, _ := os.ReadFile("/proc/locks")
-	pids := map[int]bool{}
-	for line := range strings.Lines(string(table)) {
-		if fields := strings.Fields(line); len(fields) > 4 {
-			pid, _ := strconv.Atoi(fields[4])
-			pids[pid] = true
-		}
-	}
-	return pids
 }
 
 // target returns where one of a process's links in /proc leads, if that is in the folder.
