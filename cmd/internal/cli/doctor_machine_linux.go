@@ -33,7 +33,9 @@ func inspectMachine(root fs.FS) machine {
 		}
 		return false
 	}
-	installed := func(name string) bool { return exists("usr/bin/"+name, "bin/"+name, "sbin/"+name, "usr/local/bin/"+name) }
+	installed := func(name string) bool {
+		return exists("usr/bin/"+name, "bin/"+name, "sbin/"+name, "usr/local/bin/"+name)
+	}
 
 	release := read("proc/sys/kernel/osrelease")
 	m := machine{

@@ -23,7 +23,7 @@ func runSupervisor(channel string) error {
 	var leases []*daemon.Client
 	defer func() {
 		for _, lease := range leases {
-			lease.Close()
+			_ = lease.Close() // a daemon that has died needs no telling
 		}
 	}()
 	return sandbox.Supervise(channel, func(spec sandbox.Spec) error {

@@ -65,7 +65,7 @@ func refusedWorktrees(shared string, run journal.Run) []string {
 	if err != nil {
 		return nil // the report says what is wrong
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }()
 	records, _ := filepath.Rel(folder, shared+"/worktrees")
 	created, _ := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{records}}, Op: journal.Create, Since: run.Time})
 

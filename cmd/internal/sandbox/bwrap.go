@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // bwrapCommand returns the command line that runs an init under bubblewrap.
@@ -23,7 +25,7 @@ func bwrapCommand(p policy, init []string) ([]string, error) {
 	// The process namespace hides the daemon, and the shells whose /proc/PID/cwd is the bare folder.
 	args := []string{
 		bwrap, "--unshare-pid", "--as-pid-1", "--chdir", "/",
-		"--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev",
+		bindOption(p, "/"), "/", "/", "--dev-bind", "/dev", "/dev",
 	}
 	if os.Getuid() == 0 {
 		// The init needs root's powers for lockMounts. For root, bubblewrap covers parts of /proc, and
@@ -40,13 +42,21 @@ func bwrapCommand(p policy, init []string) ([]string, error) {
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(slices.Concat(p.Writable, p.ReadOnly))) {
-		bind := "--ro-bind"
-		if p.allows(path) {
-			bind = "--bind"
+		if path != "/" && !proc.Within(path, "/proc") { // binding those again would bring back the host's /proc
+			args = append(args, bindOption(p, path), path, path)
 		}
-		args = append(args, bind, path, path)
 	}
 	return slices.Concat(args, []string{"--"}, init), nil
+}
+
+func bindOption(p policy, path string) string {
+	switch {
+	case !p.allows(path):
+		return "--ro-bind"
+	case proc.Within(path, "/dev"):
+		return "--dev-bind"
+	}
+	return "--bind"
 }
 
 // lockMounts starts root's command in a user namespace with the same users. There it may still do

@@ -176,7 +176,7 @@ func (s *supervisor) relay() {
 	}()
 
 	last := killed("the command's parent process was killed")
-	last.Background = true
+	last.Background = s.orders.Sandbox != Bwrap // there, everything dies with process 1
 	for u := range s.updates {
 		if u.Stage == ended {
 			last = u.Outcome
