@@ -68,7 +68,7 @@ func (w *world) killProcess(pid int) {
 
 func TestRunPassesSignalsOn(t *testing.T) {
 	inEachSandbox(t, func(w *world, kind string) {
-		run := w.startRun(kind, `trap 'echo int' INT; trap 'echo term; exit 5' TERM; echo ready; while :; do read -t 0.05; done`)
+		run := w.startRun(kind, `trap 'echo int' INT; trap 'echo term; exit 5' TERM; echo ready; while :; do sleep 0.05; done`)
 		run.expectLine("ready")
 		w.must(syscall.Kill(-run.Process.Pid, syscall.SIGINT)) // as a terminal does
 		run.expectLine("int")
@@ -99,7 +99,7 @@ func TestRunProtectsBackgroundProcesses(t *testing.T) {
 func TestKilledRunLeavesTheCommandProtected(t *testing.T) {
 	inEachSandbox(t, func(w *world, kind string) {
 		before := w.snapshot()
-		run := w.startRun(kind, `trap 'echo hangup; rm -r ~/kenku/data; exit' HUP; cd /; echo ready; while :; do read -t 0.05; done`)
+		run := w.startRun(kind, `trap 'echo hangup; rm -r ~/kenku/data; exit' HUP; cd /; echo ready; while :; do sleep 0.05; done`)
 		run.expectLine("ready")
 		w.killProcess(run.Process.Pid)
 		run.expectLine("hangup")

@@ -48,9 +48,10 @@ func (s tmuxShell) exitedWith(status string) {
 }
 
 func TestRunKeepsTheTerminal(t *testing.T) {
-	const program = `trap 'echo interrupted' INT; trap 'echo size $(stty size)' WINCH; trap 'echo resumed' CONT
-		echo ready
-		while [ "$line" != quit ]; do read -t 0.1 line && echo "got $line"; done; exit 4`
+	// Signals are awaited outside read, where bash sometimes holds back a trap.
+	const program = `trap 'echo interrupted' INT; trap 'echo size $(stty size)' WINCH; trap 'resumed=yes' CONT
+		echo ready; until [ "$resumed" ]; do sleep 0.05; done
+		echo resumed; while [ "$line" != quit ]; do read line && echo "got $line"; done; exit 4`
 	inEachSandbox(t, func(w *world, kind string) {
 		w.write("program", program)
 		s := w.openShell()
