@@ -35,6 +35,8 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(stageVariable) {
 	case "":
 		err = buildAndRun()
+	case "calls":
+		err = runCalls(flag.Arg(0))
 	case "namespace":
 		err = runInNamespace()
 	default:

@@ -1,0 +1,236 @@
+//go:build linux
+
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed of the property tests")
+	seeds     = flag.Uint64("seeds", 3, "how many seeds each property test tries")
+)
+
+// story is a project's random history. Its model is a plain folder, which gets the same calls.
+type story struct {
+	*world
+	model   *world
+	random  *rand.Rand
+	moments []moment
+}
+
+// moment is the project between two events.
+type moment struct {
+	at    string
+	state snapshot
+}
+
+func eachSeed(t *testing.T, test func(t *testing.T, seed uint64)) {
+	t.Parallel()
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			test(t, seed)
+		})
+	}
+}
+
+// newStory mounts a project that already has some files.
+func newStory(w *world, seed uint64) *story {
+	s := &story{world: w, model: w.in("../model"), random: rand.New(rand.NewPCG(seed, 0))}
+	w.must(os.Mkdir(s.model.project, 0o755))
+	for range 12 {
+		c := s.randomCall([]string{"mkdir", "create", "create"})
+		c.outcomeIn(s.model.project)
+		c.outcomeIn(w.project)
+		w.Logf("before the mount: %s", c)
+	}
+	w.mount()
+	s.mark()
+	return s
+}
+
+func (s *story) mark() {
+	s.moments = append(s.moments, moment{instant(), s.snapshot()})
+}
+
+// advance adds events of one or more calls, each of which must go as it does in the model.
+func (s *story) advance(events int) {
+	ops := []string{
+		"create", "create", "create", "mkdir", "mkdir", "append", "write", "truncate", "punch", "allocate", "mmap", "copy-range",
+		"rename", "rename", "rename", "exchange", "remove", "remove-all", "chmod", "touch", "symlink", "link",
+	}
+	for range events {
+		var calls []call
+		var want string
+		for len(calls) == 0 || s.random.IntN(2) == 0 {
+			c := s.randomCall(ops)
+			outcome := c.outcomeIn(s.model.project)
+			calls, want = append(calls, c), want+outcome
+			s.Logf("to moment %d: %s: %s", len(s.moments), c, strings.TrimSpace(outcome))
+		}
+		if got := s.event(calls...); got != want {
+			s.Fatalf("on the mount the calls gave\n%sand in a plain folder\n%s", got, want)
+		}
+		s.mark()
+		if differences := s.model.snapshot().timeless().differences(s.moments[len(s.moments)-1].state.timeless()); differences != "" {
+			s.Fatalf("the mount differs from a plain folder:\n%s", differences)
+		}
+	}
+}
+
+func (s snapshot) timeless() snapshot {
+	bare := snapshot{}
+	for name, description := range s {
+		if bare[name] = description; description[0] == '-' {
+			bare[name] = description[:strings.LastIndexByte(description, ' ')]
+		}
+	}
+	return bare
+}
+
+// randomCall draws from few names, so that calls often meet at one path.
+func (s *story) randomCall(ops []string) call {
+	pick := func(from []string) string { return from[s.random.IntN(len(from))] }
+	var files, folders, links []string
+	s.must(fs.WalkDir(os.DirFS(s.model.project), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+		case entry.IsDir():
+			folders = append(folders, path)
+		case entry.Type().IsRegular():
+			files = append(files, path)
+		default:
+			links = append(links, path)
+		}
+		return err
+	}))
+	anywhere := func() string { return filepath.Join(pick(append(folders, ".")), pick([]string{"a", "b", "c", "d"})) }
+	all := slices.Concat(files, folders, links)
+	c := call{Op: pick(ops), Offset: s.random.Int64N(12_000), Size: 1 + s.random.Int64N(12_000), Seed: byte(s.random.Uint32())}
+	if len(files) == 0 {
+		c.Op = "create"
+	}
+	switch c.Op {
+	case "create", "mkdir":
+		c.Path = anywhere()
+	case "symlink":
+		c.Path, c.Other = anywhere(), pick([]string{"a", "../b", "nowhere"})
+	case "link":
+		c.Path, c.Other = pick(files), anywhere()
+	case "rename":
+		c.Path, c.Other = pick(all), anywhere()
+	case "exchange", "remove", "remove-all":
+		c.Path, c.Other = pick(all), pick(all)
+	case "chmod":
+		c.Path, c.Mode = pick(files), []uint32{0o644, 0o600, 0o755, 0o444}[s.random.IntN(4)]
+		if len(folders) > 0 && s.random.IntN(2) == 0 {
+			c.Path, c.Mode = pick(folders), []uint32{0o755, 0o700, 0o555}[s.random.IntN(3)]
+		}
+	default:
+		c.Path, c.Other = pick(files), pick(files)
+	}
+	return c
+}
+
+// remountSometimes makes the next command run with the other of daemon and none.
+func (s *story) remountSometimes() {
+	switch {
+	case s.random.IntN(4) > 0:
+	case s.mounted():
+		s.Log("unmount")
+		s.unmount()
+	default:
+		s.Log("mount")
+		s.mount()
+	}
+}
+
+// rewindAtRandom visits moments in any order, those between its own recoveries too.
+func (s *story) rewindAtRandom(times int) {
+	for range times {
+		s.remountSometimes()
+		i := s.random.IntN(len(s.moments))
+		s.Logf("to moment %d: rewind to moment %d", len(s.moments), i)
+		s.keepfs("restore", "--exact", "--at", s.moments[i].at)
+		s.is(s.moments[i].state)
+		s.mark()
+	}
+	s.keepfs("verify")
+}
+
+// undo reverses an event, and returns the number of the newest event afterwards.
+func (s *story) undo(event uint64) uint64 {
+	s.Helper()
+	s.Logf("undo %d", event)
+	s.keepfs("undo", fmt.Sprint(event))
+	return s.newestEvent()
+}
+
+func (w *world) newestEvent() uint64 {
+	w.Helper()
+	var newest uint64
+	for _, event := range w.rows("log", "--all") {
+		newest = max(newest, event.ID)
+	}
+	return newest
+}
+
+func TestRewindsToAnyInstant(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		s := newStory(newWorld(t), seed)
+		s.advance(30)
+		s.rewindAtRandom(12)
+	})
+}
+
+func TestRewindsOnDisksWithReflinks(t *testing.T) {
+	t.Parallel()
+	for i, disk := range []string{"btrfs", "xfs"} {
+		t.Run(disk, func(t *testing.T) {
+			s := newStory(otherDisk(t, disk), *firstSeed+uint64(100+i))
+			s.advance(30)
+			s.rewindAtRandom(8)
+		})
+	}
+}
+
+func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		s := newStory(newWorld(t), seed+1000)
+		newest := []uint64{0} // at each moment
+		for range 12 {
+			s.advance(1)
+			newest = append(newest, s.newestEvent())
+		}
+		type recovery struct {
+			event  uint64
+			before snapshot
+		}
+		var recoveries []recovery
+		last := newest[len(newest)-1]
+		for i := len(newest) - 1; i > 0; i-- {
+			s.remountSometimes()
+			for event := newest[i]; event > newest[i-1]; event-- {
+				before := s.snapshot()
+				if made := s.undo(event); made > last {
+					recoveries, last = append(recoveries, recovery{made, before}), made
+				}
+			}
+			s.Logf("back at moment %d", i-1)
+			s.is(s.moments[i-1].state)
+		}
+		for _, r := range slices.Backward(recoveries) {
+			s.undo(r.event)
+			s.is(r.before)
+		}
+	})
+}
