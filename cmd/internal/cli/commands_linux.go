@@ -6,7 +6,7 @@ import "github.com/spf13/cobra"
 func archiveCommands(a *app) []*cobra.Command {
 	return append(runCommands(a),
 		newMountCommand(a), newUnmountCommand(a), newStatusCommand(a), newServeCommand(),
-		newUndeleteCommand(a), newUndoCommand(a), newLogCommand(a), newRestoreCommand(a), newShowCommand(a), newDiffCommand(a),
+		newUndeleteCommand(a), newUndoCommand(a), newLogCommand(a), newRestoreCommand(a), newShowCommand(a), newDiffCommand(a), newBrowseCommand(a),
 		newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a),
 	)
 }

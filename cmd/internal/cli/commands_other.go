@@ -26,3 +26,6 @@ func archiveCommands(*app) []*cobra.Command {
 	}
 	return commands
 }
+
+// addCompletions has nothing to add where there is no archive to ask.
+func addCompletions(*app, *cobra.Command) {}

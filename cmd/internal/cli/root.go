@@ -2,9 +2,11 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -28,7 +30,7 @@ const (
 func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, args: argv[1:]}
 	if filepath.Base(argv[0]) == "undelete" {
-		a.args = slices.Concat([]string{"undelete"}, a.args)
+		a.args = asUndelete(a.args)
 	}
 	root := newRootCommand(a)
 	root.SetArgs(a.args)
@@ -41,10 +43,28 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.report(err)
 }
 
+// asUndelete returns the arguments for keepfs that mean what args mean to undelete.
+func asUndelete(args []string) []string {
+	switch {
+	case slices.Equal(args, []string{"--version"}):
+		return args
+	case len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd):
+		return slices.Concat(args[:1], []string{"undelete"}, args[1:])
+	}
+	return slices.Concat([]string{"undelete"}, args)
+}
+
+// Commands returns the tree of commands, for making the man pages.
+func Commands() *cobra.Command { return newRootCommand(&app{}) }
+
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "keepfs",
 		Short:         "Keep whatever programs delete or overwrite in a project, and bring it back",
+		Long:          overview,
+		Example:       overviewExamples,
+		Version:       version(),
+		Run:           func(*cobra.Command, []string) { fmt.Fprint(a.stdout, firstSteps) },
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -59,5 +79,8 @@ func newRootCommand(a *app) *cobra.Command {
 	)
 	root.AddCommand(archiveCommands(a)...)
 	root.AddCommand(portableCommands(a)...)
+	root.AddCommand(newCompletionCommand(a))
+	addHelp(root)
+	addCompletions(a, root)
 	return root
 }

@@ -1,0 +1,77 @@
+//go:build linux
+
+package browse
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// node is a file or folder of an event's tree. It does not change once the tree is built.
+type node struct {
+	path     string
+	entry    *journal.Entry // nil for a folder that only leads to changes
+	children []*node        // in the order shown
+	files    int            // at or under it
+	bytes    int64          // of those, deleted or overwritten
+}
+
+func (n *node) name() string { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
+
+func (n *node) depth() int { return strings.Count(n.path, "/") }
+
+func (n *node) isFolder() bool { return len(n.children) > 0 || n.entry == nil || n.entry.IsDir() }
+
+func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+// buildTree returns the root of the changes that filter matches.
+func buildTree(c changes, filter filter) *node {
+	nodes := map[string]*node{"": {}}
+	var nodeAt func(path string) *node
+	nodeAt = func(path string) *node {
+		n := nodes[path]
+		if n == nil {
+			n = &node{path: path}
+			parent := nodeAt(parentOf(path))
+			nodes[path], parent.children = n, append(parent.children, n)
+		}
+		return n
+	}
+	for path, e := range c {
+		if filter.matches(path) {
+			nodeAt(path).entry = e
+		}
+	}
+	nodes[""].finish()
+	return nodes[""]
+}
+
+// finish counts and sorts all that is under n.
+func (n *node) finish() {
+	if e := n.entry; e != nil && !e.IsDir() {
+		if n.files = 1; e.Destroys() {
+			n.bytes = e.Size
+		}
+	}
+	for _, child := range n.children {
+		child.finish()
+		n.files, n.bytes = n.files+child.files, n.bytes+child.bytes
+	}
+	slices.SortFunc(n.children, func(a, b *node) int { return cmp.Compare(a.path, b.path) })
+	// What the user wrote comes first.
+	var machineMade []*node
+	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
+		if child.isMachineMade() {
+			machineMade = append(machineMade, child)
+		}
+		return child.isMachineMade()
+	})
+	n.children = append(n.children, machineMade...)
+}
+
+func (n *node) isMachineMade() bool {
+	return len(n.children) > 0 && (n.name() == ".git" || journal.Rebuildable(n.name()+"/file"))
+}

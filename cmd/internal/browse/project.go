@@ -1,0 +1,56 @@
+//go:build linux
+
+package browse
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// project opens a project for one operation at a time: while it is open, nobody can mount or unmount it.
+type project struct {
+	dir string
+
+	mu         sync.Mutex // held for each operation; guards recoveries
+	recoveries []*restore.Result
+}
+
+func (p *project) use(ctx context.Context, operation func(*daemon.Client) error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	client, err := daemon.Open(p.dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(operation(client), client.Close())
+}
+
+// wait lets the operation under way finish, and returns all recoveries so far.
+func (p *project) wait() []*restore.Result {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.recoveries
+}
+
+// pageSize is how many entries are read in one operation, after which others have their turn.
+const pageSize = 25_000
+
+// page returns the next page of query's entries, and moves query on. It is the last if done.
+func (p *project) page(ctx context.Context, query *journal.Query) (entries []journal.Entry, done bool, err error) {
+	err = p.use(ctx, func(client *daemon.Client) (err error) {
+		entries, err = client.Entries(*query)
+		return err
+	})
+	if len(entries) > 0 {
+		query.First = entries[len(entries)-1].ID + 1
+	}
+	return entries, len(entries) < query.Limit, err
+}
