@@ -1,0 +1,22 @@
+# The .deb. Paths are relative to a folder that `make install` has filled.
+name: keepfs
+arch: ${ARCH}
+version: ${VERSION}
+section: utils
+maintainer: The keepfs authors
+license: MIT
+description: |
+  keep whatever programs delete or overwrite in a project
+  keepfs mounts a project folder over itself. Programs work as before, but what
+  they delete or overwrite is first kept, and one command brings it back.
+depends: [fuse3, bubblewrap]
+contents:
+  - { src: bin/keepfs, dst: /usr/bin/keepfs }
+  - { src: keepfs, dst: /usr/bin/undelete, type: symlink }
+  - { src: share/man/man1/*, dst: /usr/share/man/man1/ }
+  - { src: share/bash-completion/completions/*, dst: /usr/share/bash-completion/completions/ }
+  - { src: share/fish/vendor_completions.d/*, dst: /usr/share/fish/vendor_completions.d/ }
+  - { src: share/zsh/site-functions/*, dst: /usr/share/zsh/vendor-completions/ }
+  - { src: share/doc/keepfs/LICENSE, dst: /usr/share/doc/keepfs/copyright }
+  - { src: share/doc/keepfs/README.md, dst: /usr/share/doc/keepfs/README.md }
+  - { src: share/doc/keepfs/docs/*, dst: /usr/share/doc/keepfs/docs/ }
