@@ -104,6 +104,11 @@ func (o *overlay) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.AttrO
 }
 
 func (o *overlay) setMeta(n *node, at journal.Location, st *unix.Stat_t, in *fuse.SetAttrIn) error {
+	if in.Valid&fuse.FATTR_MTIME != 0 { // a kept file is known by its mtime until it has a checksum
+		if err := o.freeze(n, at.Dir); err != nil {
+			return err
+		}
+	}
 	uid, setUID := in.GetUID()
 	gid, setGID := in.GetGID()
 	// Before the mode, since it clears setuid bits.
@@ -151,7 +156,7 @@ func timeToSet(valid, set, now uint32, seconds uint64, nanoseconds uint32) unix.
 // change. The caller holds n.contents.
 func (o *overlay) changeMeta(n *node, tid uint32, st *unix.Stat_t, flags journal.Flags, change func() error) error {
 	who := o.actor(tid)
-	defer who.touch()
+	defer who.done()
 	if n == o.root || o.fresh(n, who) || n.versions.keptWhole(who) {
 		return change()
 	}

@@ -29,12 +29,10 @@ func (o *overlay) followBeneath() {
 		return
 	}
 	buffer := make([]byte, 128<<10)
-	for {
+	for !o.stopped.Load() {
 		changes, overflow, err := o.watcher.read(buffer)
 		if err != nil {
-			if !o.stopped.Load() {
-				o.Log.Printf("watch beneath the mount: %v", err)
-			}
+			o.Log.Printf("watch beneath the mount: %v", err)
 			return
 		}
 		time.Sleep(pause)

@@ -53,6 +53,10 @@ func (o *overlay) classify(e *journal.Entry, who actor, l link, n *node) error {
 	} else if e.From == e.Path {
 		e.From = ""
 	}
+	// Whichever name a write is recorded under, it changes the file under all of them.
+	if (e.Op == journal.Write || e.Op == journal.Truncate) && e.Links > 1 {
+		return nil
+	}
 	// What was moved somewhere worthless a moment ago is not worthless.
 	holds := func(of func(string) bool) bool { return of(e.Path) && (e.From == "" || of(e.From)) }
 	if e.Destroys() && holds(o.excluded) && who.group.Recovery == nil {
@@ -62,7 +66,8 @@ func (o *overlay) classify(e *journal.Entry, who actor, l link, n *node) error {
 	case e.Has(journal.Fresh):
 	case holds(journal.Rebuildable), o.markedAsCache(who, l, n, e.From):
 		e.Flags |= journal.Cache
-	case !e.IsDir() && holds(journal.SwapFile), holds(func(path string) bool { return o.gitHousekeeping(e, who, path) }):
+	case !e.IsDir() && holds(journal.SwapFile), holds(func(path string) bool { return o.gitHousekeeping(e, who, path) }),
+		o.placeholder(e, who, n):
 		e.Flags |= journal.Housekeeping
 	}
 	return nil
@@ -97,10 +102,16 @@ func (o *overlay) nameOf(n *node, links uint64) (link, bool) {
 	if links == 0 || n.archived {
 		return link{}, false
 	}
+	var name link
 	for _, l := range n.links {
-		if _, ok := o.pathOf(l); ok {
+		if path, ok := o.pathOf(l); ok && !journal.Rebuildable(path) && !o.excluded(path) {
 			return l, true
+		} else if ok {
+			name = l
 		}
+	}
+	if name.parent != nil {
+		return name, true
 	}
 	// Its other names are unknown, but what they hold must still be kept.
 	if n.past != nil && n.past.lastPath != "" {
@@ -160,6 +171,15 @@ func (o *overlay) markedAsCache(who actor, l link, n *node, from string) bool {
 	return false
 }
 
+// placeholder reports whether e removes an empty file or folder that an agent's sandbox made to
+// mount something on. Claude Code and Codex do that around every command.
+func (o *overlay) placeholder(e *journal.Entry, who actor, n *node) bool {
+	o.mu.Lock()
+	unwritten := n != nil && n.born != nil
+	o.mu.Unlock()
+	return unwritten && e.Deletes() && e.Size == 0 && o.Witness.Role(who.tid) == Host
+}
+
 // gitHousekeeping reports whether e, as a change to file, is git looking after itself.
 func (o *overlay) gitHousekeeping(e *journal.Entry, who actor, file string) bool {
 	name, ok := journal.InGit(file)
@@ -170,5 +190,5 @@ func (o *overlay) gitHousekeeping(e *journal.Entry, who actor, file string) bool
 	if e.Op == journal.Replace && path.Base(name) == "index" || strings.HasSuffix(name, ".lock") {
 		return true
 	}
-	return o.Witness.TidyingGit(who.tid)
+	return o.Witness.Role(who.tid) == TidyingGit
 }

@@ -47,6 +47,7 @@ func (o *overlay) create(in *fuse.InHeader, name string, out *fuse.EntryOut, bui
 			handle = o.watcher.watch(at)
 		}
 		who := o.actor(in.Pid)
+		defer who.done()
 		recorded := o.recordCreation(who, l, &st)
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -138,6 +139,7 @@ func (o *overlay) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.Create
 			return err
 		}
 		who := o.actor(in.Pid)
+		defer who.done()
 		o.mu.Lock()
 		n := o.newNode(&st)
 		n.born, n.bornAt = who.event, time.Now()
@@ -162,7 +164,9 @@ func (o *overlay) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fus
 			if err := old.Stat(st); err != nil {
 				return err
 			}
-			o.recordCreation(o.actor(in.Pid), l, st)
+			who := o.actor(in.Pid)
+			defer who.done()
+			o.recordCreation(who, l, st)
 			o.mu.Lock()
 			defer o.mu.Unlock()
 			n.addLink(l, st)

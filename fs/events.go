@@ -18,9 +18,19 @@ type Witness interface {
 	// Command describes the thread's command in Command and Starter, and its own process
 	// in Program.
 	Command(tid uint32) journal.Event
-	// TidyingGit reports whether the thread is git doing its housekeeping.
-	TidyingGit(tid uint32) bool
+	// Role says what kind of program the thread is.
+	Role(tid uint32) Role
 }
+
+// Role marks programs some of whose deletions are housekeeping.
+type Role uint8
+
+// The roles.
+const (
+	Ordinary   Role = iota
+	TidyingGit      // git, at work that loses nobody's data
+	Host            // an agent or its sandbox, not a command that it runs
+)
 
 // Group is what the processes of one command have in common.
 type Group struct {
@@ -36,6 +46,7 @@ const maxPause = 5 * time.Second
 type event struct {
 	group Group
 	last  atomic.Int64 // when it last changed something, in Unix nanoseconds
+	busy  atomic.Int32 // requests under way: the time that keeping takes is no pause
 
 	// events.mu guards the rest.
 	id     uint64 // 0 until it needs an entry
@@ -58,13 +69,19 @@ type actor struct {
 	tid uint32
 }
 
+// actor returns who the thread tid is. Call done once its change is made.
 func (o *overlay) actor(tid uint32) actor {
 	return actor{o.events.of(o.Witness.Group(tid)), tid}
 }
 
-func (e *event) touch() { e.last.Store(time.Now().UnixNano()) }
+func (e *event) done() {
+	e.last.Store(time.Now().UnixNano())
+	e.busy.Add(-1)
+}
 
-func (e *event) ended() bool { return time.Now().UnixNano()-e.last.Load() > int64(maxPause) }
+func (e *event) ended() bool {
+	return e.busy.Load() == 0 && time.Now().UnixNano()-e.last.Load() > int64(maxPause)
+}
 
 func (all *events) of(group Group) *event {
 	all.mu.Lock()
@@ -80,7 +97,7 @@ func (all *events) of(group Group) *event {
 		}
 		all.open[group] = e
 	}
-	e.touch()
+	e.busy.Add(1)
 	return e
 }
 
@@ -109,7 +126,7 @@ func (all *events) number(who actor, entry *journal.Entry) error {
 
 func (all *events) extend(e *event) error {
 	last := e.last.Load()
-	if e.id == 0 || last == e.logged {
+	if e.id == 0 || last <= e.logged {
 		return nil
 	}
 	e.logged = last

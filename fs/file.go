@@ -148,7 +148,7 @@ func (o *overlay) modify(handle uint64, tid uint32, offset int64, change func(fd
 	} else {
 		who = o.actor(tid)
 	}
-	defer who.touch()
+	defer who.done()
 	f.node.contents.Lock()
 	defer f.node.contents.Unlock()
 	if err := o.preserve(f.node, who, f.fd, journal.Write, offset); err != nil {

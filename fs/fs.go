@@ -95,7 +95,9 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 	syscall.Umask(0)
 	server, err := fuse.NewServer(o, dir, o.mountOptions())
 	if err != nil {
-		o.watcher.close()
+		if o.watcher != nil {
+			unix.Close(o.watcher.fd)
+		}
 		return nil, fmt.Errorf("mount %s: %w", dir, err)
 	}
 	o.server = server
@@ -142,13 +144,12 @@ func (m *Mount) Settle() error { return m.overlay.events.settle(false) }
 func (m *Mount) EndEvents() error { return m.overlay.events.settle(true) }
 
 // Stop refuses further changes, so that the archive can be closed even while another mount
-// namespace still has the folder mounted.
+// namespace still has the folder mounted. The process should end soon after.
 func (m *Mount) Stop() error {
 	o := m.overlay
 	o.paths.Lock()
 	o.stopped.Store(true)
 	o.paths.Unlock()
-	o.watcher.close()
 	return m.EndEvents()
 }
 

@@ -13,11 +13,13 @@ import (
 )
 
 // A program that keeps writing a file in place, such as a database, gets a version at least once
-// a period, and at most repeatBudget more; a large file uses up one per repeatUnit of its size.
+// a period, and more while they fit in repeatBudget. Each counts as at least a floor: one that
+// gives a small file a version for every event, and a higher one for programs that take turns.
 const (
 	period       = 10 * time.Minute
-	repeatBudget = 8
-	repeatUnit   = 32 << 20
+	repeatBudget = 256 << 20
+	eventFloor   = 2 << 20
+	turnFloor    = 32 << 20
 )
 
 // versions is what has been kept of a node's bytes. The node's contents lock guards it.
@@ -34,6 +36,7 @@ type versions struct {
 	writers     []Group  // that have written in place during this period
 	spent       int64    // of repeatBudget
 	owed        bool     // a newcomer has written, and its work is in no version yet
+	served      []*event // the latest to have had a version
 	excused     []*event // whose writes have been recorded as unkept during this period
 }
 
@@ -53,17 +56,18 @@ func (v *versions) keptWhole(who actor) bool { return v.covers(who, 0) && v.offs
 
 // cover notes that e has been recorded for who.
 func (v *versions) cover(who actor, e *journal.Entry) {
+	const maxWriters = 32
 	v.event, v.since, v.offset = who.event, time.Now(), -1
 	if e.Has(journal.Append) {
-		v.offset = e.Size
+		v.offset, v.owed = e.Size, v.owed || !slices.Contains(v.writers, who.group)
 		return
 	}
 	if v.unkept = e.Has(journal.TooLarge | journal.Throttled); v.unkept {
 		v.excused = append(v.excused, who.event)
 	} else {
 		v.owed = !slices.Contains(v.writers, who.group)
+		v.served = append(v.served[max(len(v.served)-maxWriters, 0):], who.event)
 	}
-	const maxWriters = 32
 	if !slices.Contains(v.writers, who.group) && len(v.writers) < maxWriters {
 		v.writers = append(v.writers, who.group)
 	}
@@ -74,7 +78,9 @@ func (v *versions) throttles(who actor, size int64) bool {
 	if !slices.Contains(v.writers, who.group) || v.owed && v.event.group != who.group {
 		return false
 	}
-	v.spent += 1 + size/repeatUnit
+	if v.spent += max(size, eventFloor); slices.Contains(v.served, who.event) {
+		v.spent += turnFloor
+	}
 	return v.spent > repeatBudget
 }
 
@@ -106,26 +112,24 @@ func (o *overlay) preserve(n *node, who actor, fd int, op journal.Op, offset int
 	if !o.needsKeeping(n, who, op, offset) {
 		return nil
 	}
+	freezeErr := o.freeze(n, fd)
 	var st unix.Stat_t
 	if err := unix.Fstat(fd, &st); err != nil {
 		return err
 	}
-	v := n.versions
-	if v.frozenAs != 0 {
-		if err := o.archive.Freeze(v.frozenAs, fd); errors.Is(err, unix.ENOSPC) && offset >= st.Size {
-			return nil // an append leaves the kept bytes whole
-		} else if err != nil {
-			return err
-		}
-		v.frozenAs = 0
+	if errors.Is(freezeErr, unix.ENOSPC) && offset >= st.Size {
+		return nil // an append leaves the kept bytes whole
+	} else if freezeErr != nil {
+		return freezeErr
 	}
+	v := n.versions
 	entry := &journal.Entry{Op: op, Meta: journal.MetaOf(&st)}
 	var err error
 	switch {
 	case offset >= st.Size:
 		entry.Flags = journal.Append
 		err = o.recordAbout(n, who, entry, o.recordOnly)
-	case op == journal.Write && v.throttles(who, st.Size):
+	case op == journal.Write && v.throttles(who, st.Blocks*512):
 		entry.Flags = journal.Throttled
 		err = o.recordAbout(n, who, entry, o.recordOnly)
 	default:
@@ -137,6 +141,24 @@ func (o *overlay) preserve(n *node, who actor, fd int, op journal.Op, offset int
 		o.covered(n, who, entry)
 	}
 	return err
+}
+
+// freeze parts n, which is open as fd, from its kept version if it has been deleted. The caller
+// holds n.contents.
+func (o *overlay) freeze(n *node, fd int) error {
+	v := n.versions
+	if v == nil || v.frozenAs == 0 {
+		return nil
+	}
+	if err := o.archive.Freeze(v.frozenAs, fd); err != nil {
+		return err
+	}
+	*v = versions{periodStart: time.Now()}
+	// If it still has a link, a recovery has moved it back into the project.
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n.archived, n.born = false, nil
+	return nil
 }
 
 // covered notes that entry is in the archive. The caller holds n.contents.

@@ -3,6 +3,7 @@
 package fs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -30,6 +31,9 @@ func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location)
 	}
 	v := &victim{link: l, node: o.nodeOf(&st), pin: -1}
 	if v.node != nil {
+		if !o.fresh(v.node, who) {
+			o.flushMapped(v.node)
+		}
 		v.node.contents.Lock()
 		v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH) // without it, only open files stay reachable
 	}
@@ -49,6 +53,23 @@ func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location)
 		return nil, err
 	}
 	return v, nil
+}
+
+// flushMapped has the kernel write what programs have stored through mappings of n, which belongs
+// in the version about to be kept. It waits only so long, since this is a request's handler.
+func (o *overlay) flushMapped(n *node) {
+	o.mu.Lock()
+	mappable := slices.ContainsFunc(n.files, func(f *file) bool { return f.flags&unix.O_ACCMODE == unix.O_RDWR })
+	o.mu.Unlock()
+	if !mappable {
+		return
+	}
+	flushed := make(chan fuse.Status, 1)
+	go func() { flushed <- o.server.InodeNotify(n.id, 0, 0) }()
+	select {
+	case <-flushed:
+	case <-time.After(10 * time.Second):
+	}
 }
 
 // rememberMtimes gives a folder's entry the mtime that it had before its event emptied it.
@@ -110,7 +131,7 @@ func (o *overlay) bury(v *victim, who actor) {
 	if len(n.links) == 0 && n.pinned < 0 && o.nodes[n.id] == n {
 		n.pinned, v.pin = v.pin, -1
 	}
-	if e.Links > 1 && !e.IsDir() {
+	if len(n.files) > 0 || e.Links > 1 && !e.IsDir() {
 		n.pastIn(who.event).lastPath = e.Path
 	}
 }
@@ -125,7 +146,7 @@ func (o *overlay) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.
 
 func (o *overlay) remove(op journal.Op, in *fuse.InHeader, name string) fuse.Status {
 	who := o.actor(in.Pid)
-	defer who.touch()
+	defer who.done()
 	return o.status(o.inFolder(in.NodeId, name, func(l link, at journal.Location) error {
 		v, err := o.condemn(op, who, l, at)
 		if err != nil {

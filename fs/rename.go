@@ -24,7 +24,7 @@ func (o *overlay) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName 
 		return fuse.EINVAL
 	}
 	who := o.actor(in.Pid)
-	defer who.touch()
+	defer who.done()
 	return o.status(o.inFolder(in.Newdir, newName, func(l link, at journal.Location) error {
 		to := &end{link: l, at: at}
 		if o.refuses(l) {

@@ -17,7 +17,7 @@ const worthSwapping = 16 << 20
 // truncate sets n's size, once what that cuts is kept. The caller holds n.contents.
 func (o *overlay) truncate(n *node, in *fuse.SetAttrIn, size int64) error {
 	who := o.actor(in.Pid)
-	defer who.touch()
+	defer who.done()
 	cut := func(at journal.Location, st *unix.Stat_t) error {
 		// Another link would go on naming the old file.
 		swappable := size < st.Size && st.Nlink == 1 && o.needsKeeping(n, who, journal.Truncate, size) && n.versions.frozenAs == 0

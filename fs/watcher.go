@@ -15,8 +15,7 @@ import (
 
 // watcher reports changes made beneath the mount, by shells that were in the project before it.
 type watcher struct {
-	file *os.File
-	fd   int
+	fd int
 }
 
 const (
@@ -42,13 +41,7 @@ func newWatcher(root int) *watcher {
 	if err != nil {
 		return nil
 	}
-	return &watcher{os.NewFile(uintptr(fd), "fanotify"), fd}
-}
-
-func (w *watcher) close() {
-	if w != nil {
-		w.file.Close()
-	}
+	return &watcher{fd}
 }
 
 // watch returns the handle by which changes in the folder at at are reported, or "" if they will not be.
@@ -67,15 +60,19 @@ func (w *watcher) watch(at journal.Location) string {
 // change is a name in a folder that somebody else has touched. "." is the folder itself.
 type change struct{ folder, name string }
 
-// read waits for reports, and returns other processes' changes with their fanotify masks.
+// read waits a while for reports, and returns other processes' changes with their fanotify masks.
 func (w *watcher) read(buffer []byte) (changes map[change]uint64, overflow bool, err error) {
-	n, err := w.file.Read(buffer)
-	if err != nil {
-		return nil, false, err
-	}
+	// Not through Go's poller, which every one of the daemon's own writes would wake.
+	const recheck = 5000 // milliseconds
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}}, recheck)
 	changes = map[change]uint64{}
 	order, self := binary.NativeEndian, uint32(os.Getpid())
-	for n > 0 {
+	for n := len(buffer); n >= len(buffer)/2; {
+		if n, err = unix.Read(w.fd, buffer); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+			break
+		} else if err != nil {
+			return nil, false, err
+		}
 		for rest := buffer[:n]; len(rest) >= unix.FAN_EVENT_METADATA_LEN; rest = rest[order.Uint32(rest):] {
 			mask, pid := order.Uint64(rest[8:]), order.Uint32(rest[20:])
 			info := rest[order.Uint16(rest[6:]):order.Uint32(rest)]
@@ -88,12 +85,6 @@ func (w *watcher) read(buffer []byte) (changes map[change]uint64, overflow bool,
 			name, _, _ := bytes.Cut(info[nameAt:], []byte{0})
 			changes[change{string(info[handleAt:nameAt]), string(name)}] |= mask
 		}
-		if n < len(buffer)/2 {
-			break
-		}
-		if n, err = unix.Read(w.fd, buffer); errors.Is(err, unix.EAGAIN) {
-			err = nil
-		}
 	}
-	return changes, overflow, err
+	return changes, overflow, nil
 }

@@ -118,6 +118,11 @@ func (e *Entry) Destroys() bool {
 	return e.Deletes() || e.Op == Replace || (e.Op == Write || e.Op == Truncate) && !e.Has(Append)
 }
 
+// MovesFolder reports whether e may have taken a folder from its path.
+func (e *Entry) MovesFolder() bool {
+	return e.IsDir() && (e.Destroys() || e.Op == Rename) || e.Has(Exchange)
+}
+
 // Restorable reports whether the archive holds the version that e destroyed.
 func (e *Entry) Restorable() bool {
 	return e.Has(Kept) || e.Destroys() && !e.IsRegular() && !e.Has(Pruned|Excluded)

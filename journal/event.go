@@ -33,6 +33,7 @@ type Tally struct {
 	All         Counts // everything but transient files
 	Real        Counts // what is not routine
 	Unkept      int    // versions that were too large or excluded
+	Throttled   int    // versions for which an earlier one stands in
 	Gone        int    // versions pruned or lost since
 	// Places are the first few top-level names under which real changes were made.
 	Places []string
@@ -79,6 +80,9 @@ func (e *Event) add(entry *Entry) {
 	t.All.add(entry)
 	if entry.Has(TooLarge|Excluded) && entry.IsRegular() && !entry.Has(Fresh) {
 		t.Unkept++
+	}
+	if entry.Has(Throttled) {
+		t.Throttled++
 	}
 	if entry.Routine() && (!e.Recovery || entry.Has(Touch)) {
 		return

@@ -53,7 +53,7 @@ func (a *Archive) Condemn(e *Entry, at Location, device uint64) (*Victim, error)
 		return v, nil
 	}
 	var err error
-	v.copy, err = a.draftCopy(at, &e.Meta, NoLimit, elsewhere)
+	v.copy, err = a.draftCopy(at, &e.Meta, NoLimit, elsewhere || !e.Has(Cache|Housekeeping))
 	if !elsewhere && (noRoom(err) || errors.Is(err, unix.EACCES)) {
 		e.Flags |= Shared
 		v.copy, err = draft{}, nil

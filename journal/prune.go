@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,10 +29,22 @@ type Policy struct {
 type PruneReport struct {
 	Versions int
 	Freed    int64
-	Records  int      // entries taken out of the history
-	Left     int64    // bytes still kept
-	Pinned   int      // versions that only a pin spared
-	Twins    []string // paths outside the scope with a version of the same bytes as one taken
+	Records  int   // entries taken out of the history
+	Left     int64 // bytes still kept
+	Pinned   int   // versions that only a pin spared
+	// Renamed are later names of the scope's files, whose unchanged versions were taken too.
+	Renamed []string
+	// Twins are paths outside the scope whose versions stay, and have the same bytes or came from them.
+	Twins []string
+}
+
+// purges reports whether p takes every version in its scope, as for a leaked secret.
+func (p *Policy) purges() bool { return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize == NoLimit }
+
+func (r *PruneReport) count(cost int64) {
+	if r.Freed, r.Left = r.Freed+cost, r.Left-cost; cost > 0 {
+		r.Versions++
+	}
 }
 
 var errRecovering = errors.New("a recovery is under way: try again when it has finished")
@@ -111,112 +122,4 @@ func (a *Archive) removeVersions(ids []uint64) error {
 func (a *Archive) lowDisk() int64 {
 	free, total := a.diskSpace()
 	return max(min(total/20, 5<<30)-free, 0)
-}
-
-// selection is what a policy takes from an archive.
-type selection struct {
-	taken   []uint64 // in order
-	rewrite rewrite
-	entries int
-	report  PruneReport
-}
-
-func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) {
-	sum, err := tx.summary()
-	if err != nil {
-		return nil, err
-	}
-	survey, err := a.survey(tx, policy)
-	if err != nil {
-		return nil, err
-	}
-	s := &selection{entries: sum.Entries}
-	s.report.Left = sum.Stored
-	limit := policy.MaxSize
-	if low := a.lowDisk(); policy.Retention && low > 0 {
-		limit = max(min(limit, sum.Stored-low), 0)
-	}
-	everything := !policy.Scope.Whole() && policy.Before.IsZero() && limit == NoLimit
-	versions := survey.versions
-	slices.SortStableFunc(versions, func(x, y version) int { return cmp.Compare(x.worth, y.worth) })
-	for _, bySize := range []bool{false, true} {
-		for i := range versions {
-			v := &versions[i]
-			wanted := everything || v.time < policy.Before.UnixNano() && !policy.Before.IsZero()
-			if bySize {
-				wanted = !wanted && limit != NoLimit && s.report.Left > limit && v.cost > 0 && (!policy.Retention || v.worth < recent)
-			}
-			if wanted && v.pinned {
-				s.report.Pinned++
-			} else if wanted {
-				s.taken = append(s.taken, v.id)
-				s.report.Freed += v.cost
-				s.report.Left -= v.cost
-				if v.cost > 0 {
-					s.report.Versions++
-				}
-			}
-		}
-	}
-	slices.Sort(s.taken)
-	return s, s.planRewrite(tx, policy, survey)
-}
-
-// planRewrite chooses the entries that leave the history: transient files that are no longer kept,
-// and all that is older than the policy allows or than any version that stays.
-func (s *selection) planRewrite(tx indexTx, policy Policy, survey *survey) error {
-	s.rewrite = rewrite{scrub: survey.writers}
-	cutoff, leading := time.Time{}, policy.Scope.Whole()
-	if leading {
-		cutoff = policy.Before
-	}
-	stays := func(e *Entry) bool {
-		_, taken := slices.BinarySearch(s.taken, e.ID)
-		return e.Restorable() && !taken
-	}
-	takenSums := map[string]bool{}
-	err := tx.eachEntry(0, func(e *Entry) bool {
-		if stays(e) {
-			leading = leading && survey.events[e.Event].pinned
-		} else if e.Restorable() || e.Has(Pruned) {
-			// History before a hole is of little use, but the hole's own event should still name it.
-			if leading && !e.Routine() {
-				cutoff = latest(cutoff, survey.events[e.Event].time)
-			}
-			if e.Sum != "" && e.Size > 0 && len(survey.writers) > 0 {
-				takenSums[e.Sum] = true
-			}
-		}
-		return true
-	})
-	if err != nil {
-		return err
-	}
-	type birth struct{ event, id uint64 }
-	born := map[uint64]birth{} // by path's hash: creations that nothing has followed yet
-	return tx.eachEntry(0, func(e *Entry) bool {
-		hash := survey.hash(e.Path)
-		created, unfollowed := born[hash]
-		delete(born, hash)
-		delete(born, survey.hash(e.From))
-		switch {
-		case stays(e):
-			if takenSums[e.Sum] && len(s.report.Twins) < 100 && !slices.Contains(s.report.Twins, e.Path) {
-				s.report.Twins = append(s.report.Twins, e.Path)
-			}
-		case survey.events[e.Event].pinned:
-		case e.Time.Before(cutoff):
-			s.rewrite.drop = append(s.rewrite.drop, e.ID)
-			s.rewrite.horizon = e.Time
-		case e.Has(Fresh) && e.Op == Unlink:
-			s.rewrite.drop = append(s.rewrite.drop, e.ID)
-			if unfollowed && created.event == e.Event {
-				s.rewrite.drop = append(s.rewrite.drop, created.id)
-			}
-		case e.Op == Create && !e.IsDir():
-			born[hash] = birth{e.Event, e.ID}
-		}
-		s.report.Records = len(s.rewrite.drop)
-		return true
-	})
 }

@@ -16,7 +16,7 @@ import (
 type Query struct {
 	Scope        Scope  // by Path or From
 	Event        uint64 // only this event's
-	Op           Op     // only this operation
+	Folders      bool   // only those of which MovesFolder holds
 	First        uint64 // none with a lower number
 	Since, Until time.Time
 	Limit        int // only the first so many
@@ -57,7 +57,7 @@ func (a *Archive) Entries(q Query) (entries []Entry, err error) {
 }
 
 func (q *Query) selects(e *Entry) bool {
-	return (q.Event == 0 || e.Event == q.Event) && (q.Op == "" || e.Op == q.Op) &&
+	return (q.Event == 0 || e.Event == q.Event) && (!q.Folders || e.MovesFolder()) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || !e.Time.After(q.Until)) &&
 		(q.Scope.Covers(e.Path) || e.From != "" && q.Scope.Covers(e.From))
 }

@@ -34,8 +34,14 @@ type Stage struct {
 	lend    bool         // there is no room for copies: kept files themselves go back
 	done    atomic.Int64 // items built
 
-	mu     sync.Mutex
-	failed map[string]string // by Item.Path: why it is left out
+	mu sync.Mutex
+	Troubles
+}
+
+// Troubles are what went wrong in staging: why, by Item.Path.
+type Troubles struct {
+	Failed  map[string]string // left out
+	Doubted map[string]string // staged, but perhaps not as it was kept
 }
 
 const (
@@ -58,7 +64,7 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	}
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
-	s := &Stage{archive: a, name: stagePrefix + rand.Text(), trees: trees, failed: map[string]string{}}
+	s := &Stage{archive: a, name: stagePrefix + rand.Text(), trees: trees, Troubles: Troubles{map[string]string{}, map[string]string{}}}
 	err := a.withReserve(func() error { return unix.Mkdirat(a.scratch, s.name, 0o700) })
 	if err == nil {
 		s.dir, err = OpenBeneath(a.scratch, s.name, unix.O_RDONLY|unix.O_DIRECTORY)
@@ -78,24 +84,23 @@ type stagedItem struct {
 	staged string
 }
 
-// Build makes the copies, and returns why any item is left out, by its path. Meanwhile it tells
-// progress now and then how many items are done.
-func (s *Stage) Build(progress func(items int)) (failed map[string]string, err error) {
+// Build makes the copies, and meanwhile tells progress now and then how many items are done.
+func (s *Stage) Build(progress func(items int)) (_ Troubles, err error) {
 	built := make(chan struct{})
 	go func() {
 		defer close(built)
-		failed, err = s.build()
+		err = s.build()
 	}()
 	for ticks := time.Tick(100 * time.Millisecond); ; progress(int(s.done.Load())) {
 		select {
 		case <-built:
-			return failed, err
+			return s.Troubles, err
 		case <-ticks:
 		}
 	}
 }
 
-func (s *Stage) build() (map[string]string, error) {
+func (s *Stage) build() error {
 	var folders, files, links []stagedItem
 	staged := map[string]string{}
 	var needed int64
@@ -115,7 +120,7 @@ func (s *Stage) build() (map[string]string, error) {
 	}
 	entries, err := s.entriesOf(files)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	free, _ := s.archive.diskSpace()
 	s.lend = needed > free/4*3
@@ -137,12 +142,12 @@ func (s *Stage) build() (map[string]string, error) {
 		s.try(item, func(at Location) error { return unix.Linkat(s.dir, staged[item.LinkTo], at.Dir, at.Name, 0) })
 	}
 	for _, item := range slices.Backward(folders) {
-		if _, failed := s.failed[item.Path]; !failed {
+		if _, failed := s.Failed[item.Path]; !failed {
 			s.try(item, func(at Location) error { return at.SetMeta(&item.Meta) })
 			s.done.Add(-1)
 		}
 	}
-	return s.failed, errors.Join(s.archive.step("stage: built"), s.sync(files))
+	return errors.Join(s.archive.step("stage: built"), s.sync(files))
 }
 
 // entriesOf returns the entries whose kept files are needed. Uses counts the items for each.
@@ -182,7 +187,7 @@ func (s *Stage) try(item stagedItem, build func(Location) error) {
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.failed[item.Path] = strings.ReplaceAll(err.Error(), "\n", "; ")
+		s.Failed[item.Path] = strings.ReplaceAll(err.Error(), "\n", "; ")
 	}
 }
 
@@ -203,6 +208,11 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 	default:
 		from, err = s.archive.openChecked(&e.Entry)
 	}
+	if errors.Is(err, errUnsure) {
+		s.mu.Lock()
+		s.Doubted[item.Path], err = err.Error(), nil
+		s.mu.Unlock()
+	}
 	lendable := e != nil && e.uses == 1 && e.Size == item.Source.Size
 	if err == nil {
 		defer from.Close()
@@ -215,6 +225,9 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 	// Another user's file may be unreadable, but it can be renamed.
 	if lendable && (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, unix.EACCES)) {
 		return s.borrow(item, at)
+	}
+	if noRoom(err) && e != nil {
+		return fmt.Errorf("%w; 'keepfs restore --id %d' needs none, and brings back the whole kept file", err, e.ID)
 	}
 	if err != nil {
 		return err
@@ -297,7 +310,7 @@ func (s *Stage) Place(event uint64, i int, to Location, v *Victim) error {
 	}
 	var created []*Entry
 	for _, item := range s.trees[i] {
-		if _, failed := s.failed[item.Path]; !failed {
+		if _, failed := s.Failed[item.Path]; !failed {
 			e := &Entry{Event: event, Op: Create, Path: item.Path, Meta: item.Meta}
 			e.Xattrs, e.Inode = nil, 0
 			created = append(created, e)

@@ -17,6 +17,9 @@ import (
 // ErrDamaged means that a kept file no longer has the bytes that were kept.
 var ErrDamaged = errors.New("its kept copy is damaged")
 
+// errUnsure comes with an open file: it may be whole, as after a copy of the project.
+var errUnsure = errors.New("its kept copy has another mtime than was recorded, and no checksum, so it may have been changed")
+
 // Source names bytes: the first Size of a kept version, or of a file in the project.
 type Source struct {
 	Entry uint64
@@ -83,20 +86,20 @@ func (a *Archive) Same(one, other Source) bool {
 	return true
 }
 
-// Check returns an error unless the version of entry id is as it was kept.
-func (a *Archive) Check(id uint64) error {
+// Check returns an error if the version of entry id is not as it was kept, and a doubt if it may not be.
+func (a *Archive) Check(id uint64) (doubt string, err error) {
 	entries, err := a.Entries(Query{First: id, Limit: 1})
 	if err != nil {
-		return err
+		return "", err
 	}
 	if len(entries) == 0 || entries[0].ID != id || !entries[0].Has(Kept) {
-		return fmt.Errorf("entry %d has no kept file", id)
+		return "", fmt.Errorf("entry %d has no kept file", id)
 	}
 	file, err := a.openChecked(&entries[0])
-	if err != nil {
-		return err
+	if file.Close(); errors.Is(err, errUnsure) {
+		return err.Error(), nil
 	}
-	return file.Close()
+	return "", err
 }
 
 // openChecked opens e's kept file, if it has its checksum or, until it has one, its size and mtime.
@@ -119,7 +122,7 @@ func (a *Archive) openChecked(e *Entry) (*os.File, error) {
 		}
 	// A longer file has been appended to, which leaves the version whole.
 	case info.Size() == e.Size && e.Size > 0 && !info.ModTime().Equal(e.Mtime):
-		err = ErrDamaged
+		return file, errUnsure
 	}
 	if err != nil {
 		file.Close()

@@ -4,6 +4,7 @@ package journal
 
 import (
 	"hash/maphash"
+	"slices"
 	"strings"
 	"time"
 )
@@ -13,7 +14,7 @@ type worth uint8
 
 const (
 	transient   worth = iota
-	rebuildable       // and git's and editors' housekeeping
+	rebuildable       // and git's housekeeping
 	repeated          // one of a program's many copies of a file that it writes in place
 	superseded        // for more than a day
 	recent            // superseded in the last day
@@ -33,7 +34,10 @@ type version struct {
 type survey struct {
 	versions []version // in scope, oldest first
 	events   map[uint64]eventFacts
-	writers  map[uint64]bool // events that put content under a path that is being purged
+	writers  map[uint64]bool    // events that put content under a path that is being purged
+	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
+	renamed  []string           // names outside the scope under which its files are taken
+	related  []string           // and under which their later versions stay
 	seed     maphash.Seed
 }
 
@@ -46,7 +50,7 @@ type eventFacts struct {
 func (s *survey) hash(text string) uint64 { return maphash.String(s.seed, text) }
 
 func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
-	s := &survey{events: map[uint64]eventFacts{}, writers: map[uint64]bool{}, seed: maphash.MakeSeed()}
+	s := &survey{events: map[uint64]eventFacts{}, writers: map[uint64]bool{}, named: map[int64][]uint64{}, seed: maphash.MakeSeed()}
 	err := tx.bucket(eventsBucket).ForEach(func(_, line []byte) error {
 		event, err := unframeJSON[Event](line)
 		program, _, _ := strings.Cut(event.Command, " ")
@@ -56,11 +60,17 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	lastEvent := map[uint64]uint64{} // by path's hash: the last event to keep a version of it
+	type lastEvents struct{ kept, deleted uint64 }
+	last := map[uint64]lastEvents{} // by path's hash
 	if policy.MaxSize != NoLimit {
 		err = tx.eachEntry(0, func(e *Entry) bool {
 			if e.Has(Kept) && !e.Has(Fresh|Cache) {
-				lastEvent[s.hash(e.Home())] = e.Event
+				path := s.hash(e.Home())
+				events := lastEvents{e.Event, last[path].deleted}
+				if e.Op == Unlink && !e.DropsBackup() {
+					events.deleted = e.Event
+				}
+				last[path] = events
 			}
 			return true
 		})
@@ -69,13 +79,13 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		return nil, err
 	}
 	lastWriter := map[uint64]uint64{} // by path's hash: the program that last wrote it in place
-	trail := trail{scope: policy.Scope, moved: map[string]bool{}}
+	trail := trail{scope: policy.Scope, moved: map[string]time.Time{}, survey: s}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
 		if !trail.follow(e) {
 			return true
 		}
 		event := s.events[e.Event]
-		if !policy.Scope.Whole() && policy.Before.IsZero() && policy.MaxSize == NoLimit && !e.Deletes() && !event.pinned {
+		if policy.purges() && !e.Deletes() && !event.pinned {
 			s.writers[e.Event] = true
 		}
 		if !e.Restorable() {
@@ -85,31 +95,36 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		if e.Has(Kept) {
 			v.cost = e.cost()
 		}
+		const few = 16
+		if e.Has(Kept) && e.Size > 0 && policy.purges() && policy.Scope.Named(e.Path) == e.Path && len(s.named[e.Size]) < few {
+			s.named[e.Size] = append(s.named[e.Size], e.ID)
+		}
 		if e.Has(Kept) && policy.MaxSize != NoLimit {
 			path := s.hash(e.Home())
 			again := e.Op == Write && lastWriter[path] == event.program
 			if delete(lastWriter, path); e.Op == Write {
 				lastWriter[path] = event.program
 			}
-			v.worth = a.worthOf(e, lastEvent[path] == e.Event, again)
+			v.worth = a.worthOf(e, last[path].kept == e.Event, last[path].deleted == e.Event, again)
 		}
 		s.versions = append(s.versions, v)
 		return true
 	})
 }
 
-// worthOf values e. last says that no later event kept its path, and again that the version
-// before it was the same program's write in place.
-func (a *Archive) worthOf(e *Entry, last, again bool) worth {
+// worthOf values e. last says that no later event kept its path, deleted that its event was the
+// last to delete it, and again that the version before it was the same program's write in place.
+func (a *Archive) worthOf(e *Entry, last, deleted, again bool) worth {
+	_, inGit := InGit(e.Path)
 	switch {
 	case e.Has(Fresh):
 		return transient
-	case e.Has(Cache), e.Has(Housekeeping) && e.From == "":
+	case e.Has(Cache), e.Has(Housekeeping) && inGit:
 		return rebuildable
-	case last:
+	case last || deleted:
 		// A new file at a deleted one's path, such as an empty database, does not supersede it.
 		now, err := a.statLive(e.Home())
-		if err != nil || e.Op == Unlink && e.From == "" && (now.Size != e.Size || !now.Mtime.Equal(e.Mtime)) {
+		if err != nil || deleted && (now.Size != e.Size || !now.Mtime.Equal(e.Mtime)) {
 			return onlyCopy
 		}
 	case again:
@@ -124,37 +139,63 @@ func (a *Archive) worthOf(e *Entry, last, again bool) worth {
 // trail follows a scope's files through renames, so that a secret is also found under the names
 // that it was given later.
 type trail struct {
-	scope Scope
-	moved map[string]bool // today's names of files that have left the scope
+	scope  Scope
+	moved  map[string]time.Time // today's names of files that have left the scope, and when they left
+	survey *survey
 }
 
-// follow reports whether e is about a file of the scope. It must see every entry, in order.
+// follow reports whether e is about a file of the scope, with bytes that it had there. It must
+// see every entry, in order.
 func (t *trail) follow(e *Entry) bool {
 	if t.scope.Whole() {
 		return true
 	}
-	if e.Op != Rename {
-		found := t.scope.Covers(e.Path) || t.moved[e.Path] || e.From != "" && t.scope.Covers(e.From)
-		if e.Deletes() || e.Op == Replace {
-			delete(t.moved, e.Path)
-		}
-		return found
+	if e.Op == Rename {
+		t.rename(e)
+		return t.scope.Covers(e.Path)
 	}
-	var carried []string
-	for path := range t.moved {
+	left, moved := t.moved[e.Path]
+	if e.Deletes() || e.Op == Replace {
+		delete(t.moved, e.Path)
+	}
+	switch {
+	case t.scope.Covers(e.Home()), t.scope.Covers(e.Path) && !e.DropsBackup():
+		return true
+	case !moved || !e.Has(Kept):
+	case e.Mtime.After(left):
+		t.survey.related = appendName(t.survey.related, e.Path)
+	default:
+		t.survey.renamed = appendName(t.survey.renamed, e.Path)
+		return true
+	}
+	return false
+}
+
+func (t *trail) rename(e *Entry) {
+	carried := map[string]time.Time{}
+	for path, left := range t.moved {
 		if Under(path, e.From) {
-			carried = append(carried, path)
+			carried[path] = left
 			delete(t.moved, path)
 		}
 	}
-	// Only files named one by one are followed: what was moved out of a pruned folder was rescued.
+	// Only files named one by one are followed: what was moved out of a pruned folder was rescued,
+	// and a download's temporary name was never its own.
 	for _, path := range t.scope.Paths {
-		if Under(path, e.From) && (path != e.From || !e.IsDir()) {
-			carried = append(carried, path)
+		if Under(path, e.From) && (path != e.From || !e.IsDir()) && !e.Has(Fresh) {
+			carried[path] = e.Time
 		}
 	}
-	for _, path := range carried {
-		t.moved[e.Path+path[len(e.From):]] = true
+	for path, left := range carried {
+		t.moved[e.Path+path[len(e.From):]] = left
 	}
-	return t.scope.Covers(e.Path) || t.moved[e.Path]
+}
+
+// appendName adds to a short list of distinct names.
+func appendName(names []string, name string) []string {
+	const enough = 100
+	if len(names) < enough && !slices.Contains(names, name) {
+		return append(names, name)
+	}
+	return names
 }

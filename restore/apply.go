@@ -41,12 +41,15 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	for _, repository := range plan.repositories() {
 		before[repository] = p.branches(repository)
 	}
-	editor, failed, err := p.Begin(command, plan.Trees, func(done int) { progress(done, total) })
+	editor, troubles, err := p.Begin(command, plan.Trees, func(done int) { progress(done, total) })
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range slices.Sorted(maps.Keys(failed)) {
-		result.Problems = append(result.Problems, Problem{Path: path, Why: failed[path]})
+	failed := troubles.Failed
+	for _, whys := range []map[string]string{failed, troubles.Doubted} {
+		for _, path := range slices.Sorted(maps.Keys(whys)) {
+			result.Problems = append(result.Problems, Problem{Path: path, Why: whys[path]})
+		}
 	}
 	for i := range plan.Steps {
 		step := &plan.Steps[i]

@@ -22,20 +22,20 @@ func (s bareStore) Same(one, other journal.Source) (bool, error) {
 	return s.Archive.Same(one, other), nil
 }
 
-func (s bareStore) Begin(command string, trees [][]journal.Item, progress func(int)) (Editor, map[string]string, error) {
+func (s bareStore) Begin(command string, trees [][]journal.Item, progress func(int)) (Editor, journal.Troubles, error) {
 	stage, err := s.NewStage(trees)
 	if err != nil {
-		return nil, nil, err
+		return nil, journal.Troubles{}, err
 	}
 	editor := &bareEditor{archive: s.Archive, stage: stage}
-	failed, err := stage.Build(progress)
+	troubles, err := stage.Build(progress)
 	if err == nil {
 		editor.event, err = s.BeginEvent(journal.Event{Time: time.Now(), Command: command, Recovery: true})
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, stage.Close())
+		return nil, journal.Troubles{}, errors.Join(err, stage.Close())
 	}
-	return editor, failed, nil
+	return editor, troubles, nil
 }
 
 // bareEditor records its own changes, as a mount would.

@@ -166,17 +166,17 @@ func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]jo
 	if err != nil {
 		return nil, nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Deletes() })
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Destroys() })
 	byID, err := p.EventsOf(entries)
 	// An editor's swap file, or what a recovery cleared away, is meant only if there is nothing else.
 	notable := func(e journal.Entry) bool {
-		return !e.Has(journal.Fresh|journal.Housekeeping) && !e.DropsBackup() && !byID[e.Event].Recovery
+		return e.Deletes() && !e.Has(journal.Fresh|journal.Housekeeping) && !e.DropsBackup() && !byID[e.Event].Recovery
 	}
 	anyNotable := slices.ContainsFunc(entries, notable)
 	byEvent := map[uint64][]journal.Entry{}
 	var order []uint64
 	for _, e := range slices.Backward(entries) {
-		if !slices.Contains(order[max(len(order)-1, 0):], e.Event) && (!anyNotable || notable(e)) {
+		if !slices.Contains(order[max(len(order)-1, 0):], e.Event) && (!anyNotable && e.Deletes() || notable(e)) {
 			order = append(order, e.Event)
 		}
 		byEvent[e.Event] = append(byEvent[e.Event], e)

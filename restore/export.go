@@ -20,7 +20,7 @@ func (g *Goal) Copy() (*Plan, error) {
 	plan := &Plan{goal: g, Problems: slices.Clone(g.problems)}
 	p := planner{Goal: g, Plan: plan}
 	var items []journal.Item
-	linked := map[linkKey]string{}
+	linked := map[linkKey]linkTarget{}
 	g.tree.walk(g.scope, func(path string, n *node) bool {
 		if gitLock(path) || !p.wanted(n, path) || !plan.remark(path, n) {
 			return false
@@ -68,6 +68,7 @@ func (plan *Plan) Export(dir string, progress Progress) (*Result, error) {
 		}
 	}
 	result.add(plan, &plan.Steps[0], failed)
+	result.Problems = append(result.Problems, x.doubts...)
 	return result, nil
 }
 
@@ -75,6 +76,7 @@ type exporter struct {
 	project *Project
 	root    int
 	written map[string]bool
+	doubts  []Problem
 }
 
 func (x *exporter) at(path string, use func(journal.Location) error) error {
@@ -132,9 +134,11 @@ func (x *exporter) holds(at journal.Location, st *unix.Stat_t, item *journal.Ite
 
 // writeFile finishes the file under another name, so that no half of one is ever at at.
 func (x *exporter) writeFile(at journal.Location, item *journal.Item) error {
-	if item.IsRegular() && item.Source.Entry != 0 {
-		if err := x.project.Check(item.Source.Entry); err != nil {
+	if item.IsRegular() && item.Size > 0 && item.Source.Entry != 0 {
+		if doubt, err := x.project.Check(item.Source.Entry); err != nil {
 			return err
+		} else if doubt != "" {
+			x.doubts = append(x.doubts, Problem{Path: item.Path, Why: doubt})
 		}
 	}
 	draft := journal.Location{Dir: at.Dir, Name: ".keepfs-part-" + rand.Text()[:8]}

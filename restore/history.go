@@ -109,7 +109,9 @@ func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
 		}
 		return
 	}
-	unseen := h.changedAfter(n, e)
+	// An append leaves an mtime of its own time, however coarse the disk's clock.
+	swapped := e.Has(journal.Append) && !n.Mtime.Equal(e.Mtime) && n.Mtime.Before(e.Time.Add(-2*time.Second))
+	unseen := swapped || h.changedAfter(n, e)
 	for _, link := range t.links(n) {
 		switch {
 		case e.Op == journal.Chmod && !e.Has(journal.Touch):
@@ -129,15 +131,29 @@ func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
 	}
 }
 
-// follow returns where path is today if one of renames, oldest first, took a folder above it
-// away and nothing has come in that folder's place.
-func follow(t *tree, path string, renames []journal.Entry) string {
-	for i := range renames {
-		if e := &renames[i]; e.IsDir() && journal.Under(path, e.From) && t.get(e.From) == nil {
-			if moved := follow(t, e.Path, renames[i+1:]); t.get(moved) != nil {
-				return follow(t, e.Path+path[len(e.From):], renames[i+1:])
-			}
+// follow returns where the file at path belongs in t, if its folder is no longer there because it
+// has been moved. later has what has been done to folders since, oldest first.
+func follow(t *tree, path string, later []journal.Entry) string {
+	home := parentOf(path)
+	if t.get(home) != nil {
+		return path
+	}
+	// folder is the nearest above the file that still exists. A later namesake is another folder.
+	folder, rest := home, path[len(home):]
+	for i := range later {
+		switch e := &later[i]; {
+		case e.Destroys() && journal.Under(folder, e.Path):
+			above := parentOf(e.Path)
+			folder, rest = above, folder[len(above):]+rest
+		case e.Op != journal.Rename:
+		case journal.Under(folder, e.From):
+			folder = e.Path + folder[len(e.From):]
+		case e.Has(journal.Exchange) && journal.Under(folder, e.Path):
+			folder = e.From + folder[len(e.Path):]
 		}
 	}
-	return path
+	if n := t.get(folder); folder == "" || n == nil || !n.IsDir() {
+		return path
+	}
+	return folder + rest
 }

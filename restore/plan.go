@@ -60,7 +60,7 @@ func (g *Goal) Plan() (*Plan, error) {
 		return g.plan, nil
 	}
 	plan := &Plan{goal: g, touched: map[string]bool{}, Problems: slices.Clone(g.problems)}
-	p := planner{Goal: g, Plan: plan, disk: g.tree.disk, linked: map[linkKey]string{}}
+	p := planner{Goal: g, Plan: plan, disk: g.tree.disk, linked: map[linkKey]linkTarget{}}
 	p.run()
 	plan.finish()
 	if g.tree.disk.err != nil {

@@ -17,14 +17,19 @@ type planner struct {
 	*Goal
 	*Plan
 	disk     *disk
-	linked   map[linkKey]string // staged files, for hard links to them
-	leftover []*file            // to remove, once nothing needs what is in them
-	modes    []Step             // for folders, last of all: a mode may lock the others out
+	linked   map[linkKey]linkTarget // staged files, for hard links to them
+	leftover []*file                // to remove, once nothing needs what is in them
+	modes    []Step                 // for folders, last of all: a mode may lock the others out
 }
 
 type linkKey struct {
 	identity
 	mode uint32
+}
+
+type linkTarget struct {
+	path string
+	node *node
 }
 
 // parkedPrefix names a file that is out of the way until its own place is free.
@@ -258,16 +263,20 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 }
 
 // item describes n for copying. linked has the files described so far.
-func (g *Goal) item(path string, n *node, linked map[linkKey]string) journal.Item {
+func (g *Goal) item(path string, n *node, linked map[linkKey]linkTarget) journal.Item {
 	item := journal.Item{Path: path, Meta: n.Meta, Source: n.source}
 	if n.origin != nil && n.source.Entry == 0 {
 		item.Xattrs = g.tree.disk.xattrs(n.origin)
 	}
-	if n.IsRegular() {
-		key := linkKey{identityOf(&n.Meta), n.Mode}
-		if item.LinkTo = linked[key]; item.LinkTo == "" {
-			linked[key] = path
-		}
+	if !n.IsRegular() {
+		return item
+	}
+	// An inode can have had other bytes with the same size and mtime.
+	key := linkKey{identityOf(&n.Meta), n.Mode}
+	if first, ok := linked[key]; !ok {
+		linked[key] = linkTarget{path, n}
+	} else if max(first.node.Links, n.Links) > 1 && g.tree.disk.same(first.node, n) {
+		item.LinkTo = first.path
 	}
 	return item
 }

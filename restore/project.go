@@ -4,6 +4,7 @@ package restore
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
@@ -17,9 +18,9 @@ type Store interface {
 	Overview(since time.Time) (journal.Overview, error)
 	ReadAt(source journal.Source, offset int64, length int) ([]byte, error)
 	Same(one, other journal.Source) (bool, error)
-	Check(entry uint64) error
-	// Begin starts a recovery's event and stages its trees. It returns why any item is left out.
-	Begin(command string, trees [][]journal.Item, progress func(items int)) (Editor, map[string]string, error)
+	Check(entry uint64) (doubt string, err error)
+	// Begin starts a recovery's event and stages its trees.
+	Begin(command string, trees [][]journal.Item, progress func(items int)) (Editor, journal.Troubles, error)
 }
 
 // Editor changes the project as part of one recovery, keeping whatever it displaces.
@@ -85,6 +86,9 @@ func (p *Project) Event(id uint64) (journal.Event, error) {
 	}
 	return list.Events[0], nil
 }
+
+// parentOf returns the folder of a project-relative path; the root is "".
+func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 func join(dir, name string) string {
 	if dir == "" {

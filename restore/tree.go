@@ -157,7 +157,7 @@ func (t *tree) put(file string, n *node) {
 func (t *tree) take(file string) *node {
 	n := t.get(file)
 	if n != nil {
-		t.set(t.get(file[:max(strings.LastIndexByte(file, '/'), 0)]), path.Base(file), nil)
+		t.set(t.get(parentOf(file)), path.Base(file), nil)
 	}
 	return n
 }

@@ -3,7 +3,6 @@
 package restore
 
 import (
-	"path"
 	"slices"
 	"time"
 
@@ -16,20 +15,33 @@ type Deletion struct {
 	Entry journal.Entry
 }
 
-// deletionsIn picks from one event's entries, oldest first, what it deleted in scope: each path as
-// it was before the event. Transient files count only with transient.
+// deletionsIn picks from one event's entries, oldest first, what it deleted in scope: each file
+// where and as it was before the event. Transient files count only with transient.
 func deletionsIn(entries []journal.Entry, scope journal.Scope, transient bool) []Deletion {
 	var deletions []Deletion
 	seen := map[string]bool{}
-	for _, e := range entries {
-		path := e.Path
-		if !scope.Covers(path) || e.DropsBackup() {
-			path = e.Home()
-		}
-		if e.Deletes() && !seen[path] && scope.Covers(path) && !gitLock(path) &&
-			(transient || !e.Has(journal.Fresh) && !e.DropsBackup()) {
+	add := func(path string, e *journal.Entry) {
+		if e != nil && !seen[path] && scope.Covers(path) && !gitLock(path) {
 			seen[path] = true
-			deletions = append(deletions, Deletion{path, e})
+			deletions = append(deletions, Deletion{path, *e})
+		}
+	}
+	overwritten := map[string]*journal.Entry{} // shred, say, ruins a file before it deletes it
+	for i := range entries {
+		e := &entries[i]
+		path := e.Home()
+		switch {
+		case e.Deletes() && (transient || !e.DropsBackup()):
+			add(path, overwritten[path])
+			add(e.Path, overwritten[e.Path])
+			if !scope.Covers(path) || seen[path] && overwritten[path] == nil {
+				path = e.Path
+			}
+			if transient || !e.Has(journal.Fresh) {
+				add(path, e)
+			}
+		case e.Has(journal.Kept) && !e.Has(journal.Fresh) && overwritten[path] == nil && !e.Deletes():
+			overwritten[path] = e
 		}
 	}
 	return deletions
@@ -63,20 +75,24 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	t := g.tree
 	// Parents first, so that a folder that has come back is no obstacle.
 	deletions = slices.SortedStableFunc(slices.Values(deletions), func(a, b Deletion) int { return len(a.Path) - len(b.Path) })
-	renames, fetched := []journal.Entry(nil), false
+	moves, fetched := []journal.Entry(nil), false
 	for i := range deletions {
 		e, file := &deletions[i].Entry, deletions[i].Path
-		if parent := path.Dir(file); t.root.origin != nil && parent != "." && t.get(parent) == nil {
+		if t.root.origin != nil && t.get(parentOf(file)) == nil {
 			if !fetched {
 				var err error
 				first := slices.MinFunc(deletions, func(a, b Deletion) int { return int(a.Entry.ID) - int(b.Entry.ID) }).Entry.ID
-				if renames, err = g.project.Entries(journal.Query{First: first, Op: journal.Rename}); err != nil {
+				if moves, err = g.project.Entries(journal.Query{First: first, Folders: true}); err != nil {
 					return err
 				}
 				fetched = true
 			}
-			later, _ := slices.BinarySearchFunc(renames, e.ID, func(r journal.Entry, id uint64) int { return int(r.ID) - int(id) })
-			file = follow(t, file, renames[later:])
+			later, _ := slices.BinarySearchFunc(moves, e.ID, func(r journal.Entry, id uint64) int { return int(r.ID) - int(id) })
+			file = follow(t, file, moves[later:])
+		}
+		e, err := g.project.stillKept(e)
+		if err != nil {
+			return err
 		}
 		version, now := versionOf(e), t.get(file)
 		switch obstacle := t.obstacle(file); {
@@ -92,7 +108,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			}
 		case replace:
 			t.put(file, version)
-		case now.origin == nil || t.disk.same(now, version) || expendable(file):
+		case now.origin == nil || t.disk.same(now, version):
 		case version.missing != "":
 			g.problems = append(g.problems, Problem{Path: file, Why: version.missing})
 		default:
@@ -100,6 +116,21 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		}
 	}
 	return g.recallFolders(t.root, "")
+}
+
+// stillKept returns e or, if its file went back into the project and has been kept again
+// unchanged, that later entry.
+func (p *Project) stillKept(e *journal.Entry) (*journal.Entry, error) {
+	if !e.Has(journal.Moved) {
+		return e, nil
+	}
+	later, err := p.Entries(journal.Query{Scope: journal.Scope{Paths: []string{e.Home()}}, First: e.ID})
+	for i := range later {
+		if later[i].Has(journal.Kept) && identityOf(&later[i].Meta) == identityOf(&e.Meta) {
+			return &later[i], err
+		}
+	}
+	return e, err
 }
 
 // recallFolders gives implied folders the mode and mtime with which they were deleted.
@@ -110,12 +141,12 @@ func (g *Goal) recallFolders(dir *node, dirPath string) error {
 		}
 		folder := join(dirPath, name)
 		if n.implied {
-			entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{folder}}, Op: journal.Rmdir})
+			entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{folder}}, Folders: true})
 			if err != nil {
 				return err
 			}
 			for _, e := range entries {
-				if e.Path == folder {
+				if e.Path == folder && e.Op == journal.Rmdir {
 					n.Meta = e.Meta
 				}
 			}
@@ -165,7 +196,7 @@ func (p *Project) Newest(scope journal.Scope, since, until time.Time) ([]Deletio
 				if !slices.Contains(folders.Paths, named) {
 					folders.Paths = append(folders.Paths, named)
 				}
-			} else if old := newest[path]; old == nil || old.Has(journal.Fresh) || !e.Has(journal.Fresh) {
+			} else if old := newest[path]; old == nil || old.Has(journal.Fresh) || !e.Has(journal.Fresh) && (e.Size > 0 || e.Event != old.Event) {
 				newest[path] = e
 			}
 		}

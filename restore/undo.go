@@ -22,7 +22,6 @@ type undoer struct {
 	*Goal
 	history *history
 	past    *tree
-	renames []journal.Entry // of folders, by later work, oldest first
 }
 
 // Undo returns the goal of today's tree without what events did.
@@ -47,12 +46,19 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 	if u.history, err = p.newHistory(entries, u.tree, u.past); err != nil {
 		return nil, err
 	}
+	var later []journal.Entry
+	for _, e := range entries {
+		if !chosen[e.Event] && e.MovesFolder() {
+			later = append(later, e)
+		}
+	}
+	passed := 0
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		if chosen[e.Event] {
-			u.undo(e)
-		} else if e.Op == journal.Rename && e.IsDir() && !e.Has(journal.Exchange) {
-			u.renames = slices.Insert(u.renames, 0, *e)
+			u.undo(e, later[len(later)-passed:])
+		} else if e.MovesFolder() {
+			passed++
 		}
 		u.history.reverse(u.past, e, e.Path, e.From)
 	}
@@ -66,10 +72,11 @@ func dropped(event *journal.Event) []Problem {
 	return []Problem{{Why: fmt.Sprintf("some of event %d's entries have been pruned from the log, or lost", event.ID)}}
 }
 
-func (u *undoer) undo(e *journal.Entry) {
-	path, from := follow(u.tree, e.Path, u.renames), e.From
+// undo takes e back. later is what other events have done to folders since.
+func (u *undoer) undo(e *journal.Entry, later []journal.Entry) {
+	path, from := follow(u.tree, e.Path, later), e.From
 	if e.Op == journal.Rename {
-		from = follow(u.tree, from, u.renames)
+		from = follow(u.tree, from, later)
 	}
 	if e.Has(journal.Orphan) {
 		u.tree.put(path, versionOf(e))

@@ -130,7 +130,7 @@ func (a *app) protect(dir string, options daemon.Options) error {
 // warnUnprotected names what can still change dir unseen. shell says whether the caller's own is of concern.
 func (a *app) warnUnprotected(dir string, started daemon.Started, shell bool) {
 	if started.Healed {
-		fmt.Fprintln(a.stderr, "Its last mount had died. Shells and programs that were inside need 'cd .' or a restart.")
+		fmt.Fprintf(a.stderr, "The last mount of %s had died. Shells and programs that were inside need 'cd .' or a restart.\n", text.Quote(dir))
 	}
 	if others := withoutAncestors(started.Beneath); len(others) > 0 {
 		fmt.Fprintf(a.stderr, "Not protected, since they were in the folder before the mount: %s. Restart them, or 'cd .' in each shell.\n", others)

@@ -153,8 +153,11 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 	case policy.Retention && report.Left > policy.MaxSize:
 		fmt.Fprintln(a.stdout, "That is over the cap: only copies and the last day's versions are spared. --max-size takes those too.")
 	}
+	if len(report.Renamed) > 0 {
+		fmt.Fprintf(a.stdout, "That includes the same file under its later names: %s\n", text.Escape(text.Some(report.Renamed, 10)))
+	}
 	if len(report.Twins) > 0 {
-		fmt.Fprintf(a.stdout, "The same bytes are also kept under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
+		fmt.Fprintf(a.stdout, "Copies or later versions stay under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
 	}
 	if report.Pinned == 0 {
 		return nil

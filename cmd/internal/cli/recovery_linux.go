@@ -89,6 +89,7 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 		return err
 	}
 	result := &restore.Result{Summary: plan.Summary(), Problems: plan.Problems}
+	writers := r.client.Writers(plan)
 	if r.dryRun && !r.json {
 		for _, line := range describe.Steps(plan) {
 			r.sayf("  %s", line)
@@ -106,6 +107,9 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 	r.sayResult(plan, result)
 	for _, note := range describe.Notes(goal, plan) {
 		r.sayf("%s", note)
+	}
+	if len(writers) > 0 {
+		r.sayf("Restart %s: it has a displaced file open, and what it writes there from now on is lost.", writers)
 	}
 	if len(result.Problems) == 0 {
 		return nil

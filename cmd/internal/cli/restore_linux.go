@@ -107,9 +107,7 @@ func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore
 		if err != nil {
 			return nil, err
 		}
-		if versions = []restore.Deletion{{Path: entry.Path, Entry: entry}}; entry.DropsBackup() {
-			versions[0].Path = entry.Home()
-		}
+		versions = []restore.Deletion{{Path: entry.Home(), Entry: entry}}
 	} else if versions, deletions, err = r.newest(scope, paths, options.period); err != nil {
 		return nil, err
 	}

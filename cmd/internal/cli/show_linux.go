@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -57,7 +58,8 @@ func runShow(a *app, client *daemon.Client, options *showOptions, paths []string
 		doubt = holes[0].Why
 	}
 	if version.Source.Entry != 0 && version.Size > 0 {
-		if err := client.Check(version.Source.Entry); err != nil {
+		unsure, err := client.Check(version.Source.Entry)
+		if doubt = cmp.Or(unsure, doubt); err != nil {
 			doubt = err.Error()
 		}
 	}

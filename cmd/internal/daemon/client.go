@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -180,6 +181,24 @@ func (c *Client) BeginRun(run journal.Run, confined bool) error {
 		rememberRun(c.Dir, run)
 	}
 	return err
+}
+
+// Writers returns the processes that are writing files which plan replaces or removes. They would
+// go on writing to files without a name.
+func (c *Client) Writers(plan *restore.Plan) proc.Users {
+	displaced := map[string]bool{}
+	for _, step := range plan.Steps {
+		if step.Replace || step.Action == restore.Remove {
+			displaced[filepath.Join(c.Dir, step.Path)] = true
+		}
+	}
+	if len(displaced) == 0 {
+		return nil
+	}
+	users := proc.Beneath(c.Dir, "", true)
+	return slices.DeleteFunc(users, func(user proc.User) bool {
+		return user.Name == "keepfs" || !slices.ContainsFunc(user.Writes, func(path string) bool { return displaced[path] })
+	})
 }
 
 // Paths is as journal.Archive's.

@@ -3,12 +3,14 @@
 package daemon
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -24,6 +26,9 @@ func (w *witness) Command(tid uint32) journal.Event {
 	}
 	top := 0
 	for top+1 < len(lineage) && lineage[top+1].Group == lineage[0].Group && !hosts(lineage[top+1], args[top+1]) {
+		if script := args[top][len(args[top])-1]; unwrapEval(script) != script {
+			break // in its sandbox, the shells further out have it quoted again
+		}
 		top++
 	}
 	event := journal.Event{Command: commandLine(args[top]), Program: commandLine(args[0])}
@@ -51,7 +56,25 @@ func isShell(name string) bool {
 func hosts(p proc.Process, args []string) bool {
 	name := programOf(args)
 	atPrompt := isShell(name) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	return p.PID == 1 || name == "keepfs" || name == "bwrap" || args[0] == "/proc/self/exe" || atPrompt || agentOf(args) != ""
+	self, _ := os.Executable()
+	keepfs := name == path.Base(self) || args[0] == "/proc/self/exe"
+	geminisWrapper := isShell(name) && strings.HasPrefix(args[len(args)-1], "shopt -u promptvars")
+	return p.PID == 1 || keepfs || atPrompt || geminisWrapper || isSandbox(name) || agentOf(args) != ""
+}
+
+func isSandbox(name string) bool { return name == "bwrap" || name == "codex-linux-sandbox" }
+
+func roleOf(lineage []proc.Process) fs.Role {
+	if len(lineage) == 0 {
+		return fs.Ordinary
+	}
+	if args := lineage[0].Args(); isSandbox(programOf(args)) || agentOf(args) != "" {
+		return fs.Host
+	}
+	if tidiesGit(lineage) {
+		return fs.TidyingGit
+	}
+	return fs.Ordinary
 }
 
 // agentOf returns the name of the coding agent that args run, or "".

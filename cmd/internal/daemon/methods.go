@@ -43,8 +43,8 @@ type (
 		Trees   [][]journal.Item
 	}
 	beginResult struct {
-		Event  uint64
-		Failed map[string]string
+		Event    uint64
+		Troubles journal.Troubles
 	}
 	finishArgument struct{ Undone, Undeleted []uint64 }
 	runArgument    struct {
@@ -84,8 +84,8 @@ var (
 	compare = method[[2]journal.Source, bool]{"same", func(s *session, pair [2]journal.Source) (bool, error) {
 		return s.archive.Same(pair[0], pair[1]), nil
 	}}
-	check = method[uint64, none]{"check", func(s *session, id uint64) (none, error) {
-		return false, s.archive.Check(id)
+	check = method[uint64, string]{"check", func(s *session, id uint64) (string, error) {
+		return s.archive.Check(id)
 	}}
 	prune = method[journal.Policy, journal.PruneReport]{"prune", func(s *session, p journal.Policy) (journal.PruneReport, error) {
 		if err := s.permit("prune", !p.DryRun); err != nil {
@@ -148,7 +148,7 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 	if err != nil {
 		return result, err
 	}
-	if result.Failed, err = stage.Build(s.wire.progress); err == nil {
+	if result.Troubles, err = stage.Build(s.wire.progress); err == nil {
 		// What a command does after the recovery must not join the event that is being recovered.
 		s.server.warn(s.server.mount.EndEvents())
 		event := s.server.witness.Command(uint32(s.caller.pid))

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -82,6 +83,11 @@ func (s *server) start(dir string, options Options) (err error) {
 	if err := s.archive.Mounted(); err != nil {
 		return fmt.Errorf("write to the archive: %w", err)
 	}
+	// go-fuse parks a reader in the kernel for each of Go's processors, and one more. With none
+	// to spare, Go's monitor takes theirs back every 20 µs, which cost a third of the daemon's time.
+	const maxReaders, spare = 4, 6
+	runtime.GOMAXPROCS(min(runtime.NumCPU(), maxReaders))
+	defer runtime.GOMAXPROCS(min(runtime.NumCPU(), 2*maxReaders) + spare)
 	s.mount, err = fs.New(dir, s.archive, fs.Options{
 		Witness: s.witness, Control: s.converse, Log: s.log,
 		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: options.AllowOther,

@@ -35,16 +35,15 @@ func (s mountedStore) Same(one, other journal.Source) (bool, error) {
 	return compare.call(s.client, [2]journal.Source{one, other})
 }
 
-func (s mountedStore) Check(entry uint64) error {
-	_, err := check.call(s.client, entry)
-	return err
+func (s mountedStore) Check(entry uint64) (string, error) {
+	return check.call(s.client, entry)
 }
 
-func (s mountedStore) Begin(command string, trees [][]journal.Item, progress func(int)) (restore.Editor, map[string]string, error) {
+func (s mountedStore) Begin(command string, trees [][]journal.Item, progress func(int)) (restore.Editor, journal.Troubles, error) {
 	s.client.progress = progress
 	defer func() { s.client.progress = nil }()
 	begun, err := beginRecovery.call(s.client, beginArgument{command, trees})
-	return mountedEditor{s.client, begun.Event}, begun.Failed, err
+	return mountedEditor{s.client, begun.Event}, begun.Troubles, err
 }
 
 // mountedEditor makes its changes through the mount, which records them and tells file watchers.

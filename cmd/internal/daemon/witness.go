@@ -19,7 +19,7 @@ type witness struct {
 	runs       map[int]*activeRun   // by the process whose descendants they are
 	recoveries map[int]*fs.Recovery // by process
 	callers    map[uint32]caller    // by thread, for a second at most: ids are used again
-	tidying    map[uint32]bool
+	roles      map[uint32]fs.Role
 }
 
 type activeRun struct {
@@ -39,7 +39,7 @@ func newWitness() *witness {
 	self, _ := proc.Find(unix.Getpid())
 	return &witness{
 		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
-		callers: map[uint32]caller{}, tidying: map[uint32]bool{},
+		callers: map[uint32]caller{}, roles: map[uint32]fs.Role{},
 	}
 }
 
@@ -65,7 +65,7 @@ func (w *witness) forget() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	clear(w.callers)
-	clear(w.tidying)
+	clear(w.roles)
 }
 
 func (w *witness) identify(tid uint32) caller {
@@ -106,15 +106,15 @@ func (w *witness) Group(tid uint32) fs.Group {
 	return fs.Group{ID: group, Run: c.run, Recovery: w.recoveries[c.pid]}
 }
 
-func (w *witness) TidyingGit(tid uint32) bool {
+func (w *witness) Role(tid uint32) fs.Role {
 	w.mu.Lock()
-	tidying, known := w.tidying[tid]
+	role, known := w.roles[tid]
 	w.mu.Unlock()
 	if !known {
-		tidying = tidiesGit(proc.Lineage(int(tid)))
+		role = roleOf(proc.Lineage(int(tid)))
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.tidying[tid] = tidying
+		w.roles[tid] = role
 	}
-	return tidying
+	return role
 }

@@ -3,6 +3,7 @@
 package describe
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -60,8 +61,10 @@ func Diff(project *restore.Project, change restore.Change) (string, error) {
 
 func readChecked(project *restore.Project, version *restore.Version) ([]byte, error) {
 	if version.Source.Entry != 0 && version.Size > 0 {
-		if err := project.Check(version.Source.Entry); err != nil {
+		if doubt, err := project.Check(version.Source.Entry); err != nil {
 			return nil, err
+		} else if doubt != "" {
+			return nil, errors.New(doubt)
 		}
 	}
 	return io.ReadAll(project.Read(version.Source))

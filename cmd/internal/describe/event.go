@@ -77,6 +77,9 @@ func Caveats(event *journal.Event) string {
 	if n := event.Tally.Unkept; n > 0 {
 		caveats += "; " + text.Count(n, "file") + " not kept (too large, or excluded)"
 	}
+	if n := event.Tally.Throttled; n > 0 {
+		caveats += "; " + text.Count(n, "file") + " not kept again so soon (an earlier version stands in)"
+	}
 	if n := event.Tally.Gone + event.Dropped; n > 0 {
 		caveats += fmt.Sprintf("; %d pruned or lost since", n)
 	}

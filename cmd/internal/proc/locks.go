@@ -69,7 +69,7 @@ func HiddenLockers(dir string) Users {
 				}
 			} else if info, err := entry.Info(); err == nil {
 				if p, held := holders[info.Sys().(*syscall.Stat_t).Ino]; held {
-					return Users{{p, path}}
+					return Users{{Process: p, Shares: path}}
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Process is a running process, or one of its threads.
@@ -63,11 +64,20 @@ func Lineage(tid int) []Process {
 	return lineage
 }
 
-// Args returns p's command line, or its name if it is exiting and has none.
+// Args returns p's command line, or its name if that cannot be had. Reading it needs a lock that
+// p holds while it waits for the mount to take its mapped pages, so the daemon must not wait long.
 func (p Process) Args() []string {
-	line, _ := os.ReadFile(file(p.PID, "cmdline"))
-	if args := strings.TrimRight(string(line), "\x00"); args != "" {
-		return strings.Split(args, "\x00")
+	read := make(chan []byte, 1)
+	go func() {
+		line, _ := os.ReadFile(file(p.PID, "cmdline"))
+		read <- line
+	}()
+	select {
+	case line := <-read:
+		if args := strings.TrimRight(string(line), "\x00"); args != "" {
+			return strings.Split(args, "\x00")
+		}
+	case <-time.After(time.Second):
 	}
 	return []string{p.Name}
 }

@@ -20,6 +20,8 @@ type User struct {
 	Process
 	// Shares is a file that it has locked or mapped for writing, if any. Neither crosses a mount.
 	Shares string
+	// Writes are the files that it has open for writing, as far as they were looked for.
+	Writes []string
 }
 
 // Users is processes, in the order of their ids.
@@ -79,10 +81,11 @@ func (s search) run() Users {
 				if err != nil || pid == os.Getpid() {
 					continue
 				}
-				if shares, uses := s.inspect(pid, s.allFiles || lockers[pid] || lockers[-1]); uses {
+				if user, uses := s.inspect(pid, s.allFiles || lockers[pid] || lockers[-1]); uses {
 					if p, alive := Find(pid); alive {
 						mu.Lock()
-						users = append(users, User{p, shares})
+						user.Process = p
+						users = append(users, user)
 						mu.Unlock()
 					}
 				}
@@ -100,9 +103,9 @@ func (s search) target(link string) (string, bool) {
 	return path, err == nil && Within(strings.TrimSuffix(path, " (deleted)"), s.dir) && s.onDevice(Device(link))
 }
 
-func (s search) inspect(pid int, files bool) (shares string, uses bool) {
+func (s search) inspect(pid int, files bool) (user User, uses bool) {
 	if _, err := os.Readlink(file(pid, "exe")); err != nil {
-		return "", false // another user's, or the kernel's
+		return user, false // another user's, or the kernel's
 	}
 	_, uses = s.target(file(pid, "cwd"))
 	if files {
@@ -112,14 +115,17 @@ func (s search) inspect(pid int, files bool) (shares string, uses bool) {
 				uses = true
 				// A lock on the folder itself is keepfs's own.
 				if info, _ := os.ReadFile(file(pid, "fdinfo/"+fd.Name())); strings.Contains(string(info), "\nlock:") && path != s.dir {
-					shares = path
+					user.Shares = path
+				}
+				if link, err := fd.Info(); err == nil && link.Mode()&0o200 != 0 {
+					user.Writes = append(user.Writes, path)
 				}
 			}
 		}
 	}
 	maps, _ := os.ReadFile(file(pid, "maps"))
 	if !strings.Contains(string(maps), " "+s.dir+"/") {
-		return shares, uses
+		return user, uses
 	}
 	for line := range strings.Lines(string(maps)) {
 		head, rest, inside := strings.Cut(strings.TrimSpace(line), " "+s.dir+"/")
@@ -130,9 +136,9 @@ func (s search) inspect(pid int, files bool) (shares string, uses bool) {
 		}
 		if s.onDevice(fmt.Sprintf("%d:%d", major, minor)) {
 			if uses = true; perms[1] == 'w' && perms[3] == 's' && !strings.HasSuffix(rest, " (deleted)") {
-				shares = s.dir + "/" + rest
+				user.Shares = s.dir + "/" + rest
 			}
 		}
 	}
-	return shares, uses
+	return user, uses
 }

@@ -1,0 +1,132 @@
+//go:build linux
+
+package journal
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// selection is what a policy takes from an archive.
+type selection struct {
+	taken   []uint64 // in order
+	rewrite rewrite
+	entries int
+	report  PruneReport
+}
+
+func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) {
+	sum, err := tx.summary()
+	if err != nil {
+		return nil, err
+	}
+	survey, err := a.survey(tx, policy)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{entries: sum.Entries}
+	s.report.Left, s.report.Renamed, s.report.Twins = sum.Stored, survey.renamed, survey.related
+	limit := policy.MaxSize
+	if low := a.lowDisk(); policy.Retention && low > 0 {
+		limit = max(min(limit, sum.Stored-low), 0)
+	}
+	versions := survey.versions
+	slices.SortStableFunc(versions, func(x, y version) int { return cmp.Compare(x.worth, y.worth) })
+	for _, bySize := range []bool{false, true} {
+		for i := range versions {
+			v := &versions[i]
+			wanted := policy.purges() || v.time < policy.Before.UnixNano() && !policy.Before.IsZero()
+			if bySize {
+				wanted = !wanted && limit != NoLimit && s.report.Left > limit && v.cost > 0 && (!policy.Retention || v.worth < recent)
+			}
+			if wanted && v.pinned {
+				s.report.Pinned++
+			} else if wanted {
+				s.taken = append(s.taken, v.id)
+				s.report.count(v.cost)
+			}
+		}
+	}
+	slices.Sort(s.taken)
+	if policy.purges() {
+		if err := a.findTwins(tx, s, survey); err != nil {
+			return nil, err
+		}
+	}
+	return s, s.planRewrite(tx, policy, survey)
+}
+
+// findTwins looks for other copies of the files that a purge names one by one. It takes those
+// that were transient, and reports the others, which may be somebody's only copy.
+func (a *Archive) findTwins(tx indexTx, s *selection, survey *survey) error {
+	var transient []uint64
+	err := tx.eachEntry(0, func(e *Entry) bool {
+		isTwin := func(id uint64) bool {
+			return a.Same(Source{Entry: id, Size: e.Size}, Source{Entry: e.ID, Size: e.Size})
+		}
+		if _, taken := slices.BinarySearch(s.taken, e.ID); taken || !e.Has(Kept) || !slices.ContainsFunc(survey.named[e.Size], isTwin) {
+			return true
+		}
+		if e.Has(Fresh) && !survey.events[e.Event].pinned {
+			transient = append(transient, e.ID)
+			s.report.count(e.cost())
+		} else {
+			s.report.Twins = appendName(s.report.Twins, e.Path)
+		}
+		return true
+	})
+	s.taken = slices.Sorted(slices.Values(append(s.taken, transient...)))
+	return err
+}
+
+// planRewrite chooses the entries that leave the history: transient files that are no longer kept,
+// and all that is older than the policy allows or than any version that stays.
+func (s *selection) planRewrite(tx indexTx, policy Policy, survey *survey) error {
+	s.rewrite = rewrite{scrub: survey.writers}
+	cutoff, leading := time.Time{}, policy.Scope.Whole()
+	if leading {
+		cutoff = policy.Before
+	}
+	stays := func(e *Entry) bool {
+		_, taken := slices.BinarySearch(s.taken, e.ID)
+		return e.Restorable() && !taken
+	}
+	err := tx.eachEntry(0, func(e *Entry) bool {
+		if stays(e) {
+			leading = leading && survey.events[e.Event].pinned
+		} else if e.Restorable() || e.Has(Pruned) {
+			// History before a hole is of little use, but the hole's own event should still name it.
+			if leading && !e.Routine() {
+				cutoff = latest(cutoff, survey.events[e.Event].time)
+			}
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	type birth struct{ event, id uint64 }
+	born := map[uint64]birth{} // by path's hash: creations that nothing has followed yet
+	return tx.eachEntry(0, func(e *Entry) bool {
+		hash := survey.hash(e.Path)
+		created, unfollowed := born[hash]
+		delete(born, hash)
+		delete(born, survey.hash(e.From))
+		switch {
+		case stays(e), survey.events[e.Event].pinned:
+		case e.Time.Before(cutoff):
+			s.rewrite.drop = append(s.rewrite.drop, e.ID)
+			s.rewrite.horizon = e.Time
+		case e.Has(Fresh) && e.Op == Unlink:
+			s.rewrite.drop = append(s.rewrite.drop, e.ID)
+			if unfollowed && created.event == e.Event {
+				s.rewrite.drop = append(s.rewrite.drop, created.id)
+			}
+		case e.Op == Create && !e.IsDir():
+			born[hash] = birth{e.Event, e.ID}
+		}
+		s.report.Records = len(s.rewrite.drop)
+		return true
+	})
+}
