@@ -103,9 +103,8 @@ func runMount(a *app, options *mountOptions, arg string) error {
 }
 
 func mountInForeground(a *app, dir string, options daemon.Options) error {
-	started, err := daemon.StartWith(dir, options, func(started daemon.Started, release func()) error {
+	started, err := daemon.StartWith(dir, options, func(started daemon.Started) error {
 		return daemon.Serve(dir, options, log.New(a.stderr, "keepfs: ", 0), func() {
-			release()
 			fmt.Fprintf(a.stdout, "%s is protected, until Ctrl-C, 'keepfs unmount' or a reboot.\n", text.Quote(dir))
 			a.warnUnprotected(dir, started, true)
 		})

@@ -67,10 +67,13 @@ func refusedWorktrees(shared string, run journal.Run) []string {
 	}
 	defer func() { _ = client.Close() }()
 	records, _ := filepath.Rel(folder, shared+"/worktrees")
-	created, _ := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{records}}, Op: journal.Create, Since: run.Time})
+	created, _ := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{records}}, Since: run.Time})
 
 	var names []string
 	for _, entry := range created {
+		if entry.Op != journal.Create {
+			continue
+		}
 		name := path.Base(path.Dir(entry.Path))
 		switch path.Base(entry.Path) {
 		case "locked":

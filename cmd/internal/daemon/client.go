@@ -102,7 +102,7 @@ func open(dir string, options journal.Options) (*Client, error) {
 func openArchive(dir string, options journal.Options) (*journal.Archive, error) {
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		archive, err := journal.Open(dir, options)
-		if !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
+		if _, mounted := mountOf(dir); mounted || !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
 			return archive, explainOpen(dir, err)
 		}
 	}

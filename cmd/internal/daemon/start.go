@@ -46,45 +46,51 @@ const ServeCommand = "serve"
 
 // Start makes sure that dir is mounted, and returns once it serves.
 func Start(dir string, options Options) (Started, error) {
-	return StartWith(dir, options, func(_ Started, release func()) error {
-		defer release()
-		return spawn(dir, options)
-	})
+	return StartWith(dir, options, func(Started) error { return spawn(dir, options) })
 }
 
-// StartWith is Start with a mount function of the caller's, which calls release once it serves.
-func StartWith(dir string, options Options, mount func(started Started, release func()) error) (started Started, err error) {
-	release := lockParent(dir)
-	defer release()
-	if started, err = join(dir, options); err != nil || started.Already {
+// StartWith is Start with a mount function of the caller's.
+func StartWith(dir string, options Options, mount func(Started) error) (started Started, err error) {
+	if started, err = join(dir, options); err != nil || started.Already || started.Healed && options.DryRun {
 		return started, err
 	}
-	if started.Healed && options.DryRun {
-		return started, nil
+	if err = cmp.Or(checkFolder(dir), CheckFUSE()); err == nil {
+		started.Beneath, err = checkBeneath(dir, "", options)
 	}
-	if err := cmp.Or(checkFolder(dir), CheckFUSE()); err != nil {
-		return started, err
+	if err == nil && !options.DryRun {
+		rememberProject(dir)
+		err = mount(started)
 	}
-	if started.Beneath, err = checkBeneath(dir, "", options); err != nil || options.DryRun {
-		return started, err
-	}
-	rememberProject(dir)
-	return started, mount(started, release)
-}
-
-// lockParent keeps two commands from mounting dir at once, or one from healing the other's new
-// mount. It does its best: the archive's own lock is what keeps data safe.
-func lockParent(dir string) (release func()) {
-	parent, err := os.Open(filepath.Dir(dir))
-	if err != nil {
-		return func() {}
-	}
-	for start := time.Now(); time.Since(start) < 5*time.Second; time.Sleep(5 * time.Millisecond) {
-		if !errors.Is(unix.Flock(int(parent.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-			break
+	if _, mounted := mountOf(dir); err != nil && mounted { // another command was quicker
+		if joined, joinErr := join(dir, options); joinErr != nil || joined.Already {
+			return joined, joinErr
 		}
 	}
-	return func() { parent.Close() }
+	return started, err
+}
+
+// clearDead unmounts dir if its daemon is dead. A lock on the folder above keeps it from taking
+// a mount that another command has just made instead.
+func clearDead(dir string) error {
+	if parent, err := os.Open(filepath.Dir(dir)); err == nil {
+		defer parent.Close()
+		for start := time.Now(); time.Since(start) < 5*time.Second; time.Sleep(5 * time.Millisecond) {
+			if !errors.Is(unix.Flock(int(parent.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+				break
+			}
+		}
+	}
+	client, err := dial(dir)
+	if err == nil {
+		return client.Close()
+	}
+	if _, dead := errors.AsType[*DeadError](err); !dead {
+		return nil
+	}
+	if err := unmount(dir, true); err != nil {
+		return fmt.Errorf("clear away the dead mount on %s: %w", text.Quote(dir), err)
+	}
+	return nil
 }
 
 // join takes hold of dir's mount if it has a live one, and clears away a dead one.
@@ -108,12 +114,10 @@ func join(dir string, options Options) (started Started, err error) {
 		case dead && options.DryRun:
 			return Started{Healed: true}, nil
 		case dead:
-			if _, mounted := mountOf(dir); mounted {
-				if err := unmount(dir, true); err != nil {
-					return started, fmt.Errorf("clear away the dead mount on %s: %w", text.Quote(dir), err)
-				}
-				started.Healed = true
+			if err := clearDead(dir); err != nil {
+				return started, err
 			}
+			started.Healed = true
 		case err != nil || started.Already:
 			return started, err
 		}

@@ -47,7 +47,7 @@ func stop(dir string, insist, dryRun bool) error {
 		if dryRun {
 			return nil
 		}
-		return unmount(dir, true)
+		return clearDead(dir)
 	} else if err != nil {
 		return err
 	}
