@@ -12,7 +12,7 @@ description: |
 depends: [fuse3, bubblewrap]
 contents:
   - { src: bin/keepfs, dst: /usr/bin/keepfs }
-  - { src: keepfs, dst: /usr/bin/undelete, type: symlink }
+  - { src: keepfs, dst: /usr/bin/undelete, type: symlink, file_info: { mode: 0777 } }
   - { src: share/man/man1/*, dst: /usr/share/man/man1/ }
   - { src: share/bash-completion/completions/*, dst: /usr/share/bash-completion/completions/ }
   - { src: share/fish/vendor_completions.d/*, dst: /usr/share/fish/vendor_completions.d/ }

@@ -132,13 +132,13 @@ func (m *model) move(key string) tea.Cmd {
 func (m *model) setFilter(typed string) tea.Cmd {
 	changed := newFilter(typed) != newFilter(m.typed)
 	m.typed, m.typing = typed, typed != ""
-	switch {
-	case !changed:
+	if !changed {
 		return nil
-	case m.focus == onTimeline && typed != "":
-		return m.loadTimeline(0)
 	}
-	return m.reload()
+	if m.focus == onPreview {
+		m.focus = onTree
+	}
+	return m.loadTimeline(m.focus == onTree || typed == "")
 }
 
 // stepBack leaves one thing at a time, and at last the program.

@@ -60,7 +60,7 @@ func newModel(ctx context.Context, options Options) *model {
 }
 
 // Init is for Bubble Tea.
-func (m *model) Init() tea.Cmd { return m.loadTimeline(0) }
+func (m *model) Init() tea.Cmd { return m.loadTimeline(false) }
 
 // frame is the message to draw a recovery's progress.
 type frame struct{}
@@ -111,4 +111,4 @@ func (m *model) finish(work finished) tea.Cmd {
 }
 
 // reload loads everything anew, staying on the chosen event.
-func (m *model) reload() tea.Cmd { return m.loadTimeline(m.tree.event) }
+func (m *model) reload() tea.Cmd { return m.loadTimeline(true) }

@@ -65,7 +65,7 @@ func (r *request) heading() string {
 
 func (p *plan) addEvents(events []journal.Event) {
 	for i := range events {
-		p.add(plain, "  "+describe.Event(&events[i]))
+		p.add(plain, describe.Event(&events[i]))
 	}
 	p.add(plain, "")
 }

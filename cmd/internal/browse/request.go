@@ -72,7 +72,7 @@ func (r *request) eventsGoal(project *restore.Project, events []journal.Event) (
 
 // filesGoal takes each marked path as it was before the oldest of the events in which it is marked.
 func (r *request) filesGoal(project *restore.Project, events []journal.Event) (*restore.Goal, error) {
-	var versions, deletions []restore.Deletion
+	var versions []restore.Deletion
 	taken := map[string]bool{}
 	for _, event := range events {
 		entries, err := project.Entries(journal.Query{Event: event.ID, Scope: r.marks.scope(event.ID)})
@@ -84,17 +84,15 @@ func (r *request) filesGoal(project *restore.Project, events []journal.Event) (*
 		for _, path := range slices.Sorted(maps.Keys(c)) {
 			if e := c[path]; e.Destroys() && !taken[path] && r.marks.covers(event.ID, path) {
 				taken[path], versions = true, append(versions, restore.Deletion{Path: path, Entry: *e})
-				if e.Deletes() && !e.DropsBackup() {
-					deletions = append(deletions, versions[len(versions)-1])
-				}
 			}
 		}
 	}
 	if len(versions) == 0 && !r.marks.wholeEvents() {
 		return nil, errors.New("nothing there was deleted or overwritten: to reverse the rest, restore the whole event")
 	}
-	if r.settle(len(deletions) == len(versions)); r.way == onlyMissing {
-		return project.Undelete(deletions)
+	r.settle(!slices.ContainsFunc(versions, func(version restore.Deletion) bool { return !version.Entry.Deletes() }))
+	if r.way == onlyMissing {
+		return project.Undelete(versions)
 	}
 	return project.Versions(versions)
 }

@@ -117,8 +117,6 @@ func (t *tree) row(n *node, width int) line {
 		}
 	case e.Destroys() && !e.Restorable():
 		what, tone = "not kept", bad
-	case e.DropsBackup():
-		what = "replaced"
 	case !e.Destroys():
 		what, tone = describe.Change(e), faint
 	default:

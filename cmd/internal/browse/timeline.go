@@ -35,9 +35,9 @@ func (t *timeline) chosen() *journal.Event {
 	return &t.Events[t.at]
 }
 
-// loadTimeline loads the events that pass the filter. The cursor goes to the event numbered
-// choose, or else to the newest.
-func (m *model) loadTimeline(choose uint64) tea.Cmd {
+// loadTimeline loads the events that pass the filter. With stay, the cursor keeps to its event if
+// it can; else it goes to the newest.
+func (m *model) loadTimeline(stay bool) tea.Cmd {
 	p, filter, query := m.project, newFilter(m.typed), journal.EventQuery{Routine: m.routine, Limit: m.timeline.limit}
 	if filter != "" {
 		query.Limit = 0
@@ -57,7 +57,7 @@ func (m *model) loadTimeline(choose uint64) tea.Cmd {
 		return func(m *model) tea.Cmd {
 			t := &m.timeline
 			t.EventList, t.mounted, t.loaded, t.filter = list, mounted, true, filter
-			t.at = max(slices.IndexFunc(list.Events, func(event journal.Event) bool { return event.ID == choose }), 0)
+			t.at = max(slices.IndexFunc(list.Events, func(event journal.Event) bool { return stay && event.ID == m.tree.event }), 0)
 			return m.loadTree()
 		}, err
 	})
@@ -105,7 +105,7 @@ func (m *model) moveInTimeline(by int) tea.Cmd {
 	switch {
 	case t.More && t.at == len(t.Events)-1:
 		t.limit = 4 * len(t.Events)
-		return tea.Batch(m.loadTree(), m.loadTimeline(t.chosen().ID))
+		return tea.Batch(m.loadTree(), m.reload())
 	case t.at != before:
 		return m.loadTree()
 	}

@@ -119,7 +119,7 @@ func (m *model) status() string {
 		status = line{"Looking…", accent}
 	case event != nil:
 		by := cmp.Or(text.Escape(event.Starter), "a program")
-		status = line{fmt.Sprintf("%s, by %s: %s", humanize.Time(event.Time), by, describe.Command(event, m.width)), faint}
+		status = line{fmt.Sprintf("%s, %s ran: %s", humanize.Time(event.Time), by, describe.Command(event, m.width)), faint}
 	}
 	return m.paint(status.tone, fit(status.text, m.width))
 }

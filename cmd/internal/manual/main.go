@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,19 +44,41 @@ func writePages(dir string) error {
 }
 
 // toMarkdown rewrites the help of command, and of those under it, which cobra reads as Markdown.
+// It lists the flags too, and hides them from cobra, which would print each as --flag[=false].
 func toMarkdown(command *cobra.Command) {
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "`", "\\`", "[", `\[`)
-	command.Long = literal.Replace(command.Long)
-	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		name, usage := pflag.UnquoteUsage(flag)
-		if flag.Usage = literal.Replace(usage); flag.NoOptDefVal == "" {
-			flag.DefValue = name // cobra prints --flag=DEFAULT, where a manual has --flag=NAME
-		}
-	})
+	page := literal.Replace(cmp.Or(command.Long, command.Short))
+	define := func(term, meaning string) { page += "\n\n" + term + "\n: " + literal.Replace(meaning) }
+	if command.HasAvailableSubCommands() {
+		page += "\n\n# COMMANDS"
+	}
 	for _, child := range command.Commands() {
 		if child.IsAvailableCommand() {
-			command.Long += fmt.Sprintf("\n\n**%s**\n: %s", child.Name(), literal.Replace(child.Short))
+			define("**"+child.Name()+"**", child.Short)
+			toMarkdown(child)
 		}
-		toMarkdown(child)
 	}
+	page += "\n\n# OPTIONS"
+	command.InitDefaultHelpFlag()
+	command.Use = strings.TrimPrefix(command.UseLine(), strings.TrimSuffix(command.CommandPath(), command.Name()))
+	for _, flags := range []*pflag.FlagSet{command.LocalFlags(), command.InheritedFlags()} {
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden {
+				define(describeFlag(flag))
+			}
+		})
+	}
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	command.Long = page
+}
+
+func describeFlag(flag *pflag.Flag) (term, meaning string) {
+	value, meaning := pflag.UnquoteUsage(flag)
+	if term = "**--" + flag.Name + "**"; flag.Shorthand != "" {
+		term = "**-" + flag.Shorthand + "**, " + term
+	}
+	if value != "" {
+		term += " *" + value + "*"
+	}
+	return term, meaning
 }
