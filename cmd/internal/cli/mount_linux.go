@@ -117,15 +117,6 @@ func mountInForeground(a *app, dir string, options daemon.Options) error {
 	return err
 }
 
-// protect mounts dir for a run, and warns of what that leaves unprotected.
-func (a *app) protect(dir string, options daemon.Options) error {
-	started, err := daemon.Start(dir, options)
-	if err == nil {
-		a.warnUnprotected(dir, started, false)
-	}
-	return err
-}
-
 // warnUnprotected names what can still change dir unseen. shell says whether the caller's own is of concern.
 func (a *app) warnUnprotected(dir string, started daemon.Started, shell bool) {
 	if started.Healed {

@@ -60,7 +60,7 @@ func runRun(a *app, options *runOptions, argv []string) error {
 	if err != nil {
 		return err
 	}
-	mounts := &runMounts{app: a, force: options.force, dryRun: options.dryRun}
+	mounts := &runMounts{app: a, force: options.force, dryRun: options.dryRun, held: map[string]*os.File{}}
 	defer mounts.letGo()
 	if err := mounts.find(options.also); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -90,31 +91,26 @@ func outermost(folders []string) []string {
 	return roots
 }
 
-func (m *runMounts) mount() error {
-	for _, folder := range m.folders {
-		if err := m.hold(folder); err != nil {
-			return err
+func (m *runMounts) mount() error { return m.hold(m.folders...) }
+
+// hold mounts folders, side by side, and warns of what that leaves unprotected.
+func (m *runMounts) hold(folders ...string) error {
+	folders = slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return m.held[folder] != nil })
+	started, failures := make([]daemon.Started, len(folders)), make([]error, len(folders))
+	var all sync.WaitGroup
+	for i, folder := range folders {
+		all.Go(func() {
+			started[i], failures[i] = daemon.Start(folder, daemon.Options{Temporary: true, Force: m.force, DryRun: m.dryRun})
+		})
+	}
+	all.Wait()
+	for i, folder := range folders {
+		if failures[i] == nil {
+			m.app.warnUnprotected(folder, started[i], false)
+			m.held[folder], failures[i] = os.OpenFile(folder, unix.O_PATH, 0)
 		}
 	}
-	return nil
-}
-
-func (m *runMounts) hold(folder string) error {
-	if m.held[folder] != nil {
-		return nil
-	}
-	if err := m.app.protect(folder, daemon.Options{Temporary: true, Force: m.force, DryRun: m.dryRun}); err != nil {
-		return err
-	}
-	root, err := os.OpenFile(folder, unix.O_PATH, 0)
-	if err != nil {
-		return err
-	}
-	if m.held == nil {
-		m.held = map[string]*os.File{}
-	}
-	m.held[folder] = root
-	return nil
+	return cmp.Or(failures...)
 }
 
 // letGo leaves the mounts to end by themselves once nothing needs them.
