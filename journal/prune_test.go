@@ -1,0 +1,190 @@
+//go:build linux
+
+package journal
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+const day = 24 * time.Hour
+
+func (p *project) prune(policy Policy) PruneReport {
+	p.Helper()
+	report, err := p.Prune(policy)
+	p.must(err)
+	p.isSound()
+	return report
+}
+
+// newMixedProject keeps versions of every worth, and returns them in the order of eviction.
+func newMixedProject(t *testing.T) (*project, []string) {
+	p := newProject(t)
+	p.lose("missing", "only copy", 0)
+	p.write("db", "first")
+	for _, content := range []string{"second", "third", "fourth"} {
+		p.begin("sqlite3 db")
+		p.must(p.overwrite("db", content))
+	}
+	p.age(2 * day)
+	p.begin("vim notes")
+	p.write("notes", "this morning")
+	p.must(p.overwrite("notes", "now"))
+	p.begin("npm install")
+	p.lose("node_modules/pad", "rebuildable", Cache)
+	p.lose("lock", "transient", Fresh)
+	return p, []string{"lock=transient", "node_modules/pad=rebuildable", "db=second", "db=first", "db=third", "notes=this morning", "missing=only copy"}
+}
+
+func TestPruneEvictsTheLeastValuableFirst(t *testing.T) {
+	t.Parallel()
+	p, order := newMixedProject(t)
+	for _, next := range order {
+		overview, err := p.Overview(time.Now())
+		p.must(err)
+		want := slices.DeleteFunc(p.versions(), func(version string) bool { return version == next })
+		if report := p.prune(Policy{MaxSize: overview.Stored - 1}); report.Versions != 1 || report.Left != overview.Stored-report.Freed {
+			t.Errorf("from %d bytes, the report is %+v", overview.Stored, report)
+		}
+		p.keeps(want...)
+	}
+}
+
+func TestRetentionSparesAMissingFileForItsFullTime(t *testing.T) {
+	t.Parallel()
+	p, _ := newMixedProject(t)
+	tight := Retention{MaxAge: 30 * day, MaxSize: 1}
+	p.must(p.Retain(tight))
+	p.keeps("missing=only copy", "notes=this morning")
+	p.age(27 * day)
+	p.must(p.Retain(tight))
+	p.keeps("missing=only copy")
+	p.age(2 * day)
+	p.must(p.Retain(tight))
+	p.keeps()
+	p.isSound()
+}
+
+func TestRetentionSparesAFileThatANewOneReplacedAfterItsDeletion(t *testing.T) {
+	p := newProject(t)
+	p.lose("db", "a year of data", 0)
+	p.write("db", "empty")
+	p.age(3 * day)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	p.keeps("db=a year of data")
+}
+
+func TestNoPruneTakesAPinnedEvent(t *testing.T) {
+	t.Parallel()
+	for name, policy := range map[string]Policy{
+		"age":       {Before: time.Now().Add(day), MaxSize: NoLimit},
+		"size":      {MaxSize: 0},
+		"path":      {MaxSize: NoLimit, Scope: Scope{Globs: []string{"*"}}},
+		"retention": Retention{MaxAge: day}.Policy(),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.lose("pinned", "stays", 0)
+			p.must(p.Pin(1, true))
+			p.begin("rm")
+			p.lose("other", "goes", 0)
+			p.age(2 * day)
+			if report := p.prune(policy); report.Pinned != 1 {
+				t.Errorf("the report is %+v", report)
+			}
+			p.keeps("pinned=stays")
+			p.must(p.Pin(1, false))
+			p.prune(policy)
+			p.keeps()
+		})
+	}
+}
+
+func TestADryRunOnlyReports(t *testing.T) {
+	p, _ := newMixedProject(t)
+	before := p.versions()
+	dry := p.prune(Policy{MaxSize: 0, DryRun: true})
+	p.keeps(before...)
+	if done := p.prune(Policy{MaxSize: 0}); done.Freed != dry.Freed || done.Versions != dry.Versions || done.Versions != len(before) {
+		t.Errorf("it promised %+v and did %+v", dry, done)
+	}
+}
+
+func TestPruneShrinksLogAndIndexAndReusesNoNumber(t *testing.T) {
+	t.Parallel()
+	const files = 1000
+	p := newProject(t)
+	for i := range files {
+		p.lose(fmt.Sprint("file", i), "", 0)
+	}
+	p.age(2 * day)
+	p.begin("rm")
+	p.lose("new", "stays", 0)
+	p.entries()
+	log, index := len(p.read("_archive/log")), len(p.read("_archive/index.db"))
+	p.prune(Policy{Before: time.Now().Add(-day), MaxSize: NoLimit})
+	if newLog, newIndex := len(p.read("_archive/log")), len(p.read("_archive/index.db")); newLog > log/10 || newIndex > index/4 {
+		t.Errorf("the log went from %d to %d bytes, and the index from %d to %d", log, newLog, index, newIndex)
+	}
+	p.close()
+	p.reopen(Options{})
+	p.lose("newer", "too", 0)
+	if entries := p.entries(); len(entries) != 2 || entries[1].ID != files+2 {
+		t.Errorf("the entries are %+v", entries)
+	}
+}
+
+func TestPruningAPathLeavesNoCopyOfItsSecret(t *testing.T) {
+	const secret = "correct-horse"
+	p := newProject(t)
+	p.lose("other", "stays", 0)
+	p.begin("echo " + secret + " > .env")
+	p.write(".env", "first "+secret)
+	p.must(p.overwrite(".env", "second "+secret))
+	p.begin("mv .env backup")
+	p.must(p.rename(".env", "backup"))
+	p.begin("rm backup")
+	p.must(p.unlink("backup", 0))
+	p.must(p.Record(nil, &Entry{Event: p.event, Op: Unlink, Path: ".env", Meta: Meta{Mode: typeSymlink, Target: secret, Xattrs: []Xattr{{"user.x", secret}}}}))
+	p.isSound()
+
+	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{".env"}}})
+	p.keeps("other=stays")
+	p.close()
+	p.must(fs.WalkDir(os.DirFS(p.folder), ".", func(name string, _ fs.DirEntry, err error) error {
+		if strings.Contains(p.read(name), secret) {
+			t.Errorf("%s still has the secret", name)
+		}
+		return err
+	}))
+}
+
+func TestNothingIsPrunedDuringARecovery(t *testing.T) {
+	p := newProject(t)
+	p.lose("a", "needed", 0)
+	stage, err := p.NewStage(nil)
+	p.must(err)
+	if _, err := p.Prune(Policy{MaxSize: 0}); err == nil {
+		t.Error("Prune went ahead")
+	}
+	p.must(p.Retain(Retention{}), stage.Close())
+	p.keeps("a=needed")
+}
+
+func TestDeletionsGoOnDuringAPrune(t *testing.T) {
+	p := newProject(t)
+	p.lose("old", "goes", 0)
+	p.fault = func(label string) error {
+		if label == "compact: written" {
+			p.lose("meanwhile", "stays", 0)
+		}
+		return nil
+	}
+	p.prune(Policy{MaxSize: 0})
+	p.keeps("meanwhile=stays")
+}
