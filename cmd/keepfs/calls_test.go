@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -97,7 +98,7 @@ func (c call) change(file *os.File, other string) error {
 		return unix.Fallocate(fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, c.Offset, c.Size)
 	case "allocate":
 		return unix.Fallocate(fd, 0, c.Offset, c.Size)
-	case "mmap":
+	case "mmap", "mmap-over":
 		info, err := file.Stat()
 		if err != nil || info.Size() == 0 {
 			return err
@@ -107,6 +108,10 @@ func (c call) change(file *os.File, other string) error {
 			return err
 		}
 		copy(mapped[c.Offset%info.Size():], data)
+		if c.Op == "mmap-over" { // writes back while the process's memory map is locked against /proc
+			_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&mapped[0]), uintptr(len(mapped)), unix.PROT_NONE, unix.MAP_FIXED|unix.MAP_PRIVATE|unix.MAP_ANON)
+			return err
+		}
 		return unix.Munmap(mapped)
 	case "copy-range":
 		from, err := os.Open(other)

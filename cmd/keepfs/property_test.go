@@ -6,12 +6,15 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/keepfs/keepfs/journal"
 )
 
 var (
@@ -62,17 +65,20 @@ func (s *story) mark() {
 	s.moments = append(s.moments, moment{instant(), s.snapshot()})
 }
 
-// advance adds events of one or more calls, each of which must go as it does in the model.
-func (s *story) advance(events int) {
-	ops := []string{
+func everyOp() []string {
+	return []string{
 		"create", "create", "create", "mkdir", "mkdir", "append", "write", "truncate", "punch", "allocate", "mmap", "copy-range",
 		"rename", "rename", "rename", "exchange", "remove", "remove-all", "chmod", "touch", "symlink", "link",
 	}
+}
+
+// advance adds events of one or more calls, each of which must go as it does in the model.
+func (s *story) advance(events int) {
 	for range events {
 		var calls []call
 		var want string
 		for len(calls) == 0 || s.random.IntN(2) == 0 {
-			c := s.randomCall(ops)
+			c := s.randomCall(everyOp())
 			outcome := c.outcomeIn(s.model.project)
 			calls, want = append(calls, c), want+outcome
 			s.Logf("to moment %d: %s: %s", len(s.moments), c, strings.TrimSpace(outcome))
@@ -158,13 +164,77 @@ func (s *story) remountSometimes() {
 func (s *story) rewindAtRandom(times int) {
 	for range times {
 		s.remountSometimes()
-		i := s.random.IntN(len(s.moments))
-		s.Logf("to moment %d: rewind to moment %d", len(s.moments), i)
-		s.keepfs("restore", "--exact", "--at", s.moments[i].at)
-		s.is(s.moments[i].state)
+		s.rewind()
 		s.mark()
 	}
 	s.keepfs("verify")
+}
+
+func (s *story) anyMoment(purpose string) moment {
+	i := s.random.IntN(len(s.moments))
+	s.Logf("to moment %d: %s moment %d", len(s.moments), purpose, i)
+	return s.moments[i]
+}
+
+func (s *story) rewind() {
+	then := s.anyMoment("rewind to")
+	s.keepfs("restore", "--exact", "--at", then.at)
+	s.is(then.state)
+}
+
+// rewindOneName must leave the other names at the top as they are.
+func (s *story) rewindOneName() {
+	name := string(rune('a' + s.random.IntN(4)))
+	then, want := s.anyMoment("rewind "+name+" to"), s.snapshot()
+	if then.state[name]+want[name] == "" {
+		return
+	}
+	maps.DeleteFunc(want, func(path, _ string) bool { return journal.Under(path, name) })
+	for path, description := range then.state {
+		if journal.Under(path, name) {
+			want[path] = description
+		}
+	}
+	s.keepfs("restore", "--exact", "--at", then.at, name)
+	s.is(want)
+}
+
+func (s *story) export() {
+	then, to := s.anyMoment("export"), s.in(fmt.Sprint("../export", len(s.moments)))
+	s.must(os.Mkdir(to.project, 0o755))
+	s.keepfs("restore", "--at", then.at, "--to", to.project)
+	to.is(then.state)
+}
+
+// recoverAnyEvent may well meet conflicts. Whatever it does about them, undo must take back.
+func (s *story) recoverAnyEvent() {
+	events, before := s.rows("log", "--all"), s.snapshot()
+	if len(events) == 0 {
+		return
+	}
+	command := []string{"undo --force", "undo", "undelete --event"}[s.random.IntN(3)]
+	script, newest := fmt.Sprint("keepfs ", command, " ", events[s.random.IntN(len(events))].ID), s.newestEvent()
+	r := s.run("sh", "-c", script)
+	s.Logf("to moment %d: %s\n%s", len(s.moments), script, r.output())
+	if r.status != 0 && (command == "undo --force" || r.status != 3 && !strings.Contains(r.stderr, "deleted nothing")) {
+		s.Fatalf("it exited with %d", r.status)
+	}
+	if made := s.newestEvent(); made == newest {
+		s.is(before)
+	} else if s.random.IntN(2) == 0 {
+		s.mark()
+		s.undo(made)
+		s.is(before)
+	}
+}
+
+// work is an event without a model, which cannot follow recoveries.
+func (s *story) work() {
+	if !s.mounted() {
+		s.mount()
+	}
+	calls := []call{s.randomCall(everyOp()), s.randomCall(everyOp())}
+	s.Logf("to moment %d: %s\n%s", len(s.moments), calls, s.event(calls...))
 }
 
 // undo reverses an event, and returns the number of the newest event afterwards.
@@ -203,6 +273,21 @@ func TestRewindsOnDisksWithReflinks(t *testing.T) {
 	}
 }
 
+func TestRecoveriesMixWithWork(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		s := newStory(newWorld(t), seed+2000)
+		s.advance(8)
+		s.model = s.world
+		moves := []func(){s.work, s.work, s.work, s.work, s.rewind, s.rewindOneName, s.export, s.recoverAnyEvent, s.recoverAnyEvent}
+		for range 24 {
+			s.remountSometimes()
+			moves[s.random.IntN(len(moves))]()
+			s.mark()
+		}
+		s.rewindAtRandom(3)
+	})
+}
+
 func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {
 	eachSeed(t, func(t *testing.T, seed uint64) {
 		s := newStory(newWorld(t), seed+1000)
@@ -211,6 +296,7 @@ func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {
 			s.advance(1)
 			newest = append(newest, s.newestEvent())
 		}
+		events := s.rows("log", "--all")
 		type recovery struct {
 			event  uint64
 			before snapshot
@@ -219,9 +305,9 @@ func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {
 		last := newest[len(newest)-1]
 		for i := len(newest) - 1; i > 0; i-- {
 			s.remountSometimes()
-			for event := newest[i]; event > newest[i-1]; event-- {
+			for ; len(events) > 0 && events[0].ID > newest[i-1]; events = events[1:] {
 				before := s.snapshot()
-				if made := s.undo(event); made > last {
+				if made := s.undo(events[0].ID); made > last {
 					recoveries, last = append(recoveries, recovery{made, before}), made
 				}
 			}

@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestTheAccidentIsChosenOverRoutineWork(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"undelete", "undo"} {
+		t.Run(command, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.write(".main.js.swp", "swap")
+			w.mount()
+			w.sh("rm -r data")
+			for _, routine := range []string{
+				"touch build.sh; git status", "git commit -qam second", "git gc -q", "rm .main.js.swp", "rm -r node_modules",
+				"echo pid > server.lock; rm server.lock", "echo request >> server.log",
+			} {
+				w.sh(routine)
+			}
+			if events := w.rows("log"); len(events) != 1 || events[0].Command != "rm -r data" || events[0].Deleted != 3 {
+				t.Errorf("the log has %+v", events)
+			}
+			w.says(w.keepfs(command).stdout, "rm -r data")
+			w.holds("data/character.json", "hero\n")
+			w.says(w.expect(1, "keepfs", command).output(), "routine", "rm -r node_modules")
+			w.lacks("node_modules", "server.lock")
+			w.keepfs("undelete", "node_modules")
+			w.holds("node_modules/pad/index.js", "pad\n")
+		})
+	}
+}
+
+func TestTypingItAgainStepsFurtherBack(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"undelete", "undo"} {
+		t.Run(command, func(t *testing.T) {
+			w := mountedWith(t, "touch a b")
+			both := w.snapshot()
+			w.sh("rm a")
+			one := w.snapshot()
+			w.sh("rm b")
+			w.keepfs(command)
+			w.is(one)
+			w.keepfs(command)
+			w.is(both)
+			w.expect(1, "keepfs", command)
+			w.is(both)
+		})
+	}
+}
+
+func TestUndoAsksWhenASmallEditFollowsALargeLoss(t *testing.T) {
+	w := mountedWith(t, "mkdir data; touch data/{1..20}; echo old > notes")
+	w.sh("rm -r data")
+	w.sh("mv notes notes~; echo saved > notes; rm notes~")
+	before := w.snapshot()
+	w.says(w.expect(3, "keepfs", "undo").output(), "rm -r data", "undo 2")
+	w.is(before)
+	w.keepfs("undelete")
+	w.holds("data/20", "")
+	w.holds("notes", "saved\n")
+}
+
+func TestUndeleteNamesOtherLargeLosses(t *testing.T) {
+	w := mountedWith(t, "mkdir data; touch data/{1..20} small")
+	w.sh("rm -r data")
+	w.sh("rm small")
+	w.says(w.keepfs("undelete").stdout, "rm small", "rm -r data", "undelete --event 1")
+	w.lacks("data")
+}
+
+func TestUndeleteNeverReplacesAFile(t *testing.T) {
+	w := mountedWith(t, "echo old | tee taken free")
+	w.sh("rm taken free")
+	w.sh("echo new > taken")
+	id := fmt.Sprint(w.rows("restore", "--list", "taken")[0].ID)
+	w.says(w.expect(3, "undelete").stderr, "taken", "restore --id "+id)
+	w.holds("taken", "new\n")
+	w.holds("free", "old\n")
+	w.keepfs("restore", "--id", id)
+	w.holds("taken", "old\n")
+	w.says(w.keepfs("show", "taken").stdout, "new")
+}
+
+func TestUndoStopsAtLaterWorkUnlessForced(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ accident, later string }{
+		{"echo bad > a", "echo work > a"},
+		{"echo bad > a", "echo work >> a"},
+		{"rm a", "echo work > a"},
+		{"mv a b", "echo work > a"},
+		{"echo bad | tee a new", "echo work >> new"},
+		{"rm -r dir", "echo work > dir"},
+	} {
+		t.Run(test.accident+", then "+test.later, func(t *testing.T) {
+			w := mountedWith(t, "mkdir dir; echo good | tee a dir/file")
+			original := w.snapshot()
+			w.sh(test.accident)
+			w.sh(test.later)
+			worked := w.snapshot()
+			w.says(w.expect(3, "keepfs", "undo", "1").stderr, "undo 1 --force")
+			w.is(worked)
+			w.keepfs("undo", "1", "--force")
+			w.is(original)
+			w.keepfs("undo", "3")
+			w.is(worked)
+		})
+	}
+}
+
+func TestUndoLeavesUnrelatedLaterWork(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.mount()
+	w.sh("git reset --hard")
+	w.sh("echo later > notes.txt")
+	w.sh("touch build.sh; git status")
+	w.keepfs("undo", "1")
+	w.holds("src/main.js", "main\nan evening of work\n")
+	w.holds("notes.txt", "later\n")
+}
+
+func TestHolesInHistoryAreNamed(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ settings, change, unmounted string }{
+		"pruned":         {change: "echo new > hole", unmounted: "keepfs prune --path hole"},
+		"excluded":       {settings: `exclude = ["hole"]`, change: "rm hole"},
+		"too large":      {settings: `max_copy_size = "1k"`, change: "echo new 1<> hole"},
+		"changed unseen": {change: "true", unmounted: "echo new > hole"},
+		"damaged":        {change: "rm hole", unmounted: "keepfs verify; echo flip 1<> _archive/kept/1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.configure(test.settings)
+			w.sh("seq 9999 > hole; echo old > whole")
+			w.mount()
+			at := instant()
+			w.sh(test.change + "; rm whole")
+			if test.settings != "" {
+				w.says(w.keepfs("log").stdout, "not kept")
+			}
+			w.unmount()
+			w.sh(test.unmounted)
+			rewind := w.expect(3, "keepfs", "restore", "--at", at)
+			w.says(rewind.stderr, " hole: ")
+			w.says(rewind.stdout, "not mounted")
+			w.holds("whole", "old\n")
+			if test.change != "true" {
+				w.says(w.expect(3, "keepfs", "undo", "1").stderr, " hole: ")
+			}
+		})
+	}
+}
+
+func (w *world) configure(settings string) { w.write("../.config/keepfs/config.toml", settings) }
+
+func TestAnEventEndsWithAPause(t *testing.T) {
+	w := mountedWith(t, "touch a b c")
+	w.sh("rm a; rm b; sleep 5.5; rm c")
+	if events := w.rows("log"); len(events) != 2 || events[0].Deleted != 1 || events[1].Deleted != 2 {
+		t.Errorf("the events are %+v", events)
+	}
+	w.keepfs("undo")
+	if names := strings.Fields(w.sh("ls").stdout); len(names) != 1 || names[0] != "c" {
+		t.Errorf("the project has %q", names)
+	}
+}
