@@ -41,7 +41,7 @@ func TestBrowseFindsAFileAndRestoresOnlyIt(t *testing.T) {
 	if w.read("data/character.json") != "hero\n" || w.exists("data/map.bin") {
 		t.Error("not just the file that was shown came back")
 	}
-	b.press("zzz").await("No lost file's name").press("Escape").await("rm build.sh")
+	b.press("zzz").await("No changed file's path").press("Escape").await("rm build.sh")
 	b.press("git clean").await("1 of 1", "notes.txt", "!marked")
 }
 
@@ -132,6 +132,15 @@ func TestBrowseReadsALargeEventInPages(t *testing.T) {
 	w := newWorld(t)
 	w.recordLinks(5000)
 	w.browse(browseProject).await("─ 5,000 files").press("link4999").await("1 matching file", "A link to target")
+}
+
+func TestBrowseLoadsOlderEventsOnScrolling(t *testing.T) {
+	w := newWorld(t)
+	w.sh("touch file{1..230}")
+	w.mount()
+	w.sh("set -m; for i in {1..230}; do rm file$i; done")
+	b := w.browse(browseProject).await("1 of 200+")
+	b.press("End").await("200 of 230").press("End").await("230 of 230", "rm file1 ")
 }
 
 func BenchmarkBrowseAMillionEntries(b *testing.B) {

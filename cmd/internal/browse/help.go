@@ -27,6 +27,10 @@ esc                      clear the filter, then the marks, then leave
 
 // keysNow returns the keys worth showing, the most useful first, each followed by what it does.
 func (m *model) keysNow() []string {
+	leave := "esc quit"
+	if m.typed != "" || len(m.marks) > 0 {
+		leave = "esc clear"
+	}
 	switch {
 	case m.applying.running:
 		return nil
@@ -36,6 +40,8 @@ func (m *model) keysNow() []string {
 		return []string{"esc back", "↑↓ scroll"}
 	case m.plan != nil:
 		return m.plan.keys()
+	case m.timeline.chosen() == nil:
+		return []string{leave, "? help"}
 	case m.typing:
 		return []string{"↑↓ choose", "tab files", "enter restore…", "esc clear the filter"}
 	}
@@ -45,10 +51,6 @@ func (m *model) keysNow() []string {
 	}
 	switch m.focus {
 	case onTimeline:
-		leave := "esc quit"
-		if m.typed != "" || len(m.marks) > 0 {
-			leave = "esc clear"
-		}
 		return append(keys, "tab files", "? help", leave, "^P pin")
 	case onTree:
 		return append(keys, "tab preview", "? help", "esc back", "←→ fold")

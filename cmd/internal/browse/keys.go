@@ -22,6 +22,9 @@ func distance(key string, height int) int {
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
+	if name == "alt+esc" { // how a terminal reports two in quick succession
+		name = "esc"
+	}
 	if m.applying.running { // leaving now would hide how it ended
 		return nil
 	}
@@ -144,13 +147,13 @@ func (m *model) setFilter(typed string) tea.Cmd {
 // stepBack leaves one thing at a time, and at last the program.
 func (m *model) stepBack() tea.Cmd {
 	switch {
-	case m.focus == onPreview:
+	case m.focus == onPreview && m.timeline.chosen() != nil:
 		m.focus = onTree
 	case m.typed != "":
 		return m.setFilter("")
 	case len(m.marks) > 0:
 		m.marks, m.notice = marks{}, line{"Marks cleared.", plain}
-	case m.focus == onTree:
+	case m.focus == onTree && m.timeline.chosen() != nil:
 		m.focus = onTimeline
 	default:
 		return tea.Quit

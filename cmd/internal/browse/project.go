@@ -52,5 +52,9 @@ func (p *project) page(ctx context.Context, query *journal.Query) (entries []jou
 	if len(entries) > 0 {
 		query.First = entries[len(entries)-1].ID + 1
 	}
-	return entries, len(entries) < query.Limit, err
+	done, query.Limit = len(entries) < query.Limit, max(query.Limit, pageSize)
+	if !query.Scope.Whole() { // each page of a search costs a pass over all paths, so take few
+		query.Limit *= 4
+	}
+	return entries, done, err
 }

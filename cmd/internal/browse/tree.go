@@ -70,7 +70,7 @@ func (m *model) readTree(query journal.Query, c changes, delay time.Duration) te
 				m.tree.show(root, m.focus != onTimeline)
 				preview = m.loadPreview()
 			}
-			if query.Limit = pageSize; !done {
+			if !done {
 				next = m.readTree(query, c, 0)
 			}
 			return tea.Batch(preview, next)

@@ -75,7 +75,7 @@ func (m *model) noEvents() *pager {
 	switch t := &m.timeline; {
 	case t.loading.running:
 	case t.filter != "":
-		page.add(plain, "", fmt.Sprintf("No lost file's name, and no command, contains %s.", text.Quote(strings.TrimSpace(m.typed))))
+		page.add(plain, "", fmt.Sprintf("No changed file's path, and no command, contains %s.", text.Quote(strings.TrimSpace(m.typed))))
 		page.add(faint, "esc clears the filter. ^T shows or hides routine work.")
 	default:
 		page.add(plain, "", "Nothing was deleted or overwritten while this project was mounted.")
