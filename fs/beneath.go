@@ -66,13 +66,13 @@ func (o *overlay) refresh(l link, renamed bool) {
 		o.changedBeneath(n)
 	}
 	if renamed {
-		o.server.InodeNotify(l.parent.id, 0, 0)
-		o.server.EntryNotify(l.parent.id, l.name)
+		o.server.dropInode(l.parent.id)
+		o.server.dropName(l)
 	}
 }
 
 func (o *overlay) changedBeneath(n *node) {
-	o.server.InodeNotify(n.id, 0, 0)
+	o.server.dropInode(n.id)
 	n.contents.Lock() // the bytes written there are in no version
 	if n.versions != nil {
 		n.versions.event = nil
@@ -119,6 +119,6 @@ func (o *overlay) refreshAll() {
 		}
 	}
 	for l := range known {
-		o.server.EntryNotify(l.parent.id, l.name)
+		o.server.dropName(l)
 	}
 }

@@ -35,17 +35,14 @@ type Options struct {
 }
 
 // Mount is a project mounted over itself.
-type Mount struct {
-	overlay *overlay
-	done    chan struct{}
-}
+type Mount struct{ overlay *overlay }
 
 // overlay answers the kernel's requests.
 type overlay struct {
 	fuse.RawFileSystem // ENOSYS for all that is not implemented here
 	Options
 	archive *journal.Archive
-	server  *fuse.Server
+	server  *server
 	bare    int // the project's folder beneath the mount
 	root    *node
 	hidden  inodeKey // the archive's
@@ -93,30 +90,22 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 		o.setWatch(o.root, o.watcher.watch(journal.Location{Dir: o.bare, Name: "."}))
 	}
 	syscall.Umask(0)
-	server, err := fuse.NewServer(o, dir, o.mountOptions())
+	device, err := attach(dir, o.bare, o.AllowOther)
 	if err != nil {
 		if o.watcher != nil {
 			unix.Close(o.watcher.fd)
 		}
 		return nil, fmt.Errorf("mount %s: %w", dir, err)
 	}
-	o.server = server
-	m := &Mount{o, make(chan struct{})}
+	o.server = newServer(device, fuse.NewProtocolServer(o, o.protocolOptions()), o.Log)
+	o.server.start()
 	go o.followBeneath()
-	go func() {
-		defer close(m.done)
-		server.Serve()
-	}()
-	return m, nil
+	return &Mount{o}, nil
 }
 
-func (o *overlay) mountOptions() *fuse.MountOptions {
+func (o *overlay) protocolOptions() *fuse.MountOptions {
 	options := &fuse.MountOptions{
-		Name: "keepfs", FsName: "keepfs", Logger: o.Log, AllowOther: o.AllowOther,
-		// The kernel checks permissions, which lets it cache lookups and listings.
-		Options: []string{"default_permissions"}, EnableAcl: true,
-		DirectMount: o.owner.Uid == 0, MaxWrite: fuse.MAX_KERNEL_WRITE, MaxBackground: 64,
-		EnableSymlinkCaching: true, DisableSplice: true,
+		Logger: o.Log, MaxWrite: fuse.MAX_KERNEL_WRITE, MaxBackground: 64, EnableAcl: true, EnableSymlinkCaching: true,
 		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
 		// Passthrough would let root's writes go by unseen.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
@@ -126,15 +115,11 @@ func (o *overlay) mountOptions() *fuse.MountOptions {
 		// this, the kernel asks about them before every write.
 		options.ExtraCapabilities |= fuse.CAP_HANDLE_KILLPRIV_V2
 	}
-	var disk unix.Statfs_t
-	if o.owner.Uid == 0 && unix.Fstatfs(o.bare, &disk) == nil {
-		options.DirectMountFlags = unix.MS_RELATIME | uintptr(disk.Flags)&(unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC)
-	}
 	return options
 }
 
 // Done is closed once the folder has been unmounted everywhere.
-func (m *Mount) Done() <-chan struct{} { return m.done }
+func (m *Mount) Done() <-chan struct{} { return m.overlay.server.done }
 
 // Settle records how long each event has gone on, and forgets those that have ended. Call it
 // every second, and before reading the archive.

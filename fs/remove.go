@@ -64,8 +64,11 @@ func (o *overlay) flushMapped(n *node) {
 	if !mappable {
 		return
 	}
-	flushed := make(chan fuse.Status, 1)
-	go func() { flushed <- o.server.InodeNotify(n.id, 0, 0) }()
+	flushed := make(chan struct{})
+	go func() {
+		defer close(flushed)
+		o.server.dropInode(n.id)
+	}()
 	select {
 	case <-flushed:
 	case <-time.After(10 * time.Second):
@@ -118,6 +121,9 @@ func (o *overlay) bury(v *victim, who actor) {
 	}
 	if v.InArchive() {
 		n.writable().frozenAs = e.ID
+	}
+	if e.Links > 1 && n.versions != nil {
+		n.versions.since = time.Time{} // the next write needs an entry that matches this one
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -10,20 +10,13 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-)
 
-func fusermount() (string, error) {
-	for _, name := range []string{"fusermount3", "/bin/fusermount3", "fusermount"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("fusermount3 is missing: install it with 'sudo apt install fuse3', or your system's equivalent")
-}
+	"github.com/keepfs/keepfs/fs"
+)
 
 // CheckFUSE returns an error, with the fix, if this user cannot mount for want of FUSE.
 func CheckFUSE() error {
-	if _, err := fusermount(); err != nil && os.Geteuid() != 0 {
+	if _, err := fs.Fusermount(); err != nil && os.Geteuid() != 0 {
 		return err
 	}
 	var st unix.Stat_t
@@ -45,7 +38,7 @@ func unmount(dir string, lazy bool) error {
 	if err := unix.Unmount(dir, flags); !errors.Is(err, unix.EPERM) {
 		return err
 	}
-	program, err := fusermount()
+	program, err := fs.Fusermount()
 	if err != nil {
 		return err
 	}

@@ -83,11 +83,10 @@ func (s *server) start(dir string, options Options) (err error) {
 	if err := s.archive.Mounted(); err != nil {
 		return fmt.Errorf("write to the archive: %w", err)
 	}
-	// go-fuse parks a reader in the kernel for each of Go's processors, and one more. With none
-	// to spare, Go's monitor takes theirs back every 20 µs, which cost a third of the daemon's time.
-	const maxReaders, spare = 4, 6
-	runtime.GOMAXPROCS(min(runtime.NumCPU(), maxReaders))
-	defer runtime.GOMAXPROCS(min(runtime.NumCPU(), 2*maxReaders) + spare)
+	// Workers wait in the kernel, each on one of Go's processors. With none to spare, Go's monitor
+	// would keep taking them back.
+	const busy, spare = 8, 4
+	runtime.GOMAXPROCS(min(runtime.NumCPU(), busy) + spare)
 	s.mount, err = fs.New(dir, s.archive, fs.Options{
 		Witness: s.witness, Control: s.converse, Log: s.log,
 		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: options.AllowOther,
