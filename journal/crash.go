@@ -54,8 +54,7 @@ func (a *Archive) catchUp(mode uint32) error {
 	if err := a.clearScratch(); err != nil {
 		return err
 	}
-	_, err = a.sweep()
-	return err
+	return a.sweep()
 }
 
 // brandNew reports whether the archive has only its first line, and so needs no index yet.
@@ -165,19 +164,19 @@ func (a *Archive) strays() (pruned, orphans []string, err error) {
 	return pruned, orphans, err
 }
 
-// sweep finishes an interrupted prune and adopts orphans. It returns how many it adopted.
-func (a *Archive) sweep() (int, error) {
+// sweep finishes an interrupted prune and adopts orphans.
+func (a *Archive) sweep() error {
 	pruned, orphans, err := a.strays()
 	for _, name := range pruned {
 		err = errors.Join(err, Location{a.kept, name}.removeTree())
 	}
 	if err != nil || len(orphans) == 0 {
-		return 0, err
+		return err
 	}
 	slices.Sort(orphans)
 	event, err := a.BeginEvent(Event{Time: time.Now(), Command: "(files found in the archive without a record)"})
 	if err != nil {
-		return 0, err
+		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -186,7 +185,6 @@ func (a *Archive) sweep() (int, error) {
 			a.nextEntry = max(a.nextEntry, id+1)
 		}
 	}
-	adopted := 0
 	for _, name := range orphans {
 		at := Location{a.kept, name}
 		var st unix.Stat_t
@@ -195,9 +193,8 @@ func (a *Archive) sweep() (int, error) {
 		}
 		e := Entry{Event: event, Op: Unlink, Flags: Kept | Orphan, Path: OrphanFolder + "/" + name, Meta: MetaOf(&st)}
 		if err := a.commit(func() error { return a.takeIn(at, e.ID) }, record{Entry: &e}); err != nil {
-			return adopted, err
+			return err
 		}
-		adopted++
 	}
-	return adopted, nil
+	return nil
 }

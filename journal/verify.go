@@ -146,8 +146,7 @@ func (a *Archive) repairRecords(logDamaged bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = a.sweep()
-	return err
+	return a.sweep()
 }
 
 func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {

@@ -31,16 +31,19 @@ func identityOf(m *journal.Meta) identity { return identity{m.Inode, m.Size, m.M
 // newHistory readies trees for taking entries back.
 func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
 	events, err := p.EventsOf(entries)
-	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool {
-		inPlace := e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod
-		return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping)
-	})
+	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return changesLinks(&e) })
 	for _, t := range trees {
 		if linked {
 			t.trackLinks()
 		}
 	}
 	return &history{events, map[identity]journal.Source{}, time.Now()}, err
+}
+
+// changesLinks reports whether e changed a file that had other names, which it changed too.
+func changesLinks(e *journal.Entry) bool {
+	inPlace := e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod
+	return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping)
 }
 
 // changedAfter reports whether n's mtime shows a change after e's event that no entry explains.

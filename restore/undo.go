@@ -81,8 +81,32 @@ func (u *undoer) undo(e *journal.Entry, later []journal.Entry) {
 	if e.Has(journal.Orphan) {
 		u.tree.put(path, versionOf(e))
 	} else if u.check(e, path, from) {
+		parted := u.partedLinks(e, path)
 		u.history.reverse(u.tree, e, path, from)
+		for _, other := range parted {
+			u.history.reverse(u.tree, e, other, "")
+		}
 	}
+}
+
+// partedLinks returns the other names of the file that e changed in place, where those have since
+// become files of their own with the same bytes, as a restored one does.
+func (u *undoer) partedLinks(e *journal.Entry, path string) []string {
+	then, now := u.past.get(e.Path), u.tree.get(path)
+	if !changesLinks(e) || then == nil || now == nil {
+		return nil
+	}
+	links, joined := u.past.links(then), u.tree.links(now)
+	var parted []string
+	u.past.walk(journal.Scope{}, func(other string, n *node) bool {
+		if slices.Contains(links, n) {
+			if there := u.tree.get(other); !slices.Contains(joined, there) && u.tree.disk.same(there, n) {
+				parted, joined = append(parted, other), append(joined, u.tree.links(there)...)
+			}
+		}
+		return true
+	})
+	return parted
 }
 
 // check notes the conflicts of taking e back, and reports whether there is anything to take back.
@@ -126,7 +150,12 @@ func (u *undoer) checkRename(e *journal.Entry, path, from string) bool {
 	now, there := u.tree.get(path), u.tree.get(from)
 	switch {
 	case e.Has(journal.Exchange):
-		return true
+		for path, pastPath := range map[string]string{path: e.Path, from: e.From} {
+			if u.tree.get(path) == nil {
+				u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "it has been deleted or moved since"}, true})
+				u.adopt(path, u.past.get(pastPath))
+			}
+		}
 	case now == nil && (there != nil || e.Has(journal.Fresh)):
 		if e.Has(journal.Fresh) && u.past.get(e.Path) != nil {
 			u.conflict(path, nil, "it has been deleted or moved since")

@@ -96,7 +96,7 @@ func (a *app) unmatched(client *daemon.Client, args []string, what string, has f
 		failure = errors.Join(failure, errors.New(message))
 	}
 	if failure != nil {
-		return errors.Join(failure, errors.New("'keepfs restore --list' shows what is kept."))
+		return fmt.Errorf("%w\nTo see what is kept: keepfs restore --list", failure)
 	}
 	return nil
 }

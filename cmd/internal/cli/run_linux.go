@@ -32,7 +32,7 @@ func newRunCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "run [flags] -- CMD...",
 		GroupID: groupProtect,
-		Short:   "Run an agent, or any command, with the project protected and the rest read-only",
+		Short:   "Run an agent with the project protected and the rest read-only",
 		Long: "Mounts the project and its git worktrees, runs CMD in a sandbox, reports what it deleted or\n" +
 			"overwrote, and unmounts. Exits as CMD did.",
 		Example: `  keepfs run -- claude

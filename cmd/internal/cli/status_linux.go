@@ -38,7 +38,7 @@ func newStatusCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "status",
 		GroupID: groupProtect,
-		Short:   "Say whether this folder and this shell are protected, and what is at risk",
+		Short:   "Say whether you are protected, and what is at risk",
 		Example: `  keepfs status
   keepfs status --json`,
 		Args: cobra.NoArgs,

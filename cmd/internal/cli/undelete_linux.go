@@ -56,7 +56,7 @@ func runUndelete(r recovery, options *undeleteOptions, paths []string) error {
 	}
 	deleted := hasEntry(r.client, journal.Query{Since: options.since.Time}, (*journal.Entry).Deletes)
 	if err := r.unmatched(r.client, paths, "nothing that was deleted", deleted); err != nil {
-		return errors.Join(err, errors.New("For a file that was overwritten, use 'keepfs restore PATH'."))
+		return fmt.Errorf("%w\nFor a file that was overwritten: keepfs restore PATH", err)
 	}
 	var choice *restore.Choice
 	switch {

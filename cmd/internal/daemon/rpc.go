@@ -13,6 +13,9 @@ import (
 // A call is a method's name and its argument, in gob. It is answered by any number of replies
 // with progress, then one without, then the result. net/rpc would do but for its reader, which
 // keeps the mount busy.
+//
+// A daemon may be older than the command that calls it. Fields can be added freely; a method whose
+// types change in any other way needs a new name.
 
 // method is something that a command can ask of an archive.
 type method[Argument, Result any] struct {

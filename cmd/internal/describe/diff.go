@@ -27,7 +27,7 @@ func Diff(project *restore.Project, change restore.Change) (string, error) {
 		from, head = "/dev/null", head+fmt.Sprintf("new file mode %06o\n", change.Now.Mode)
 	case change.Now == nil:
 		to, head = "/dev/null", head+fmt.Sprintf("deleted file mode %06o\n", change.Then.Mode)
-	case change.Then.Type() != change.Now.Type():
+	case !change.Then.IsRegular() || !change.Now.IsRegular(): // patch changes no symlink in place
 		removed, err := Diff(project, restore.Change{Path: change.Path, Then: change.Then})
 		if err != nil {
 			return "", err

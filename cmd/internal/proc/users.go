@@ -108,8 +108,10 @@ func (s search) inspect(pid int, files bool) (user User, uses bool) {
 		return user, false // another user's, or the kernel's
 	}
 	_, uses = s.target(file(pid, "cwd"))
-	if files {
-		descriptors, _ := os.ReadDir(file(pid, "fd"))
+	// /proc/locks names whoever took a lock, which for a script is flock(1), long gone. Browsers and
+	// their like have too many files to look at on that chance.
+	const few = 32
+	if descriptors, _ := os.ReadDir(file(pid, "fd")); files || uses || len(descriptors) <= few {
 		for _, fd := range descriptors {
 			if path, inside := s.target(file(pid, "fd/"+fd.Name())); inside {
 				uses = true
