@@ -1,0 +1,96 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// BenchmarkScale deletes and recovers a tree of empty files, with `ulimit -n 1024`. Half of the
+// entries are the deletions, and half record their coming back.
+func BenchmarkScale(b *testing.B) {
+	for _, entries := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(entries, "_entries"), func(b *testing.B) {
+			for b.Loop() {
+				measureScale(b, entries/2)
+			}
+		})
+	}
+}
+
+func measureScale(b *testing.B, files int) {
+	w := newWorld(b)
+	for i := range files {
+		if dir := w.path(fmt.Sprint("tree/", i/1000)); i%1000 == 0 {
+			w.must(os.MkdirAll(dir, 0o755))
+		}
+		w.must(os.WriteFile(w.path(fmt.Sprint("tree/", i/1000, "/", i)), nil, 0o644))
+	}
+	outside, mount := w.in(".."), "ulimit -n 1024; keepfs mount kenku"
+	outside.sh(mount)
+	daemon := w.rows("status")[0].PID
+	empty := w.idleMemory(daemon)
+	w.sh("find tree -size +1")
+	b.ReportMetric(float64(w.idleMemory(daemon)-empty)/float64(files), "B/inode")
+	b.ReportMetric(w.timed("rm -rf tree").Seconds(), "s/rm")
+	b.ReportMetric(w.timed("keepfs undelete").Seconds(), "s/undelete")
+	w.sh("keepfs log")
+	w.unmount()
+
+	times := map[string][]float64{}
+	for round := range 5 {
+		if round > 0 {
+			w.unmount()
+		}
+		times["ms/mount"] = append(times["ms/mount"], outside.timed(mount).Seconds())
+		times["ms/log"] = append(times["ms/log"], w.timed("keepfs log").Seconds())
+		times["ms/list"] = append(times["ms/list"], w.timed("keepfs restore --list tree/7/7777").Seconds())
+	}
+	for unit, seconds := range times {
+		b.ReportMetric(1000*median(seconds), unit)
+	}
+	b.ReportMetric(float64(w.idleMemory(w.rows("status")[0].PID))/(1<<20), "MiB-idle")
+	b.ReportMetric(w.timed("keepfs prune --older-than 0s").Seconds(), "s/prune")
+}
+
+// BenchmarkChurn makes and deletes files for some minutes, at many times a build's pace, and
+// compares the daemon after the first tenth and at the end.
+func BenchmarkChurn(b *testing.B) {
+	const tenth = `python3 -c '
+import os
+for n in range(50_000):
+    with open(f"f{n}", "w") as file: file.write("x")
+    os.unlink(f"f{n}")'`
+	for b.Loop() {
+		w := newWorld(b)
+		w.in("..").sh("ulimit -n 1024; keepfs mount kenku")
+		daemon := w.rows("status")[0].PID
+		for round := 1; round <= 10; round++ {
+			if w.sh(tenth); round == 1 || round == 10 {
+				b.ReportMetric(float64(w.idleMemory(daemon))/(1<<20), fmt.Sprintf("MiB-after-%d", round))
+				open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", daemon))
+				w.must(err)
+				b.ReportMetric(float64(len(open)), fmt.Sprintf("files-after-%d", round))
+			}
+		}
+	}
+}
+
+// idleMemory returns the resident bytes of the process pid, once it has had nothing to do for a while.
+func (w *world) idleMemory(pid int) (bytes int64) {
+	for busy := ""; ; time.Sleep(5 * time.Second) {
+		now := strings.Join(strings.Fields(w.read(fmt.Sprintf("/proc/%d/stat", pid)))[13:15], " ") // its processor time
+		if now == busy {
+			break
+		}
+		busy = now
+	}
+	_, resident, _ := strings.Cut(w.read(fmt.Sprintf("/proc/%d/status", pid)), "VmRSS:")
+	_, err := fmt.Sscan(resident, &bytes)
+	w.must(err)
+	return bytes << 10
+}
