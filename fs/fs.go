@@ -57,14 +57,15 @@ type overlay struct {
 	paths sync.RWMutex
 
 	// mu guards the tables, and the nodes' own fields except where they say otherwise.
-	mu       sync.Mutex
-	nodes    map[uint64]*node
-	byInode  map[inodeKey]*node
-	byHandle map[string]*node    // watched folders, by file handle
-	shown    map[inodeKey]uint64 // inode numbers that differ from the disk's: see shorten
-	files    map[uint64]*file
-	conns    map[uint64]*controlConn
-	lastID   uint64
+	mu        sync.Mutex
+	nodes     map[uint64]*node
+	byInode   map[inodeKey]*node
+	byHandle  map[string]*node    // watched folders, by file handle
+	shown     map[inodeKey]uint64 // inode numbers that differ from the disk's: see shorten
+	files     map[uint64]*file
+	conns     map[uint64]*controlConn
+	lastID    uint64
+	mostNodes int // since the tables were last made
 
 	stopped atomic.Bool
 }

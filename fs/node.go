@@ -4,6 +4,7 @@ package fs
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -211,6 +212,15 @@ func (n *node) removeLink(l link) {
 	n.links = slices.DeleteFunc(n.links, func(other link) bool { return other == l })
 }
 
+// shrinkTables gives back the room of forgotten nodes, which Go's maps keep. The caller holds o.mu.
+func (o *overlay) shrinkTables() {
+	const worthIt = 10_000
+	if o.mostNodes = max(o.mostNodes, len(o.nodes)); o.mostNodes > worthIt && len(o.nodes) < o.mostNodes/4 {
+		o.nodes, o.byInode, o.byHandle = maps.Collect(maps.All(o.nodes)), maps.Collect(maps.All(o.byInode)), maps.Collect(maps.All(o.byHandle))
+		o.mostNodes = len(o.nodes)
+	}
+}
+
 func (o *overlay) Forget(id, lookups uint64) {
 	o.mu.Lock()
 	n := o.nodes[id]
@@ -229,6 +239,7 @@ func (o *overlay) Forget(id, lookups uint64) {
 	if o.byHandle[n.handle] == n {
 		delete(o.byHandle, n.handle)
 	}
+	o.shrinkTables()
 	pinned := n.pinned
 	n.pinned = -1
 	o.mu.Unlock()

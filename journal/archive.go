@@ -206,7 +206,9 @@ func (a *Archive) Close() error {
 		return a.remove()
 	}
 	const lastHashing = 200 * time.Millisecond
-	err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
+	if !a.lastChange.IsZero() {
+		err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
+	}
 	a.fillReserve(reserveAtRest)
 	_, indexErr := a.summary()
 	a.mu.Lock()

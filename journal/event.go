@@ -36,7 +36,13 @@ type Tally struct {
 	Throttled   int    // versions for which an earlier one stands in
 	Gone        int    // versions pruned or lost since
 	// Places are the first few top-level names under which real changes were made.
-	Places []string
+	Places []Place
+}
+
+// Place is a top-level file or folder ("data/"), with how much was changed there.
+type Place struct {
+	Name   string
+	Weight int64 // bytes, and some for each file
 }
 
 // Counts says how many files were changed in each way.
@@ -92,12 +98,22 @@ func (e *Event) add(entry *Entry) {
 	if entry.Has(Pruned | Lost) {
 		t.Gone++
 	}
+	t.addPlace(entry)
+}
+
+func (t *Tally) addPlace(entry *Entry) {
 	place, _, nested := strings.Cut(entry.Home(), "/")
 	if nested || entry.IsDir() {
 		place += "/"
 	}
-	if place = strings.ToValidUTF8(place, "?"); len(t.Places) < MaxPlaces && !slices.Contains(t.Places, place) {
-		t.Places = append(t.Places, place)
+	place = strings.ToValidUTF8(place, "?")
+	i := slices.IndexFunc(t.Places, func(p Place) bool { return p.Name == place })
+	if i < 0 && len(t.Places) < MaxPlaces {
+		i, t.Places = len(t.Places), append(t.Places, Place{Name: place})
+	}
+	const perFile = 4 << 10
+	if i >= 0 {
+		t.Places[i].Weight += entry.Size + perFile
 	}
 }
 

@@ -151,6 +151,8 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 	event.add(e)
 	f.sum.Entries++
 	f.sum.NextEntry, f.sum.Last = max(f.sum.NextEntry, e.ID+1), e.Time
+	f.sum.Newest = latest(f.sum.Newest, e.Time)
+	f.sum.Setback = max(f.sum.Setback, f.sum.Newest.Sub(e.Time))
 	if e.Has(Kept) {
 		f.sum.Versions++
 		f.sum.Stored += e.cost()

@@ -22,7 +22,7 @@ type hasher struct {
 func (a *Archive) hashSome(deadline time.Time) error {
 	h := &a.hasher
 	var records []record
-	buffer := make([]byte, 256<<10)
+	var buffer []byte
 	for time.Now().Before(deadline) {
 		if len(h.queue) == 0 {
 			if more, err := a.queueUnhashed(); err != nil {
@@ -31,6 +31,9 @@ func (a *Archive) hashSome(deadline time.Time) error {
 				break
 			}
 			continue
+		}
+		if buffer == nil {
+			buffer = make([]byte, 256<<10)
 		}
 		e := &h.queue[0]
 		if h.sum == nil {

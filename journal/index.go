@@ -33,7 +33,9 @@ type summary struct {
 	Hashed   uint64
 	Mounted  bool
 	Retained retained
-	Last     time.Time // of the newest entry
+	Newest   time.Time     // of all entries
+	Setback  time.Duration // the most by which an entry is older than one before it
+	Last     time.Time     // of the last entry
 }
 
 // Buckets. Values are checksummed lines, since bbolt returns flipped bytes unnoticed.

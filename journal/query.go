@@ -74,8 +74,8 @@ func (tx indexTx) bounds(q Query) (first, last uint64, err error) {
 	if q.Since.IsZero() || err != nil {
 		return first, last, err
 	}
-	// Numbers follow time, except where the clock was set back: an hour's slack covers that.
-	since := q.Since.Add(-time.Hour)
+	// Numbers follow time, except where the clock was set back.
+	since := q.Since.Add(-sum.Setback)
 	cursor := tx.bucket(entriesBucket).Cursor()
 	earliest := sort.Search(int(last), func(id int) bool {
 		k, line := cursor.Seek(key(uint64(id)))
@@ -180,6 +180,14 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {
 	cursor, notable := tx.bucket(eventsBucket).Cursor(), tx.bucket(notableBucket)
 	filtered := q.Run != "" || !q.Since.IsZero() || !q.Until.IsZero()
+	sum, err := tx.summary()
+	if err != nil {
+		return err
+	}
+	reach := sum.Setback + longestEvent
+	if q.Run != "" { // none of a run's events began before it
+		reach = sum.Setback + time.Second
+	}
 	for k, line := cursor.Last(); k != nil; k, line = cursor.Prev() {
 		// Most events are routine, and decoding them all would make a long log slow.
 		if !q.Routine && !filtered {
@@ -195,7 +203,7 @@ func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {
 		case err != nil:
 			return err
 		case event.Tally.Entries == 0:
-		case event.Time.Add(longestEvent).Before(q.Since) && event.End.Before(q.Since):
+		case event.Time.Add(reach).Before(q.Since) && event.End.Before(q.Since):
 			return nil
 		case q.Run != "" && event.Run != q.Run, event.End.Before(q.Since), !q.Until.IsZero() && event.Time.After(q.Until):
 		case !q.Routine && event.Routine():

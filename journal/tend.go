@@ -32,10 +32,9 @@ type tending struct {
 	retained time.Time
 }
 
-// Tend does a mount's background work for about a second: it folds the log into the index,
-// applies r and, while the project is quiet, checksums kept files. It reports whether it has just
-// finished all there is to do.
-func (a *Archive) Tend(r Retention) (finished bool, err error) {
+// Tend does a mount's background work, and is to be called every second: it folds the log into the index,
+// applies r and, while the project is quiet, checksums kept files.
+func (a *Archive) Tend(r Retention) (err error) {
 	const quietAfter, foldAfter, retainEvery = 2 * time.Second, 16 << 20, time.Minute
 	a.mu.Lock()
 	quiet, end, entries := time.Since(a.lastChange) > quietAfter, a.logSize, a.nextEntry
@@ -44,7 +43,7 @@ func (a *Archive) Tend(r Retention) (finished bool, err error) {
 	defer a.careMu.Unlock()
 	last := &a.tending
 	if a.staging > 0 {
-		return false, nil
+		return nil
 	}
 	if quiet && entries != last.entries || time.Since(last.retained) > retainEvery {
 		last.entries, last.retained = entries, time.Now()
@@ -56,11 +55,11 @@ func (a *Archive) Tend(r Retention) (finished bool, err error) {
 		err = errors.Join(err, foldErr)
 	}
 	if !quiet || err != nil {
-		return false, err
+		return err
 	}
 	a.fillReserve(reserveInUse)
-	if err := a.hashSome(time.Now().Add(time.Second / 2)); err != nil || len(a.hasher.queue) > 0 || a.logEnd() != end {
-		return false, err
+	if err := a.hashSome(time.Now().Add(time.Second / 4)); err != nil || len(a.hasher.queue) > 0 || a.logEnd() != end {
+		return err
 	}
 	a.indexMu.Lock()
 	unused := a.index != nil && time.Since(a.index.used) > quietAfter && (!a.index.inMemory || a.lowDisk() == 0)
@@ -68,7 +67,7 @@ func (a *Archive) Tend(r Retention) (finished bool, err error) {
 	if unused {
 		a.closeIndex() // its mapped pages count as the daemon's memory
 	}
-	return unused, nil
+	return nil
 }
 
 // Retain applies r, if the archive is over its limits.

@@ -43,7 +43,7 @@ func (p *Project) outstanding(since time.Time) ([]journal.Event, error) {
 			event.UndeletedBy = 0
 		}
 		lost := event.Tally.Real
-		onlyDeleted := lost.Overwritten+lost.Renamed+lost.Chmodded == 0
+		onlyDeleted := lost.Overwritten+lost.Renamed+lost.Chmodded+event.Tally.All.Created == 0
 		if event.Tally.LastReal != 0 && !event.Recovery && !p.holds(event.UndoneBy) && (event.UndeletedBy == 0 || !onlyDeleted) {
 			events = append(events, event)
 		}
@@ -147,7 +147,7 @@ func (p *Project) ChooseUndelete() (*Choice, error) {
 		switch {
 		// A build or a checkout that made anew all that it deleted has overwritten, not deleted.
 		case !goal.addsFiles() && len(goal.problems) > 0 && event.Tally.All.Created >= len(goal.problems):
-			rewriter = cmp.Or(rewriter, choice)
+			rewriter, goal.undeleted = cmp.Or(rewriter, choice), nil
 		case goal.addsFiles() || len(goal.problems) > 0:
 			choice.Others = p.largeLosses(events, event.ID)
 			return choice, nil

@@ -17,11 +17,14 @@ import (
 // keepsObjects reports whether path is git's object store, or in it. Later commits may need any of it.
 func keepsObjects(path string) bool {
 	name, inGit := journal.InGit(path)
-	if rest, ok := strings.CutPrefix(name, "modules/"); ok {
+	if rest, ok := strings.CutPrefix(name, "modules/"); ok && !namesRef(rest) {
 		return strings.Contains(rest+"/", "/objects/") || strings.Contains(rest+"/", "/lfs/")
 	}
 	return inGit && (journal.Under(name, "objects") || journal.Under(name, "lfs"))
 }
+
+// namesRef reports whether a path in a .git folder ends in a name that the user chose.
+func namesRef(name string) bool { return strings.Contains("/"+name, "/refs/") }
 
 // gitLock reports whether path is a lock of git's, which would stop git if it came back.
 func gitLock(path string) bool {

@@ -124,7 +124,7 @@ func (s *Summary) add(plan *Plan, step *Step, failed map[string]string) {
 	case Remove:
 		s.Removed++
 	case Move:
-		if !parked(step.Path) {
+		if !step.Parks() {
 			s.Moved++
 		}
 	case Chmod, Touch:

@@ -5,7 +5,6 @@ package restore
 import (
 	"crypto/rand"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -35,7 +34,8 @@ type linkTarget struct {
 // parkedPrefix names a file that is out of the way until its own place is free.
 const parkedPrefix = ".keepfs-moving-"
 
-func parked(file string) bool { return strings.HasPrefix(path.Base(file), parkedPrefix) }
+// Parks reports whether the step only moves a file out of the way, or clears it away from there.
+func (step *Step) Parks() bool { return strings.Contains(step.Path, parkedPrefix) }
 
 func (p *planner) run() {
 	p.claim(p.tree.root, "")
@@ -154,6 +154,9 @@ func (p *planner) settle(dir *file, name string, want *node, now *file) {
 		return
 	case !p.remark(path, want):
 		return
+	case free && now.IsRegular() && now.Links > 1 && !p.scope.Whole() && want.IsRegular() && (now.Mode != want.Mode || !now.Mtime.Equal(want.Mtime)):
+		p.place(dir, name, want, now) // adjusting it would change its other names too
+		return
 	case now != nil && now == want.origin && want.unchanged():
 	case want.origin != nil && want.origin.neededBy == want && p.clear(now):
 		now = want.origin
@@ -188,7 +191,8 @@ func (p *planner) adjust(now *file, want *node, path string) {
 	if now.Perm() != want.Perm() {
 		p.add(chmod, now)
 	}
-	if want.IsRegular() && !now.Mtime.Equal(want.Mtime) {
+	// git gc spares an object for being new.
+	if want.IsRegular() && !now.Mtime.Equal(want.Mtime) && !keepsObjects(path) {
 		p.Steps = append(p.Steps, Step{Action: Touch, Path: path, Meta: want.Meta})
 	}
 }

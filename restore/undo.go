@@ -135,9 +135,15 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		u.conflict(path, nil, "it has been deleted or moved since")
 		u.checkParents(path)
 		u.adopt(path, then)
+	case then == nil:
+		u.conflict(path, now, "it has been changed since")
 	case !u.tree.disk.same(now, then):
 		u.conflict(path, now, "it has been changed since")
+		links := u.tree.links(now)
 		u.adopt(path, then)
+		for _, link := range links[1:] {
+			*link = *u.copyOf(then)
+		}
 	case u.history.changedAfter(then, e):
 		u.conflict(path, now, changedUnseen)
 	case then.IsRegular():
@@ -209,7 +215,7 @@ func (u *undoer) conflict(path string, n *node, why string) {
 func expendable(file string) bool {
 	if name, inGit := journal.InGit(file); inGit {
 		return gitLock(file) || keepsObjects(file) ||
-			slices.Contains([]string{"index", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG"}, path.Base(name))
+			!namesRef(name) && slices.Contains([]string{"index", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG"}, path.Base(name))
 	}
 	return journal.Rebuildable(file) || journal.SwapFile(file)
 }

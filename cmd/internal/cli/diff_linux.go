@@ -83,6 +83,9 @@ func (r recovery) diffGoal(options *diffOptions, event []string, scope journal.S
 func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Scope) error {
 	changes, err := goal.Changes(scope)
 	problems := goal.Holes()
+	for _, note := range describe.Notes(goal, &restore.Plan{}) {
+		r.sayf("%s", note)
+	}
 	wantsGit := slices.ContainsFunc(slices.Concat(scope.Paths, scope.Globs), func(path string) bool { return strings.Contains(path+"/", ".git/") })
 	for _, change := range changes {
 		if _, inGit := journal.InGit(change.Path); inGit && !wantsGit {

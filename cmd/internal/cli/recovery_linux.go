@@ -156,6 +156,9 @@ func changedNames(plan *restore.Plan) []string {
 	const many = 4
 	names, tops := []string{}, []string{}
 	for _, step := range plan.Steps {
+		if step.Parks() {
+			continue
+		}
 		name := text.Escape(step.Path)
 		if step.IsDir() {
 			name += "/"

@@ -42,7 +42,7 @@ type DeadError struct{ Dir string }
 
 func (e *DeadError) Error() string {
 	dir := text.Quote(e.Dir)
-	return fmt.Sprintf("keepfs has stopped serving %s, so programs cannot use it. Its files are safe.\n"+
+	return fmt.Sprintf("the mount of %s is dead: its daemon has stopped serving it, so programs cannot use it. Its files are safe.\n"+
 		"To go on: keepfs mount %s, then cd . in each shell there", dir, dir)
 }
 

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -30,6 +29,7 @@ type server struct {
 	device   string // finds the mount even after a folder above it has been renamed
 	witness  *witness
 	leases   leases
+	heap     heap
 	settings config.User
 	log      *log.Logger
 	since    time.Time
@@ -155,11 +155,8 @@ func (s *server) keepBooks() error {
 }
 
 func (s *server) tend() error {
-	finished, err := s.archive.Tend(RetentionOf(s.settings))
-	if finished {
-		debug.FreeOSMemory()
-	}
-	return err
+	defer s.heap.trim()
+	return s.archive.Tend(RetentionOf(s.settings))
 }
 
 func (s *server) ownMount() (proc.Mount, bool) {

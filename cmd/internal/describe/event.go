@@ -5,6 +5,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,12 +64,16 @@ func Effect(event *journal.Event) string {
 	return strings.Join(parts, ", ") + Caveats(event)
 }
 
-func places(names []string) string {
-	first := text.Shorten(text.Escape(names[0]), 40)
-	if len(names) == journal.MaxPlaces {
-		return first + " and many more"
+func places(all []journal.Place) string {
+	heaviest := slices.MaxFunc(all, func(a, b journal.Place) int { return cmp.Compare(a.Weight, b.Weight) })
+	name := text.Shorten(text.Escape(heaviest.Name), 40)
+	switch len(all) {
+	case 1:
+		return name
+	case journal.MaxPlaces:
+		return name + " and many more"
 	}
-	return text.Some(append([]string{first}, names[1:]...), 1)
+	return fmt.Sprintf("%s and %d more", name, len(all)-1)
 }
 
 // Caveats says, after a semicolon, what of an event is not in the archive, or nothing.
