@@ -113,6 +113,16 @@ func TestUndoStopsAtLaterWorkUnlessForced(t *testing.T) {
 	}
 }
 
+func TestUndoOfAnExchangeStopsAtLaterWork(t *testing.T) {
+	w := mountedWith(t, "echo 1 > a; echo 2 > b")
+	before := w.snapshot()
+	w.event(call{Op: "exchange", Path: "a", Other: "b"})
+	w.sh("rm b")
+	w.says(w.expect(3, "keepfs", "undo", "1").stderr, "nothing was changed")
+	w.keepfs("undo", "1", "--force")
+	w.is(before)
+}
+
 func TestUndoLeavesUnrelatedLaterWork(t *testing.T) {
 	w := parallelWorld(t).furnish()
 	w.mount()

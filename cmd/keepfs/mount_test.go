@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
@@ -111,4 +112,19 @@ func TestRootAllowsOthersWithTheirOwnPermissions(t *testing.T) {
 	if asNobody("cat _archive/log || ls _archive/kept").status == 0 {
 		t.Error("another user can read the archive")
 	}
+}
+
+func TestAForegroundMountEndsWithCtrlC(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("notes", "idea")
+	command := w.in("/").command("keepfs", "mount", "--foreground", w.project)
+	stdout, err := command.StdoutPipe()
+	w.must(err, command.Start())
+	_, err = bufio.NewReader(stdout).ReadString('\n')
+	w.sh("rm notes")
+	w.must(err, command.Process.Signal(os.Interrupt), command.Wait())
+	if w.mounted() {
+		t.Error("it is still mounted")
+	}
+	w.says(w.keepfs("show", "notes").stdout, "idea")
 }

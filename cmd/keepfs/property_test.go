@@ -68,7 +68,7 @@ func (s *story) mark() {
 func everyOp() []string {
 	return []string{
 		"create", "create", "create", "mkdir", "mkdir", "append", "write", "truncate", "punch", "allocate", "mmap", "copy-range",
-		"rename", "rename", "rename", "exchange", "remove", "remove-all", "chmod", "touch", "symlink", "link",
+		"rename", "rename", "rename", "exchange", "remove", "remove-all", "chmod", "touch", "symlink", "link", "link",
 	}
 }
 
@@ -77,7 +77,7 @@ func (s *story) advance(events int) {
 	for range events {
 		var calls []call
 		var want string
-		for len(calls) == 0 || s.random.IntN(2) == 0 {
+		for range []int{1, 1, 2, 3, 10}[s.random.IntN(5)] {
 			c := s.randomCall(everyOp())
 			outcome := c.outcomeIn(s.model.project)
 			calls, want = append(calls, c), want+outcome
@@ -286,6 +286,33 @@ func TestRecoveriesMixWithWork(t *testing.T) {
 		}
 		s.rewindAtRandom(3)
 	})
+}
+
+// Random histories found these.
+func TestTangledHistories(t *testing.T) {
+	t.Parallel()
+	for _, events := range [][]string{
+		{"mv a dir/a", "mv dir a"},
+		{"ln a b", "echo new 1<> a", "rm a"},
+		{"ln a b", "echo 1 1<> a; rm b; echo 2 1<> a"},
+	} {
+		t.Run(strings.Join(events, ", "), func(t *testing.T) {
+			w := mountedWith(t, "mkdir dir; echo old > a")
+			var moments []moment
+			for _, script := range events {
+				moments = append(moments, moment{instant(), w.snapshot()})
+				w.sh(script)
+			}
+			for i, then := range slices.Backward(moments) {
+				w.keepfs("undo", fmt.Sprint(i+1))
+				w.is(then.state)
+			}
+			for _, then := range moments {
+				w.keepfs("restore", "--exact", "--at", then.at)
+				w.is(then.state)
+			}
+		})
+	}
 }
 
 func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {

@@ -82,6 +82,24 @@ func TestPruneReachesEveryKnownProject(t *testing.T) {
 	w.expect(1, "keepfs", "-C", "../second", "show", "file")
 }
 
+func TestPruneDoesNotSplitARunningCommand(t *testing.T) {
+	w := mountedWith(t, "touch a b")
+	before := w.snapshot()
+	w.sh("rm a; setsid -w keepfs prune; rm b")
+	w.keepfs("undelete")
+	w.is(before)
+}
+
+func TestInstallingTheTimer(t *testing.T) {
+	w := parallelWorld(t)
+	install := []string{"env", "PATH=" + w.home, scratch("bin/keepfs"), "prune", "--install-timer"}
+	w.says(w.expect(3, install...).stderr, "crontab", "prune --all-projects")
+	w.sh(`printf '%s\n' '#!/bin/sh' 'echo "$*" >> ~/calls' > ~/systemctl; chmod +x ~/systemctl`)
+	w.expect(0, install...)
+	w.says(w.read("../calls"), "--user enable --now keepfs-prune.timer")
+	w.says(w.read("../.config/systemd/user/keepfs-prune.service"), scratch("bin/keepfs"), "prune --all-projects")
+}
+
 func TestVerifyRepairsTheIndex(t *testing.T) {
 	w := mountedWith(t, "echo idea > notes")
 	w.sh("rm notes")
