@@ -31,6 +31,9 @@ func Effect(event *journal.Event) string {
 	if tally.LastReal == 0 {
 		counts = tally.All
 	}
+	if counts.Deleted > 0 && tally.All.Deleted > counts.Deleted { // rebuildable files went too, and come back too
+		counts.Deleted, counts.Bytes = tally.All.Deleted, tally.All.Bytes
+	}
 	counts.Created = tally.All.Created
 	if event.Recovery {
 		made = "restored"

@@ -1,0 +1,47 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// TestExamples types the console blocks of each page into one shell, in a furnished project.
+// Their output must be the page's, but for times of day.
+func TestExamples(t *testing.T) {
+	block, clock := regexp.MustCompile("(?s)```console\n(.*?)```"), regexp.MustCompile(`\d\d:\d\d:\d\d`)
+	for _, page := range []string{"README.md", "docs/lost-files.md", "docs/format.md"} {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).furnish()
+			script, want := "set -m; exec 2>&1\n", "" // with job control, each line is an event
+			for _, example := range block.FindAllStringSubmatch(w.read(source(page)), -1) {
+				for line := range strings.Lines(example[1]) {
+					if strings.HasPrefix(line, "$ ") || strings.HasPrefix(line, "> ") {
+						script += line[2:]
+					} else {
+						want += line
+					}
+				}
+			}
+			w.write("../example", script)
+			got := strings.ReplaceAll(w.expect(0, "bash", "../example").stdout, w.home, "~")
+			if want == "" || clock.ReplaceAllString(got, "") != clock.ReplaceAllString(want, "") {
+				t.Errorf("the page has:\n%s\nbut it prints:\n%s", want, got)
+			}
+		})
+	}
+}
+
+func TestTheDocumentedSettingsAreAccepted(t *testing.T) {
+	w := newWorld(t)
+	page, err := os.ReadFile(source("docs/settings.md"))
+	w.must(err)
+	w.write("../.config/keepfs/config.toml", string(regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(page)[1]))
+	if w.mount(); !w.mounted() {
+		t.Error("not mounted")
+	}
+}
