@@ -3,8 +3,10 @@ package backup
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/gitstate"
@@ -19,6 +21,7 @@ type Plan struct {
 	// Missed says what could not be read, and so is not in the backup.
 	Missed []error
 
+	project string
 	files   []file
 	bundles []bundle
 }
@@ -29,13 +32,14 @@ type file struct {
 }
 
 type bundle struct {
-	name string // in the zip
-	repo gitstate.Repo
+	name   string // in the zip
+	folder string // of the repository, in the project
+	repo   gitstate.Repo
 }
 
 // NewPlan looks through the project at the absolute, physical path. Only the end of ctx is an error.
 func NewPlan(ctx context.Context, project string) (*Plan, error) {
-	p := &Plan{}
+	p := &Plan{project: project}
 	bundled := map[string]bool{}
 	if repo, ok := gitstate.Find(project); ok && repo.Root != project {
 		p.miss(p.addRepository(ctx, repo, "", bundled)) // the project is a part of it
@@ -55,7 +59,35 @@ func NewPlan(ctx context.Context, project string) (*Plan, error) {
 		p.files = append(p.files, file{name, item})
 		p.miss(p.Add(ctx, item))
 	}
+	for _, b := range p.bundles {
+		p.miss(p.addLargeFiles(ctx, b))
+	}
+	p.makeWayForBundles()
 	return p, ctx.Err()
+}
+
+// addLargeFiles plans the Git LFS files of unpushed commits, of which b holds only pointers.
+func (p *Plan) addLargeFiles(ctx context.Context, b bundle) error {
+	names, err := b.repo.UnpushedLFS(ctx)
+	for _, name := range names {
+		f := file{name: path.Join(b.folder, name)}
+		f.Path, f.Kind = filepath.Join(p.project, f.name), gitstate.Edited
+		if info, err := os.Lstat(f.Path); err == nil && !slices.ContainsFunc(p.files, func(other file) bool { return other.name == f.name }) {
+			f.Info = info
+			p.files = append(p.files, f)
+			p.miss(p.Add(ctx, f.Item))
+		}
+	}
+	return err
+}
+
+// makeWayForBundles renames the bundles that unzipping an earlier backup left in the project.
+func (p *Plan) makeWayForBundles() {
+	for _, b := range p.bundles {
+		if i := slices.IndexFunc(p.files, func(f file) bool { return f.name == b.name }); i >= 0 {
+			p.files[i].name += p.files[i].Info.ModTime().Format(".2006-01-02-150405")
+		}
+	}
 }
 
 // addRepository plans a bundle, unless another worktree's holds the same commits.
@@ -76,7 +108,7 @@ func (p *Plan) addRepository(ctx context.Context, repo gitstate.Repo, folder str
 		p.Stashes += history.Stashes
 	}
 	bundled[objects] = true
-	p.bundles = append(p.bundles, bundle{path.Join(bundleFolder, folder, "unpushed.bundle"), repo})
+	p.bundles = append(p.bundles, bundle{path.Join(bundleFolder, folder, "unpushed.bundle"), folder, repo})
 	return nil
 }
 

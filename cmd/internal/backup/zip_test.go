@@ -72,3 +72,22 @@ func TestBundleGivesBackCommitsAndEveryStash(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEarlierBundleDoesNotShadowTheNewOne(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, "git commit -qam second; mkdir .keepfs-backup; echo old > .keepfs-backup/unpushed.bundle")
+	plan, entries := backUp(t, dir, func() {})
+	if len(entries) != len(plan.Names()) || entries[".keepfs-backup/unpushed.bundle"] == "old\n" {
+		t.Errorf("got %q", plan.Names())
+	}
+}
+
+func TestHoldsUnpushedLargeFiles(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, `echo '*.bin filter=lfs' > .gitattributes; echo a > pushed.bin; git add .; git commit -qm a; git push -q
+		for name in one two; do echo $name > $name.bin; git add .; git commit -qm $name; done`)
+	_, entries := backUp(t, dir, func() {})
+	if entries["one.bin"] != "one\n" || entries["two.bin"] != "two\n" || entries["pushed.bin"] != "" {
+		t.Errorf("got %q", entries)
+	}
+}

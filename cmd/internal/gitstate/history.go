@@ -32,6 +32,22 @@ func (r Repo) Stashes(ctx context.Context) []string {
 	return strings.Fields(out)
 }
 
+// UnpushedLFS returns the Git LFS files that the current branch's unpushed commits changed, relative
+// to the folder given to [Find].
+func (r Repo) UnpushedLFS(ctx context.Context) ([]string, error) {
+	large, err := r.List(ctx, "ls-files", "-z", "--", ":(attr:filter=lfs)")
+	if len(large) == 0 {
+		return nil, err
+	}
+	changed, err := r.List(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--relative", "--root", "-c",
+		"--ignore-missing", "HEAD", "--not", "--remotes", "--")
+	slices.Sort(changed)
+	return slices.DeleteFunc(large, func(name string) bool {
+		_, found := slices.BinarySearch(changed, name)
+		return !found
+	}), err
+}
+
 // Bundle writes a git bundle of what no remote has. Stash N is in it as refs/stashes/N: the header
 // is written here because `git bundle` takes only refs, and older stashes have none.
 func (r Repo) Bundle(ctx context.Context, w io.Writer) error {
