@@ -35,6 +35,13 @@ func newGuardInstallCommand(a *app, shared *guardOptions) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Add the guard to an agent's settings",
+		Long: `Add the guard's hooks to a coding agent's settings, and for Claude Code its
+permissions.deny rules too. The file is the project's (.claude/settings.json,
+.codex/hooks.json, .gemini/settings.json or .cursor/hooks.json), or with --user
+the one in your home folder.
+
+Everything else in the file is kept, and installing twice changes nothing.
+A file that does not parse is refused. 'keepfs guard uninstall' takes it out.`,
 		Example: `  keepfs guard install
   keepfs guard install --user --agent codex`,
 		Args: cobra.NoArgs,

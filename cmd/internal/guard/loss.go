@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -37,6 +38,10 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 			continue
 		}
 		j.kept = j.kept || j.zone(e.Path) == mounted
+		if j.keptByRun(e) {
+			j.kept = true
+			continue
+		}
 		// Installing a new build of a program replaces the old one.
 		if j.safeThroughout(e.Path) || e.Kind == effect.Overwrite && compiled(e.Path) {
 			continue
@@ -59,6 +64,12 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 	}
 	return objection{decision: Block, reason: fmt.Sprintf("%s would lose what git cannot give back: %s, in %s. %s",
 		cite(l.first), amount, text.Some(l.names, 5), advice(l.zone))}, true
+}
+
+// keptByRun reports whether `keepfs run` will have mounted the project by the time e happens in it.
+func (j *judge) keptByRun(e effect.Effect) bool {
+	return e.RunFrom != "" && runtime.GOOS == "linux" && len(j.user.Exclude) == 0 && j.zone(e.Path) != outside &&
+		within(e.RunFrom, j.project) && within(e.Path, j.project) && j.projectOf(e.RunFrom) == j.project
 }
 
 func (j *judge) count(l *loss, item gitstate.Item, e effect.Effect) {
@@ -127,25 +138,30 @@ func (j *judge) wouldMiss(item gitstate.Item) bool {
 	case item.Kind == gitstate.Edited:
 		return true
 	}
-	return !scratchFile(relative, place.zone != outside) && (item.Kind != gitstate.Ignored || !buildOutput(item) && !compiled(item.Path))
+	// In an ignored folder such as data/ or runs/, a log may be all there is to show for the work.
+	folder := strings.ToLower(filepath.Base(item.IgnoredAs))
+	logsAreScratch := place.zone != outside && (item.Kind != gitstate.Ignored || strings.Contains(folder, "log"))
+	return !scratchFile(relative, logsAreScratch) && (item.Kind != gitstate.Ignored || !buildOutput(item) && !compiled(item.Path))
 }
 
 // scratchFile reports whether the name says that a program made the file for its own use.
-func scratchFile(relative string, inProject bool) bool {
+func scratchFile(relative string, logsToo bool) bool {
 	extension := filepath.Ext(relative)
-	return journal.SwapFile(relative) || inProject && extension == ".log" ||
+	return journal.SwapFile(relative) || logsToo && extension == ".log" ||
 		slices.Contains([]string{".tmp", ".temp", ".pid", ".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".orig", ".rej"}, extension) ||
 		slices.Contains([]string{"nohup.out", "Thumbs.db", ".coverage"}, filepath.Base(relative))
 }
 
-// buildOutput reports whether an ignored file is ignored for lying in a folder that builds write.
+// buildOutput reports whether an ignored file is a lock file, or lies in a folder that builds write.
 // A name is weaker evidence than the archive and backup accept, but blocking `rm -rf dist` gets a
 // guard switched off.
 func buildOutput(item gitstate.Item) bool {
 	return slices.ContainsFunc(strings.Split(item.IgnoredAs, "/"), func(name string) bool {
 		return strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-") || slices.Contains([]string{
 			"dist", "build", "_build", "target", "obj", "coverage", "htmlcov", "_site", "vendor", "Pods", "zig-out",
-			".venv", "venv", ".cache", ".angular", ".nyc_output", "tmp", "temp", ".tmp",
+			".venv", "venv", ".cache", ".angular", ".nyc_output", "tmp", "temp", ".tmp", ".output", ".docusaurus", ".expo",
+			"storybook-static", "playwright-report", "test-results", ".terraform", "DerivedData",
+			"package-lock.json", "yarn.lock", "pnpm-lock.yaml", "Cargo.lock", "poetry.lock", "uv.lock", "Gemfile.lock", "composer.lock",
 		}, name)
 	})
 }

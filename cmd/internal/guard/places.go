@@ -90,6 +90,11 @@ func findPlaces(dir string) *places {
 // is mounted or has an archive, else the git top level, else the nearest with rules, else dir.
 func ProjectOf(dir string) string { return findPlaces(dir).project }
 
+func (p *places) projectOf(dir string) string {
+	project, _ := p.findProject(dir)
+	return project
+}
+
 func (p *places) findProject(dir string) (project string, marked bool) {
 	for _, above := range ancestors(dir) {
 		if slices.Contains(p.mounts, above) || hasArchive(above) {

@@ -29,8 +29,14 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 			does = "would switch keepfs off"
 		}
 	case effect.Remove, effect.Move, effect.Erase, effect.Overwrite, effect.Modify:
-		if path, ok := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move); ok {
-			does = fmt.Sprintf("would change or remove %s, on which keepfs's protection rests", j.name(path))
+		path, ok := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move)
+		cleans := effect.Program(e.Command[0]) == "git" && slices.Contains(e.Command, "clean")
+		if !ok || cleans && j.isArchive(path) && j.keptByRun(e) { // the mount hides the archive from git
+			break
+		}
+		does = fmt.Sprintf("would change or remove %s, on which keepfs's protection rests", j.name(path))
+		if cleans {
+			does += fmt.Sprintf(" (`-e %s` leaves it out, except with -X)", j.name(path))
 		}
 	}
 	if does == "" {

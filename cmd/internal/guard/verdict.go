@@ -171,7 +171,7 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 	case e.Kind == effect.RemoteDelete:
 		reason = "would delete files on another machine, where nothing keeps them. " +
 			"Leave out --delete, or see what would go with --dry-run."
-	case e.Kind == effect.DropStash && j.zone(e.Path).loses():
+	case e.Kind == effect.DropStash && j.zone(e.Path).loses() && !j.keptByRun(e):
 		reason = "would drop stashed changes that no commit holds. Use `git stash pop` or `git stash branch NAME`."
 	case e.Kind == effect.Move && within(j.project, e.Path) && j.zone(j.project) != temporary:
 		reason = "would move the project itself, away from the programs that work in it and from its protection. " +

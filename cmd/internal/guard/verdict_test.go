@@ -87,7 +87,8 @@ func TestStateOfTheDisk(t *testing.T) {
 		excludes = `mkdir -p ~/.config/keepfs; echo 'exclude = ["*.json"]' > ~/.config/keepfs/config.toml`
 		rules    = `printf '%s\n' '[[guard.rule]]' 'path = "data/"' 'reason = "the real character"' '[[guard.rule]]' 'command = "npm run db:*"' \
 			'action = "ask"' '[[guard.rule]]' 'command = "git push * main"' '[[guard.rule]]' 'path = "*.md"' > .keepfs.toml`
-		clean = "git checkout -q .; git clean -qfdx; "
+		oldEnv = "git add -f .env; git commit -qm x; git branch old; git rm -q --cached .env; git commit -qm y; echo TOKEN=2 > .env; "
+		clean  = "git checkout -q .; git clean -qfdx; "
 	)
 	for _, test := range []struct {
 		setup   string
@@ -103,6 +104,23 @@ func TestStateOfTheDisk(t *testing.T) {
 		{"", bare, "git stash drop", Pass, ""},
 		{"", bare, "git stash; git stash drop", Block, "stash"},
 		{"", bare, "rm -rf .git", Pass, ""},
+		{"", bare, "git stash push -m x src/main.js && git stash drop", Block, "stash"},
+		{"git checkout -q .", bare, "git stash -u && git stash drop", Block, "stash"},
+		{"git checkout -q .", bare, "git add -A && git reset --hard", Block, "notes.txt"},
+		{oldEnv, bare, "git checkout old", Block, ".env"},
+		{oldEnv, bare, "git switch old", Block, ".env"},
+		{oldEnv, bare, "git switch -c new", Pass, ""},
+		{"mkdir _archive; echo 1 > _archive/FORMAT", bare, "keepfs run -- git clean -fdx", Pass, ""},
+		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fdx -e .claude/settings.json", Pass, ""},
+		{"git add src", bare, "git commit -m x && git reset --hard", Pass, ""},
+		{"echo x > data/chat.log", bare, "rm data/chat.log", Block, "chat.log"},
+		{"echo logs/ >> .gitignore; mkdir logs; echo x > logs/a.log", bare, "rm -r logs", Pass, ""},
+		{"echo yarn.lock >> .gitignore; echo x > yarn.lock", bare, "rm -rf node_modules yarn.lock", Pass, ""},
+		{"cp src/main.js src/main.js.bak", bare, "mv src/main.js.bak src/main.js", Pass, ""},
+		{"echo x > .env.example", bare, "mv .env.example .env", Block, ".env"},
+		{"mkdir .claude; echo {} > .claude/settings.json", bare, "cp -r . ../copy; rsync -a ./ ../mirror/", Pass, ""},
+		{"mkdir new; echo {} > new/settings.json", mounted, "cp -r new .gemini", Block, "no bypass"},
+		{excludes, bare, "keepfs run -- rm -r data", Block, "data/hero.json"},
 		{"git commit -qam x", bare, "rm -rf .git", Block, "1 unpushed commit"},
 		{"git add src", bare, "git checkout -- .", Pass, ""},
 		{"git add src", bare, "git reset --hard", Block, "src/main.js"},

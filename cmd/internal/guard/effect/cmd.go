@@ -81,6 +81,9 @@ func (s *cmdShell) line(line string) {
 		if i++; first(after(words, i)) == ">" {
 			kind, i = Modify, i+1
 		}
+		if kind == Overwrite && oneOf(strings.ToLower(strings.Join(args, " ")), "type nul", "echo.", "break") {
+			kind = Erase
+		}
 		s.with(words).write(kind, s.paths([]string{first(after(words, i))})...)
 	}
 	s.command(args)
@@ -145,6 +148,8 @@ func (s *cmdShell) command(args []string) {
 		}
 	case "cd", "chdir", "pushd":
 		s.dir = c.enterIfThere(first(s.paths([]string{strings.Join(operands, " ")})))
+	case "cd..":
+		s.dir = filepath.Dir(s.dir)
 	case "rd", "rmdir":
 		c.remove(recursive, s.paths(operands)...)
 	case "del", "erase":

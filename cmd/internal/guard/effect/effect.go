@@ -36,6 +36,8 @@ type Effect struct {
 	Command []string
 	// Bypass is whether BypassVariable is set to 1 on that command, or on one that started it.
 	Bypass bool
+	// RunFrom is the folder of the `keepfs run` that starts that command, if one does.
+	RunFrom string
 }
 
 // BypassVariable asks the guard to let one command pass.
@@ -123,12 +125,14 @@ type analysis struct {
 	made  map[string]bool   // folders
 	moved map[string]string // new path to today's path
 	gone  map[string]bool   // today's paths that were moved away
+	wrote map[string]bool   // files
 	saved map[string]saved  // by working tree
 }
 
 func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
-		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{}, saved: map[string]saved{},
+		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{},
+		wrote: map[string]bool{}, saved: map[string]saved{},
 	}
 }
 

@@ -16,7 +16,7 @@ func (c call) changeFiles(name string, args []string) {
 	case "rm", "unlink", "srm":
 		o := parseOptions(args, "")
 		c.remove(o.has("-r", "-R", "--recursive"), o.operands...)
-	case "rimraf":
+	case "rimraf", "del-cli":
 		c.remove(true, parseOptions(args, "").operands...)
 	case "rmdir":
 		c.remove(false, parseOptions(args, "").operands...)
@@ -45,7 +45,17 @@ func (c call) changeFiles(name string, args []string) {
 	case "chmod", "chown", "chgrp", "chattr", "setfacl", "ed", "ex", "vi", "vim", "nvim", "nano":
 		c.touch(Modify, parseOptions(args, "-c").operands...)
 	case "patch":
-		c.touch(Modify, first(parseOptions(args, "-p -i -d").operands))
+		o := parseOptions(args, "-p -i -d --input")
+		if len(o.operands) == 0 && !o.has("--dry-run") {
+			c.applyDiff(c.input(o.values("-i", "--input")))
+		}
+		c.touch(Modify, first(o.operands))
+	case "sd":
+		c.touch(Modify, after(parseOptions(args, "-f -n").operands, 2)...)
+	case "scp":
+		if o := parseOptions(args, "-i -o -P -F -J -l -c -S"); !isRemote(last(o.operands)) {
+			c.transfer("cp", options{operands: o.operands})
+		}
 	case "sed", "perl", "ruby", "yq":
 		if o := parseOptions(args, "-e -f -I -M --expression --file"); o.has("-i", "--in-place", "--inplace") {
 			c.touch(Modify, o.operands...)
@@ -86,6 +96,7 @@ func (c call) write(kind Kind, names ...string) {
 		stream := oneOf(name, "-", "/dev/null", "/dev/stdout", "/dev/stderr") || strings.HasPrefix(name, "/dev/fd/")
 		if !stream && !c.isDir(c.path(name)) {
 			c.touch(kind, name)
+			c.wrote[c.path(name)] = c.wrote[c.path(name)] || kind == Overwrite
 		}
 	}
 }
@@ -170,9 +181,11 @@ func (c call) move(source, target string, replaces bool) {
 	c.touch(Move, source)
 	origin := c.today(from)
 	switch {
+	case to == os.DevNull:
+		c.touch(Remove, source)
 	case !replaces || c.isDir(to):
 		c.touch(Modify, target)
-	case exists(origin):
+	case exists(origin) && !c.wrote[from] && !isDraftOf(from, to):
 		c.touch(Remove, target)
 	default:
 		c.touch(Overwrite, target) // `filter file > new && mv new file` is an edit
@@ -182,6 +195,12 @@ func (c call) move(source, target string, replaces bool) {
 		delete(c.moved, from)
 		c.gone[from], c.moved[to] = true, origin
 	}
+}
+
+// isDraftOf reports whether the names say that draft is another version of file.
+func isDraftOf(draft, file string) bool {
+	suffix, ok := strings.CutPrefix(filepath.Base(draft), filepath.Base(file))
+	return ok && oneOf(suffix, ".new", ".tmp", ".bak", ".orig", ".backup", "~")
 }
 
 func (c call) copy(source, target string) {
@@ -196,7 +215,8 @@ func (c call) copy(source, target string) {
 // eachCounterpart visits the place under target of each file under the folder source. To stay
 // quick it enters only folders that target has already, and hidden ones, where settings live.
 func (c call) eachCounterpart(source, target string, visit func(path string)) {
-	if !isRealDir(source) || c.stopped() {
+	// In a new copy of a project there is nothing to lose, and no agent reads its settings yet.
+	if !isRealDir(source) || c.stopped() || !exists(target) && !strings.HasPrefix(filepath.Base(target), ".") {
 		return
 	}
 	entries, _ := os.ReadDir(source) // what cannot be read cannot be copied

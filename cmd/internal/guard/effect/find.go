@@ -188,6 +188,12 @@ func (s *search) parseExec(inItsFolder bool) test {
 	}
 	s.hasAction = true
 	if !s.with(supply(command, "{}", unknown)).changesFiles() {
+		if oneOf(first(command), "echo", "realpath", "dirname") { // which may feed xargs or a shell
+			return func(file *found) truth {
+				s.printed.WriteString(s.with(supply(command, "{}", file.name)).run().text())
+				return yes
+			}
+		}
 		return always(maybe)
 	}
 	s.destructive = true

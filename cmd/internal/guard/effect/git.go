@@ -62,14 +62,23 @@ func (g gitCall) subcommand(name string, args []string) output {
 		}
 	case "ls-files", "diff":
 		return func() string { return g.listing(name, parseOptions(args, "")) }
+	case "status":
+		return func() string { return g.status(parseOptions(args, "")) }
+	case "apply":
+		if o := parseOptions(args, "-p -C"); !o.has("--check", "--stat", "--numstat", "--cached") {
+			g.applyDiff(g.input(o.operands))
+		}
 	case "add", "commit", "stash":
 		g.save(name, parseOptions(args, "-m -F -C --message --file"))
-	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "submodule":
+	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "read-tree", "submodule":
+		if name == "worktree" && first(args) == "list" {
+			return func() string { return g.worktrees(args[1:]) }
+		}
 		if g.acts++; g.inRepo {
 			g.discard(name, args)
 		}
-	case "", "status", "log", "show", "branch", "fetch", "pull", "merge", "rebase", "tag", "remote", "config", "blame",
-		"grep", "describe", "cherry-pick", "revert", "apply", "reflog", "rev-list", "cat-file", "merge-base", "bisect":
+	case "", "log", "show", "branch", "fetch", "pull", "merge", "rebase", "tag", "remote", "config", "blame",
+		"grep", "describe", "cherry-pick", "revert", "reflog", "rev-list", "cat-file", "merge-base", "bisect":
 		// Common, and no alias can take their names: spare them the look-up.
 	default:
 		return g.alias(name, args)
@@ -108,85 +117,5 @@ func (g gitCall) push(o options) {
 	// --force and "+" override a lease given beside them.
 	if (forcedRef || o.has("-f", "--force", "--mirror")) && !o.has("-n", "--dry-run") {
 		g.emit(ForcePush, "")
-	}
-}
-
-// listing returns the file names that ls-files or diff --name-only prints.
-func (g gitCall) listing(name string, o options) string {
-	if !g.inRepo {
-		return unknown
-	}
-	query, end := []string{"ls-files", "-z"}, "\n"
-	for _, given := range o.given {
-		switch {
-		case given.name == "-z":
-			end = "\x00"
-		case name == "diff" && given.name == "--name-only" && len(o.operands) == 0:
-			var names []string
-			for _, change := range g.changes() {
-				names = append(names, strings.TrimPrefix(change.Path, g.repo.Root+string(filepath.Separator)))
-			}
-			return printedLines(names)
-		case name == "ls-files" && oneOf(given.name, "-o", "-i", "-c", "--others", "--ignored", "--cached", "--exclude-standard", "--directory"):
-			query = append(query, given.name)
-		default:
-			return unknown
-		}
-	}
-	names, err := g.repo.List(g.ctx, slices.Concat(query, []string{"--"}, o.operands)...)
-	if err != nil || name == "diff" {
-		return unknown
-	}
-	return strings.Join(append(names, ""), end)
-}
-
-// saved is what git commands earlier in the line will have put into a commit or a stash.
-type saved struct {
-	addedAll                  bool
-	edits, untracked, ignored bool
-	stashed                   bool // there is a new stash
-	applied                   bool // the working tree holds a stash's changes
-}
-
-func (g gitCall) save(name string, o options) {
-	if !g.inRepo {
-		return
-	}
-	s := g.saved[g.repo.Root]
-	switch action := first(o.operands); {
-	case name == "add":
-		s.addedAll = s.addedAll || o.has("-A", "--all") && action == "" || action != "" && g.target(action) == g.repo.Root
-	case name == "commit":
-		s.edits = s.edits || s.addedAll || o.has("-a", "--all")
-		s.untracked = s.untracked || s.addedAll
-	case action == "apply":
-		s = saved{applied: true}
-	case action == "pop":
-		s = saved{}
-	case action == "clear", action == "drop" && !s.applied:
-		if s.stashed && len(g.changes()) > 0 || len(g.repo.Stashes(g.ctx)) > 0 {
-			dir, _ := g.repo.CommonDir(g.ctx) // git has just answered for this repository
-			g.emit(DropStash, Physical(dir))
-		}
-	case action == "save", oneOf(action, "", "push") && len(o.operands) <= 1 && !o.has("-p", "--patch", "--staged"):
-		s.stashed, s.edits = true, true
-		s.ignored = s.ignored || o.has("-a", "--all")
-		s.untracked = s.untracked || s.ignored || o.has("-u", "--include-untracked")
-		if s.untracked {
-			g.stashUntracked(s.ignored)
-		}
-	}
-	g.saved[g.repo.Root] = s
-}
-
-// stashUntracked loses nothing, but may take away an agent's settings or a path with a rule.
-func (g gitCall) stashUntracked(ignoredToo bool) {
-	exclusion := "--exclude-standard"
-	if ignoredToo {
-		exclusion = "--exclude=node_modules/" // slow to list
-	}
-	names, _ := g.repo.List(g.ctx, "ls-files", "-z", "--others", "--full-name", exclusion, "--", ":/") // git stash would fail too
-	for _, name := range names {
-		g.touchPath(Move, filepath.Join(g.repo.Root, name))
 	}
 }

@@ -24,12 +24,14 @@ func (g gitCall) discard(name string, args []string) {
 		g.worktree(first(o.operands), first(after(o.operands, 1)))
 	case name == "submodule":
 		g.submodule(args, o)
-	case name == "reset" && o.has("--hard"):
+	case name == "reset" && o.has("--hard"), name == "read-tree" && o.has("--reset") && o.has("-u"):
 		g.revert(true)
 		g.replaceUntracked(first(o.operands))
 	case name == "switch" && forced:
 		g.revert(true)
 		g.replaceUntracked(last(o.operands))
+	case name == "switch" && !o.has("--no-overwrite-ignore"):
+		g.replaceIgnored(last(o.operands))
 	case name == "checkout":
 		g.checkout(o, forced)
 	case name == "checkout-index" && forced:
@@ -55,11 +57,14 @@ func (g gitCall) changes(pathspecs ...string) []gitstate.Change {
 
 // revert discards the unstaged changes to matching files, and with staged the others too.
 func (g gitCall) revert(staged bool, pathspecs ...string) {
-	if g.saved[g.repo.Root].edits {
-		return
+	s := g.saved[g.repo.Root]
+	if staged && s.addedAll && !s.untracked && len(pathspecs) == 0 { // once added, new files go too
+		for _, name := range g.untracked("--exclude-standard") {
+			g.touchPath(Remove, filepath.Join(g.repo.Root, name))
+		}
 	}
 	for _, change := range g.changes(pathspecs...) {
-		if (staged || change.Unstaged) && exists(change.Path) {
+		if !s.holds(change, staged) && exists(change.Path) {
 			g.touchPath(Remove, change.Path)
 		}
 	}
@@ -67,16 +72,33 @@ func (g gitCall) revert(staged bool, pathspecs ...string) {
 
 // replaceUntracked removes the untracked and ignored files at paths that revision would fill.
 func (g gitCall) replaceUntracked(revision string, pathspecs ...string) {
-	if revision == "" || revision == "HEAD" || strings.HasPrefix(revision, "-") {
-		return
-	}
-	query := []string{"diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D", revision, "--"}
-	names, _ := g.repo.List(g.ctx, append(query, pathspecs...)...) // fails for a revision that is not there yet
-	for _, name := range names {
-		if path := filepath.Join(g.repo.Root, name); exists(path) {
+	g.touch(Remove, g.inTheWay(revision, pathspecs...)...)
+}
+
+// replaceIgnored follows a plain change of branch. Git stops for an untracked file that is in the
+// way, but silently overwrites an ignored one.
+func (g gitCall) replaceIgnored(revision string) {
+	for _, path := range g.inTheWay(revision) {
+		if _, err := g.repo.Query(g.ctx, "check-ignore", "--quiet", "--", path); err == nil {
 			g.touchPath(Remove, path)
 		}
 	}
+}
+
+// inTheWay returns the files that revision tracks, and that are there without being tracked now.
+func (g gitCall) inTheWay(revision string, pathspecs ...string) []string {
+	if revision == "" || revision == "HEAD" || strings.HasPrefix(revision, "-") {
+		return nil
+	}
+	query := []string{"diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D", revision, "--"}
+	names, _ := g.repo.List(g.ctx, append(query, pathspecs...)...) // fails for a revision that is not there yet
+	var paths []string
+	for _, name := range names {
+		if path := filepath.Join(g.repo.Root, name); exists(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func (g gitCall) checkout(o options, forced bool) {
@@ -94,6 +116,8 @@ func (g gitCall) checkout(o options, forced bool) {
 	case forced:
 		g.revert(true)
 		g.replaceUntracked(revision)
+	case !o.has("--no-overwrite-ignore"):
+		g.replaceIgnored(revision)
 	}
 }
 

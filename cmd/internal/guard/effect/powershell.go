@@ -131,6 +131,9 @@ func (ps *powerShell) stage(tokens []psToken, piped objects) objects {
 		ps.forEach("_", piped(), tokens[len(tokens)-1].inner)
 		return these(unknown)
 	}
+	if name := strings.ToLower(tokens[0].text); piped != nil && oneOf(name, "where-object", "where", "?") {
+		return ps.where(tokens[1:], piped)
+	}
 	var arguments []psArgument
 	for i, token := range tokens {
 		var previous psToken

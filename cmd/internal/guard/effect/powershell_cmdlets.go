@@ -136,6 +136,10 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 		return these(ps.dir)
 	case "sort-object", "get-item", "gi", "resolve-path", "convert-path":
 		return these(sources()...)
+	case "select-object", "select":
+		if piped != nil && strings.EqualFold(last(args), "fullname") {
+			return piped
+		}
 	case "join-path":
 		return these(strings.Join(slices.Concat(p.take("-path"), p.take("-childpath")), "/"))
 	case "get-childitem", "gci", "ls", "dir":
@@ -167,6 +171,9 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 
 func (ps *powerShell) writeCmdlet(c call, name string, p *psParameters) {
 	paths := ps.paths(p.take("-path", "-literalpath", "-filepath"))
+	if p.has("-name") {
+		paths = ps.paths([]string{filepath.Join(first(paths), first(p.named["-name"]))})
+	}
 	switch {
 	case oneOf(name, "mkdir", "md"), strings.EqualFold(first(p.named["-itemtype"]), "directory"):
 		for _, path := range paths {

@@ -83,6 +83,14 @@ func (l *psLexer) tokens(closing string) []psToken {
 			tokens = append(tokens, psToken{text: l.until("\n'@"), quoted: true})
 		case l.skip(`@"`):
 			tokens = append(tokens, psToken{text: l.until("\n\"@"), quoted: true})
+		case l.skip("\u2013"), l.skip("\u2014"): // PowerShell takes these dashes for a hyphen
+			word := psToken{}
+			if l.rest != "" {
+				word = l.word()
+			}
+			word.text = "-" + word.text
+			tokens = append(tokens, word)
+		case l.skip("[string]"), l.skip("[string[]]"):
 		case l.skip("="):
 			tokens = append(tokens, psToken{text: "="})
 		default:

@@ -43,6 +43,12 @@ func (c call) prints(name string, args []string) output {
 		return func() string { return c.someLines(name, args) }
 	case "grep", "egrep":
 		return func() string { return c.grep(parseOptions(args, "-e")) }
+	case "cut":
+		return func() string { return c.cut(parseOptions(args, "-d -f -c -b")) }
+	case "awk", "gawk":
+		return func() string { return c.awk(parseOptions(args, "-F -v -f")) }
+	case "sed":
+		return func() string { return c.sed(args) }
 	case "tr":
 		if len(args) == 2 && len(unescape(args[0])) == 1 && len(unescape(args[1])) == 1 {
 			return func() string { return strings.ReplaceAll(c.stdin.text(), unescape(args[0]), unescape(args[1])) }
@@ -185,6 +191,8 @@ func (c call) someLines(program string, args []string) string {
 	switch {
 	case len(o.given) == 0:
 		n = 10
+	case n < 0 && program == "head":
+		n = max(len(lines)+n, 0)
 	case err != nil || n < 0:
 		return unknown
 	}
@@ -220,7 +228,11 @@ func (c call) grep(o options) string {
 	if err != nil || !Known(expression) || len(expression) > maxPath {
 		return unknown
 	}
-	return printedLines(slices.DeleteFunc(c.input(files).lines(), func(line string) bool {
+	lines := c.input(files).lines()
+	if !o.has("-v") && namesKeepfs(expression) && slices.Equal(lines, []string{unknown}) { // ps aux | grep keepfs
+		return keepfsProcess + "\n"
+	}
+	return printedLines(slices.DeleteFunc(lines, func(line string) bool {
 		return Known(line) && matcher.MatchString(line) == o.has("-v")
 	}))
 }

@@ -48,8 +48,10 @@ func (c call) run() output {
 		c.keepfs(args)
 	case "fusermount", "fusermount3", "umount":
 		c.unmount(name, args)
-	case "kill", "pkill", "killall":
+	case "kill", "pkill", "killall", "taskkill", "stop-process", "spps":
 		c.kill(name, args)
+	case "robocopy":
+		c.robocopy(args)
 	case "apply_patch":
 		c.applyPatch(first(args) + "\n" + c.stdin.text())
 	default:
@@ -63,14 +65,32 @@ func (c call) run() output {
 }
 
 func (c call) keepfs(args []string) {
-	o := parseOptions(args, "-C --directory --agent --also --allow --sandbox --older-than --max-size --path")
-	dryRun := o.has("--dry-run") && oneOf(o.value("--dry-run"), "", "true")
+	const valued = "-C --directory --agent --also --allow --sandbox --older-than --max-size --path"
+	o := parseOptions(args, valued)
+	on := func(o options, names ...string) bool {
+		return o.has(names...) && oneOf(o.value(names...), "", "true")
+	}
 	switch command := first(o.operands); {
+	case !Known(command):
+		c.acts++ // xargs may add the command
 	case command == "run":
-		c.with(o.operands[1:]).run()
-	case dryRun, o.has("-h", "--help"):
-	case oneOf(command, "prune", "unmount"), command == "guard" && first(o.operands[1:]) == "uninstall":
+		// The options after CMD's first word are its own.
+		own := parseLeadingOptions(slices.Delete(slices.Clone(args), slices.Index(args, "run"), slices.Index(args, "run")+1), valued)
+		if !on(own, "--dry-run") {
+			c.keepfsRun(own)
+		}
+	case on(o, "--dry-run"), on(o, "-h", "--help"):
+	case oneOf(command, "prune", "unmount", "umount"), command == "guard" && first(o.operands[1:]) == "uninstall":
 		c.emit(SwitchOff, "")
+	}
+}
+
+func (c call) keepfsRun(o options) {
+	c.dir = c.target(o.value("-C", "--directory"))
+	start := len(c.effects)
+	c.with(o.operands).run()
+	for i := start; i < len(c.effects); i++ {
+		c.effects[i].RunFrom = c.dir
 	}
 }
 
@@ -109,22 +129,6 @@ func (c call) kill(name string, args []string) {
 
 // namesKeepfs reports whether a pattern for process names looks for keepfs itself.
 func namesKeepfs(pattern string) bool {
+	pattern = strings.NewReplacer("[", "", "]", "").Replace(pattern) // [k]eepfs keeps grep from finding itself
 	return Program(strings.Trim(first(strings.Fields(pattern)), "^$.*")) == "keepfs"
-}
-
-func (c call) applyPatch(patch string) {
-	var updated string
-	for line := range strings.Lines(patch) {
-		action, name, _ := strings.Cut(strings.TrimRight(line, " \r\n"), ": ")
-		switch strings.TrimSpace(action) {
-		case "*** Delete File":
-			c.touch(Remove, name)
-		case "*** Add File", "*** Update File":
-			c.touch(Modify, name)
-			updated = name
-		case "*** Move to":
-			c.touch(Move, updated)
-			c.touch(Modify, name)
-		}
-	}
 }

@@ -11,7 +11,8 @@ import (
 
 func (c call) rsync(args []string) {
 	o := parseOptions(args, "-e -f -T -B -M --rsh --filter --exclude --include --exclude-from --include-from --files-from "+
-		"--rsync-path --port --bwlimit --timeout --chmod --chown --log-file --link-dest --backup-dir --max-size --min-size")
+		"--rsync-path --port --bwlimit --timeout --chmod --chown --log-file --link-dest --backup-dir --max-size --min-size "+
+		"--out-format --info --password-file --temp-dir --partial-dir --compare-dest --copy-dest --suffix --max-delete")
 	if len(o.operands) < 2 || o.has("-n", "--dry-run", "--list-only") {
 		return
 	}
@@ -58,6 +59,26 @@ func (c call) rsync(args []string) {
 			c.removeExtraneous(from, to, "", excludes)
 		}
 	}
+}
+
+// robocopy deletes from its destination when told to mirror.
+func (c call) robocopy(args []string) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, name) })
+	}
+	if len(args) < 2 || has("/l") || !has("/mir") && !has("/purge") {
+		return
+	}
+	var excludes []string
+	excluding := false
+	for _, arg := range args[2:] {
+		if strings.HasPrefix(arg, "/") {
+			excluding = oneOf(strings.ToLower(arg), "/xd", "/xf")
+		} else if excluding {
+			excludes = append(excludes, arg)
+		}
+	}
+	c.removeExtraneous(c.target(args[0]), c.target(args[1]), "", excludes)
 }
 
 func isRemote(operand string) bool {

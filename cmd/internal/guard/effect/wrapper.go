@@ -34,7 +34,9 @@ func wrapperSyntax(name string) (valued string, skip int, ok bool) {
 	case "watch":
 		return "-n --interval", 0, true
 	case "npx", "bunx", "pnpx":
-		return "-p --package", 0, true
+		return "-p -c --package --call", 0, true
+	case "sshpass":
+		return "-p -f -d -P", 0, true
 	case "systemd-run", "xvfb-run", "wsl":
 		return "-p -u -E -d -s --property --unit", 0, true
 	case "command", "builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "fakeroot", "eatmydata",
@@ -49,6 +51,12 @@ func (c call) unwrap(name string, args []string) (call, bool) {
 	switch name + " " + first(args) {
 	case "uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx":
 		return c.with(parseLeadingOptions(args[1:], "--with --python --package").operands), true
+	case "conda run", "mamba run", "micromamba run":
+		return c.with(parseLeadingOptions(args[1:], "-n -p --name --prefix").operands), true
+	case "pnpm rimraf", "yarn rimraf":
+		return c.with(args), true
+	case "mise exec", "mise x", "dotenvx run", "doppler run", "op run":
+		return c.with(args[slices.Index(args, "--")+1:]), true
 	case "direnv exec":
 		return c.with(after(args, 2)), true
 	}
@@ -69,6 +77,12 @@ func (c call) unwrap(name string, args []string) (call, bool) {
 	case "command":
 		if o.has("-v", "-V") {
 			return c.with(append([]string{"which"}, inner...)), true
+		}
+	case "npx", "bunx", "pnpx":
+		if o.has("-c", "--call") {
+			inner = []string{"sh", "-c", o.value("-c", "--call")}
+		} else if program, _, versioned := strings.Cut(first(inner), "@"); versioned && program != "" {
+			inner = append([]string{program}, inner[1:]...)
 		}
 	case "watch":
 		if !o.has("-x", "--exec") {
