@@ -28,9 +28,10 @@ type node struct {
 	links   []link // its known names, the latest first
 	files   []*file
 	// pinned is an O_PATH descriptor, or -1, that reaches a node without a name until it is forgotten.
-	pinned   int
-	archived bool   // its one link is the archive's
-	handle   string // a watched folder's file handle
+	pinned     int
+	archived   bool   // its one link is the archive's
+	attributed bool   // an extended attribute has been set through the mount
+	handle     string // a watched folder's file handle
 
 	born   *event // that made it, while no other has written it
 	bornAt time.Time

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	accessACL  = "system.posix_acl_access"
-	defaultACL = "system.posix_acl_default"
+	accessACL    = "system.posix_acl_access"
+	capabilities = "security.capability"
+	defaultACL   = "system.posix_acl_default"
 )
 
 // readXattrs runs a call that fills dest or, given no room, says how much it needs.
@@ -31,6 +32,10 @@ func (o *overlay) readXattrs(id uint64, dest []byte, read func(path string, dest
 }
 
 func (o *overlay) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
+	// The kernel asks this before the first write to every new file.
+	if name == capabilities && o.bornPlain(in.NodeId) {
+		return 0, fuse.ENODATA
+	}
 	return o.readXattrs(in.NodeId, dest, func(path string, dest []byte) (int, error) {
 		size, err := unix.Getxattr(path, name, dest)
 		if errors.Is(err, unix.EOPNOTSUPP) && (name == accessACL || name == defaultACL) {
@@ -40,6 +45,14 @@ func (o *overlay) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, de
 	})
 }
 
+// bornPlain reports whether a file was made through the mount, and has been given no attribute.
+func (o *overlay) bornPlain(id uint64) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n := o.nodes[id]
+	return n != nil && n.born != nil && !n.attributed
+}
+
 func (o *overlay) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dest []byte) (uint32, fuse.Status) {
 	return o.readXattrs(in.NodeId, dest, unix.Listxattr)
 }
@@ -47,6 +60,9 @@ func (o *overlay) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dest []byte) (
 func (o *overlay) SetXAttr(_ <-chan struct{}, in *fuse.SetXAttrIn, name string, value []byte) fuse.Status {
 	n := o.node(in.NodeId)
 	return o.status(o.reach(n, unix.O_PATH, func(at journal.Location, st *unix.Stat_t) error {
+		o.mu.Lock()
+		n.attributed = true
+		o.mu.Unlock()
 		set := func() error { return unix.Setxattr(at.ProcPath(), name, value, int(in.Flags)) }
 		if name != accessACL {
 			return set()

@@ -64,6 +64,9 @@ func LoadUser() (User, error) {
 		return defaults, err
 	}
 	for _, pattern := range user.Exclude {
+		if strings.HasPrefix(pattern, "!") { // taken for a name, it would spare nothing
+			return defaults, fmt.Errorf("%s: exclude cannot take exceptions such as %q: list only what may be lost", UserFile(), pattern)
+		}
 		if strings.Trim(pattern, "/") == "" || !doublestar.ValidatePattern(pattern) {
 			return defaults, fmt.Errorf("%s: exclude has the bad pattern %q", UserFile(), pattern)
 		}
