@@ -60,10 +60,14 @@ func (c call) awk(o options) string {
 	})
 }
 
-// sed follows `s/^prefix//`, where the prefix is plain text and dots.
+// sed follows `s/^prefix//` and `-n s/^prefix//p`, where the prefix is plain text and dots.
 func (c call) sed(args []string) string {
+	end, onlyMatches := "//", first(args) == "-n"
+	if onlyMatches {
+		end, args = "//p", args[1:]
+	}
 	prefix, starts := strings.CutPrefix(first(args), "s/^")
-	prefix, ends := strings.CutSuffix(prefix, "//")
+	prefix, ends := strings.CutSuffix(prefix, end)
 	if !starts || !ends || len(prefix) > maxPath || strings.ContainsAny(prefix, `/\[*$`) {
 		return unknown
 	}
@@ -71,5 +75,10 @@ func (c call) sed(args []string) string {
 	if err != nil {
 		return unknown
 	}
-	return eachLine(c.input(args[1:]), func(line string) string { return matcher.ReplaceAllString(line, "") })
+	return eachLine(c.input(args[1:]), func(line string) string {
+		if onlyMatches && !matcher.MatchString(line) {
+			return ""
+		}
+		return matcher.ReplaceAllString(line, "")
+	})
 }

@@ -21,7 +21,7 @@ func (g gitCall) discard(name string, args []string) {
 	case name == "clean":
 		g.clean(o)
 	case name == "worktree":
-		g.worktree(first(o.operands), first(after(o.operands, 1)))
+		g.worktree(first(o.operands), first(after(o.operands, 1)), last(o.operands))
 	case name == "submodule":
 		g.submodule(args, o)
 	case name == "reset" && o.has("--hard"), name == "read-tree" && o.has("--reset") && o.has("-u"):
@@ -47,6 +47,10 @@ func (g gitCall) discard(name string, args []string) {
 		}
 		tracked, _ := g.repo.List(g.ctx, append([]string{"ls-files", "-z", "--"}, o.operands...)...) // git rm would fail too
 		g.touch(Move, tracked...)
+	}
+	if s := g.saved[g.repo.Root]; name == "reset" || name == "restore" && o.has("-S", "--staged") {
+		s.added, s.addedAll = nil, false
+		g.saved[g.repo.Root] = s
 	}
 }
 
@@ -163,11 +167,13 @@ func (g gitCall) clean(o options) {
 	}
 }
 
-func (g gitCall) worktree(action, name string) {
+func (g gitCall) worktree(action, name, destination string) {
 	switch {
 	case name == "":
 	case action == "add":
 		g.made[g.path(name)] = true
+	case action == "move":
+		g.transfer("mv", options{operands: []string{name, destination}})
 	case action == "remove":
 		listing, _ := g.repo.Query(g.ctx, "worktree", "list", "--porcelain") // git worktree remove would fail too
 		for line := range strings.SplitSeq(listing, "\n") {
