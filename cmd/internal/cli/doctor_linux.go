@@ -16,7 +16,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
 		GroupID: groupProtect,
-		Short:   "Check that this machine can protect a project, and say how to fix it if not",
+		Short:   "Check that keepfs works on this machine, and say what to fix",
 		Long: "Deletes and recovers a file on a scratch mount, and tries each sandbox. It touches no project.\n" +
 			"Exits 0 if mounting and at least one sandbox work.",
 		Example: "  keepfs doctor",

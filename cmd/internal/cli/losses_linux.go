@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,30 +25,47 @@ func lossesSince(dir string, since time.Time) (string, error) {
 	if !ok {
 		return "", nil
 	}
-	account, err := assess(mount.Dir, journal.EventQuery{Since: since})
-	alarming := slices.DeleteFunc(account.Losses, func(loss losses.Loss) bool { return !loss.Alarming && loss.Event.Tally.Unkept == 0 })
-	if err != nil || len(alarming) == 0 {
+	account, err := assess(mount.Dir, journal.EventQuery{Since: since}, "keepfs", func(loss losses.Loss) bool {
+		return loss.Alarming || loss.Event.Tally.Unkept > 0
+	})
+	switch {
+	case err != nil || account.told == "":
 		return "", err
+	case account.unkept():
+		return "keepfs did NOT keep all the files that this command deleted or overwrote:\n" + account.told, nil
 	}
-	return "keepfs kept the files that this command deleted or overwrote:\n" + tellLosses(alarming, "keepfs"), nil
+	return "keepfs kept the files that this command deleted or overwrote:\n" + account.told, nil
 }
 
-func assess(dir string, query journal.EventQuery) (account losses.Account, err error) {
+// assessment is an account, with its losses put into words.
+type assessment struct {
+	losses.Account
+	told string
+}
+
+func (a assessment) unkept() bool {
+	return slices.ContainsFunc(a.Losses, func(loss losses.Loss) bool { return loss.Event.Tally.Unkept > 0 })
+}
+
+// assess accounts for the events that query finds, and tells the losses that matter.
+func assess(dir string, query journal.EventQuery, keepfs string, matters func(losses.Loss) bool) (result assessment, err error) {
 	const timeout = 8 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	err = withProject(dir, func(client *daemon.Client) error {
 		list, err := client.Events(query)
 		if err == nil {
-			account, err = losses.Assess(ctx, client, list.Events, query.Since)
+			result.Account, err = losses.Assess(ctx, client, list.Events, query.Since)
 		}
+		result.Losses = slices.DeleteFunc(result.Losses, func(loss losses.Loss) bool { return !matters(loss) })
+		result.told = tellLosses(ctx, client, result.Losses, keepfs)
 		return err
 	})
-	return account, err
+	return result, err
 }
 
 // tellLosses gives each loss with the command for it, which begins with keepfs.
-func tellLosses(all []losses.Loss, keepfs string) string {
+func tellLosses(ctx context.Context, client *daemon.Client, all []losses.Loss, keepfs string) string {
 	var out strings.Builder
 	for _, loss := range all[:min(len(all), maxLossesTold)] {
 		fmt.Fprintf(&out, "  %s: %s\n", describe.Command(&loss.Event, 70), describe.Effect(&loss.Event))
@@ -58,7 +74,16 @@ func tellLosses(all []losses.Loss, keepfs string) string {
 		} else if loss.Event.Tally.Unkept == 0 {
 			fmt.Fprintln(&out, "      git has the old versions too")
 		}
-		fmt.Fprintf(&out, "      to get back: %s %s\n", keepfs, describe.Remedy(&loss.Event))
+		remedy := loss.Remedy(ctx, client)
+		if remedy.Displaces {
+			fmt.Fprintln(&out, "      changed again since: getting it back moves the newer work to the archive")
+		}
+		if len(remedy.Commands) > 0 {
+			fmt.Fprintf(&out, "      to get back: %s %s\n", keepfs, strings.Join(remedy.Commands, " && "+keepfs+" "))
+		}
+		if loss.Event.Tally.Unkept > 0 {
+			fmt.Fprintf(&out, "      to see what was not kept: %s log %d\n", keepfs, loss.Event.ID)
+		}
 	}
 	if more := len(all) - maxLossesTold; more > 0 {
 		fmt.Fprintf(&out, "  and %s: %s log\n", text.Count(more, "more command"), keepfs)
@@ -85,27 +110,4 @@ func topNames(paths []string) []string {
 		}
 	}
 	return tops
-}
-
-// reportRun tells, on stderr, what a run has lost in each of its folders.
-func (a *app) reportRun(run journal.Run) {
-	var report strings.Builder
-	var edits, commits int
-	for _, dir := range run.Folders {
-		account, err := assess(dir, journal.EventQuery{Run: run.ID, Routine: true, Since: run.Time})
-		if err != nil && !errors.Is(err, journal.ErrNoArchive) {
-			fmt.Fprintf(&report, "keepfs: cannot tell what was lost in %s: %s\n", text.Quote(dir), text.EscapeLines(err.Error()))
-		}
-		edits, commits = edits+account.Edits, commits+account.Commits
-		if len(account.Losses) > 0 {
-			fmt.Fprintf(&report, "keepfs: in %s this run deleted or overwrote files. They are kept, and take up space until pruned:\n%s",
-				text.Quote(dir), tellLosses(account.Losses, a.keepfsFor(dir)))
-		}
-	}
-	if report.Len() == 0 {
-		fmt.Fprintln(a.stderr, "keepfs: nothing was lost in this run.")
-		return
-	}
-	fmt.Fprintf(a.stderr, "%sTo take back the whole run, which also reverts %s and %s: %s undo --run\n",
-		report.String(), text.Count(edits, "edit"), text.Count(commits, "commit"), a.keepfsFor(run.Folders[0]))
 }

@@ -86,11 +86,16 @@ func runRun(a *app, options *runOptions, argv []string) error {
 		return err
 	}
 	if outcome.Ran {
+		mounts.follow()
+		spec.Run.Folders = mounts.folders
+		if !outcome.Background { // else the dead mount is what keeps those processes from the bare folder
+			mounts.clearDead()
+		}
 		a.explainWorktrees(mounts.repository, spec)
 		if outcome.Background {
 			fmt.Fprintln(a.stderr, "keepfs: the command left processes running. They stay protected, and the project stays mounted until they end.")
 		}
-		a.reportRun(spec.Run)
+		a.reportRun(spec.Run, outcome.Background)
 	}
 	job.Close()
 	if !outcome.Background {

@@ -25,6 +25,7 @@ type runMounts struct {
 	folders       []string // the one with the project first; none within another
 	// held has each mount open, which keeps it from ending as idle, whatever becomes of the supervisor.
 	held map[string]*os.File
+	made []*os.File // those of held that this run mounted, and did not join
 }
 
 // find decides on the folders.
@@ -108,9 +109,42 @@ func (m *runMounts) hold(folders ...string) error {
 		if failures[i] == nil {
 			m.app.warnUnprotected(folder, started[i], false)
 			m.held[folder], failures[i] = os.OpenFile(folder, unix.O_PATH, 0)
+			if !started[i].Already {
+				m.made = append(m.made, m.held[folder])
+			}
 		}
 	}
 	return cmp.Or(failures...)
+}
+
+// follow finds the folders that have moved during the run, along with a folder above them.
+func (m *runMounts) follow() {
+	for i, folder := range m.folders {
+		root := m.held[folder]
+		now, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", root.Fd()))
+		if mount, ok := proc.KeepfsMount(now); ok && mount.Dir == now {
+			delete(m.held, folder)
+			m.folders[i], m.held[now] = now, root
+		}
+	}
+}
+
+// clearDead takes away the mounts that this run made and whose daemon has died. One that others
+// rely on stays: it fails their writes, which the bare folder would take unprotected.
+func (m *runMounts) clearDead() {
+	for _, folder := range m.folders {
+		mount, mounted := proc.KeepfsMount(folder)
+		if !mounted || !slices.Contains(m.made, m.held[folder]) || unix.Statfs(folder, new(unix.Statfs_t)) != unix.ENOTCONN {
+			continue
+		}
+		inUse := slices.ContainsFunc(proc.Above(mount), func(user proc.User) bool {
+			p, _ := proc.Find(user.PID)
+			return p.PID != os.Getpid() && p.Parent != os.Getpid() // our supervisor has a lease on it
+		})
+		if !inUse && daemon.Stop(folder, false) == nil { // else the report says what is wrong
+			fmt.Fprintf(m.app.stderr, "keepfs: the mount of %s died during the run, so the command got errors there from then on.\n", text.Quote(folder))
+		}
+	}
 }
 
 // letGo leaves the mounts to end by themselves once nothing needs them.

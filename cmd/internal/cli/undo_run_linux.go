@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -51,14 +50,18 @@ type runPart struct {
 func runUndoRun(a *app, options *undoOptions) (err error) {
 	projects := openProjects{}
 	defer func() { err = errors.Join(err, projects.close()) }()
-	run, parts, missed, err := lastRun(a, projects)
+	dir, err := a.mountTarget("")
+	if err != nil {
+		return err
+	}
+	run, parts, missed, err := lastRun(dir, projects)
 	if err != nil {
 		return err
 	}
 	for i := range parts {
 		r, part := recovery{a, &options.recoveryOptions, parts[i].client}, &parts[i]
 		if i == 0 {
-			r.sayf("The run of %s: %s", text.When(run.Time, time.Now()), text.Shorten(text.Escape(cmp.Or(run.Command, "(over several folders)")), 70))
+			r.sayf("The run of %s: %s", text.When(run.Time, time.Now()), text.Shorten(text.Escape(part.commandOf(run)), 70))
 		}
 		if part.goal, err = part.client.Undo(part.events); err != nil {
 			return err
@@ -80,13 +83,9 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	return err
 }
 
-// lastRun returns the newest run over the current project that changed anything but git's
+// lastRun returns the newest run over the project dir that changed anything but git's
 // housekeeping, and why any of its folders cannot be reached.
-func lastRun(a *app, projects openProjects) (run journal.Run, parts []runPart, missed, err error) {
-	dir, err := a.mountTarget("")
-	if err != nil {
-		return run, nil, nil, err
-	}
+func lastRun(dir string, projects openProjects) (run journal.Run, parts []runPart, missed, err error) {
 	runs := daemon.KnownRuns(dir)
 	client, err := projects.get(dir)
 	if client != nil {
@@ -127,6 +126,15 @@ func partsOf(run journal.Run, here string, projects openProjects) (parts []runPa
 		}
 	}
 	return parts, missed
+}
+
+// commandOf returns run's command line, which only the folders that it changed have recorded.
+func (part runPart) commandOf(run journal.Run) string {
+	overview, _ := part.client.Overview(time.Time{}) // the heading can do without
+	if i := slices.IndexFunc(overview.Runs, func(other journal.Run) bool { return other.ID == run.ID }); i >= 0 {
+		return overview.Runs[i].Command
+	}
+	return run.Command
 }
 
 func (part runPart) matters() bool {

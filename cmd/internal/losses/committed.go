@@ -37,8 +37,8 @@ func newCommitted(ctx context.Context, client *daemon.Client, commits []string) 
 		if !ok {
 			return blobs
 		}
-		for _, commit := range append(commits, "HEAD") {
-			// A repository that cannot be read gives nothing back.
+		for _, commit := range append(commits, "HEAD", "refs/stash", "refs/stash^3") {
+			// A missing commit, or a repository that cannot be read, gives nothing back.
 			records, _ := repo.List(ctx, "-C", client.Dir, "ls-tree", "-r", "-l", "-z", "--end-of-options", commit)
 			for _, record := range records {
 				head, path, _ := strings.Cut(record, "\t")

@@ -5,7 +5,6 @@ package losses
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -25,11 +24,14 @@ type Loss struct {
 	OnlyHere []string
 	// Alarming is set unless all of it looks like ordinary editing.
 	Alarming bool
+
+	kept     []uint64 // the entries whose versions can be brought back, but for
+	branches []uint64 // those that moved a branch
 }
 
 // Account is the sum of some events in one project.
 type Account struct {
-	Losses  []Loss // first those that git could not give back
+	Losses  []Loss // first those that were not kept, then those that git could not give back
 	Edits   int    // files created or changed, outside .git
 	Commits int
 }
@@ -48,40 +50,31 @@ func Assess(ctx context.Context, client *daemon.Client, events []journal.Event, 
 	for _, event := range events {
 		losses[event.ID] = &Loss{Event: event}
 	}
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return losses[e.Event] == nil })
-	logged := reflogs(client, entries)
-	account.Commits = logged.commits
+	own := slices.DeleteFunc(slices.Clone(entries), func(e journal.Entry) bool { return losses[e.Event] == nil })
+	logged := reflogs(client, own)
+	account.Commits, account.Edits = logged.commits, countEdits(client, own)
 	committed := newCommitted(ctx, client, logged.formerHeads)
-	seen, edited := map[string]bool{}, map[string]bool{}
+	made := drafts{}
 	for i := range entries {
 		e, loss := &entries[i], losses[entries[i].Event]
-		path := e.Home()
-		_, inGit := journal.InGit(path)
-		if e.IsDir() || loss.Event.Recovery || e.Has(journal.Cache|journal.Housekeeping) {
+		if loss == nil || loss.Event.Recovery {
+			made.disown(e)
 			continue
 		}
-		if !inGit && !journal.Rebuildable(path) && !e.Has(journal.Touch) {
-			if edited[e.Path] = true; e.Deletes() {
-				delete(edited, e.Path)
-			} else if e.Op == journal.Rename {
-				delete(edited, e.From)
-			}
-		}
-		// Of a file's versions, the one from before the events counts, and any that was deleted.
-		first := !seen[path]
-		seen[path] = seen[path] || e.Op == journal.Create || e.Destroys()
-		if e.Destroys() && !e.Routine() && (first || e.Op == journal.Unlink && !e.DropsBackup()) {
+		// What the events wrote themselves is a loss only if they deleted it.
+		deleted := e.Op == journal.Unlink && !e.DropsBackup()
+		if e.Destroys() && !e.IsDir() && !e.Routine() && !gitsOwnState(e) && (deleted || !made.has(e)) {
 			loss.add(client, e, committed)
 		}
+		made.note(e, &loss.Event)
 	}
-	account.Edits = len(edited)
 	for _, loss := range losses {
 		if loss.Deleted+loss.Overwritten+loss.Event.Tally.Unkept > 0 {
 			account.Losses = append(account.Losses, *loss)
 		}
 	}
 	slices.SortFunc(account.Losses, func(a, b Loss) int {
-		return cmp.Or(len(b.OnlyHere)-len(a.OnlyHere), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Event.ID, b.Event.ID))
+		return cmp.Or(b.Event.Tally.Unkept-a.Event.Tally.Unkept, len(b.OnlyHere)-len(a.OnlyHere), cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Event.ID, b.Event.ID))
 	})
 	return account, nil
 }
@@ -92,7 +85,12 @@ func (loss *Loss) add(client *daemon.Client, e *journal.Entry, committed *commit
 	if exists && now.Size == e.Size && now.Mtime.Equal(e.Mtime) {
 		return // it has been brought back
 	}
-	onlyHere := !committed.has(path, e)
+	if e.Restorable() && movesBranch(e) {
+		loss.branches = append(loss.branches, e.ID)
+	} else if e.Restorable() {
+		loss.kept = append(loss.kept, e.ID)
+	}
+	onlyHere := !movesBranch(e) && !committed.has(path, e)
 	if onlyHere {
 		loss.OnlyHere = append(loss.OnlyHere, path)
 	}
@@ -119,33 +117,4 @@ func lookAt(client *daemon.Client, path string) (journal.Meta, bool) {
 	var st unix.Stat_t
 	err = at.Stat(&st)
 	return journal.MetaOf(&st), err == nil
-}
-
-// reflog is what entries added to the logs of git's HEADs.
-type reflog struct {
-	commits     int
-	formerHeads []string
-}
-
-func reflogs(client *daemon.Client, entries []journal.Entry) reflog {
-	var found reflog
-	seen := map[string]bool{}
-	for _, e := range entries {
-		name, _ := journal.InGit("/" + e.Path)
-		if !strings.HasSuffix(cmp.Or(name, e.Path), "logs/HEAD") || seen[e.Path] || !e.Has(journal.Append) && e.Op != journal.Create {
-			continue
-		}
-		seen[e.Path] = true
-		now, _ := lookAt(client, e.Path)
-		content, _ := io.ReadAll(client.Read(journal.Source{Live: e.Path, Size: now.Size})) // what cannot be read counts for nothing
-		for line := range strings.Lines(string(content[min(e.Size, int64(len(content))):])) {
-			if former, _, _ := strings.Cut(line, " "); strings.Trim(former, "0") != "" && len(found.formerHeads) < 4 {
-				found.formerHeads = append(found.formerHeads, former)
-			}
-			if strings.Contains(line, "\tcommit") {
-				found.commits++
-			}
-		}
-	}
-	return found
 }
