@@ -133,12 +133,12 @@ func (all *events) extend(e *event) error {
 	return all.archive.ExtendEvent(e.id, time.Unix(0, last))
 }
 
-func (all *events) settle(endAll bool) (err error) {
+func (all *events) settle(ends func(Group, uint64) bool) (err error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for group, e := range all.open {
 		err = errors.Join(err, all.extend(e))
-		if endAll || e.ended() {
+		if e.ended() || ends(group, e.id) {
 			delete(all.open, group)
 		}
 	}

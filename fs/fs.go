@@ -67,7 +67,8 @@ type overlay struct {
 	lastID    uint64
 	mostNodes int // since the tables were last made
 
-	stopped atomic.Bool
+	stopped    atomic.Bool
+	generation atomic.Uint32 // of the archive: versions kept in an earlier one may be gone
 }
 
 // New mounts dir, whose archive is open, and serves it until it is unmounted. It clears the
@@ -124,10 +125,14 @@ func (m *Mount) Done() <-chan struct{} { return m.overlay.server.done }
 
 // Settle records how long each event has gone on, and forgets those that have ended. Call it
 // every second, and before reading the archive.
-func (m *Mount) Settle() error { return m.overlay.events.settle(false) }
+func (m *Mount) Settle() error { return m.EndEvents(func(Group, uint64) bool { return false }) }
 
-// EndEvents makes every command's next change begin a new event, and so keep its files anew.
-func (m *Mount) EndEvents() error { return m.overlay.events.settle(true) }
+// EndEvents is Settle, and also ends the events that ends picks by their group or number: their
+// commands' next changes begin new ones.
+func (m *Mount) EndEvents(ends func(Group, uint64) bool) error { return m.overlay.events.settle(ends) }
+
+// KeepAnew makes commands keep each file again before they next change it, as they must after a prune.
+func (m *Mount) KeepAnew() { m.overlay.generation.Add(1) }
 
 // Stop refuses further changes, so that the archive can be closed even while another mount
 // namespace still has the folder mounted. The process should end soon after.
@@ -136,7 +141,7 @@ func (m *Mount) Stop() error {
 	o.paths.Lock()
 	o.stopped.Store(true)
 	o.paths.Unlock()
-	return m.EndEvents()
+	return m.Settle()
 }
 
 // status is the one place where errors become error numbers.

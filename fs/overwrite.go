@@ -32,6 +32,7 @@ type versions struct {
 
 	frozenAs uint64 // the entry whose kept file this node is, until it has been copied
 
+	generation  uint32
 	periodStart time.Time
 	writers     []Group  // that have written in place during this period
 	spent       int64    // of repeatBudget
@@ -91,6 +92,9 @@ func (o *overlay) needsKeeping(n *node, who actor, op journal.Op, offset int64) 
 		return false
 	}
 	v := n.writable()
+	if generation := o.generation.Load(); v.generation != generation {
+		v.generation, v.since, v.periodStart = generation, time.Time{}, time.Time{}
+	}
 	if time.Since(v.periodStart) > period {
 		v.periodStart, v.writers, v.spent, v.excused = time.Now(), nil, 0, nil
 	}

@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -269,67 +268,4 @@ func (a *Archive) summary() (sum summary, err error) {
 		return err
 	})
 	return sum, err
-}
-
-// indexTx reads and writes the index in the journal's own terms.
-type indexTx struct{ *bolt.Tx }
-
-func (tx indexTx) bucket(name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
-
-func key(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
-
-func (tx indexTx) summary() (summary, error) {
-	if tx.bucket(metaBucket) == nil {
-		return summary{}, nil
-	}
-	return unframeJSON[summary](tx.bucket(metaBucket).Get([]byte("summary")))
-}
-
-func (tx indexTx) entry(id uint64) (Entry, bool, error) {
-	line := tx.bucket(entriesBucket).Get(key(id))
-	if line == nil {
-		return Entry{}, false, nil
-	}
-	e, err := entryAt(key(id), line)
-	return e, err == nil, err
-}
-
-func entryAt(key, line []byte) (Entry, error) {
-	e, err := parseEntry(line)
-	if err == nil && (len(key) != 8 || binary.BigEndian.Uint64(key) != e.ID) {
-		err = errBadLine
-	}
-	return e, err
-}
-
-func (tx indexTx) event(id uint64) (Event, bool, error) {
-	line := tx.bucket(eventsBucket).Get(key(id))
-	if line == nil {
-		return Event{}, false, nil
-	}
-	e, err := unframeJSON[Event](line)
-	return e, err == nil, err
-}
-
-// eachEntry visits the entries from number first on, until visit returns false.
-func (tx indexTx) eachEntry(first uint64, visit func(*Entry) bool) error {
-	cursor := tx.bucket(entriesBucket).Cursor()
-	for k, line := cursor.Seek(key(first)); k != nil; k, line = cursor.Next() {
-		e, err := entryAt(k, line)
-		if err != nil || !visit(&e) {
-			return err
-		}
-	}
-	return nil
-}
-
-// all returns every value of a bucket, in the order of its keys.
-func all[T Event | Run | session](tx indexTx, bucket string) ([]T, error) {
-	var values []T
-	err := tx.bucket(bucket).ForEach(func(_, line []byte) error {
-		value, err := unframeJSON[T](line)
-		values = append(values, value)
-		return err
-	})
-	return values, err
 }

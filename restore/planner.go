@@ -191,8 +191,7 @@ func (p *planner) adjust(now *file, want *node, path string) {
 	if now.Perm() != want.Perm() {
 		p.add(chmod, now)
 	}
-	// git gc spares an object for being new.
-	if want.IsRegular() && !now.Mtime.Equal(want.Mtime) && !keepsObjects(path) {
+	if want.IsRegular() && !now.Mtime.Equal(want.Mtime) {
 		p.Steps = append(p.Steps, Step{Action: Touch, Path: path, Meta: want.Meta})
 	}
 }

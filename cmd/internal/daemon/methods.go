@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/keepfs/keepfs/fs"
@@ -91,10 +92,11 @@ var (
 		if err := s.permit("prune", !p.DryRun); err != nil {
 			return journal.PruneReport{}, err
 		}
-		if s.server != nil && !p.DryRun { // no command may go on relying on a version that is gone
-			s.server.warn(s.server.mount.EndEvents())
+		report, err := s.archive.Prune(p)
+		if s.server != nil && !p.DryRun && report.Versions+report.Records > 0 {
+			s.server.mount.KeepAnew()
 		}
-		return s.archive.Prune(p)
+		return report, err
 	}}
 	pin = method[pinArgument, none]{"pin", func(s *session, a pinArgument) (none, error) {
 		if err := s.permit("unpin", !a.Pinned); err != nil {
@@ -150,7 +152,9 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 	}
 	if result.Troubles, err = stage.Build(s.wire.progress); err == nil {
 		// What a command does after the recovery must not join the event that is being recovered.
-		s.server.warn(s.server.mount.EndEvents())
+		s.server.warn(s.server.mount.EndEvents(func(group fs.Group, event uint64) bool {
+			return group.ID == s.caller.group || stage.DrawsOn(event)
+		}))
 		event := s.server.witness.Command(uint32(s.caller.pid))
 		result.Event, err = s.archive.BeginEvent(journal.Event{
 			Time: time.Now(), Command: a.Command, Starter: event.Starter, Run: s.caller.run, Recovery: true,
@@ -171,6 +175,9 @@ func (s *session) finishRecovery(a finishArgument) (none, error) {
 	}
 	s.recovery = nil
 	s.server.witness.setRecovery(s.caller.pid, nil)
+	s.server.warn(s.server.mount.EndEvents(func(_ fs.Group, event uint64) bool {
+		return slices.Contains(a.Undone, event) || slices.Contains(a.Undeleted, event)
+	}))
 	return false, errors.Join(recovery.Stage.Close(), s.archive.MarkRecovered(recovery.Event, a.Undone, a.Undeleted))
 }
 

@@ -24,16 +24,18 @@ func Diff(project *restore.Project, change restore.Change) (string, error) {
 	head := fmt.Sprintf("diff --git %s %s\n", from, to)
 	switch {
 	case change.Then == nil:
-		from, head = "/dev/null", head+fmt.Sprintf("new file mode %06o\n", change.Now.Mode)
+		from, head = "/dev/null", head+fmt.Sprintf("new file mode %06o\n", patchMode(change.Now))
 	case change.Now == nil:
-		to, head = "/dev/null", head+fmt.Sprintf("deleted file mode %06o\n", change.Then.Mode)
-	case !change.Then.IsRegular() || !change.Now.IsRegular(): // patch changes no symlink in place
+		to, head = "/dev/null", head+fmt.Sprintf("deleted file mode %06o\n", patchMode(change.Then))
+	case change.Then.Type() != change.Now.Type():
 		removed, err := Diff(project, restore.Change{Path: change.Path, Then: change.Then})
 		if err != nil {
 			return "", err
 		}
 		added, err := Diff(project, restore.Change{Path: change.Path, Now: change.Now})
 		return removed + added, err
+	case change.Then.Type() == "symlink": // patch learns the type from this line
+		head += "index 0000001..0000002 120000\n"
 	case change.Then.Mode != change.Now.Mode:
 		head += fmt.Sprintf("old mode %06o\nnew mode %06o\n", change.Then.Mode, change.Now.Mode)
 	}
@@ -68,6 +70,13 @@ func readChecked(project *restore.Project, version *restore.Version) ([]byte, er
 		}
 	}
 	return io.ReadAll(project.Read(version.Source))
+}
+
+func patchMode(version *restore.Version) uint32 {
+	if version.Type() == "symlink" {
+		return version.Mode - version.Perm() // git gives a symlink no permissions
+	}
+	return version.Mode
 }
 
 // patchName quotes a name as patch expects.
