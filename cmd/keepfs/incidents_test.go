@@ -186,6 +186,20 @@ func TestRewindKeepsToItsPathsAndSparesNewerFiles(t *testing.T) {
 	w.says(w.keepfs("show", "src/newer").stdout, "new")
 }
 
+func TestRewindingAFolderSparesALinkOutsideIt(t *testing.T) {
+	w := mountedWith(t, "mkdir dir; echo 1 > dir/a; echo 2 > other; touch -d @1 other; chmod 600 other; ln other outside")
+	at, before := instant(), w.in("dir").snapshot()
+	w.sh("mv dir/a dir/moved; mv other dir/a")
+	w.keepfs("restore", "--exact", "--at", at, "dir")
+	w.in("dir").is(before)
+
+	at = instant()
+	outside := w.sh("ln dir/a link; chmod 700 link; stat -c %a link").stdout
+	w.keepfs("restore", "--exact", "--at", at, "dir")
+	w.in("dir").is(before)
+	w.says(w.sh("stat -c %a link").stdout, outside)
+}
+
 func TestRewindingGitKeepsObjectsAndNamesBranches(t *testing.T) {
 	w := parallelWorld(t).furnish()
 	w.mount()
