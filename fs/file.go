@@ -170,7 +170,18 @@ func (o *overlay) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (ui
 		written, err = unix.Pwritev2(fd, data, int64(in.Offset), flags)
 		return err
 	})
+	o.dropBehind(in, int64(written))
 	return uint32(max(written, 0)), status
+}
+
+// dropBehind frees the mount's cache behind a program that is streaming out a large file. The disk
+// beneath caches the same bytes, and twice the memory also costs twice the time.
+func (o *overlay) dropBehind(in *fuse.WriteIn, written int64) {
+	const large, window, bulk = 32 << 20, 8 << 20, 64 << 10
+	start := int64(in.Offset)
+	if passed := start / window; start >= large && written >= bulk && (start+written)/window > passed && in.WriteFlags&fuse.WRITE_CACHE == 0 {
+		go o.server.dropRange(in.NodeId, (passed-1)*window, window)
+	}
 }
 
 func (o *overlay) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {

@@ -183,8 +183,11 @@ func (s *server) notify(kind int32, body []byte) {
 }
 
 // dropInode makes the kernel write a node's dirty pages, and forget its attributes and contents.
-func (s *server) dropInode(id uint64) {
-	body, _ := binary.Append(nil, binary.NativeEndian, fuse.NotifyInvalInodeOut{Ino: id})
+func (s *server) dropInode(id uint64) { s.dropRange(id, 0, 0) }
+
+// dropRange is dropInode for length bytes from offset; 0 means to the end.
+func (s *server) dropRange(id uint64, offset, length int64) {
+	body, _ := binary.Append(nil, binary.NativeEndian, fuse.NotifyInvalInodeOut{Ino: id, Off: offset, Length: length})
 	s.notify(fuse.NOTIFY_INVAL_INODE, body)
 }
 
