@@ -157,7 +157,7 @@ func timeToSet(valid, set, now uint32, seconds uint64, nanoseconds uint32) unix.
 func (o *overlay) changeMeta(n *node, tid uint32, st *unix.Stat_t, flags journal.Flags, change func() error) error {
 	who := o.actor(tid)
 	defer who.done()
-	if n == o.root || o.fresh(n, who) || n.versions.keptWhole(who) {
+	if o.fresh(n, who) || n.versions.keptWhole(who) {
 		return change()
 	}
 	if v := n.versions; v != nil && v.event != who.event {

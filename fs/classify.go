@@ -102,6 +102,9 @@ func (o *overlay) nameOf(n *node, links uint64) (link, bool) {
 	if links == 0 || n.archived {
 		return link{}, false
 	}
+	if n == o.root {
+		return link{n, "."}, true
+	}
 	var name link
 	for _, l := range n.links {
 		if path, ok := o.pathOf(l); ok && !journal.Rebuildable(path) && !o.excluded(path) {

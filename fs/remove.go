@@ -38,8 +38,11 @@ func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location)
 		v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH) // without it, only open files stay reachable
 	}
 	entry := &journal.Entry{Op: op}
-	var err error
-	if entry.Meta, err = at.Describe(&st); err == nil {
+	err := at.Stat(&st) // again, now that nothing is writing it
+	if err == nil {
+		entry.Meta, err = at.Describe(&st)
+	}
+	if err == nil {
 		o.rememberMtimes(entry, who, v, at)
 		o.paths.RLock()
 		err = o.classify(entry, who, l, v.node)

@@ -49,14 +49,21 @@ func (a *Archive) BeginRun(run Run) error {
 	return a.note(record{Run: &run})
 }
 
-// MarkRecovered records which events the event recovery undid, and whose deletions it brought back.
-func (a *Archive) MarkRecovered(recovery uint64, undone, undeleted []uint64) error {
+// Recovered is what a recovery has done for earlier events.
+type Recovered struct {
+	Undone    []uint64
+	Undeleted []uint64 // whose deletions it brought back
+	Partly    bool     // not all of those could be
+}
+
+// MarkRecovered records what the event recovery has done.
+func (a *Archive) MarkRecovered(recovery uint64, done Recovered) error {
 	var records []record
-	for _, id := range undone {
+	for _, id := range done.Undone {
 		records = append(records, record{Amend: &amendment{Event: id, UndoneBy: recovery}})
 	}
-	for _, id := range undeleted {
-		records = append(records, record{Amend: &amendment{Event: id, UndeletedBy: recovery}})
+	for _, id := range done.Undeleted {
+		records = append(records, record{Amend: &amendment{Event: id, UndeletedBy: recovery, Partly: done.Partly}})
 	}
 	return a.note(records...)
 }

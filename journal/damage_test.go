@@ -122,7 +122,7 @@ func TestADamagedVersionIsNeverRestored(t *testing.T) {
 			if err := p.putBack(false); err == nil || p.read("a") != "" {
 				t.Errorf("restored %q: %v", p.read("a"), err)
 			}
-			if found := p.verify(true); len(found) != 1 || found[0].Path != "a" || found[0].Repaired || p.read("_archive/kept/1") == "" {
+			if found := p.verify(true); len(found) != 1 || found[0].Path != "a" || found[0].Repairable || p.read("_archive/kept/1") == "" {
 				t.Errorf("Verify found %+v, and left %q", found, p.read("_archive/kept/1"))
 			}
 		})

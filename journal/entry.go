@@ -49,7 +49,7 @@ type Entry struct {
 	Time  time.Time
 	Op    Op
 	Flags Flags
-	Path  string // project-relative
+	Path  string // project-relative; "." for a Chmod of the project's own folder
 	// From is a Rename's source. For other operations it is where the file was before its event
 	// moved it, if it did.
 	From string

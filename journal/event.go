@@ -20,6 +20,7 @@ type Event struct {
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.
 	UndoneBy    uint64 `json:"undone_by,omitzero"`
 	UndeletedBy uint64 `json:"undeleted_by,omitzero"`
+	Partly      bool   `json:"partly,omitzero"` // UndeletedBy left some out
 	// Dropped counts the entries, routine ones aside, that pruning or damage took from the log.
 	Dropped int   `json:"dropped,omitzero"`
 	Tally   Tally `json:"tally,omitzero"`

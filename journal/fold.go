@@ -196,7 +196,9 @@ func (f *folder) amend(change *amendment) error {
 		event.Pinned = *change.Pinned
 	}
 	event.UndoneBy = max(event.UndoneBy, change.UndoneBy)
-	event.UndeletedBy = max(event.UndeletedBy, change.UndeletedBy)
+	if change.UndeletedBy != 0 {
+		event.UndeletedBy, event.Partly = change.UndeletedBy, change.Partly
+	}
 	return err
 }
 

@@ -43,6 +43,7 @@ type amendment struct {
 	Pinned      *bool     `json:"pinned,omitzero"`
 	UndoneBy    uint64    `json:"undone_by,omitzero"`
 	UndeletedBy uint64    `json:"undeleted_by,omitzero"`
+	Partly      bool      `json:"partly,omitzero"`
 }
 
 type checksum struct {
@@ -174,7 +175,7 @@ func parseEntry(line []byte) (Entry, error) {
 	}
 	e.Time, err = time.Parse(time.RFC3339Nano, f[2])
 	// An archive can come with a cloned repository, so its paths are not trusted to stay inside.
-	if !good || err != nil || secondsErr != nil || e.ID == 0 || !inside(e.Path) || (e.From != "" || e.Op == Rename) && !inside(e.From) {
+	if !good || err != nil || secondsErr != nil || e.ID == 0 || !inside(e.Path) && (e.Path != "." || e.Op != Chmod) || (e.From != "" || e.Op == Rename) && !inside(e.From) {
 		return Entry{}, errBadLine
 	}
 	return e, nil

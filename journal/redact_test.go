@@ -15,6 +15,8 @@ func TestRedactRemovesSecrets(t *testing.T) {
 		"deploy --token %", "deploy --password=%", "deploy --client-secret 'two %'",
 		"mysql -u root -p% app", "sshpass -p % ssh host", "docker login -u me -p %", "zip -P % out.zip a", "redis-cli -a %",
 		"npm config set //registry.example.com/:_authToken %", "aws configure set aws_secret_access_key %",
+		"curl -su me:% example.com", "git clone https://me:a/%@example.com", "app 'me:%@tcp(db)/app'", "SMTPPASS=% send",
+		"echo % | docker login --password-stdin", `deploy '--token=it'\''s %'`, "keytool -storepass %", "htpasswd -b file me %",
 		"echo ghp_% > file", "echo sk-% > file", "echo '-----BEGIN RSA PRIVATE KEY-----\n%' > file",
 	} {
 		if got := Redact(strings.ReplaceAll(command, "%", secret)); strings.Contains(got, secret) || !strings.Contains(got, "***") {

@@ -15,10 +15,10 @@ import (
 
 // Finding is one fault in an archive.
 type Finding struct {
-	Problem  string
-	Entry    uint64 // if it is about a version
-	Path     string
-	Repaired bool
+	Problem    string
+	Entry      uint64 // if it is about a version
+	Path       string
+	Repairable bool
 }
 
 // VerifyReport is what Verify found.
@@ -49,7 +49,7 @@ func (a *Archive) Verify(repair bool) (VerifyReport, error) {
 		problems = append(problems, fmt.Sprintf("kept files without a record: %d", len(orphans)))
 	}
 	for _, problem := range problems {
-		report.Findings = append(report.Findings, Finding{Problem: problem, Repaired: repair})
+		report.Findings = append(report.Findings, Finding{Problem: problem, Repairable: true})
 	}
 	if repair {
 		if err := a.repairRecords(logDamaged); err != nil {
@@ -176,7 +176,7 @@ func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
 			if missing {
 				lost.Entries = append(lost.Entries, e.ID)
 			}
-			report.Findings = append(report.Findings, Finding{err.Error(), e.ID, e.Path, missing && repair})
+			report.Findings = append(report.Findings, Finding{err.Error(), e.ID, e.Path, missing})
 		}
 	}
 	if !repair || len(lost.Entries) == 0 {

@@ -4,7 +4,6 @@ package journal
 
 import (
 	"hash/maphash"
-	"slices"
 	"strings"
 	"time"
 )
@@ -37,7 +36,7 @@ type survey struct {
 	writers  map[uint64]bool    // events that put content under a path that is being purged
 	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
 	renamed  []string           // names outside the scope under which its files are taken
-	related  []string           // and under which their later versions stay
+	related  []string           // and under which their other versions stay
 	seed     maphash.Seed
 }
 
@@ -79,7 +78,7 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		return nil, err
 	}
 	lastWriter := map[uint64]uint64{} // by path's hash: the program that last wrote it in place
-	trail := trail{scope: policy.Scope, moved: map[string]time.Time{}, survey: s}
+	trail := trail{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
 		if !trail.follow(e) {
 			return true
@@ -134,68 +133,4 @@ func (a *Archive) worthOf(e *Entry, last, deleted, again bool) worth {
 		return superseded
 	}
 	return recent
-}
-
-// trail follows a scope's files through renames, so that a secret is also found under the names
-// that it was given later.
-type trail struct {
-	scope  Scope
-	moved  map[string]time.Time // today's names of files that have left the scope, and when they left
-	survey *survey
-}
-
-// follow reports whether e is about a file of the scope, with bytes that it had there. It must
-// see every entry, in order.
-func (t *trail) follow(e *Entry) bool {
-	if t.scope.Whole() {
-		return true
-	}
-	if e.Op == Rename {
-		t.rename(e)
-		return t.scope.Covers(e.Path)
-	}
-	left, moved := t.moved[e.Path]
-	if e.Deletes() || e.Op == Replace {
-		delete(t.moved, e.Path)
-	}
-	switch {
-	case t.scope.Covers(e.Home()), t.scope.Covers(e.Path) && !e.DropsBackup():
-		return true
-	case !moved || !e.Has(Kept):
-	case e.Mtime.After(left):
-		t.survey.related = appendName(t.survey.related, e.Path)
-	default:
-		t.survey.renamed = appendName(t.survey.renamed, e.Path)
-		return true
-	}
-	return false
-}
-
-func (t *trail) rename(e *Entry) {
-	carried := map[string]time.Time{}
-	for path, left := range t.moved {
-		if Under(path, e.From) {
-			carried[path] = left
-			delete(t.moved, path)
-		}
-	}
-	// Only files named one by one are followed: what was moved out of a pruned folder was rescued,
-	// and a download's temporary name was never its own.
-	for _, path := range t.scope.Paths {
-		if Under(path, e.From) && (path != e.From || !e.IsDir()) && !e.Has(Fresh) {
-			carried[path] = e.Time
-		}
-	}
-	for path, left := range carried {
-		t.moved[e.Path+path[len(e.From):]] = left
-	}
-}
-
-// appendName adds to a short list of distinct names.
-func appendName(names []string, name string) []string {
-	const enough = 100
-	if len(names) < enough && !slices.Contains(names, name) {
-		return append(names, name)
-	}
-	return names
 }

@@ -29,7 +29,7 @@ type Progress func(done, total int)
 func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	g, p := plan.goal, plan.goal.project
 	result := &Result{Problems: slices.Clone(plan.Problems)}
-	if len(plan.Steps) == 0 && (len(plan.Problems) == 0 || len(g.undone)+len(g.undeleted) == 0) {
+	if len(plan.Steps) == 0 && (len(plan.Problems) == 0 || len(g.recovers.Undone)+len(g.recovers.Undeleted) == 0) {
 		return result, nil
 	}
 	staged := 0
@@ -59,7 +59,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 		}
 		err := p.take(editor, step)
 		if errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) {
-			return nil, errors.Join(err, editor.Finish(nil, nil))
+			return nil, errors.Join(err, editor.Finish(journal.Recovered{}))
 		} else if err != nil {
 			result.Problems = append(result.Problems, Problem{Path: step.Path, Why: "cannot " + string(step.Action) + " it: " + err.Error()})
 			continue
@@ -74,9 +74,10 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	}
 	// What failed may work at the next try, which should then find the same event.
 	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 {
-		return result, editor.Finish(nil, nil)
+		return result, editor.Finish(journal.Recovered{})
 	}
-	return result, editor.Finish(g.undone, g.undeleted)
+	g.recovers.Partly = len(plan.Problems) > 0
+	return result, editor.Finish(g.recovers)
 }
 
 // take takes a step, opening read-only folders for as long as it needs.

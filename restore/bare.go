@@ -113,9 +113,6 @@ func (b *bareEditor) Place(tree int, path string, replace bool) error {
 }
 
 func (b *bareEditor) Chmod(path string, perm uint32) error {
-	if path == "." {
-		return journal.Location{Dir: b.archive.Root()}.Chmod(perm)
-	}
 	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
 		return b.archive.Record(func() error { return at.Chmod(perm) }, e)
 	})
@@ -128,6 +125,6 @@ func (b *bareEditor) Touch(path string, mtime time.Time) error {
 	})
 }
 
-func (b *bareEditor) Finish(undone, undeleted []uint64) error {
-	return errors.Join(b.stage.Close(), b.archive.MarkRecovered(b.event, undone, undeleted))
+func (b *bareEditor) Finish(done journal.Recovered) error {
+	return errors.Join(b.stage.Close(), b.archive.MarkRecovered(b.event, done))
 }

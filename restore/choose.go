@@ -44,7 +44,7 @@ func (p *Project) outstanding(since time.Time) ([]journal.Event, error) {
 		}
 		lost := event.Tally.Real
 		onlyDeleted := lost.Overwritten+lost.Renamed+lost.Chmodded+event.Tally.All.Created == 0
-		if event.Tally.LastReal != 0 && !event.Recovery && !p.holds(event.UndoneBy) && (event.UndeletedBy == 0 || !onlyDeleted) {
+		if event.Tally.LastReal != 0 && !event.Recovery && !p.holds(event.UndoneBy) && (event.UndeletedBy == 0 || event.Partly || !onlyDeleted) {
 			events = append(events, event)
 		}
 	}
@@ -72,18 +72,25 @@ func (p *Project) ChooseUndo() (*Choice, error) {
 		if err != nil {
 			return nil, err
 		}
-		if plan, err := goal.Plan(); err != nil {
+		plan, err := goal.Plan()
+		if err != nil {
 			return nil, err
-		} else if len(plan.Steps)+len(plan.Problems)+len(plan.Conflicts) == 0 {
+		}
+		// Once its deletions are back, that it also made files is no reason to stop at an event.
+		undoes := func(step Step) bool { return step.Action != Remove || event.UndeletedBy == 0 }
+		toldAlready := event.UndeletedBy != 0 && event.Tally.Real.Overwritten+event.Tally.Real.Renamed == 0
+		if stuck := len(plan.Problems)+len(plan.Conflicts) > 0; stuck && toldAlready || !stuck && !slices.ContainsFunc(plan.Steps, undoes) {
 			continue
 		}
-		choice := &Choice{Event: event, Goal: goal, Others: p.largeLosses(events, event.ID)}
+		choice := &Choice{Event: event, Goal: goal, Others: p.losses(events, event.ID, large)}
+		// Tools that save by deleting and making anew edit too.
 		edit := event.Tally.Real
-		for j, other := range choice.Others {
-			lost := other.Tally.Real
-			if edit.Deleted+edit.Folders == 0 && edit.Overwritten+edit.Renamed+edit.Chmodded <= 2 && choice.Rival == nil &&
-				(lost.Deleted+lost.Overwritten >= largeFiles || lost.Bytes >= 10*edit.Bytes) {
-				choice.Rival = &choice.Others[j]
+		if files := edit.Deleted + edit.Overwritten + edit.Renamed + edit.Chmodded; files <= 2 && edit.Deleted <= event.Tally.All.Created {
+			farMore := func(lost journal.Counts) bool {
+				return lost.Deleted+lost.Overwritten >= 5*max(files, 1) || lost.Bytes >= max(10*edit.Bytes, 64<<10)
+			}
+			if rivals := p.losses(events, event.ID, farMore); len(rivals) > 0 {
+				choice.Rival = &rivals[0]
 			}
 		}
 		return choice, nil
@@ -91,25 +98,28 @@ func (p *Project) ChooseUndo() (*Choice, error) {
 	return nil, ErrNothing
 }
 
-// largeLosses returns the recent events, but for chosen, that lost much that is still not back.
-func (p *Project) largeLosses(events []journal.Event, chosen uint64) []journal.Event {
+func large(lost journal.Counts) bool {
+	return lost.Deleted+lost.Overwritten >= largeFiles || lost.Bytes >= largeBytes
+}
+
+// losses returns a few recent events, but for chosen, whose loss counts and is still not back.
+func (p *Project) losses(events []journal.Event, chosen uint64, counts func(journal.Counts) bool) []journal.Event {
 	const enough = 3
-	var large []journal.Event
+	var found []journal.Event
 	for i, event := range events {
-		lost := event.Tally.Real
-		if event.ID == chosen || time.Since(event.End) > recent || lost.Deleted+lost.Overwritten < largeFiles && lost.Bytes < largeBytes {
+		if event.ID == chosen || time.Since(event.End) > recent || !counts(event.Tally.Real) {
 			continue
 		}
-		if lost.Overwritten == 0 {
+		if event.Tally.Real.Overwritten == 0 {
 			if goal, err := p.UndeleteEvent(&events[i], journal.Scope{}); err == nil && !goal.addsFiles() && len(goal.problems) == 0 {
 				continue
 			}
 		}
-		if large = append(large, event); len(large) == enough {
+		if found = append(found, event); len(found) == enough {
 			break
 		}
 	}
-	return large
+	return found
 }
 
 // addsFiles reports whether g has a file that today's tree lacks.
@@ -134,7 +144,7 @@ func (p *Project) ChooseUndelete() (*Choice, error) {
 	}
 	var rewriter *Choice
 	for i, event := range events {
-		if lost := event.Tally.Real; lost.Deleted+lost.Folders == 0 || event.UndeletedBy != 0 {
+		if lost := event.Tally.Real; lost.Deleted+lost.Folders == 0 || event.UndeletedBy != 0 && !event.Partly {
 			continue
 		}
 		goal, err := p.UndeleteEvent(&events[i], journal.Scope{})
@@ -145,11 +155,15 @@ func (p *Project) ChooseUndelete() (*Choice, error) {
 		}
 		choice := &Choice{Event: event, Goal: goal}
 		switch {
+		case event.UndeletedBy != 0 && !p.unblocked(&event, goal):
 		// A build or a checkout that made anew all that it deleted has overwritten, not deleted.
 		case !goal.addsFiles() && len(goal.problems) > 0 && event.Tally.All.Created >= len(goal.problems):
-			rewriter, goal.undeleted = cmp.Or(rewriter, choice), nil
+			rewriter, goal.recovers = cmp.Or(rewriter, choice), journal.Recovered{}
 		case goal.addsFiles() || len(goal.problems) > 0:
-			choice.Others = p.largeLosses(events, event.ID)
+			choice.Others = p.losses(events, event.ID, large)
+			if rewriter != nil && !large(rewriter.Event.Tally.Real) { // it may be the accident all the same
+				choice.Others = slices.Insert(choice.Others, 0, rewriter.Event)
+			}
 			return choice, nil
 		}
 	}
@@ -157,6 +171,20 @@ func (p *Project) ChooseUndelete() (*Choice, error) {
 		return nil, ErrNothing
 	}
 	return rewriter, nil
+}
+
+// unblocked reports whether goal can now bring back a file that event's last undelete could not.
+func (p *Project) unblocked(event *journal.Event, goal *Goal) bool {
+	brought, err := p.Entries(journal.Query{Event: event.UndeletedBy})
+	plan, planErr := goal.Plan()
+	if err != nil || planErr != nil {
+		return true // the caller will meet the error
+	}
+	back := map[string]bool{}
+	for _, e := range brought {
+		back[e.Path] = true
+	}
+	return slices.ContainsFunc(plan.Steps, func(step Step) bool { return !back[step.Path] })
 }
 
 // LastDeleted returns, newest first, the events that deleted something in scope between since
@@ -223,5 +251,5 @@ func (p *Project) FirstMissing(events []journal.Event, deletions [][]Deletion) (
 // OtherLosses is Choice.Others for a choice of the events with the given numbers.
 func (p *Project) OtherLosses(chosen map[uint64]bool) ([]journal.Event, error) {
 	events, err := p.outstanding(time.Now().Add(-recent))
-	return p.largeLosses(slices.DeleteFunc(events, func(event journal.Event) bool { return chosen[event.ID] }), 0), err
+	return p.losses(slices.DeleteFunc(events, func(event journal.Event) bool { return chosen[event.ID] }), 0, large), err
 }

@@ -17,7 +17,7 @@ type disk struct {
 	project    *Project
 	root       *file
 	unreadable map[string]error // folders, by path
-	err        error            // the first failure of the store
+	err        error            // the first failure of the store, or of the project's folder
 }
 
 // file is a file or folder of today's tree.
@@ -36,8 +36,9 @@ type file struct {
 }
 
 func newDisk(p *Project) *disk {
-	root := &file{Meta: journal.Meta{Mode: unix.S_IFDIR | 0o755}}
-	return &disk{project: p, root: root, unreadable: map[string]error{}}
+	st := unix.Stat_t{Mode: unix.S_IFDIR}
+	err := unix.Fstat(p.Root, &st)
+	return &disk{project: p, root: &file{Meta: journal.MetaOf(&st)}, unreadable: map[string]error{}, err: err}
 }
 
 // child returns the file called name that was in dir before any step, or nil.

@@ -3,9 +3,11 @@
 package restore
 
 import (
+	"cmp"
 	"io"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,10 +28,42 @@ func keepsObjects(path string) bool {
 // namesRef reports whether a path in a .git folder ends in a name that the user chose.
 func namesRef(name string) bool { return strings.Contains("/"+name, "/refs/") }
 
+func reflog(path string) bool {
+	name, inGit := journal.InGit(path)
+	return inGit && strings.Contains("/"+name, "/logs/")
+}
+
 // gitLock reports whether path is a lock of git's, which would stop git if it came back.
 func gitLock(path string) bool {
 	name, inGit := journal.InGit(path)
 	return inGit && (strings.HasSuffix(name, ".lock") || name == "gc.pid")
+}
+
+// recallObjects adds to g the objects that git has collected since any of changed, which g takes
+// back, changed a ref. That ref may be all that needed them.
+func (g *Goal) recallObjects(changed []journal.Entry) error {
+	since := map[string]uint64{} // by object store
+	for _, e := range changed {
+		name, inGit := journal.InGit(e.Path)
+		if inGit && e.Destroys() && !e.Routine() && (namesRef(name) || name == "packed-refs") {
+			store := strings.TrimSuffix(e.Path, name) + "objects"
+			since[store] = min(cmp.Or(since[store], e.ID), e.ID)
+		}
+	}
+	for store, first := range since {
+		entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{store}}, First: first})
+		if err != nil {
+			return err
+		}
+		for i, e := range entries {
+			loose := len(path.Base(path.Dir(e.Path))) == 2
+			packed := path.Ext(e.Path) == ".pack" || path.Ext(e.Path) == ".idx"
+			if e.Op == journal.Unlink && !e.Has(journal.Fresh) && (loose || packed) && g.tree.get(e.Path) == nil && g.tree.obstacle(e.Path) == "" {
+				g.tree.put(e.Path, versionOf(&entries[i]))
+			}
+		}
+	}
+	return nil
 }
 
 // Branch is a git branch that a recovery has moved. An empty commit means that it did not exist.

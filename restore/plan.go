@@ -79,7 +79,7 @@ func (plan *Plan) finish() {
 	}
 	unreadable := g.tree.disk.unreadable
 	for _, path := range slices.Sorted(maps.Keys(unreadable)) {
-		plan.Problems = append(plan.Problems, Problem{Path: path, Why: "cannot look inside it: " + unreadable[path].Error()})
+		plan.Problems = append(plan.Problems, Problem{Path: path, Why: "cannot look inside it (" + unreadable[path].Error() + "): once its mode allows that, run this again"})
 	}
 	for _, list := range []*[]Problem{&plan.Conflicts, &plan.Problems} {
 		slices.SortStableFunc(*list, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })

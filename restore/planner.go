@@ -43,7 +43,11 @@ func (p *planner) run() {
 	for _, f := range p.leftover {
 		p.discard(f)
 	}
+	if root := p.tree.root; p.scope.Whole() && root.Perm() != p.disk.root.Perm() {
+		p.modes, p.touched[""] = append(p.modes, Step{Action: Chmod, Path: ".", Meta: root.Meta}), true
+	}
 	p.Steps = append(p.Steps, p.modes...)
+	p.warnOfJournals()
 }
 
 // claim marks the files of today that the goal will use as they are, so that none is removed or replaced.
@@ -62,6 +66,13 @@ func (p *planner) claim(dir *node, dirPath string) {
 			}
 		}
 		p.claim(n, path)
+	}
+}
+
+// release gives up n's claim to the file that it is today.
+func (n *node) release() {
+	if n.origin != nil && n.origin.neededBy == n {
+		n.origin.neededBy = nil
 	}
 }
 
@@ -118,7 +129,9 @@ func (p *planner) realize(dir *file, want *node, dirPath string) {
 		n, now, path := want.children[name], p.occupant(dir, name), join(dirPath, name)
 		switch {
 		case gitLock(path):
-		case p.scope.Covers(path):
+		case p.followsDatabase(want, name, path) && n == nil && now != nil && !now.IsDir():
+			p.leftover = append(p.leftover, now)
+		case p.scope.Covers(path), p.followsDatabase(want, name, path):
 			p.settle(dir, name, n, now)
 		case !leadsInto(p.scope, path):
 		case now != nil && now.IsDir() && n != nil && n.IsDir():
@@ -155,6 +168,7 @@ func (p *planner) settle(dir *file, name string, want *node, now *file) {
 	case !p.remark(path, want):
 		return
 	case free && now.IsRegular() && now.Links > 1 && !p.scope.Whole() && want.IsRegular() && (now.Mode != want.Mode || !now.Mtime.Equal(want.Mtime)):
+		want.release()
 		p.place(dir, name, want, now) // adjusting it would change its other names too
 		return
 	case now != nil && now == want.origin && want.unchanged():
@@ -162,9 +176,7 @@ func (p *planner) settle(dir *file, name string, want *node, now *file) {
 		now = want.origin
 		p.move(now, dir, name)
 	case free && p.disk.same(want, nodeOf(now)):
-		if want.origin != nil && want.origin.neededBy == want {
-			want.origin.neededBy = nil // its place could not be cleared, so its files are copied
-		}
+		want.release() // its place could not be cleared, so its files are copied
 	case free && !now.IsDir() && !want.IsDir():
 		p.place(dir, name, want, now)
 		return

@@ -32,7 +32,7 @@ type Editor interface {
 	Chmod(path string, perm uint32) error
 	Touch(path string, mtime time.Time) error
 	// Finish marks the events as recovered, and ends the recovery.
-	Finish(undone, undeleted []uint64) error
+	Finish(journal.Recovered) error
 }
 
 // Project is a project folder with its archive.

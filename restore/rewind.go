@@ -14,13 +14,14 @@ type Goal struct {
 	project *Project
 	tree    *tree
 	scope   journal.Scope
+	rewind  bool // it is the whole truth of one instant
 	exact   bool // what it lacks is to be removed
 
 	conflicts []conflict
 	problems  []Problem
 
-	undone, undeleted []uint64
-	plan              *Plan // planning uses up the model of the disk, so it is done once
+	recovers journal.Recovered
+	plan     *Plan // planning uses up the model of the disk, so it is done once
 
 	// Gaps are the stretches without a mount that it reaches across.
 	Gaps []journal.Gap
@@ -39,21 +40,29 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 	if err != nil {
 		return nil, err
 	}
-	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, exact: exact, Gaps: overview.Gaps}
+	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, rewind: true, exact: exact, Gaps: overview.Gaps}
 	if at.Before(overview.Horizon) {
 		g.problems = []Problem{{Why: "changes up to " + overview.Horizon.Local().Format(time.DateTime) +
 			" have been pruned from the log, or lost, so some files may not be as they were"}}
+	}
+	if slices.ContainsFunc(entries, func(e journal.Entry) bool { return e.Has(journal.Orphan) }) {
+		g.problems = append(g.problems, Problem{Why: "some files were kept whose record has been lost: 'keepfs verify' lists them"})
 	}
 	h, err := p.newHistory(entries, g.tree)
 	if err != nil {
 		return nil, err
 	}
+	reachesOut := map[uint64]bool{}
 	for i := range slices.Backward(entries) {
-		h.reverse(g.tree, &entries[i], entries[i].Path, entries[i].From)
+		e := &entries[i]
+		h.reverse(g.tree, e, e.Path, e.From)
+		if !scope.Covers(e.Home()) && (!e.Routine() || h.events[e.Event].Recovery) {
+			reachesOut[e.Event] = true
+		}
 	}
 	for id, event := range h.events {
-		if scope.Whole() && event.Time.After(at) && !event.Routine() {
-			g.undone = append(g.undone, id)
+		if !reachesOut[id] && event.Time.After(at) && !event.Routine() {
+			g.recovers.Undone = append(g.recovers.Undone, id)
 		}
 	}
 	g.tree.walk(scope, func(path string, n *node) bool {

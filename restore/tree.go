@@ -107,7 +107,7 @@ func (t *tree) names(dir *node) []string {
 func (t *tree) get(path string) *node {
 	n := t.root
 	for name := range strings.SplitSeq(path, "/") {
-		if name == "" {
+		if name == "" || name == "." {
 			break
 		}
 		if n = t.child(n, name); n == nil {

@@ -3,6 +3,7 @@
 package restore
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -96,6 +97,8 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		}
 		version, now := versionOf(e), t.get(file)
 		switch obstacle := t.obstacle(file); {
+		case gitLock(file):
+			g.problems = append(g.problems, Problem{Path: file, Why: "git's locks are never brought back"})
 		case obstacle != "":
 			if !slices.ContainsFunc(g.problems, func(p Problem) bool { return p.Path == obstacle }) {
 				g.problems = append(g.problems, Problem{Path: obstacle, Why: "it is no longer a folder, so what was in it stays in the archive"})
@@ -115,7 +118,38 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			g.problems = append(g.problems, Problem{file, "it now holds something else", e.ID})
 		}
 	}
+	if t.root.origin != nil {
+		changed := make([]journal.Entry, len(deletions))
+		for i := range deletions {
+			changed[i] = deletions[i].Entry
+		}
+		if err := errors.Join(g.recallObjects(changed), g.noteRecovered(changed)); err != nil {
+			return err
+		}
+	}
 	return g.recallFolders(t.root, "")
+}
+
+// noteRecovered notes the events all of whose losses are among entries.
+func (g *Goal) noteRecovered(entries []journal.Entry) error {
+	events, err := g.project.EventsOf(entries)
+	covered := map[uint64]int{}
+	for i := range entries {
+		if !entries[i].Routine() {
+			covered[entries[i].Event]++
+		}
+	}
+	for id, n := range covered {
+		lost := events[id].Tally.Real
+		switch {
+		case n < lost.Deleted+lost.Folders+lost.Overwritten:
+		case lost.Overwritten > 0 && lost.Renamed+lost.Chmodded == 0 && len(g.problems) == 0:
+			g.recovers.Undone = append(g.recovers.Undone, id)
+		case lost.Overwritten == 0:
+			g.recovers.Undeleted = append(g.recovers.Undeleted, id)
+		}
+	}
+	return err
 }
 
 // stillKept returns e or, if its file went back into the project and has been kept again
@@ -173,7 +207,7 @@ func (p *Project) UndeleteEvent(event *journal.Event, scope journal.Scope) (*Goa
 	}
 	g, err := p.Undelete(deletions)
 	if scope.Whole() {
-		g.undeleted, g.problems = []uint64{event.ID}, append(g.problems, dropped(event)...)
+		g.recovers.Undeleted, g.problems = []uint64{event.ID}, append(g.problems, dropped(event)...)
 	}
 	return g, err
 }

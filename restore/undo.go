@@ -36,7 +36,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 			first = min(first, event.Tally.First)
 		}
 		chosen[event.ID] = true
-		u.undone = append(u.undone, event.ID)
+		u.recovers.Undone = append(u.recovers.Undone, event.ID)
 		u.problems = append(u.problems, dropped(event)...)
 	}
 	entries, err := p.Entries(journal.Query{First: first})
@@ -62,7 +62,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 		}
 		u.history.reverse(u.past, e, e.Path, e.From)
 	}
-	return u.Goal, nil
+	return u.Goal, u.recallObjects(slices.DeleteFunc(entries, func(e journal.Entry) bool { return !chosen[e.Event] }))
 }
 
 func dropped(event *journal.Event) []Problem {
@@ -137,6 +137,8 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		u.adopt(path, then)
 	case then == nil:
 		u.conflict(path, now, "it has been changed since")
+	case e.Has(journal.Append) && reflog(path) && now.Size > then.Size:
+		return false // later commits' lines have to stay, and the event's own do no harm
 	case !u.tree.disk.same(now, then):
 		u.conflict(path, now, "it has been changed since")
 		links := u.tree.links(now)

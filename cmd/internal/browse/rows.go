@@ -12,7 +12,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/journal"
 )
 
 // listRow puts the cursor and the mark before a row of the timeline or the tree.
@@ -43,7 +42,7 @@ func (m *model) timelinePane() []string {
 		event := &t.Events[i]
 		columns := fmt.Sprintf("%*d  %*s  %s  %s", numberWidth, event.ID, timeWidth, when(event.Time, now),
 			fit(describe.Command(event, commandWidth), commandWidth), describe.Effect(event))
-		if badges := badges(event); badges != "" {
+		if badges := describe.Marks(event); badges != "" {
 			columns = spread(columns, badges, m.width-2)
 		}
 		row := line{columns, plain}
@@ -71,17 +70,6 @@ func when(t, now time.Time) string {
 		return t.Format("Jan _2 15:04")
 	}
 	return t.Format(time.TimeOnly)
-}
-
-func badges(event *journal.Event) string {
-	var badges string
-	if event.Pinned {
-		badges += "[pinned]"
-	}
-	if by := max(event.UndoneBy, event.UndeletedBy); by != 0 {
-		badges += fmt.Sprintf("[recovered by %d]", by)
-	}
-	return badges
 }
 
 func (m *model) treePane(width int) []string {

@@ -36,6 +36,16 @@ func (p *period) check() error {
 	return nil
 }
 
+// refuseEmpty keeps an unset variable in a script from passing for a flag that was left out.
+func refuseEmpty(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 // checkPast refuses an instant that has not come yet.
 func checkPast(at timeFlag) error {
 	if at.After(time.Now().Add(time.Minute)) {

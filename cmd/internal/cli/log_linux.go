@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -85,7 +84,7 @@ func logEvents(out io.Writer, list journal.EventList) {
 			}
 			event := &list.Events[i]
 			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s%s\n", event.ID, text.When(event.Time, now), text.Escape(event.Starter),
-				describe.Command(event, 40), describe.Effect(event), marks(event))
+				describe.Command(event, 40), describe.Effect(event), describe.Marks(event))
 		}
 	})
 	if list.Routine > 0 {
@@ -94,20 +93,6 @@ func logEvents(out io.Writer, list journal.EventList) {
 	if list.More {
 		fmt.Fprintln(out, "Older events not shown: add --since T, or --limit 0")
 	}
-}
-
-func marks(event *journal.Event) string {
-	var marks []string
-	if event.Pinned {
-		marks = append(marks, "pinned")
-	}
-	if by := max(event.UndoneBy, event.UndeletedBy); by != 0 {
-		marks = append(marks, fmt.Sprintf("recovered by %d", by))
-	}
-	if len(marks) == 0 {
-		return ""
-	}
-	return " [" + strings.Join(marks, ", ") + "]"
 }
 
 func logEvent(client *daemon.Client, out io.Writer, options *logOptions, number string) error {
@@ -126,7 +111,7 @@ func logEvent(client *daemon.Client, out io.Writer, options *logOptions, number 
 	if options.json {
 		return listEntries(out, client, entries, false, true)
 	}
-	fmt.Fprintf(out, "E%s%s\n", describe.Event(&event)[1:], marks(&event))
+	fmt.Fprintf(out, "E%s%s\n", describe.Event(&event)[1:], describe.Marks(&event))
 	if command := text.Escape(event.Command); command != describe.Command(&event, 60) {
 		fmt.Fprintln(out, "In full:", command)
 	}

@@ -37,11 +37,8 @@ short-lived files, rebuildable ones, repeated copies, then older versions.`,
   keepfs prune --install-timer`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			// An empty variable in a script must not turn into another kind of prune.
-			for _, name := range []string{"older-than", "max-size"} {
-				if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
-					return usagef("--%s is empty", name)
-				}
+			if err := refuseEmpty(command, "older-than", "max-size"); err != nil {
+				return err
 			}
 			return runPrune(a, options)
 		},
@@ -157,7 +154,7 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 		fmt.Fprintf(a.stdout, "That includes the same file under its later names: %s\n", text.Escape(text.Some(report.Renamed, 10)))
 	}
 	if len(report.Twins) > 0 {
-		fmt.Fprintf(a.stdout, "Copies or later versions stay under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
+		fmt.Fprintf(a.stdout, "Copies or other versions stay under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
 	}
 	if report.Pinned == 0 {
 		return nil

@@ -136,7 +136,7 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
 	case r.to != "":
 		r.sayf("%s under %s.", summary, text.Quote(r.to))
 	default:
-		r.sayf("%s: %s", summary, text.Some(changedNames(plan), 4))
+		r.sayf("%s", strings.TrimSuffix(summary+": "+text.Some(changedNames(plan, result.Problems), 4), ": "))
 	}
 	for _, branch := range result.Branches {
 		r.sayf("%s", describe.Branch(branch))
@@ -152,11 +152,20 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
 	}
 }
 
-func changedNames(plan *restore.Plan) []string {
+func problemPaths(problems []restore.Problem) map[string]bool {
+	paths := map[string]bool{}
+	for _, problem := range problems {
+		paths[problem.Path] = true
+	}
+	return paths
+}
+
+func changedNames(plan *restore.Plan, problems []restore.Problem) []string {
+	failed := problemPaths(problems)
 	const many = 4
 	names, tops := []string{}, []string{}
 	for _, step := range plan.Steps {
-		if step.Parks() {
+		if step.Parks() || failed[step.Path] {
 			continue
 		}
 		name := text.Escape(step.Path)
@@ -207,10 +216,7 @@ func (r recovery) writeSteps(plan *restore.Plan, problems []restore.Problem) err
 		return err
 	}
 	events, err := r.client.EventsOf(entries)
-	failed := map[string]bool{}
-	for _, problem := range problems {
-		failed[problem.Path] = true
-	}
+	failed := problemPaths(problems)
 	for _, step := range plan.Steps {
 		items := []journal.Item{{Path: step.Path, Meta: step.Meta}}
 		if step.Action == restore.Place {

@@ -3,12 +3,14 @@ package cli
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -37,7 +39,12 @@ with **. Without arguments, restore lists the kept versions.`,
   keepfs restore --at 14:05 src
   keepfs restore --at '10 minutes ago' --exact
   keepfs restore --id 412 --to /tmp/look`,
-		RunE: func(_ *cobra.Command, paths []string) error { return runRestore(a, options, paths) },
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := refuseEmpty(command, "to", "id"); err != nil {
+				return err
+			}
+			return runRestore(a, options, paths)
+		},
 	}
 	options.recoveryOptions.addTo(command)
 	options.period.addTo(command)
@@ -84,6 +91,9 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 		}
 	}
 	return a.inProject(paths, func(client *daemon.Client) error {
+		if client.Hidden != "" && proc.Within(physical(options.to), filepath.Join(client.Dir, client.Hidden)) {
+			return usagef("--to names a folder in the archive: choose another")
+		}
 		r := recovery{a, &options.recoveryOptions, client}
 		goal, err := r.restoreGoal(options, paths)
 		if err != nil {

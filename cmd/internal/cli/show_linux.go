@@ -42,6 +42,8 @@ func runShow(a *app, client *daemon.Client, options *showOptions, paths []string
 	switch {
 	case err != nil:
 		return err
+	case version == nil && len(holes) > 0:
+		return &exitError{exitPartial, name + ": " + holes[0].Why}
 	case version == nil:
 		return fmt.Errorf("%s is not one file: 'keepfs restore --list %[1]s' shows what is kept there", name)
 	case version.Missing != "":

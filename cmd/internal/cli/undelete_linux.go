@@ -32,7 +32,10 @@ anything there. For files that were overwritten, see 'keepfs undo'.`,
   keepfs undelete data 'src/**/*.js'
   keepfs undelete --since 10m
   keepfs undelete --event 12 --dry-run`,
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := refuseEmpty(command, "event"); err != nil {
+				return err
+			}
 			return a.inProject(paths, func(client *daemon.Client) error {
 				return runUndelete(recovery{a, &options.recoveryOptions, client}, options, paths)
 			})
@@ -44,7 +47,7 @@ anything there. For files that were overwritten, see 'keepfs undo'.`,
 	return command
 }
 
-const otherLosses = "Other large losses of the last hour:"
+const otherLosses = "Other recent losses:"
 
 func runUndelete(r recovery, options *undeleteOptions, paths []string) error {
 	if options.event != "" && options.since.given() {
@@ -106,7 +109,7 @@ func (r recovery) nothingDeleted() error {
 	if choice, err := r.client.ChooseUndo(); err == nil {
 		r.sayOthers("Nothing that was deleted is missing, but files were overwritten or moved:", []journal.Event{choice.Event})
 	}
-	return r.nothingLeft("undelete", func(event *journal.Event) bool { return event.Tally.All.Deleted+event.Tally.All.Folders > 0 })
+	return r.nothingLeft("undelete", func(event *journal.Event) bool { return event.Tally.All.Deleted > 0 && event.Tally.All.Bytes > 0 })
 }
 
 // chooseDeletions names and returns the deletions in scope that are meant: with a start, all in

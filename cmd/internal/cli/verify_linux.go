@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -48,15 +49,19 @@ func runVerify(a *app, options *verifyOptions) error {
 	if err = errors.Join(err, client.Close()); err != nil {
 		return err
 	}
-	left := tellFindings(a, &report, a.keepfsFor(dir))
+	left := tellFindings(a, &report, repair, a.keepfsFor(dir))
 	checked := fmt.Sprintf("Checked %s and %s", text.Count(report.Entries, "entry"), text.Count(report.Versions, "kept file"))
 	switch {
 	case len(report.Findings) == 0:
 		fmt.Fprintf(a.stdout, "%s: all is sound.\n", checked)
 	case left == 0:
 		fmt.Fprintf(a.stdout, "%s, and repaired %s.\n", checked, text.Count(len(report.Findings), "fault"))
-	case repair:
-		return &exitError{exitPartial, fmt.Sprintf("%s cannot be repaired. 'keepfs show PATH' prints what is left of a file, "+
+	case repair || !slices.ContainsFunc(report.Findings, func(f journal.Finding) bool { return f.Repairable }):
+		status := exitFailed
+		if repair {
+			status = exitPartial
+		}
+		return &exitError{status, fmt.Sprintf("%s cannot be repaired. 'keepfs show PATH' prints what is left of a file, "+
 			"and 'keepfs prune --path PATH' drops it", text.Count(left, "damaged file"))}
 	default:
 		return fmt.Errorf("the archive has %s: run '%s verify --repair'", text.Count(left, "fault"), a.keepfsFor(dir))
@@ -65,14 +70,14 @@ func runVerify(a *app, options *verifyOptions) error {
 }
 
 // tellFindings lists faults and orphans, and returns how many faults are left.
-func tellFindings(a *app, report *journal.VerifyReport, keepfs string) (left int) {
+func tellFindings(a *app, report *journal.VerifyReport, repaired bool, keepfs string) (left int) {
 	for _, finding := range report.Findings {
 		line := finding.Problem
 		if finding.Entry != 0 {
 			line = fmt.Sprintf("entry %d, %s: %s", finding.Entry, finding.Path, line)
 		}
 		switch {
-		case !finding.Repaired:
+		case !finding.Repairable || !repaired:
 			left++
 		case finding.Entry != 0:
 			line += " (now marked as lost)"

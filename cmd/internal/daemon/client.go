@@ -90,6 +90,7 @@ func open(dir string, options journal.Options) (*Client, error) {
 		}
 		archive, err := journal.Open(dir, options)
 		if err == nil {
+			rememberProject(dir) // it may have been moved
 			return &Client{Project: restore.Bare(archive), Dir: dir, local: &session{archive: archive}}, nil
 		}
 		if !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {

@@ -29,7 +29,11 @@ func writeNote(path string, content []byte) {
 	}
 }
 
-func rememberProject(dir string) { writeNote(notePath("projects", dir), []byte(dir)) }
+func rememberProject(dir string) {
+	if known, _ := os.ReadFile(notePath("projects", dir)); string(known) != dir {
+		writeNote(notePath("projects", dir), []byte(dir))
+	}
+}
 
 // Known returns the projects that this user has mounted and that are still there, in order.
 func Known() []string {

@@ -47,8 +47,7 @@ type (
 		Event    uint64
 		Troubles journal.Troubles
 	}
-	finishArgument struct{ Undone, Undeleted []uint64 }
-	runArgument    struct {
+	runArgument struct {
 		Run      journal.Run
 		Confined bool
 	}
@@ -114,7 +113,7 @@ var (
 	// These need a daemon.
 	getInfo        = method[none, Info]{"info", (*session).info}
 	beginRecovery  = method[beginArgument, beginResult]{"begin", (*session).beginRecovery}
-	finishRecovery = method[finishArgument, none]{"finish", (*session).finishRecovery}
+	finishRecovery = method[journal.Recovered, none]{"finish", (*session).finishRecovery}
 	beginRun       = method[runArgument, none]{"run", (*session).beginRun}
 	endRun         = method[none, none]{"end run", (*session).endRun}
 	hold           = method[bool, bool]{"hold", (*session).hold}
@@ -168,7 +167,7 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 	return result, nil
 }
 
-func (s *session) finishRecovery(a finishArgument) (none, error) {
+func (s *session) finishRecovery(a journal.Recovered) (none, error) {
 	recovery := s.recovery
 	if recovery == nil {
 		return false, nil
@@ -178,7 +177,7 @@ func (s *session) finishRecovery(a finishArgument) (none, error) {
 	s.server.warn(s.server.mount.EndEvents(func(_ fs.Group, event uint64) bool {
 		return slices.Contains(a.Undone, event) || slices.Contains(a.Undeleted, event)
 	}))
-	return false, errors.Join(recovery.Stage.Close(), s.archive.MarkRecovered(recovery.Event, a.Undone, a.Undeleted))
+	return false, errors.Join(recovery.Stage.Close(), s.archive.MarkRecovered(recovery.Event, a))
 }
 
 func (s *session) beginRun(a runArgument) (none, error) {

@@ -129,7 +129,7 @@ func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
 	session := &session{archive: s.archive, server: s, wire: newWire(conn), caller: s.witness.identify(tid)}
 	for session.answerNext() == nil {
 	}
-	_, finishErr := session.finishRecovery(finishArgument{})
+	_, finishErr := session.finishRecovery(journal.Recovered{})
 	_, endErr := session.endRun(false)
 	s.warn(errors.Join(finishErr, endErr))
 }

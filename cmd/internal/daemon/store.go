@@ -93,7 +93,7 @@ func (e mountedEditor) Touch(path string, mtime time.Time) error {
 	return e.at(path, func(at journal.Location) error { return at.SetMtime(mtime) })
 }
 
-func (e mountedEditor) Finish(undone, undeleted []uint64) error {
-	_, err := finishRecovery.call(e.client, finishArgument{undone, undeleted})
+func (e mountedEditor) Finish(done journal.Recovered) error {
+	_, err := finishRecovery.call(e.client, done)
 	return err
 }

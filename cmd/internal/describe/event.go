@@ -94,6 +94,20 @@ func Caveats(event *journal.Event) string {
 	return caveats
 }
 
+// Marks says, after a space and in brackets, whether an event is pinned or recovered, or nothing.
+func Marks(event *journal.Event) string {
+	marks := ""
+	if event.Pinned {
+		marks += " [pinned]"
+	}
+	if event.Partly && event.UndeletedBy > event.UndoneBy {
+		return marks + " [recovered in part]"
+	} else if by := max(event.UndoneBy, event.UndeletedBy); by != 0 {
+		marks += fmt.Sprintf(" [recovered by %d]", by)
+	}
+	return marks
+}
+
 // Event returns one line on an event: "event 12, 14:05:07, rm -rf data (claude): deleted 4 files, in data/".
 func Event(event *journal.Event) string {
 	by := ""

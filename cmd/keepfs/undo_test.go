@@ -1,0 +1,103 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+func TestABranchComesBackWithItsCollectedCommits(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("git checkout -qb side && git commit -qam only-here && git checkout -q main")
+	w.mount()
+	w.sh("git branch -qD side")
+	w.sh("git gc -q --prune=now")
+	w.says(w.keepfs("undo", "1", "--force").stdout, "Branch side is back")
+	w.says(w.sh("git fsck && git log side").stdout, "only-here")
+}
+
+func TestUndoResetsTheProjectsOwnMode(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	before := w.snapshot()
+	w.mount()
+	w.sh("chmod -R 777 .")
+	w.unmount()
+	w.keepfs("undo")
+	w.is(before)
+	info, err := os.Stat(w.project)
+	if w.must(err); info.Mode().Perm() != 0o755 {
+		t.Errorf("the project's mode is %v", info.Mode())
+	}
+}
+
+func TestUndoAsksWhenARebuildFollowsALargeLoss(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.write("dist/app.js", "one")
+	w.mount()
+	w.sh("rm -r data")
+	w.sh("rm -r dist; mkdir dist; echo two > dist/app.js")
+	w.says(w.expect(3, "keepfs", "undo").stdout, "rm -r data")
+	w.holds("dist/app.js", "two\n")
+}
+
+func TestUndoStillWorksAfterAFruitlessUndelete(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	before := w.snapshot()
+	w.mount()
+	w.sh("git reset -q --hard")
+	w.says(w.expect(3, "undelete").output(), "src/main.js", "keepfs undo 1")
+	w.keepfs("undo")
+	w.is(before)
+}
+
+func TestUndeleteGivesFilesAsTheyWereBeforeTheirEvent(t *testing.T) {
+	for _, script := range []string{"shred -u notes.txt", ": > .env; rm .env", "for f in notes.txt build.sh; do mv $f work; rm work; done"} {
+		t.Run(script, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			before := w.snapshot()
+			w.mount()
+			w.sh(script)
+			w.expect(0, "undelete")
+			w.is(before)
+		})
+	}
+}
+
+func TestUndeleteTriesAgainOnceTheWayIsClear(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.mount()
+	w.sh("rm build.sh")
+	w.sh("rm notes.txt")
+	w.sh("echo stub > notes.txt")
+	w.expect(3, "undelete")
+	w.sh("mv notes.txt stub")
+	w.expect(0, "undelete")
+	w.holds("notes.txt", "idea\n")
+	w.lacks("build.sh")
+}
+
+func TestAnEventRecoveredByPathIsPassedOver(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.mount()
+	w.sh("rm notes.txt")
+	w.sh("rm -r data")
+	w.keepfs("restore", "data")
+	w.sh("mv data assets")
+	w.expect(0, "undelete")
+	w.holds("notes.txt", "idea\n")
+	w.lacks("data")
+}
+
+func TestADatabaseIsNotPartedFromItsJournalInSilence(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("app.db", "old")
+	w.mount()
+	then := instant()
+	w.sh("echo new > app.db")
+	w.sh("echo frames > app.db-wal")
+	w.says(w.expect(3, "keepfs", "restore", "app.db").stderr, "app.db-wal")
+	w.keepfs("restore", "--at", then, "app.db")
+	w.holds("app.db", "old")
+	w.lacks("app.db-wal")
+}
