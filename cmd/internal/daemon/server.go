@@ -35,7 +35,7 @@ type server struct {
 	since    time.Time
 	ready    chan struct{} // closed once mount is set
 	stopping chan struct{}
-	sessions sync.WaitGroup
+	sessions sync.RWMutex // each holds it shared, so that stopping can wait for them all
 }
 
 // RetentionOf returns the retention that the user's settings ask for.
@@ -75,7 +75,8 @@ func Serve(dir string, options Options, logger *log.Logger, ready func()) error 
 	close(s.stopping)
 	s.warn(s.mount.Stop())
 	background.Wait()
-	s.sessions.Wait()
+	s.sessions.Lock()
+	defer s.sessions.Unlock()
 	return errors.Join(s.archive.Retain(RetentionOf(settings)), s.archive.Close())
 }
 
@@ -110,13 +111,15 @@ func (s *server) warn(err error) {
 func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
 	defer conn.Close()
 	<-s.ready
+	if !s.sessions.TryRLock() {
+		return
+	}
+	defer s.sessions.RUnlock()
 	select {
 	case <-s.stopping:
 		return
 	default:
 	}
-	s.sessions.Add(1)
-	defer s.sessions.Done()
 	over := make(chan struct{})
 	defer close(over)
 	go func() {
