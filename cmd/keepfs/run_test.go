@@ -138,4 +138,11 @@ func BenchmarkRunTrue(b *testing.B) {
 			})
 		}
 	}
+	w := newWorld(b).furnish()
+	w.sh("for name in one two three; do git worktree add -q ../$name; done")
+	b.Run("worktrees=4/sandbox=bwrap", func(b *testing.B) {
+		for w := (&world{b, w.home, w.project}); b.Loop(); {
+			w.keepfs("run", "--sandbox", "bwrap", "--", "true")
+		}
+	})
 }

@@ -42,8 +42,8 @@ func runBrowse(a *app, filter string) error {
 	for _, result := range recoveries {
 		fmt.Fprintf(a.stdout, "%s. To take this back: %s undo %d\n", describe.Summary(result.Summary, false), a.keepfsFor(dir), result.Event)
 	}
-	if here, _ := os.Readlink("/proc/self/cwd"); len(recoveries) > 0 && strings.HasSuffix(here, " (deleted)") {
-		fmt.Fprintln(a.stdout, "This shell is still in the deleted folder: type 'cd .' to enter the restored one.")
+	if len(recoveries) > 0 {
+		adviseShell(a.stdout, dir)
 	}
 	return err
 }

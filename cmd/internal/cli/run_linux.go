@@ -36,7 +36,7 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: "Mounts the project and its git worktrees, runs CMD in a sandbox, reports what it deleted or\n" +
 			"overwrote, and unmounts. Exits as CMD did.",
 		Example: `  keepfs run -- claude
-  keepfs run --also ../shared-lib --allow ~/Downloads -- codex`,
+  keepfs run --also ../library --allow ~/Downloads -- codex`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usagef("name the command to run, as in: keepfs run -- claude")
