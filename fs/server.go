@@ -88,7 +88,7 @@ func (s *server) work() {
 		s.readers.Add(-1)
 		header := (*fuse.InHeader)(unsafe.Pointer(&b.in[0]))
 		s.note(header.Pid)
-		if !s.solo() || waits(header.Opcode) {
+		if !s.solo() || waits(header) {
 			s.addWorker()
 		}
 		s.answer(header, b.in[:size], b.out[:])
@@ -106,9 +106,9 @@ func (s *server) work() {
 }
 
 // waits reports whether a request may be expected to take long.
-func waits(opcode uint32) bool {
-	const fsync, fsyncDir, ioctl = 20, 30, 39
-	return opcode == ioctl || opcode == fsync || opcode == fsyncDir
+func waits(request *fuse.InHeader) bool {
+	const fsync, fsyncDir = 20, 30
+	return request.NodeId == controlID || request.Opcode == fsync || request.Opcode == fsyncDir
 }
 
 func (s *server) read(buffer []byte) (int, error) {

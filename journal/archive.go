@@ -218,9 +218,13 @@ func (a *Archive) Close() error {
 	return errors.Join(err, indexErr)
 }
 
+// unused reports whether the archive has never had an entry. Such a one is not worth an index,
+// whose syncs would slow down a run that changes nothing.
+func (a *Archive) unused() bool { return a.entryCount() == 1 }
+
 // empty reports whether the archive holds neither an entry nor a file.
 func (a *Archive) empty() bool {
-	if a.nextEntry > 1 {
+	if !a.unused() {
 		if sum, err := a.summary(); err != nil || sum.Entries > 0 {
 			return false
 		}

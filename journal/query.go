@@ -24,6 +24,9 @@ type Query struct {
 
 // Entries returns the entries that q selects, oldest first.
 func (a *Archive) Entries(q Query) (entries []Entry, err error) {
+	if a.unused() {
+		return nil, nil
+	}
 	err = a.view(func(tx indexTx) error {
 		entries = nil
 		first, last, err := tx.bounds(q)
@@ -158,6 +161,9 @@ const longestEvent = 24 * time.Hour
 
 // Events returns the events that q selects. An event without entries is none.
 func (a *Archive) Events(q EventQuery) (list EventList, err error) {
+	if a.unused() {
+		return list, nil
+	}
 	err = a.view(func(tx indexTx) error {
 		list = EventList{}
 		for _, id := range q.IDs {

@@ -78,7 +78,7 @@ func (a *Archive) Retain(r Retention) error {
 }
 
 func (a *Archive) retain(r Retention) error {
-	if a.entryCount() == 1 || a.readOnly || a.staging > 0 {
+	if a.unused() || a.readOnly || a.staging > 0 {
 		return nil
 	}
 	policy := r.Policy()

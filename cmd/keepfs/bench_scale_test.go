@@ -57,12 +57,12 @@ func measureScale(b *testing.B, files int) {
 	b.ReportMetric(w.timed("keepfs prune --older-than 0s").Seconds(), "s/prune")
 }
 
-// BenchmarkChurn makes and deletes files for some minutes, at many times a build's pace, and
+// BenchmarkChurn makes and deletes files 200,000 times, and
 // compares the daemon after the first tenth and at the end.
 func BenchmarkChurn(b *testing.B) {
 	const tenth = `python3 -c '
 import os
-for n in range(50_000):
+for n in range(20_000):
     with open(f"f{n}", "w") as file: file.write("x")
     os.unlink(f"f{n}")'`
 	for b.Loop() {
