@@ -116,7 +116,7 @@ func TestADamagedVersionIsNeverRestored(t *testing.T) {
 			p := newClosedProject(t)
 			p.edit("kept/1", change)
 			p.reopen(Options{})
-			if _, err := p.Check(1); !errors.Is(err, ErrDamaged) {
+			if _, err := p.Check(1); !errors.Is(err, errDamaged) {
 				t.Errorf("Check returned %v", err)
 			}
 			if err := p.putBack(false); err == nil || p.read("a") != "" {

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrDamaged means that a kept file no longer has the bytes that were kept.
-var ErrDamaged = errors.New("its kept copy is damaged")
+// errDamaged means that a kept file no longer has the bytes that were kept.
+var errDamaged = errors.New("its kept copy is damaged")
 
 // errUnsure comes with an open file: it may be whole, as after a copy of the project.
 var errUnsure = errors.New("its kept copy has another mtime than was recorded, and no checksum, so it may have been changed")
@@ -114,11 +114,11 @@ func (a *Archive) openChecked(e *Entry) (*os.File, error) {
 	switch {
 	case err != nil:
 	case !info.Mode().IsRegular() || info.Size() < e.Size:
-		err = ErrDamaged
+		err = errDamaged
 	case e.Sum != "":
 		var sum string
 		if sum, err = sha256Of(file, e.Size); err == nil && sum != e.Sum {
-			err = ErrDamaged
+			err = errDamaged
 		}
 	// A longer file has been appended to, which leaves the version whole.
 	case info.Size() == e.Size && e.Size > 0 && !info.ModTime().Equal(e.Mtime):
