@@ -25,10 +25,13 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// progressDelay spares short work a flicker.
+const progressDelay = 300 * time.Millisecond
+
 // progress returns a function that shows how far long work has come, and one that wipes that away.
 func (a *app) progress(verb string) (show restore.Progress, wipe func()) {
-	const delay, interval = 300 * time.Millisecond, 100 * time.Millisecond
-	next, shown := time.Now().Add(delay), false
+	const interval = 100 * time.Millisecond
+	next, shown := time.Now().Add(progressDelay), false
 	terminal := isTerminal(a.stderr)
 	show = func(done, total int) {
 		if terminal && time.Now().After(next) {
