@@ -38,10 +38,12 @@ func InGit(relative string) (string, bool) {
 // SwapFile reports whether an editor makes and removes files of this name as it works.
 func SwapFile(relative string) bool {
 	name := path.Base(relative)
-	extension := path.Ext(name)
-	vim := name[0] == '.' && slices.Contains([]string{".swp", ".swo", ".swn", ".swx", ".swpx"}, extension)
 	emacs := strings.HasPrefix(name, ".#") || len(name) > 2 && name[0] == '#' && name[len(name)-1] == '#'
-	return vim || emacs || strings.HasSuffix(name, "~") || extension == ".kate-swp" ||
+	return vimSwap(name) || emacs || strings.HasSuffix(name, "~") || path.Ext(name) == ".kate-swp" ||
 		strings.HasSuffix(name, "___jb_tmp___") || strings.HasSuffix(name, "___jb_old___") ||
 		strings.HasPrefix(name, ".~lock.")
+}
+
+func vimSwap(name string) bool {
+	return name[0] == '.' && slices.Contains([]string{".swp", ".swo", ".swn", ".swx", ".swpx"}, path.Ext(name))
 }

@@ -164,6 +164,15 @@ func TestPruningAPathLeavesNoCopyOfItsSecret(t *testing.T) {
 	}))
 }
 
+func TestPruningAPathTakesOnlyItsOwnSwapFiles(t *testing.T) {
+	p := newProject(t)
+	for _, name := range []string{".env.swp", ".env~", "#.env#", ".build.swo", ".env.production~", ".env.production.swp", "build.sh~"} {
+		p.lose(name, name, Housekeeping)
+	}
+	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{".env", "build"}}})
+	p.keeps(".env.production~=.env.production~", ".env.production.swp=.env.production.swp", "build.sh~=build.sh~")
+}
+
 func TestNothingIsPrunedDuringARecovery(t *testing.T) {
 	p := newProject(t)
 	p.lose("a", "needed", 0)

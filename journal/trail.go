@@ -49,11 +49,15 @@ func (t *trail) follow(e *Entry) bool {
 
 // swapsFor reports whether e is about vim's or Emacs's working copy of a file that the scope names.
 func (t *trail) swapsFor(e *Entry) bool {
+	if !SwapFile(e.Path) || e.From != "" { // a file that was moved aside is known by its own name
+		return false
+	}
 	dir, name := path.Split(e.Path)
-	vims := strings.TrimSuffix(strings.TrimPrefix(name, "."), path.Ext(name))
-	return SwapFile(e.Path) && slices.ContainsFunc([]string{vims, "." + vims, strings.Trim(name, "#~")}, func(edited string) bool {
-		return slices.Contains(t.scope.Paths, dir+edited)
-	})
+	edited := []string{strings.TrimSuffix(name, "~"), strings.TrimSuffix(strings.TrimPrefix(name, "#"), "#")}
+	if hidden := strings.TrimSuffix(name, path.Ext(name)); vimSwap(name) {
+		edited = []string{hidden, strings.TrimPrefix(hidden, ".")}
+	}
+	return slices.ContainsFunc(edited, func(name string) bool { return slices.Contains(t.scope.Paths, dir+name) })
 }
 
 func (t *trail) rename(e *Entry) {
