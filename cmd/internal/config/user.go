@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -48,6 +49,9 @@ type Duration struct{ time.Duration }
 
 // UnmarshalText reads the duration.
 func (d *Duration) UnmarshalText(value []byte) (err error) {
+	if regexp.MustCompile(`^\s*[\d.]+\s*m\s*$`).Match(value) {
+		return text.MinutesOrMonths(string(value))
+	}
 	d.Duration, err = text.ParseDuration(string(value))
 	return err
 }

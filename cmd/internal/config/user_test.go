@@ -33,6 +33,7 @@ func TestBrokenUserSettingsLoosenNothing(t *testing.T) {
 		"exclude = ['a']\n[retention":                    "line 2",
 		"exclude = ['a']\n[retention]\nmax_age = 'soon'": "30d",
 		"[retention]\nmax_age = 30":                      "30d",
+		"[retention]\nmax_age = '6m'":                    "months",
 		"[guard]\nbypass = 'never'":                      `"ask"`,
 	} {
 		user, err := loadUserFrom(t, content)

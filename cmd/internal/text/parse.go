@@ -27,6 +27,9 @@ func ParseSize(s string) (int64, error) {
 func ParseDuration(s string) (time.Duration, error) {
 	bad := fmt.Errorf("cannot read the duration %q: write it like 30d, 12h, 2h30m or 0s", s)
 	term := regexp.MustCompile(`^(\d+(?:\.\d+)?|an? )\s*([a-z]+)[\s,]*`)
+	if regexp.MustCompile(`\d\s*M\s*$`).MatchString(s) {
+		return 0, MinutesOrMonths(s)
+	}
 	rest := strings.ToLower(strings.TrimSpace(s))
 	var total float64
 	for first := true; first || rest != ""; first = false {
@@ -45,6 +48,11 @@ func ParseDuration(s string) (time.Duration, error) {
 		return 0, bad
 	}
 	return time.Duration(total), nil
+}
+
+// MinutesOrMonths is the error for a duration such as 6M. Read as minutes, it would prune everything.
+func MinutesOrMonths(s string) error {
+	return fmt.Errorf("the duration %q could mean minutes or months: write it like 6min or 180d", s)
 }
 
 func unit(word string) time.Duration {
@@ -68,7 +76,7 @@ func unit(word string) time.Duration {
 // ParseTime reads an instant, in now's zone unless s names one.
 func ParseTime(s string, now time.Time) (time.Time, error) {
 	word := strings.ToUpper(strings.Join(strings.Fields(s), " "))
-	if ago, err := ParseDuration(strings.TrimSuffix(word, " AGO")); err == nil {
+	if ago, err := ParseDuration(strings.ToLower(strings.TrimSuffix(word, " AGO"))); err == nil {
 		return now.Add(-ago), nil
 	}
 	if word == "NOW" {

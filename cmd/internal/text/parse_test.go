@@ -60,7 +60,7 @@ func TestParseDuration(t *testing.T) {
 			t.Errorf("%q is %v, not %v: %v", input, got, want, err)
 		}
 	}
-	for _, input := range []string{"", "30", "d", "-1d", "1d2", "1,5d"} {
+	for _, input := range []string{"", "30", "d", "-1d", "1d2", "1,5d", "6M"} {
 		if got, err := ParseDuration(input); err == nil {
 			t.Errorf("%q was read as %v", input, got)
 		}
