@@ -136,6 +136,9 @@ func (o *overlay) setMeta(n *node, at journal.Location, st *unix.Stat_t, in *fus
 	}
 	// Through /proc this reaches a symlink itself, never its target.
 	touch := func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, at.ProcPath(), times, 0) }
+	if mtime, ok := in.GetMTime(); ok {
+		o.noteMoveIn(n, in.Pid, mtime)
+	}
 	if in.Valid&fuse.FATTR_MTIME == 0 || n.kind != unix.S_IFREG {
 		return touch()
 	}
@@ -157,7 +160,7 @@ func timeToSet(valid, set, now uint32, seconds uint64, nanoseconds uint32) unix.
 func (o *overlay) changeMeta(n *node, tid uint32, st *unix.Stat_t, flags journal.Flags, change func() error) error {
 	who := o.actor(tid)
 	defer who.done()
-	if o.fresh(n, who) || n.versions.keptWhole(who) {
+	if o.justMade(n, who) || n.versions.keptWhole(who) {
 		return change()
 	}
 	if v := n.versions; v != nil && v.event != who.event {

@@ -20,11 +20,33 @@ const freshFor = time.Minute
 // errNameless means that a node has no name in the project, so that there is nothing to record.
 var errNameless = errors.New("the file has no name")
 
-// fresh reports whether who's event made n under a minute ago.
+// justMade reports whether who's event made n under a minute ago.
+func (o *overlay) justMade(n *node, who actor) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return n.justMadeBy(who)
+}
+
+// fresh reports whether n was just made, and holds nothing older.
 func (o *overlay) fresh(n *node, who actor) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return n.justMadeBy(who) && !n.movedIn
+}
+
+// justMadeBy is justMade for a caller that holds o.mu.
+func (n *node) justMadeBy(who actor) bool {
 	return n != nil && n.born == who.event && time.Since(n.bornAt) < freshFor
+}
+
+// noteMoveIn marks n if tid's giving it this mtime ends a move from outside. The mount is another
+// device, so mv copies the file and deletes the original.
+func (o *overlay) noteMoveIn(n *node, tid uint32, mtime time.Time) {
+	if time.Since(mtime) > freshFor && o.Witness.Role(tid) == Mover {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		n.movedIn = true
+	}
 }
 
 // classify gives e, which is about n (nil if unknown) at l, its paths and flags. The caller holds o.paths.

@@ -22,7 +22,7 @@ type Witness interface {
 	Role(tid uint32) Role
 }
 
-// Role marks programs some of whose deletions are housekeeping.
+// Role marks programs whose changes mean something else than they seem to.
 type Role uint8
 
 // The roles.
@@ -30,6 +30,7 @@ const (
 	Ordinary   Role = iota
 	TidyingGit      // git, at work that loses nobody's data
 	Host            // an agent or its sandbox, not a command that it runs
+	Mover           // mv, which creates a file only to move it in from outside
 )
 
 // Group is what the processes of one command have in common.

@@ -101,3 +101,17 @@ func TestADatabaseIsNotPartedFromItsJournalInSilence(t *testing.T) {
 	w.holds("app.db", "old")
 	w.lacks("app.db-wal")
 }
+
+func TestAFileMovedInFromOutsideIsNotTransient(t *testing.T) {
+	w := mountedWith(t, "mkdir ../photos; echo only | tee ../notes ../other ../photos/a; touch -d 2019-01-01 ../notes ../other ../photos/a")
+	w.sh("mv ../other .; echo draft > ../draft; mv ../draft .; rm draft")
+	if events := w.rows("log"); len(events) != 0 {
+		t.Errorf("the log has %+v", events)
+	}
+	w.sh("mv ../notes . && sort notes > notes")
+	w.sh("mv ../photos . && rm -r photos")
+	w.keepfs("undelete")
+	w.holds("photos/a", "only\n")
+	w.keepfs("restore", "notes")
+	w.holds("notes", "only\n")
+}

@@ -68,10 +68,12 @@ func roleOf(lineage []proc.Process) fs.Role {
 	if len(lineage) == 0 {
 		return fs.Ordinary
 	}
-	if args := lineage[0].Args(); isSandbox(programOf(args)) || agentOf(args) != "" {
+	switch args := lineage[0].Args(); {
+	case isSandbox(programOf(args)) || agentOf(args) != "":
 		return fs.Host
-	}
-	if tidiesGit(lineage) {
+	case programOf(args) == "mv":
+		return fs.Mover
+	case tidiesGit(lineage):
 		return fs.TidyingGit
 	}
 	return fs.Ordinary
