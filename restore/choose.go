@@ -222,7 +222,8 @@ func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]jo
 		for _, d := range found {
 			claimed[d.Path] = true
 		}
-		if len(found) > 0 {
+		if len(found) > 0 && err == nil {
+			found, err = p.withJournals(found, scope)
 			events, deletions = append(events, *byID[id]), append(deletions, found)
 		}
 	}

@@ -4,6 +4,7 @@ package restore
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/journal"
@@ -12,16 +13,54 @@ import (
 // SQLite applies the journal beside a database to whatever file has the database's name, so the
 // two must be of one instant.
 
+// databaseOf returns the database whose journal has the name or path file, if that could be one's.
+func databaseOf(file string) (string, bool) {
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+		if database, ok := strings.CutSuffix(file, suffix); ok {
+			return database, true
+		}
+	}
+	return "", false
+}
+
+// mayBeDatabase goes by whole pages, since an encrypted database has no header.
+func mayBeDatabase(m *journal.Meta) bool {
+	const smallestPage = 512
+	return m.IsRegular() && m.Size%smallestPage == 0
+}
+
 // followsDatabase reports whether name in dir, at file, is a journal that a rewind has to take
 // back with its database, even if it is newer or was not asked for.
 func (p *planner) followsDatabase(dir *node, name, file string) bool {
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		if database, ok := strings.CutSuffix(name, suffix); ok && p.rewind && p.scope.Covers(strings.TrimSuffix(file, suffix)) {
-			n := p.tree.child(dir, database)
-			return n != nil && n.IsRegular() && n.missing == ""
-		}
+	database, ok := databaseOf(name)
+	if !ok || !p.rewind || !p.scope.Covers(join(parentOf(file), database)) {
+		return false
 	}
-	return false
+	n := p.tree.child(dir, database)
+	return n != nil && mayBeDatabase(&n.Meta) && n.missing == ""
+}
+
+// withJournals adds to deletions the journals that were deleted along with a database that scope
+// names by itself. They may hold its latest commits.
+func (p *Project) withJournals(deletions []Deletion, scope journal.Scope) ([]Deletion, error) {
+	if scope.Whole() {
+		return deletions, nil
+	}
+	for _, d := range deletions {
+		if !d.Entry.Deletes() || d.Entry.Size == 0 || !mayBeDatabase(&d.Entry.Meta) || scope.Named(d.Path) != d.Path {
+			continue
+		}
+		journals := journal.Scope{Paths: slices.DeleteFunc([]string{d.Path + "-wal", d.Path + "-journal"}, scope.Covers)}
+		if len(journals.Paths) == 0 {
+			continue
+		}
+		entries, err := p.Entries(journal.Query{Event: d.Entry.Event, Scope: journals})
+		if err != nil {
+			return nil, err
+		}
+		deletions = append(deletions, deletionsIn(entries, journals, false)...)
+	}
+	return deletions, nil
 }
 
 // warnOfJournals names the journals that stay beside a replaced file. Only the user can know

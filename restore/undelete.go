@@ -4,6 +4,7 @@ package restore
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -77,6 +78,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	// Parents first, so that a folder that has come back is no obstacle.
 	deletions = slices.SortedStableFunc(slices.Values(deletions), func(a, b Deletion) int { return len(a.Path) - len(b.Path) })
 	moves, fetched := []journal.Entry(nil), false
+	otherDatabases := map[string]bool{} // at the paths of deleted ones
 	for i := range deletions {
 		e, file := &deletions[i].Entry, deletions[i].Path
 		if t.root.origin != nil && t.get(parentOf(file)) == nil {
@@ -96,6 +98,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			return err
 		}
 		version, now := versionOf(e), t.get(file)
+		database, _ := databaseOf(file)
 		switch obstacle := t.obstacle(file); {
 		case gitLock(file):
 			g.problems = append(g.problems, Problem{Path: file, Why: "git's locks are never brought back"})
@@ -103,6 +106,8 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			if !slices.ContainsFunc(g.problems, func(p Problem) bool { return p.Path == obstacle }) {
 				g.problems = append(g.problems, Problem{Path: obstacle, Why: "it is no longer a folder, so what was in it stays in the archive"})
 			}
+		case now == nil && otherDatabases[database]:
+			g.problems = append(g.problems, Problem{file, "SQLite would apply it to the new " + path.Base(database), e.ID})
 		case now == nil:
 			t.put(file, version)
 		case now.IsDir() && version.IsDir():
@@ -115,6 +120,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		case version.missing != "":
 			g.problems = append(g.problems, Problem{Path: file, Why: version.missing})
 		default:
+			otherDatabases[file] = mayBeDatabase(&e.Meta)
 			g.problems = append(g.problems, Problem{file, "it now holds something else", e.ID})
 		}
 	}
@@ -205,6 +211,9 @@ func (p *Project) UndeleteEvent(event *journal.Event, scope journal.Scope) (*Goa
 	if len(deletions) == 0 {
 		return nil, ErrNothing
 	}
+	if deletions, err = p.withJournals(deletions, scope); err != nil {
+		return nil, err
+	}
 	g, err := p.Undelete(deletions)
 	if scope.Whole() {
 		g.recovers.Undeleted, g.problems = []uint64{event.ID}, append(g.problems, dropped(event)...)
@@ -240,5 +249,8 @@ func (p *Project) Newest(scope journal.Scope, since, until time.Time) ([]Deletio
 		versions = append(versions, Deletion{path, *e})
 	}
 	folders.Paths = slices.DeleteFunc(folders.Paths, func(path string) bool { return newest[path] != nil })
+	if err == nil {
+		versions, err = p.withJournals(versions, scope)
+	}
 	return versions, folders, err
 }

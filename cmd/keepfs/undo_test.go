@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -89,16 +90,37 @@ func TestAnEventRecoveredByPathIsPassedOver(t *testing.T) {
 	w.lacks("data")
 }
 
+// page stands in for a database.
+var page = strings.Repeat("x", 4096)
+
 func TestADatabaseIsNotPartedFromItsJournalInSilence(t *testing.T) {
 	w := parallelWorld(t)
-	w.write("app.db", "old")
+	w.write("app.db", page)
+	w.write("work", "no database")
 	w.mount()
 	then := instant()
 	w.sh("echo new > app.db")
-	w.sh("echo frames > app.db-wal")
+	w.sh("echo frames > app.db-wal; echo diary > work-journal")
 	w.says(w.expect(3, "keepfs", "restore", "app.db").stderr, "app.db-wal")
-	w.keepfs("restore", "--at", then, "app.db")
-	w.holds("app.db", "old")
+	w.keepfs("restore", "--at", then, "app.db", "work")
+	w.holds("app.db", page)
+	w.lacks("app.db-wal")
+	w.holds("work-journal", "diary\n")
+}
+
+func TestADeletedJournalComesBackOnlyWithItsDatabase(t *testing.T) {
+	w := parallelWorld(t)
+	w.write("app.db", page)
+	w.write("app.db-wal", "frames")
+	w.mount()
+	for _, recovery := range []string{"undelete app.db", "undelete --event 1 app.db", "keepfs restore app.db"} {
+		w.sh("rm app.db*")
+		w.sh(recovery)
+		w.holds("app.db-wal", "frames")
+	}
+	w.sh("rm app.db*")
+	w.sh("touch app.db")
+	w.says(w.expect(3, "undelete", "app.db").stderr, "app.db-wal", "SQLite")
 	w.lacks("app.db-wal")
 }
 
