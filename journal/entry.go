@@ -2,6 +2,7 @@ package journal
 
 import (
 	"io/fs"
+	"strings"
 	"time"
 )
 
@@ -145,4 +146,13 @@ func (e *Entry) Home() string {
 // DropsBackup reports whether e ends an editor's save, which moved the old file aside first.
 func (e *Entry) DropsBackup() bool {
 	return e.Op == Unlink && e.From != "" && SwapFile(e.Path)
+}
+
+// ObjectStore returns the path of git's objects, if e lost a ref to them other than by routine.
+func (e *Entry) ObjectStore() (string, bool) {
+	name, inGit := InGit(e.Path)
+	if !inGit || !e.Destroys() || e.Routine() || name != "packed-refs" && !strings.Contains("/"+name, "/refs/") {
+		return "", false
+	}
+	return strings.TrimSuffix(e.Path, name) + "objects", true
 }

@@ -79,6 +79,75 @@ func TestRetentionSparesAFileThatANewOneReplacedAfterItsDeletion(t *testing.T) {
 	p.keeps("db=a year of data")
 }
 
+// remake has a command of its own create a file, a week ago by its mtime.
+func (p *project) remake(name, content string) {
+	p.Helper()
+	p.begin("make")
+	p.write(name, content)
+	p.must(os.Chtimes(p.path(name), time.Time{}, time.Now().Add(-7*day)))
+	created, _ := p.describe(Create, name)
+	p.must(p.Record(nil, created))
+}
+
+func TestALaterDeletionSupersedesOnlyWhatWasMadeAnew(t *testing.T) {
+	p := newProject(t)
+	remove := func(name string) {
+		p.begin("rm")
+		p.must(p.unlink(name, 0))
+	}
+	p.lose("file", "work", 0)
+	for _, content := range []string{"built", "built again", "then edited", "last"} {
+		p.remake("file", content)
+		if content == "then edited" {
+			p.begin("vim")
+			p.must(p.overwrite("file", "more work"))
+		}
+		remove("file")
+	}
+	for _, name := range []string{"emptied", "emptied and deleted"} {
+		p.write(name, "thesis")
+		p.begin("cp /dev/null")
+		p.must(p.overwrite(name, ""))
+	}
+	remove("emptied and deleted")
+	p.age(3 * day)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	p.keeps("file=work", "file=more work", "file=last", "emptied=thesis", "emptied and deleted=thesis", "emptied and deleted=")
+}
+
+func TestALargeAccidentLeavesRoomForTheNewestRepeatedCopies(t *testing.T) {
+	p := newProject(t)
+	p.write("db", "0")
+	for _, content := range []string{"1", "2", "3", "4", "5"} {
+		p.begin("sqlite3 db")
+		p.must(p.overwrite("db", content))
+	}
+	limit := 20 * p.entries()[0].cost()
+	p.lose("large", strings.Repeat("x", int(limit)), 0)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: limit}))
+	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"large"}}})
+	p.keeps("db=0", "db=2", "db=3", "db=4")
+}
+
+func TestCollectedObjectsStayAsLongAsALostRef(t *testing.T) {
+	p := newProject(t)
+	p.lose(".git/objects/aa/earlier", "garbage", Housekeeping)
+	p.begin("git branch -D work")
+	branch := p.event
+	p.lose(".git/refs/heads/work", "ref", 0)
+	p.begin("git gc")
+	p.lose(".git/objects/bb/later", "commit", Housekeeping)
+	p.lose("other/.git/objects/cc/later", "garbage", Housekeeping)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	needed := []string{".git/refs/heads/work=ref", ".git/objects/bb/later=commit"}
+	p.keeps(needed...)
+	p.must(p.Pin(branch, true))
+	p.age(40 * day)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	p.keeps(needed...)
+	p.isSound()
+}
+
 func TestNoPruneTakesAPinnedEvent(t *testing.T) {
 	t.Parallel()
 	for name, policy := range map[string]Policy{

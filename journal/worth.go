@@ -3,7 +3,7 @@
 package journal
 
 import (
-	"hash/maphash"
+	"slices"
 	"strings"
 	"time"
 )
@@ -17,120 +17,123 @@ const (
 	repeated          // one of a program's many copies of a file that it writes in place
 	superseded        // for more than a day
 	recent            // superseded in the last day
-	onlyCopy          // the last version of a file that was deleted and has not come back
+	onlyCopy          // of a file that was deleted or emptied, and has not come back
 )
 
-// version is what eviction needs to know of an entry. A million of them have to fit in memory.
-type version struct {
-	id     uint64
-	time   int64
-	cost   int64
-	worth  worth
-	pinned bool
+// grace is how long a superseded version counts as recent.
+const grace = 24 * time.Hour
+
+// appraiser values versions. It studies every entry before it values any, and takes both in order.
+// Paths are known by their hashes.
+type appraiser struct {
+	archive       *Archive
+	survey        *survey
+	paths         map[uint64]pathFacts
+	earlierLosses map[pathEvent]bool // those before pathFacts.lost, which few paths have
+	lastWriter    map[uint64]uint64  // by path: the program that last wrote it in place
+	refs          map[string]version // by git's object store: the best claim of its refs' versions so far
 }
 
-// survey is a prune's view of the archive.
-type survey struct {
-	versions []version // in scope, oldest first
-	events   map[uint64]eventFacts
-	writers  map[uint64]bool    // events that put content under a path that is being purged
-	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
-	renamed  []string           // names outside the scope under which its files are taken
-	related  []string           // and under which their other versions stay
-	seed     maphash.Seed
+// pathFacts names the latest event to have done each thing to a path.
+type pathFacts struct {
+	kept, deleted uint64
+	filled        uint64 // kept a version that is not empty
+	lost          uint64 // took what no later deletion supersedes
+	remade        uint64 // made it anew after a deletion, if nothing has changed it since
 }
 
-type eventFacts struct {
-	time    time.Time
-	program uint64 // a hash of its name
-	pinned  bool
+type pathEvent struct{ path, event uint64 }
+
+func newAppraiser(a *Archive, s *survey) *appraiser {
+	return &appraiser{a, s, map[uint64]pathFacts{}, map[pathEvent]bool{}, map[uint64]uint64{}, map[string]version{}}
 }
 
-func (s *survey) hash(text string) uint64 { return maphash.String(s.seed, text) }
-
-func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
-	s := &survey{events: map[uint64]eventFacts{}, writers: map[uint64]bool{}, named: map[int64][]uint64{}, seed: maphash.MakeSeed()}
-	err := tx.bucket(eventsBucket).ForEach(func(_, line []byte) error {
-		event, err := unframeJSON[Event](line)
-		program, _, _ := strings.Cut(event.Command, " ")
-		s.events[event.ID] = eventFacts{event.Time, s.hash(program), event.Pinned}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	type lastEvents struct{ kept, deleted uint64 }
-	last := map[uint64]lastEvents{} // by path's hash
-	if policy.MaxSize != NoLimit {
-		err = tx.eachEntry(0, func(e *Entry) bool {
-			if e.Has(Kept) && !e.Has(Fresh|Cache) {
-				path := s.hash(e.Home())
-				events := lastEvents{e.Event, last[path].deleted}
-				if e.Op == Unlink && !e.DropsBackup() {
-					events.deleted = e.Event
-				}
-				last[path] = events
-			}
-			return true
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	lastWriter := map[uint64]uint64{} // by path's hash: the program that last wrote it in place
-	trail := trail{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
-	return s, tx.eachEntry(0, func(e *Entry) bool {
-		if !trail.follow(e) {
-			return true
-		}
-		event := s.events[e.Event]
-		if policy.purges() && !e.Deletes() && !event.pinned {
-			s.writers[e.Event] = true
-		}
-		if !e.Restorable() {
-			return true
-		}
-		v := version{id: e.ID, time: e.Time.UnixNano(), pinned: event.pinned}
-		if e.Has(Kept) {
-			v.cost = e.cost()
-		}
-		const few = 16
-		if e.Has(Kept) && e.Size > 0 && policy.purges() && policy.Scope.Named(e.Path) == e.Path && len(s.named[e.Size]) < few {
-			s.named[e.Size] = append(s.named[e.Size], e.ID)
-		}
-		if e.Has(Kept) && policy.MaxSize != NoLimit {
-			path := s.hash(e.Home())
-			again := e.Op == Write && lastWriter[path] == event.program
-			if delete(lastWriter, path); e.Op == Write {
-				lastWriter[path] = event.program
-			}
-			v.worth = a.worthOf(e, last[path].kept == e.Event, last[path].deleted == e.Event, again)
-		}
-		s.versions = append(s.versions, v)
+func (p *appraiser) study(e *Entry) bool {
+	if e.IsDir() || e.Has(Cache) || e.Op == Chmod || e.Has(Fresh) && e.Op != Rename {
 		return true
-	})
+	}
+	path := p.survey.hash(e.Home())
+	facts, known := p.paths[path]
+	remaker := facts.remade
+	if facts.remade = 0; facts.deleted != 0 && (e.Op == Create || e.Has(Fresh)) && facts.kept == facts.deleted {
+		facts.remade = e.Event
+	}
+	if e.Has(Kept) {
+		if facts.kept = e.Event; e.Size > 0 {
+			facts.filled = e.Event
+		}
+	}
+	if e.Has(Kept) && e.Op == Unlink && !e.DropsBackup() {
+		// A build's output is deleted over and over, and only its last version matters. Work is not.
+		const slack = time.Second
+		untouched := remaker != 0 && e.Mtime.Before(p.survey.events[remaker].end.Add(slack))
+		if facts.deleted = e.Event; !untouched && !e.Has(Housekeeping) {
+			if facts.lost != 0 {
+				p.earlierLosses[pathEvent{path, facts.lost}] = true
+			}
+			facts.lost = facts.filled
+		}
+	}
+	if known || e.Has(Kept) {
+		p.paths[path] = facts
+	}
+	return true
 }
 
-// worthOf values e. last says that no later event kept its path, deleted that its event was the
-// last to delete it, and again that the version before it was the same program's write in place.
-func (a *Archive) worthOf(e *Entry, last, deleted, again bool) worth {
+// worthOf values e, which is kept.
+func (p *appraiser) worthOf(e *Entry) worth {
+	path, program := p.survey.hash(e.Home()), p.survey.events[e.Event].program
+	again := e.Op == Write && p.lastWriter[path] == program
+	if delete(p.lastWriter, path); e.Op == Write {
+		p.lastWriter[path] = program
+	}
+	facts := p.paths[path]
+	deleted := facts.deleted == e.Event || facts.lost == e.Event || p.earlierLosses[pathEvent{path, e.Event}]
 	_, inGit := InGit(e.Path)
 	switch {
 	case e.Has(Fresh):
 		return transient
 	case e.Has(Cache), e.Has(Housekeeping) && inGit:
 		return rebuildable
-	case last || deleted:
+	case deleted || facts.kept == e.Event || facts.filled == e.Event:
 		// A new file at a deleted one's path, such as an empty database, does not supersede it.
-		now, err := a.statLive(e.Home())
-		if err != nil || deleted && (now.Size != e.Size || !now.Mtime.Equal(e.Mtime)) {
+		now, err := p.archive.statLive(e.Home())
+		if err != nil || now.Size == 0 && e.Size > 0 || deleted && (now.Size != e.Size || !now.Mtime.Equal(e.Mtime)) {
 			return onlyCopy
 		}
 	case again:
 		return repeated
 	}
-	if time.Since(e.Time) > 24*time.Hour {
+	if time.Since(e.Time) > grace {
 		return superseded
 	}
 	return recent
+}
+
+// tieToRefs makes the objects that git collects as valuable as the refs that were lost before:
+// without them, such a ref is of no use.
+func (p *appraiser) tieToRefs(e *Entry, v *version) {
+	if store, ok := e.ObjectStore(); ok {
+		best := p.refs[store]
+		p.refs[store] = version{worth: max(best.worth, v.worth), pinned: best.pinned || v.pinned}
+	}
+	if e.Op != Unlink || e.Has(Fresh) || !strings.Contains(e.Path, "/objects/") {
+		return
+	}
+	for store, best := range p.refs {
+		if Under(e.Path, store) {
+			v.worth, v.pinned = max(v.worth, best.worth), v.pinned || best.pinned
+		}
+	}
+}
+
+// favourNewestRepeats counts the last day's newest repeated copies as recent, as far as budget goes.
+// One of them may be the database from before a bad migration.
+func favourNewestRepeats(versions []version, budget int64) {
+	since := time.Now().Add(-grace).UnixNano()
+	for i, v := range slices.Backward(versions) {
+		if v.worth == repeated && v.time > since && v.cost <= budget {
+			versions[i].worth, budget = recent, budget-v.cost
+		}
+	}
 }

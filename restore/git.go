@@ -44,9 +44,7 @@ func gitLock(path string) bool {
 func (g *Goal) recallObjects(changed []journal.Entry) error {
 	since := map[string]uint64{} // by object store
 	for _, e := range changed {
-		name, inGit := journal.InGit(e.Path)
-		if inGit && e.Destroys() && !e.Routine() && (namesRef(name) || name == "packed-refs") {
-			store := strings.TrimSuffix(e.Path, name) + "objects"
+		if store, ok := e.ObjectStore(); ok {
 			since[store] = min(cmp.Or(since[store], e.ID), e.ID)
 		}
 	}
