@@ -179,9 +179,19 @@ func (o *overlay) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (ui
 func (o *overlay) dropBehind(in *fuse.WriteIn, written int64) {
 	const large, window, bulk = 32 << 20, 8 << 20, 64 << 10
 	start := int64(in.Offset)
-	if passed := start / window; start >= large && written >= bulk && (start+written)/window > passed && in.WriteFlags&fuse.WRITE_CACHE == 0 {
+	passed := start / window
+	if start >= large && written >= bulk && (start+written)/window > passed && in.WriteFlags&fuse.WRITE_CACHE == 0 && o.unread(in.Fh) {
 		go o.server.dropRange(in.NodeId, (passed-1)*window, window)
 	}
+}
+
+// unread reports whether handle is its node's only open file, and only for writing. A reader
+// would want the cache, and lock the pages that dropRange waits for.
+func (o *overlay) unread(handle uint64) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	f := o.files[handle]
+	return f != nil && len(f.node.files) == 1 && f.flags&unix.O_ACCMODE == unix.O_WRONLY
 }
 
 func (o *overlay) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {

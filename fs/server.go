@@ -177,7 +177,8 @@ func appendHeader(b []byte, bodySize int, code int32, unique uint64) []byte {
 	return binary.NativeEndian.AppendUint64(binary.NativeEndian.AppendUint32(b, uint32(code)), unique)
 }
 
-// notify tells the kernel something. It fails only for what the kernel no longer has.
+// notify tells the kernel something. It fails only for what the kernel no longer has. It may wait,
+// unkillably, for a request to be answered: see daemon.FreeStuck.
 func (s *server) notify(kind int32, body []byte) {
 	_, _ = unix.Write(s.device, append(appendHeader(nil, len(body), -kind, 0), body...))
 }

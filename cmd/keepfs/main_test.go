@@ -29,6 +29,8 @@ const (
 	nobody          = 65534
 )
 
+const fuseControls = "/sys/fs/fuse/connections"
+
 func TestMain(m *testing.M) {
 	flag.Parse()
 	var err error
@@ -118,11 +120,12 @@ func runInNamespace() error {
 	return err
 }
 
-// openFUSE gives every user /dev/fuse, as desktops do.
+// openFUSE gives every user /dev/fuse and the connections' controls, as desktops do.
 func openFUSE() error {
 	if _, err := os.Stat("/dev/fuse"); err != nil {
 		return daemon.CheckFUSE()
 	}
+	_ = unix.Mount("fusectl", fuseControls, "fusectl", 0, "") // it may be there already, and only one test needs it
 	node := scratch("dev/fuse")
 	return errors.Join(
 		os.Mkdir(scratch("dev"), 0o755), unix.Mount("dev", scratch("dev"), "tmpfs", 0, ""),

@@ -29,3 +29,6 @@ func archiveCommands(*app) []*cobra.Command {
 
 // addCompletions has nothing to add where there is no archive to ask.
 func addCompletions(*app, *cobra.Command) {}
+
+// watchForStuckMounts has none to watch for.
+func (*app) watchForStuckMounts() (stop func()) { return func() {} }

@@ -36,7 +36,9 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(a.args)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	stopWatching := a.watchForStuckMounts()
 	command, err := root.ExecuteC()
+	stopWatching()
 	if err != nil && !started {
 		err = usagef("%v\nSee '%s --help'.", err, command.CommandPath())
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -75,4 +76,31 @@ func HiddenLockers(dir string) Users {
 		}
 	}
 	return nil
+}
+
+// HeldByKilled reports whether the folder beneath m is locked by a thread that has been killed,
+// but has not ended.
+func HeldByKilled(m Mount) bool {
+	return slices.ContainsFunc(locks(), func(l lock) bool {
+		threads, _ := os.ReadDir(file(l.pid, "task"))
+		return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+			tid, _ := strconv.Atoi(thread.Name())
+			p, _ := Find(tid)
+			return p.killed && locksBeneath(tid, m)
+		})
+	})
+}
+
+func locksBeneath(tid int, m Mount) bool {
+	descriptors, _ := os.ReadDir(file(tid, "fd"))
+	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+		link := file(tid, "fd/"+fd.Name())
+		path, _ := os.Readlink(link)
+		return path == m.Dir && Device(link) != m.Device && holdsLock(tid, fd.Name())
+	})
+}
+
+func holdsLock(pid int, fd string) bool {
+	info, _ := os.ReadFile(file(pid, "fdinfo/"+fd))
+	return strings.Contains(string(info), "\nlock:")
 }

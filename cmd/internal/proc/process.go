@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -18,6 +19,7 @@ type Process struct {
 	Name   string
 	// NoNewPrivileges is set in every sandbox, and cannot be cleared.
 	NoNewPrivileges bool
+	killed          bool // the thread has a SIGKILL waiting
 }
 
 func file(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
@@ -45,6 +47,9 @@ func Find(tid int) (Process, bool) {
 			p.Group, _ = strconv.Atoi(first)
 		case "NoNewPrivs":
 			p.NoNewPrivileges = first == "1"
+		case "SigPnd":
+			pending, _ := strconv.ParseUint(first, 16, 64)
+			p.killed = pending&(1<<(syscall.SIGKILL-1)) != 0
 		}
 	}
 	return p, true

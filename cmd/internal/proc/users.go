@@ -116,7 +116,7 @@ func (s search) inspect(pid int, files bool) (user User, uses bool) {
 			if path, inside := s.target(file(pid, "fd/"+fd.Name())); inside {
 				uses = true
 				// A lock on the folder itself is keepfs's own.
-				if info, _ := os.ReadFile(file(pid, "fdinfo/"+fd.Name())); strings.Contains(string(info), "\nlock:") && path != s.dir {
+				if holdsLock(pid, fd.Name()) && path != s.dir {
 					user.Shares = path
 				}
 				if link, err := fd.Info(); err == nil && link.Mode()&0o200 != 0 {
