@@ -29,9 +29,10 @@ type appraiser struct {
 	archive       *Archive
 	survey        *survey
 	paths         map[uint64]pathFacts
-	earlierLosses map[pathEvent]bool // those before pathFacts.lost, which few paths have
-	lastWriter    map[uint64]uint64  // by path: the program that last wrote it in place
-	refs          map[string]version // by git's object store: the best claim of its refs' versions so far
+	earlierLosses map[pathEvent]bool   // those before pathFacts.lost, which few paths have
+	lastWriter    map[uint64]uint64    // by path: the program that last wrote it in place
+	arrivals      map[uint64]time.Time // by path: when something that was not rebuildable was last moved there
+	refs          map[string]version   // by git's object store: the best claim of its refs' versions so far
 }
 
 // pathFacts names the latest event to have done each thing to a path.
@@ -45,10 +46,16 @@ type pathFacts struct {
 type pathEvent struct{ path, event uint64 }
 
 func newAppraiser(a *Archive, s *survey) *appraiser {
-	return &appraiser{a, s, map[uint64]pathFacts{}, map[pathEvent]bool{}, map[uint64]uint64{}, map[string]version{}}
+	return &appraiser{
+		archive: a, survey: s, paths: map[uint64]pathFacts{}, earlierLosses: map[pathEvent]bool{},
+		lastWriter: map[uint64]uint64{}, arrivals: map[uint64]time.Time{}, refs: map[string]version{},
+	}
 }
 
 func (p *appraiser) study(e *Entry) bool {
+	if e.Op == Rename && !e.Routine() {
+		p.arrivals[p.survey.hash(e.Path)] = e.Time
+	}
 	if e.IsDir() || e.Has(Cache) || e.Op == Chmod || e.Has(Fresh) && e.Op != Rename {
 		return true
 	}
@@ -93,6 +100,8 @@ func (p *appraiser) worthOf(e *Entry) worth {
 	switch {
 	case e.Has(Fresh):
 		return transient
+	case e.Has(Cache) && e.Op == Unlink && p.strayed(e):
+		return onlyCopy
 	case e.Has(Cache), e.Has(Housekeeping) && inGit:
 		return rebuildable
 	case deleted || facts.kept == e.Event || facts.filled == e.Event:
@@ -108,6 +117,16 @@ func (p *appraiser) worthOf(e *Entry) worth {
 		return superseded
 	}
 	return recent
+}
+
+// strayed reports whether e's file is rebuildable only by where it was moved, as by mv notes node_modules.
+func (p *appraiser) strayed(e *Entry) bool {
+	for end := len(e.Path); end > 0 && len(p.arrivals) > 0; end = strings.LastIndexByte(e.Path[:end], '/') {
+		if moved, ok := p.arrivals[p.survey.hash(e.Path[:end])]; ok && !e.Mtime.After(moved) {
+			return !Rebuildable(e.Path[end:])
+		}
+	}
+	return false
 }
 
 // tieToRefs makes the objects that git collects as valuable as the refs that were lost before:

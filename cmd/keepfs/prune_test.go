@@ -46,11 +46,14 @@ func TestRetentionRunsByItselfAndSparesOnlyCopies(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("[retention]\nmax_size = '10k'")
 	w.sh("mkdir node_modules target; echo 'Signature: 8a477f597d28d172789f06886806bc55' > target/CACHEDIR.TAG; seq 9999 | tee only node_modules/pad target/app")
+	w.sh("mkdir notes; echo idea > notes/stray")
 	w.mount()
+	w.sh("mv notes node_modules")
 	w.sh("rm -r only node_modules target")
-	w.await("retention", func() bool { return w.rows("status")[0].Bytes < 60_000 })
+	w.await("retention", func() bool { return w.rows("status")[0].Bytes < 70_000 })
 	w.says(w.keepfs("status").stdout, "over its cap")
-	w.sh("undelete only && seq 9999 | cmp - only")
+	w.sh("undelete only node_modules/notes && seq 9999 | cmp - only")
+	w.holds("node_modules/notes/stray", "idea\n")
 }
 
 func TestExcludedFilesAreReallyDeleted(t *testing.T) {
