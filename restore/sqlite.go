@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -47,7 +48,7 @@ func (p *Project) withJournals(deletions []Deletion, scope journal.Scope) ([]Del
 		return deletions, nil
 	}
 	for _, d := range deletions {
-		if !d.Entry.Deletes() || d.Entry.Size == 0 || !mayBeDatabase(&d.Entry.Meta) || scope.Named(d.Path) != d.Path {
+		if !d.Entry.Has(journal.Kept) || d.Entry.Size == 0 || !mayBeDatabase(&d.Entry.Meta) || scope.Named(d.Path) != d.Path {
 			continue
 		}
 		journals := journal.Scope{Paths: slices.DeleteFunc([]string{d.Path + "-wal", d.Path + "-journal"}, scope.Covers)}
@@ -58,9 +59,24 @@ func (p *Project) withJournals(deletions []Deletion, scope journal.Scope) ([]Del
 		if err != nil {
 			return nil, err
 		}
-		deletions = append(deletions, deletionsIn(entries, journals, false)...)
+		for _, candidate := range deletionsIn(entries, journals, false) {
+			if belongTogether(&d.Entry, &candidate.Entry, entries) {
+				deletions = append(deletions, candidate)
+			}
+		}
 	}
 	return deletions, nil
+}
+
+// belongTogether reports whether versions of a database and of its journal, both kept by one event,
+// are of one instant. changes are what that event did to the journal.
+func belongTogether(database, log *journal.Entry, changes []journal.Entry) bool {
+	if !database.Deletes() { // it is from before the event, whose own commits must not be applied to it
+		return !slices.ContainsFunc(changes, func(e journal.Entry) bool { return e.Has(journal.Append) && e.ID < log.ID })
+	}
+	// A journal that went first is stale if the database was written afterwards.
+	const coarsestMtime = 20 * time.Millisecond
+	return log.ID > database.ID || database.Mtime.Add(coarsestMtime).Before(log.Time)
 }
 
 // warnOfJournals names the journals that stay beside a replaced file. Only the user can know

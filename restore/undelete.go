@@ -118,6 +118,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			t.put(file, version)
 		case now.origin == nil || t.disk.same(now, version):
 		case version.missing != "":
+			otherDatabases[file] = mayBeDatabase(&e.Meta)
 			g.problems = append(g.problems, Problem{Path: file, Why: version.missing})
 		default:
 			otherDatabases[file] = mayBeDatabase(&e.Meta)

@@ -122,6 +122,32 @@ func TestADeletedJournalComesBackOnlyWithItsDatabase(t *testing.T) {
 	w.sh("touch app.db")
 	w.says(w.expect(3, "undelete", "app.db").stderr, "app.db-wal", "SQLite")
 	w.lacks("app.db-wal")
+	w.keepfs("prune", "--path", "app.db")
+	w.expect(3, "undelete", "--event", "7")
+	w.lacks("app.db-wal")
+}
+
+func TestAJournalComesBackOnlyWithTheVersionThatItBelongsTo(t *testing.T) {
+	t.Parallel()
+	const checkpoint = "printf new 1<> app.db; rm app.db-wal; "
+	for _, c := range []struct {
+		accident, recovery string
+		journal            bool
+	}{
+		{"rm app.db-wal app.db", "keepfs restore app.db", true},
+		{checkpoint + "printf newer 1<> app.db; rm app.db", "keepfs restore app.db", false},
+		{checkpoint + "rm app.db", "undelete app.db", true},
+		{"echo drop >> app.db-wal; " + checkpoint, "keepfs restore app.db", false},
+	} {
+		t.Run(c.accident, func(t *testing.T) {
+			w := mountedWith(t, "head -c 4096 /dev/zero > app.db; echo frames > app.db-wal; touch -d yesterday app.db*")
+			w.sh(c.accident)
+			w.sh(c.recovery)
+			if got := w.exists("app.db-wal"); got != c.journal {
+				t.Errorf("after %s, that the journal is back is %v", c.recovery, got)
+			}
+		})
+	}
 }
 
 func TestAFileMovedInFromOutsideIsNotTransient(t *testing.T) {
