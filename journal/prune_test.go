@@ -235,7 +235,7 @@ func TestPruningAPathLeavesNoCopyOfItsSecret(t *testing.T) {
 
 func TestPruningAPathTakesOnlyItsOwnSwapFiles(t *testing.T) {
 	p := newProject(t)
-	for _, name := range []string{".env.swp", ".env~", "#.env#", ".build.swo", ".env.production~", ".env.production.swp", "build.sh~"} {
+	for _, name := range []string{".env.swp", ".env~", "#.env#", "..env.kate-swp", ".build.swo", ".env.production~", ".env.production.swp", "build.sh~"} {
 		p.lose(name, name, Housekeeping)
 	}
 	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{".env", "build"}}})

@@ -47,14 +47,14 @@ func (t *trail) follow(e *Entry) bool {
 	return false
 }
 
-// swapsFor reports whether e is about vim's or Emacs's working copy of a file that the scope names.
+// swapsFor reports whether e is about an editor's working copy of a file that the scope names.
 func (t *trail) swapsFor(e *Entry) bool {
 	if !SwapFile(e.Path) || e.From != "" { // a file that was moved aside is known by its own name
 		return false
 	}
 	dir, name := path.Split(e.Path)
 	edited := []string{strings.TrimSuffix(name, "~"), strings.TrimSuffix(strings.TrimPrefix(name, "#"), "#")}
-	if hidden := strings.TrimSuffix(name, path.Ext(name)); vimSwap(name) {
+	if hidden := strings.TrimSuffix(name, path.Ext(name)); vimSwap(name) || path.Ext(name) == ".kate-swp" {
 		edited = []string{hidden, strings.TrimPrefix(hidden, ".")}
 	}
 	return slices.ContainsFunc(edited, func(name string) bool { return slices.Contains(t.scope.Paths, dir+name) })
