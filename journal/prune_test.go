@@ -79,6 +79,16 @@ func TestRetentionSparesAFileThatANewOneReplacedAfterItsDeletion(t *testing.T) {
 	p.keeps("db=a year of data")
 }
 
+// squeeze applies retention while a large accident fills the cap, a tenth of which holds so many versions.
+func (p *project) squeeze(versions int64) {
+	p.Helper()
+	limit := 10 * versions * p.entries()[0].cost()
+	p.begin("rm large")
+	p.lose("large", strings.Repeat("x", int(limit)), 0)
+	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: limit}))
+	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"large"}}})
+}
+
 // remake has a command of its own create a file, a week ago by its mtime.
 func (p *project) remake(name, content string) {
 	p.Helper()
@@ -122,10 +132,7 @@ func TestALargeAccidentLeavesRoomForTheNewestRepeatedCopies(t *testing.T) {
 		p.begin("sqlite3 db")
 		p.must(p.overwrite("db", content))
 	}
-	limit := 20 * p.entries()[0].cost()
-	p.lose("large", strings.Repeat("x", int(limit)), 0)
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: limit}))
-	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"large"}}})
+	p.squeeze(2)
 	p.keeps("db=0", "db=2", "db=3", "db=4")
 }
 
@@ -138,14 +145,27 @@ func TestCollectedObjectsStayAsLongAsALostRef(t *testing.T) {
 	p.begin("git gc")
 	p.lose(".git/objects/bb/later", "commit", Housekeeping)
 	p.lose("other/.git/objects/cc/later", "garbage", Housekeeping)
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	p.lose(".git/objects/pack/large", strings.Repeat("x", 100_000), Housekeeping)
+	p.squeeze(3)
 	needed := []string{".git/refs/heads/work=ref", ".git/objects/bb/later=commit"}
 	p.keeps(needed...)
 	p.must(p.Pin(branch, true))
 	p.age(40 * day)
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+	p.squeeze(3)
 	p.keeps(needed...)
-	p.isSound()
+	p.prune(Policy{MaxSize: 0})
+	p.keeps(needed[0])
+}
+
+func TestAPathThatIsLostOverAndOverKeepsABoundedNumberOfVersions(t *testing.T) {
+	p := newProject(t)
+	for i := range 8 {
+		p.begin("rm")
+		p.lose("app", fmt.Sprint(i), 0)
+	}
+	p.age(3 * day)
+	p.squeeze(2)
+	p.keeps("app=0", "app=5", "app=6", "app=7")
 }
 
 func TestNoPruneTakesAPinnedEvent(t *testing.T) {

@@ -32,9 +32,11 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 		limit = max(min(limit, sum.Stored-low), 0)
 	}
 	versions := survey.versions
-	if policy.Retention {
+	if policy.MaxSize != NoLimit {
 		_, disk := a.diskSpace()
-		favourNewestRepeats(versions, min(policy.MaxSize/10, disk/100))
+		budget := min(policy.MaxSize/10, disk/100)
+		grantClaims(versions, budget, policy.Retention)
+		favourNewestRepeats(versions, budget)
 	}
 	slices.SortStableFunc(versions, func(x, y version) int { return cmp.Compare(x.worth, y.worth) })
 	for _, bySize := range []bool{false, true} {

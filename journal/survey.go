@@ -15,6 +15,7 @@ type version struct {
 	cost   int64
 	worth  worth
 	pinned bool
+	claim  claim
 }
 
 // survey is a prune's view of the archive.
@@ -76,9 +77,7 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		}
 		if e.Has(Kept) && policy.MaxSize != NoLimit {
 			v.worth = appraiser.worthOf(e)
-		}
-		if e.Has(Kept) {
-			appraiser.tieToRefs(e, &v)
+			appraiser.noteClaim(e, &v)
 		}
 		s.versions = append(s.versions, v)
 		return true

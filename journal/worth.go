@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -29,10 +28,10 @@ type appraiser struct {
 	archive       *Archive
 	survey        *survey
 	paths         map[uint64]pathFacts
-	earlierLosses map[pathEvent]bool   // those before pathFacts.lost, which few paths have
+	earlierLosses map[pathEvent]bool   // those before pathFacts.lost, which few paths have: true for a path's first
 	lastWriter    map[uint64]uint64    // by path: the program that last wrote it in place
 	arrivals      map[uint64]time.Time // by path: when something that was not rebuildable was last moved there
-	refs          map[string]version   // by git's object store: the best claim of its refs' versions so far
+	refs          map[string]claim     // by git's object store: the best claim of its refs' versions so far
 }
 
 // pathFacts names the latest event to have done each thing to a path.
@@ -41,6 +40,7 @@ type pathFacts struct {
 	filled        uint64 // kept a version that is not empty
 	lost          uint64 // took what no later deletion supersedes
 	remade        uint64 // made it anew after a deletion, if nothing has changed it since
+	lostBefore    bool   // it has earlierLosses
 }
 
 type pathEvent struct{ path, event uint64 }
@@ -48,7 +48,7 @@ type pathEvent struct{ path, event uint64 }
 func newAppraiser(a *Archive, s *survey) *appraiser {
 	return &appraiser{
 		archive: a, survey: s, paths: map[uint64]pathFacts{}, earlierLosses: map[pathEvent]bool{},
-		lastWriter: map[uint64]uint64{}, arrivals: map[uint64]time.Time{}, refs: map[string]version{},
+		lastWriter: map[uint64]uint64{}, arrivals: map[uint64]time.Time{}, refs: map[string]claim{},
 	}
 }
 
@@ -75,8 +75,8 @@ func (p *appraiser) study(e *Entry) bool {
 		const slack = time.Second
 		untouched := remaker != 0 && e.Mtime.Before(p.survey.events[remaker].end.Add(slack))
 		if facts.deleted = e.Event; !untouched && !e.Has(Housekeeping) {
-			if facts.lost != 0 {
-				p.earlierLosses[pathEvent{path, facts.lost}] = true
+			if facts.lost != 0 && facts.lost != facts.filled {
+				p.earlierLosses[pathEvent{path, facts.lost}], facts.lostBefore = !facts.lostBefore, true
 			}
 			facts.lost = facts.filled
 		}
@@ -100,8 +100,6 @@ func (p *appraiser) worthOf(e *Entry) worth {
 	switch {
 	case e.Has(Fresh):
 		return transient
-	case e.Has(Cache) && e.Op == Unlink && p.strayed(e):
-		return onlyCopy
 	case e.Has(Cache), e.Has(Housekeeping) && inGit:
 		return rebuildable
 	case deleted || facts.kept == e.Event || facts.filled == e.Event:
@@ -129,30 +127,23 @@ func (p *appraiser) strayed(e *Entry) bool {
 	return false
 }
 
-// tieToRefs makes the objects that git collects as valuable as the refs that were lost before:
-// without them, such a ref is of no use.
-func (p *appraiser) tieToRefs(e *Entry, v *version) {
+// noteClaim says in v what e would be worth if a doubt about it came true.
+func (p *appraiser) noteClaim(e *Entry, v *version) {
 	if store, ok := e.ObjectStore(); ok {
 		best := p.refs[store]
-		p.refs[store] = version{worth: max(best.worth, v.worth), pinned: best.pinned || v.pinned}
+		p.refs[store] = claim{max(best.worth, v.worth), best.pinned || v.pinned}
 	}
-	if e.Op != Unlink || e.Has(Fresh) || !strings.Contains(e.Path, "/objects/") {
-		return
-	}
-	for store, best := range p.refs {
-		if Under(e.Path, store) {
-			v.worth, v.pinned = max(v.worth, best.worth), v.pinned || best.pinned
-		}
-	}
-}
-
-// favourNewestRepeats counts the last day's newest repeated copies as recent, as far as budget goes.
-// One of them may be the database from before a bad migration.
-func favourNewestRepeats(versions []version, budget int64) {
-	since := time.Now().Add(-grace).UnixNano()
-	for i, v := range slices.Backward(versions) {
-		if v.worth == repeated && v.time > since && v.cost <= budget {
-			versions[i].worth, budget = recent, budget-v.cost
+	_, lostEarlier := p.earlierLosses[pathEvent{p.survey.hash(e.Home()), e.Event}]
+	switch {
+	case e.Has(Fresh):
+	case lostEarlier, e.Op == Unlink && e.Has(Cache) && p.strayed(e):
+		v.claim.worth = onlyCopy
+	case e.Op == Unlink && strings.Contains(e.Path, "/objects/"):
+		// A lost ref is of no use without the objects that git has collected since.
+		for store, best := range p.refs {
+			if Under(e.Path, store) {
+				v.claim = best
+			}
 		}
 	}
 }

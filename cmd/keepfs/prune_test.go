@@ -46,14 +46,23 @@ func TestRetentionRunsByItselfAndSparesOnlyCopies(t *testing.T) {
 	w := parallelWorld(t)
 	w.configure("[retention]\nmax_size = '10k'")
 	w.sh("mkdir node_modules target; echo 'Signature: 8a477f597d28d172789f06886806bc55' > target/CACHEDIR.TAG; seq 9999 | tee only node_modules/pad target/app")
-	w.sh("mkdir notes; echo idea > notes/stray")
+	w.mount()
+	w.sh("rm -r only node_modules target")
+	w.await("retention", func() bool { return w.rows("status")[0].Bytes < 60_000 })
+	w.says(w.keepfs("status").stdout, "over its cap")
+	w.sh("undelete only && seq 9999 | cmp - only")
+}
+
+func TestRetentionSparesWhatWasOnlyMovedIntoARebuildableFolder(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure("[retention]\nmax_size = '500k'")
+	w.sh("mkdir notes node_modules; echo idea | tee notes/stray node_modules/pad; seq 200000 > large")
 	w.mount()
 	w.sh("mv notes node_modules")
-	w.sh("rm -r only node_modules target")
-	w.await("retention", func() bool { return w.rows("status")[0].Bytes < 70_000 })
-	w.says(w.keepfs("status").stdout, "over its cap")
-	w.sh("undelete only node_modules/notes && seq 9999 | cmp - only")
-	w.holds("node_modules/notes/stray", "idea\n")
+	w.sh("rm -r large node_modules")
+	w.keepfs("prune")
+	w.expect(1, "keepfs", "show", "node_modules/pad")
+	w.says(w.keepfs("show", "node_modules/notes/stray").stdout, "idea")
 }
 
 func TestExcludedFilesAreReallyDeleted(t *testing.T) {
