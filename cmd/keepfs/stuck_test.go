@@ -5,53 +5,36 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// waitsInKernel reports whether a thread of pid is where no signal reaches it.
-func waitsInKernel(pid int) bool {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
-	return slices.ContainsFunc(threads, func(thread string) bool {
-		status, _ := os.ReadFile(thread)
-		return strings.Contains(string(status), "State:\tD")
-	})
-}
-
-// killWhileNotifying mounts the project, and kills the daemon while it waits for the lock on a
-// folder, which rm holds while it waits for the daemon.
+// killWhileNotifying mounts the project, and kills the daemon while it waits to drop a page, which
+// a writer has locked while it waits for the daemon to copy the file.
 func (w *world) killWhileNotifying() {
 	w.Helper()
-	w.sh("mkdir d; echo idea > d/notes; ln d/notes twin; touch d/other")
-	beneath, err := os.OpenRoot(w.project)
-	w.must(err)
-	defer func() { w.must(beneath.Close()) }()
+	w.sh("echo idea > notes; yes | head -c 500M > large")
+	beneath := w.open("large", os.O_RDONLY)
 	w.mount()
 	pid := w.rows("status")[0].PID
-	w.sh("ls -l d")
-
-	// The link makes the daemon copy the file, and the lease holds that up.
-	leased, err := beneath.Open("d/notes")
-	w.must(err)
-	defer leased.Close()
-	_, err = unix.FcntlInt(leased.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
-	rm := w.in("/").command("rm", w.path("d/notes"))
-	w.must(err, rm.Start())
-	go func() { _ = rm.Wait() }() // it fails with the mount
-	w.await("the daemon to open the file", func() bool {
-		lease, _ := unix.FcntlInt(leased.Fd(), unix.F_GETLEASE, 0)
-		return lease != unix.F_WRLCK
-	})
-	w.must(beneath.Remove("d/other"))
-	w.await("the daemon to wait", func() bool { return waitsInKernel(pid) })
+	writer := w.in("/").command("sh", "-c", `printf x 1<> "$0"`, w.path("large"))
+	w.must(writer.Start())
+	go func() { _ = writer.Wait() }() // it fails with the mount
+	for range 20 {
+		w.must(beneath.Chmod(0o644))
+		time.Sleep(10 * time.Millisecond)
+	}
 	w.must(syscall.Kill(pid, syscall.SIGKILL))
+	time.Sleep(time.Second)
+	if threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)); len(threads) == 0 {
+		w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
+	}
 }
 
 func TestAMountWhoseKilledDaemonCannotEndIsHealed(t *testing.T) {
@@ -62,7 +45,7 @@ func TestAMountWhoseKilledDaemonCannotEndIsHealed(t *testing.T) {
 	w.killWhileNotifying()
 	w.mount()
 	w.keepfs("verify")
-	w.holds("d/notes", "idea\n")
+	w.holds("notes", "idea\n")
 }
 
 func TestRootHealsSuchAMountInAContainer(t *testing.T) {
@@ -74,5 +57,5 @@ func TestRootHealsSuchAMountInAContainer(t *testing.T) {
 	}
 	w.killWhileNotifying()
 	w.mount()
-	w.holds("d/notes", "idea\n")
+	w.holds("notes", "idea\n")
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 type lock struct {
@@ -81,7 +83,14 @@ func HiddenLockers(dir string) Users {
 // HeldByKilled reports whether the folder beneath m is locked by a thread that has been killed,
 // but has not ended.
 func HeldByKilled(m Mount) bool {
+	var root unix.Statx_t // the mount shows the folder's own inode number
+	if unix.Statx(unix.AT_FDCWD, m.Dir, unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &root) != nil {
+		return false
+	}
 	return slices.ContainsFunc(locks(), func(l lock) bool {
+		if l.inode != root.Ino {
+			return false
+		}
 		threads, _ := os.ReadDir(file(l.pid, "task"))
 		return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
 			tid, _ := strconv.Atoi(thread.Name())
