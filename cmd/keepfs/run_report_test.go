@@ -150,3 +150,8 @@ func TestRunLeavesADeadMountThatAnotherRunIsOn(t *testing.T) {
 	second.finish(1)
 	w.in("/").keepfs("unmount", w.project)
 }
+
+func TestAFileThatGitPutBackIsNoLoss(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.says(w.report("(git stash -q; git stash pop -q)"), "nothing was lost")
+}

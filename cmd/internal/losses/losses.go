@@ -82,7 +82,7 @@ func Assess(ctx context.Context, client *daemon.Client, events []journal.Event, 
 func (loss *Loss) add(client *daemon.Client, e *journal.Entry, committed *committed) {
 	path := e.Home()
 	now, exists := lookAt(client, path)
-	if exists && now.Size == e.Size && now.Mtime.Equal(e.Mtime) {
+	if exists && now.Size == e.Size && (now.Mtime.Equal(e.Mtime) || rewritten(client, e, now)) {
 		return // it has been brought back
 	}
 	if e.Restorable() && movesBranch(e) {
@@ -106,6 +106,16 @@ func (loss *Loss) add(client *daemon.Client, e *journal.Entry, committed *commit
 		loss.Deleted++
 		loss.Alarming = loss.Alarming || onlyHere || !byGit
 	}
+}
+
+// rewritten reports whether a small file has been written anew with e's bytes, as by git stash pop.
+func rewritten(client *daemon.Client, e *journal.Entry, now journal.Meta) bool {
+	const small = 1 << 20
+	if !e.Has(journal.Kept) || !now.IsRegular() || e.Size > small {
+		return false
+	}
+	same, err := client.Same(journal.Source{Entry: e.ID, Size: e.Size}, journal.Source{Live: e.Home(), Size: now.Size})
+	return same && err == nil
 }
 
 func lookAt(client *daemon.Client, path string) (journal.Meta, bool) {
