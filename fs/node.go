@@ -31,12 +31,12 @@ type node struct {
 	pinned     int
 	archived   bool   // its one link is the archive's
 	attributed bool   // an extended attribute has been set through the mount
+	movedIn    bool   // it was born as the only copy of an older file
 	handle     string // a watched folder's file handle
 
-	born    *event // that made it, while no other has written it
-	bornAt  time.Time
-	movedIn bool  // it was born as the only copy of an older file
-	past    *past // nil until something happens to it
+	born   *event // that made it, while no other has written it
+	bornAt time.Time
+	past   *past // nil until something happens to it
 
 	// contents is held while its bytes are kept or changed, and guards versions.
 	contents sync.Mutex

@@ -39,11 +39,14 @@ func InGit(relative string) (string, bool) {
 func SwapFile(relative string) bool {
 	name := path.Base(relative)
 	emacs := strings.HasPrefix(name, ".#") || len(name) > 2 && name[0] == '#' && name[len(name)-1] == '#'
-	return vimSwap(name) || emacs || strings.HasSuffix(name, "~") || path.Ext(name) == ".kate-swp" ||
+	return swapByExtension(name) || emacs || strings.HasSuffix(name, "~") ||
 		strings.HasSuffix(name, "___jb_tmp___") || strings.HasSuffix(name, "___jb_old___") ||
 		strings.HasPrefix(name, ".~lock.")
 }
 
-func vimSwap(name string) bool {
-	return name[0] == '.' && slices.Contains([]string{".swp", ".swo", ".swn", ".swx", ".swpx"}, path.Ext(name))
+// swapByExtension reports whether name is vim's or Kate's, which add a dot and an extension to the file's.
+func swapByExtension(name string) bool {
+	extension := path.Ext(name)
+	vim := name[0] == '.' && slices.Contains([]string{".swp", ".swo", ".swn", ".swx", ".swpx"}, extension)
+	return vim || extension == ".kate-swp"
 }

@@ -54,7 +54,7 @@ func (t *trail) swapsFor(e *Entry) bool {
 	}
 	dir, name := path.Split(e.Path)
 	edited := []string{strings.TrimSuffix(name, "~"), strings.TrimSuffix(strings.TrimPrefix(name, "#"), "#")}
-	if hidden := strings.TrimSuffix(name, path.Ext(name)); vimSwap(name) || path.Ext(name) == ".kate-swp" {
+	if hidden := strings.TrimSuffix(name, path.Ext(name)); swapByExtension(name) {
 		edited = []string{hidden, strings.TrimPrefix(hidden, ".")}
 	}
 	return slices.ContainsFunc(edited, func(name string) bool { return slices.Contains(t.scope.Paths, dir+name) })

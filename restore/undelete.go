@@ -117,12 +117,13 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		case replace:
 			t.put(file, version)
 		case now.origin == nil || t.disk.same(now, version):
-		case version.missing != "":
-			otherDatabases[file] = mayBeDatabase(&e.Meta)
-			g.problems = append(g.problems, Problem{Path: file, Why: version.missing})
 		default:
 			otherDatabases[file] = mayBeDatabase(&e.Meta)
-			g.problems = append(g.problems, Problem{file, "it now holds something else", e.ID})
+			problem := Problem{file, "it now holds something else", e.ID}
+			if version.missing != "" {
+				problem = Problem{Path: file, Why: version.missing}
+			}
+			g.problems = append(g.problems, problem)
 		}
 	}
 	if t.root.origin != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -49,10 +48,7 @@ type Duration struct{ time.Duration }
 
 // UnmarshalText reads the duration.
 func (d *Duration) UnmarshalText(value []byte) (err error) {
-	if regexp.MustCompile(`^\s*[\d.]+\s*m\s*$`).Match(value) {
-		return text.MinutesOrMonths(string(value))
-	}
-	d.Duration, err = text.ParseDuration(string(value))
+	d.Duration, err = text.ParseLongDuration(string(value))
 	return err
 }
 

@@ -21,8 +21,8 @@ import (
 // daemon that is killed just then leaves a thread waiting for ever, which keeps the connection
 // open, so that every program that touches the project hangs.
 func FreeStuck() (err error) {
-	for _, mount := range proc.Mounts() {
-		if mount.Keepfs() && mount.Root == "/" && proc.HeldByKilled(mount) && !abort(mount) {
+	for _, mount := range proc.StuckMounts() {
+		if !abort(mount) {
 			err = errors.Join(err, fmt.Errorf("the daemon of %[1]s was killed, and programs hang there. Its files are safe.\n"+
 				"To free them: sudo umount -f %[1]s", text.Quote(mount.Dir)))
 		}

@@ -7,12 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 type lock struct {
@@ -78,35 +75,6 @@ func HiddenLockers(dir string) Users {
 		}
 	}
 	return nil
-}
-
-// HeldByKilled reports whether the folder beneath m is locked by a thread that has been killed,
-// but has not ended.
-func HeldByKilled(m Mount) bool {
-	var root unix.Statx_t // the mount shows the folder's own inode number
-	if unix.Statx(unix.AT_FDCWD, m.Dir, unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &root) != nil {
-		return false
-	}
-	return slices.ContainsFunc(locks(), func(l lock) bool {
-		if l.inode != root.Ino {
-			return false
-		}
-		threads, _ := os.ReadDir(file(l.pid, "task"))
-		return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
-			tid, _ := strconv.Atoi(thread.Name())
-			p, _ := Find(tid)
-			return p.killed && locksBeneath(tid, m)
-		})
-	})
-}
-
-func locksBeneath(tid int, m Mount) bool {
-	descriptors, _ := os.ReadDir(file(tid, "fd"))
-	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
-		link := file(tid, "fd/"+fd.Name())
-		path, _ := os.Readlink(link)
-		return path == m.Dir && Device(link) != m.Device && holdsLock(tid, fd.Name())
-	})
 }
 
 func holdsLock(pid int, fd string) bool {

@@ -28,7 +28,7 @@ func ParseDuration(s string) (time.Duration, error) {
 	bad := fmt.Errorf("cannot read the duration %q: write it like 30d, 12h, 2h30m or 0s", s)
 	term := regexp.MustCompile(`^(\d+(?:\.\d+)?|an? )\s*([a-z]+)[\s,]*`)
 	if regexp.MustCompile(`\d\s*M\s*$`).MatchString(s) {
-		return 0, MinutesOrMonths(s)
+		return 0, minutesOrMonths(s)
 	}
 	rest := strings.ToLower(strings.TrimSpace(s))
 	var total float64
@@ -50,8 +50,16 @@ func ParseDuration(s string) (time.Duration, error) {
 	return time.Duration(total), nil
 }
 
-// MinutesOrMonths is the error for a duration such as 6M. Read as minutes, it would prune everything.
-func MinutesOrMonths(s string) error {
+// ParseLongDuration is ParseDuration where minutes are unlikely to be meant, so that 6m is refused too.
+func ParseLongDuration(s string) (time.Duration, error) {
+	if regexp.MustCompile(`^\s*[\d.]+\s*m\s*$`).MatchString(s) {
+		return 0, minutesOrMonths(s)
+	}
+	return ParseDuration(s)
+}
+
+// minutesOrMonths is the error for a duration such as 6M. Read as minutes, it would prune everything.
+func minutesOrMonths(s string) error {
 	return fmt.Errorf("the duration %q could mean minutes or months: write it like 6min or 180d", s)
 }
 

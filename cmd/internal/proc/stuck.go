@@ -1,0 +1,43 @@
+//go:build linux
+
+package proc
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// StuckMounts returns the keepfs mounts whose folder beneath is locked by a thread that has been
+// killed, but has not ended.
+func StuckMounts() []Mount {
+	allLocks := sync.OnceValue(locks) // the kernel is slow to list them
+	return slices.DeleteFunc(Mounts(), func(m Mount) bool {
+		var root unix.Statx_t // the mount shows the folder's own inode number
+		if !m.Keepfs() || m.Root != "/" || unix.Statx(unix.AT_FDCWD, m.Dir, unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &root) != nil {
+			return true
+		}
+		return !slices.ContainsFunc(allLocks(), func(l lock) bool { return l.inode == root.Ino && killedBeneath(l.pid, m) })
+	})
+}
+
+func killedBeneath(pid int, m Mount) bool {
+	threads, _ := os.ReadDir(file(pid, "task"))
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		tid, _ := strconv.Atoi(thread.Name())
+		p, _ := Find(tid)
+		return p.killed && locksBeneath(tid, m)
+	})
+}
+
+func locksBeneath(tid int, m Mount) bool {
+	descriptors, _ := os.ReadDir(file(tid, "fd"))
+	return slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool {
+		link := file(tid, "fd/"+fd.Name())
+		path, _ := os.Readlink(link)
+		return path == m.Dir && Device(link) != m.Device && holdsLock(tid, fd.Name())
+	})
+}
