@@ -145,6 +145,9 @@ func TestHolesInHistoryAreNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
+			if name == "too large" && w.reflinks() { // they keep a file of any size
+				w = otherDisk(t, "small")
+			}
 			w.configure(test.settings)
 			w.sh("seq 9999 > hole; echo old > whole")
 			w.mount()
@@ -164,6 +167,10 @@ func TestHolesInHistoryAreNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func (w *world) reflinks() bool {
+	return w.sh("cd; echo x > probe; cp --reflink=always probe clone && echo yes; rm -f probe clone").stdout != ""
 }
 
 func (w *world) configure(settings string) { w.write("../.config/keepfs/config.toml", settings) }
