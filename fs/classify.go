@@ -42,7 +42,7 @@ func (n *node) justMadeBy(who actor) bool {
 // noteMoveIn marks n if tid's giving it this mtime ends a move from outside. The mount is another
 // device, so mv copies the file and deletes the original.
 func (o *overlay) noteMoveIn(n *node, tid uint32, mtime time.Time) {
-	if time.Since(mtime) > freshFor && o.Witness.Role(tid) == Mover {
+	if time.Since(mtime) > freshFor && o.Callers.Role(tid) == Mover {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		n.movedIn = true
@@ -202,7 +202,7 @@ func (o *overlay) placeholder(e *journal.Entry, who actor, n *node) bool {
 	o.mu.Lock()
 	unwritten := n != nil && n.born != nil
 	o.mu.Unlock()
-	return unwritten && e.Deletes() && e.Size == 0 && o.Witness.Role(who.tid) == Host
+	return unwritten && e.Deletes() && e.Size == 0 && o.Callers.Role(who.tid) == Host
 }
 
 // gitHousekeeping reports whether e, as a change to file, is git looking after itself.
@@ -215,5 +215,5 @@ func (o *overlay) gitHousekeeping(e *journal.Entry, who actor, file string) bool
 	if e.Op == journal.Replace && path.Base(name) == "index" || strings.HasSuffix(name, ".lock") {
 		return true
 	}
-	return o.Witness.Role(who.tid) == TidyingGit
+	return o.Callers.Role(who.tid) == TidyingGit
 }

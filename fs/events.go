@@ -11,8 +11,8 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// Witness says who is behind a request, given the id of the thread that waits for it.
-type Witness interface {
+// Callers says who is behind a request, given the id of the thread that waits for it.
+type Callers interface {
 	// Group is called for every change, and must be quick.
 	Group(tid uint32) Group
 	// Command describes the thread's command in Command and Starter, and its own process
@@ -58,7 +58,7 @@ type event struct {
 // events sorts changes into events.
 type events struct {
 	archive *journal.Archive
-	witness Witness
+	callers Callers
 
 	mu   sync.Mutex
 	open map[Group]*event
@@ -72,7 +72,7 @@ type actor struct {
 
 // actor returns who the thread tid is. Call done once its change is made.
 func (o *overlay) actor(tid uint32) actor {
-	return actor{o.events.of(o.Witness.Group(tid)), tid}
+	return actor{o.events.of(o.Callers.Group(tid)), tid}
 }
 
 func (e *event) done() {
@@ -109,14 +109,14 @@ func (all *events) number(who actor, entry *journal.Entry) error {
 	blame := !who.blamed && !entry.Routine()
 	var err error
 	if who.id == 0 {
-		head := all.witness.Command(who.tid)
+		head := all.callers.Command(who.tid)
 		head.Time, head.Run = time.Now(), who.group.Run
 		if !blame || head.Program == head.Command {
 			head.Program = ""
 		}
 		who.id, err = all.archive.BeginEvent(head)
 	} else if blame {
-		if program := all.witness.Command(who.tid).Program; program != "" {
+		if program := all.callers.Command(who.tid).Program; program != "" {
 			err = all.archive.BlameProgram(who.id, program)
 		}
 	}

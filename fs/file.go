@@ -31,7 +31,7 @@ func backingFlags(flags uint32) int {
 func (o *overlay) addFile(n *node, fd int, flags, tid uint32, out *fuse.OpenOut) {
 	f := &file{node: n, fd: fd, flags: backingFlags(flags), opener: tid}
 	if flags&unix.O_ACCMODE == unix.O_RDWR {
-		f.group = o.Witness.Group(tid)
+		f.group = o.Callers.Group(tid)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()

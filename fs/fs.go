@@ -20,8 +20,12 @@ import (
 
 // Options say how to mount.
 type Options struct {
-	// Witness says who makes each change. Required.
-	Witness Witness
+	// Callers says who makes each change. Required.
+	Callers Callers
+	// Witness is used if Callers is nil.
+	//
+	// Deprecated: set Callers.
+	Witness Callers
 	// Control serves a command that has called Dial from thread tid. Required.
 	Control func(conn io.ReadWriteCloser, tid uint32)
 	// Log gets errors that no caller can be told of. Required.
@@ -74,12 +78,15 @@ type overlay struct {
 // New mounts dir, whose archive is open, and serves it until it is unmounted. It clears the
 // process's umask, since callers bring their own.
 func New(dir string, archive *journal.Archive, options Options) (*Mount, error) {
+	if options.Callers == nil {
+		options.Callers = options.Witness
+	}
 	o := &overlay{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: options, archive: archive, bare: archive.Root(),
 		owner: fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 		nodes: map[uint64]*node{}, byInode: map[inodeKey]*node{}, byHandle: map[string]*node{},
 		shown: map[inodeKey]uint64{}, files: map[uint64]*file{}, conns: map[uint64]*controlConn{}, lastID: controlID,
-		events: events{archive: archive, witness: options.Witness, open: map[Group]*event{}},
+		events: events{archive: archive, callers: options.Callers, open: map[Group]*event{}},
 	}
 	var root, hidden unix.Stat_t
 	if err := errors.Join(unix.Fstat(o.bare, &root), journal.Location{Dir: o.bare, Name: archive.Name()}.Stat(&hidden)); err != nil {

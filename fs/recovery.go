@@ -32,7 +32,7 @@ type stagedTree struct {
 }
 
 func (o *overlay) staged(in *fuse.InHeader, name string) (stagedTree, bool) {
-	recovery := o.Witness.Group(in.Pid).Recovery
+	recovery := o.Callers.Group(in.Pid).Recovery
 	number, err := strconv.Atoi(strings.TrimPrefix(name, stagedPrefix))
 	if recovery == nil || err != nil {
 		return stagedTree{}, false

@@ -14,7 +14,7 @@ import (
 
 // victim is a file that is about to lose its name.
 type victim struct {
-	*journal.Victim
+	*journal.Outgoing
 	link link
 	node *node // nil if the kernel knows another file by that name
 	pin  int
@@ -49,7 +49,7 @@ func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location)
 		o.paths.RUnlock()
 	}
 	if err == nil {
-		v.Victim, err = o.archive.Condemn(entry, at, uint64(st.Dev))
+		v.Outgoing, err = o.archive.PrepareToKeep(entry, at, uint64(st.Dev))
 	}
 	if err != nil {
 		v.done()
@@ -170,7 +170,7 @@ func (o *overlay) remove(op journal.Op, in *fuse.InHeader, name string) fuse.Sta
 		if err := o.address(v, who); err != nil {
 			return err
 		}
-		if err := o.archive.Delete(v.Victim); err != nil {
+		if err := o.archive.Delete(v.Outgoing); err != nil {
 			return err
 		}
 		o.bury(v, who)

@@ -63,11 +63,11 @@ func (o *overlay) replaced(who actor, to *end, flags uint32) (*victim, error) {
 }
 
 // kept returns v for the journal. v may be nil.
-func (v *victim) kept() *journal.Victim {
+func (v *victim) kept() *journal.Outgoing {
 	if v == nil {
 		return nil
 	}
-	return v.Victim
+	return v.Outgoing
 }
 
 func (o *overlay) rename(who actor, from, to *end, flags uint32) error {

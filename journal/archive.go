@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -42,16 +40,18 @@ type Archive struct {
 	// Lock order: careMu, indexMu, syncMu, mu.
 
 	// careMu is held by what removes or relies on kept files: pruning, repair and staging.
-	careMu  sync.Mutex
-	hasher  hasher
-	staging int // recoveries under way, during which nothing is pruned
-	tending tending
+	careMu      sync.Mutex
+	hasher      hasher
+	staging     int // recoveries under way, during which nothing is pruned
+	maintenance maintenance
 
 	// indexMu guards these three.
 	indexMu    sync.Mutex
 	index      *index
 	distrusted bool     // the index on disk is damaged
 	findings   []string // damage met since Open
+
+	marksMu sync.Mutex // held while a mark gets its number, before all other locks
 
 	// syncMu lets one Sync finish before the next returns. Replacing log takes all three locks.
 	syncMu sync.Mutex

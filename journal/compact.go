@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -136,7 +134,8 @@ func dumpCommands(tx indexTx, plan rewrite, horizon time.Time, remaining, missed
 	events, eventsErr := all[Event](tx, eventsBucket)
 	runs, runsErr := all[Run](tx, runsBucket)
 	sessions, sessionsErr := all[session](tx, sessionsBucket)
-	usedRuns, scrubbedRuns := map[string]bool{}, map[string]bool{}
+	marks, marksErr := all[Mark](tx, marksBucket)
+	usedRuns, scrubbedRuns, usedMarks := map[string]bool{}, map[string]bool{}, map[uint64]bool{}
 	for _, event := range events {
 		// One that has only just been active may get more entries.
 		if remaining[event.ID] == 0 && time.Since(latest(event.Time, event.End)) > time.Minute {
@@ -146,7 +145,7 @@ func dumpCommands(tx indexTx, plan rewrite, horizon time.Time, remaining, missed
 			event.Command, event.Program = programOf(event.Command), programOf(event.Program)
 			scrubbedRuns[event.Run] = true
 		}
-		usedRuns[event.Run] = true
+		usedRuns[event.Run], usedMarks[event.Prompt] = true, true
 		event.Dropped += missed[event.ID]
 		event.Tally = Tally{}
 		write(record{Event: &event})
@@ -159,12 +158,18 @@ func dumpCommands(tx indexTx, plan rewrite, horizon time.Time, remaining, missed
 			write(record{Run: &run})
 		}
 	}
+	for i, mark := range marks {
+		// The last one stays, so that its number is not used again.
+		if usedMarks[mark.ID] || mark.Time.After(horizon) || i == len(marks)-1 {
+			write(record{Mark: &mark})
+		}
+	}
 	for i := range sessions {
 		if i+1 == len(sessions) || sessions[i+1].Time.After(horizon) {
 			write(record{Session: &sessions[i]})
 		}
 	}
-	return errors.Join(eventsErr, runsErr, sessionsErr)
+	return errors.Join(eventsErr, runsErr, marksErr, sessionsErr)
 }
 
 // programOf cuts the arguments from a command line.

@@ -41,7 +41,10 @@ const (
 	Moved                          // no longer kept: it went back to the project for want of room
 	Lost                           // no longer kept: the file is missing from the archive
 	Orphan                         // found in the archive; Path is made up
+	endOfFlags
 )
+
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan"
 
 // Entry is one recorded change to one path.
 type Entry struct {

@@ -15,6 +15,7 @@ type Event struct {
 	Program  string    `json:"program,omitzero"` // the first to destroy something, if not Command itself
 	Starter  string    `json:"starter,omitzero"` // the agent or shell that started Command
 	Run      string    `json:"run,omitzero"`
+	Prompt   uint64    `json:"prompt,omitzero"` // the Mark of the prompt that led to it
 	Recovery bool      `json:"recovery,omitzero"`
 	Pinned   bool      `json:"pinned,omitzero"`
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.

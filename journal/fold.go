@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -132,6 +130,8 @@ func (f *folder) apply(r *record, line []byte) error {
 		f.sum.Retained = *r.Retained
 	case r.Run != nil:
 		return f.push(runsBucket, frameJSON(nil, r.Run))
+	case r.Mark != nil:
+		return f.tx.bucket(marksBucket).Put(key(r.Mark.ID), frameJSON(nil, r.Mark))
 	}
 	return nil
 }

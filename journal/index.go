@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -46,10 +44,11 @@ const (
 	notableBucket  = "notable"  // number of an event that is not routine -> nothing
 	sessionsBucket = "sessions" // sequence -> session
 	runsBucket     = "runs"     // sequence -> Run
+	marksBucket    = "marks"    // number -> Mark
 )
 
 func allBuckets() []string {
-	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, notableBucket, sessionsBucket, runsBucket}
+	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, notableBucket, sessionsBucket, runsBucket, marksBucket}
 }
 
 var errBadIndex = errors.New("the index is damaged")

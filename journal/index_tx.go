@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -61,8 +59,11 @@ func (tx indexTx) eachEntry(first uint64, visit func(*Entry) bool) error {
 }
 
 // all returns every value of a bucket, in the order of its keys.
-func all[T Event | Run | session](tx indexTx, bucket string) ([]T, error) {
+func all[T Event | Run | Mark | session](tx indexTx, bucket string) ([]T, error) {
 	var values []T
+	if tx.bucket(bucket) == nil { // an earlier release made the index
+		return nil, nil
+	}
 	err := tx.bucket(bucket).ForEach(func(_, line []byte) error {
 		value, err := unframeJSON[T](line)
 		values = append(values, value)

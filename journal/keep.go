@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -32,17 +30,17 @@ func (a *Archive) Record(change func() error, entries ...*Entry) error {
 	return a.commit(change, records...)
 }
 
-// Victim is a file that is about to lose its name.
-type Victim struct {
+// Outgoing is a file that is about to lose its name.
+type Outgoing struct {
 	Entry *Entry
 	at    Location
 	copy  draft
 }
 
-// Condemn readies the file at at, which e describes, for Delete or Move. It may take as long as
+// PrepareToKeep readies the file at at, which e describes, for Delete or Move. It may take as long as
 // a copy: a rename alone would not freeze a file that has other links. Call Done afterwards.
-func (a *Archive) Condemn(e *Entry, at Location, device uint64) (*Victim, error) {
-	v := &Victim{Entry: e, at: at}
+func (a *Archive) PrepareToKeep(e *Entry, at Location, device uint64) (*Outgoing, error) {
+	v := &Outgoing{Entry: e, at: at}
 	// A new file's spare name holds nothing of its own. Git makes one for every object.
 	if !e.IsRegular() || e.Has(Excluded) || e.Has(Fresh) && e.Links > 1 {
 		return v, nil
@@ -61,18 +59,18 @@ func (a *Archive) Condemn(e *Entry, at Location, device uint64) (*Victim, error)
 	return v, err
 }
 
-// Done frees what Condemn made ready.
-func (v *Victim) Done() {
+// Done frees what PrepareToKeep made ready.
+func (v *Outgoing) Done() {
 	if v != nil {
 		v.copy.discard()
 	}
 }
 
 // InArchive reports whether the file itself, and not a copy, goes to the archive.
-func (v *Victim) InArchive() bool { return v.Entry.Has(Kept) && v.copy.Name == "" }
+func (v *Outgoing) InArchive() bool { return v.Entry.Has(Kept) && v.copy.Name == "" }
 
 // Delete removes v from the project, keeping it.
-func (a *Archive) Delete(v *Victim) error {
+func (a *Archive) Delete(v *Outgoing) error {
 	e := v.Entry
 	return a.Record(func() error {
 		switch {
@@ -86,7 +84,7 @@ func (a *Archive) Delete(v *Victim) error {
 }
 
 // Move records moved, if not nil, and runs rename, keeping v, if not nil, which it replaces.
-func (a *Archive) Move(moved *Entry, v *Victim, rename func() error) error {
+func (a *Archive) Move(moved *Entry, v *Outgoing, rename func() error) error {
 	var entries []*Entry
 	change := rename
 	if v != nil {
@@ -100,7 +98,7 @@ func (a *Archive) Move(moved *Entry, v *Victim, rename func() error) error {
 }
 
 // displace puts v into kept/, runs change, which takes v's name, and puts v back if that fails.
-func (a *Archive) displace(v *Victim, change func() error) error {
+func (a *Archive) displace(v *Outgoing, change func() error) error {
 	if !v.Entry.Has(Kept) {
 		return change()
 	}
@@ -171,7 +169,7 @@ func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
 // is kept, and head takes its name.
 func (a *Archive) Shorten(e *Entry, at Location, head Copy) error {
 	e.Flags |= Kept
-	return a.Move(nil, &Victim{Entry: e, at: at}, func() error { return unix.Renameat(head.Dir, head.Name, at.Dir, at.Name) })
+	return a.Move(nil, &Outgoing{Entry: e, at: at}, func() error { return unix.Renameat(head.Dir, head.Name, at.Dir, at.Name) })
 }
 
 // Freeze swaps the version kept for entry id, if it is the open file fd, for a copy, so that

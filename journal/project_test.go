@@ -97,7 +97,7 @@ func (p *project) describe(op Op, name string) (*Entry, Location) {
 func (p *project) unlink(name string, flags Flags) error {
 	e, at := p.describe(Unlink, name)
 	e.Flags = flags
-	v, err := p.Condemn(e, at, p.device)
+	v, err := p.PrepareToKeep(e, at, p.device)
 	defer v.Done()
 	if err != nil {
 		return err
@@ -115,11 +115,11 @@ func (p *project) lose(name, content string, flags Flags) {
 func (p *project) rename(from, to string) error {
 	moved, _ := p.describe(Rename, from)
 	moved.From, moved.Path = from, to
-	var v *Victim
+	var v *Outgoing
 	if p.read(to) != "" {
 		e, at := p.describe(Replace, to)
 		var err error
-		if v, err = p.Condemn(e, at, p.device); err != nil {
+		if v, err = p.PrepareToKeep(e, at, p.device); err != nil {
 			return err
 		}
 		defer v.Done()

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -24,6 +22,7 @@ type record struct {
 	Gone     *removal   `json:"gone,omitzero"`
 	Session  *session   `json:"session,omitzero"`
 	Run      *Run       `json:"run,omitzero"`
+	Mark     *Mark      `json:"mark,omitzero"`
 	Retained *retained  `json:"retained,omitzero"`
 }
 
@@ -69,8 +68,6 @@ type retained struct {
 	Left   int64     `json:"left"`
 }
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan"
-
 var errBadLine = errors.New("damaged record")
 
 // frame makes a line of body: its CRC-32 in front, a newline behind.
@@ -91,7 +88,7 @@ func unframe(line []byte) ([]byte, error) {
 	return body, nil
 }
 
-func frameJSON[T record | Event | Run | session | summary](line []byte, value *T) []byte {
+func frameJSON[T record | Event | Run | Mark | session | summary](line []byte, value *T) []byte {
 	body, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // only a clock beyond the year 9999 gets here
@@ -99,7 +96,7 @@ func frameJSON[T record | Event | Run | session | summary](line []byte, value *T
 	return frame(line, body)
 }
 
-func unframeJSON[T record | Event | Run | session | summary](line []byte) (T, error) {
+func unframeJSON[T record | Event | Run | Mark | session | summary](line []byte) (T, error) {
 	var value T
 	body, err := unframe(line)
 	if err != nil || json.Unmarshal(body, &value) != nil {
@@ -221,7 +218,7 @@ func parseFlags(field string) Flags {
 			}
 			bit <<= 1
 		}
-		if word != "" && bit <= Orphan {
+		if word != "" && bit < endOfFlags {
 			flags |= bit
 		}
 	}

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -88,7 +86,7 @@ func (s *Stage) Root(i int) (Location, error) {
 }
 
 // Place renames tree number i to to, as part of event, keeping v, if not nil, which it replaces.
-func (s *Stage) Place(event uint64, i int, to Location, v *Victim) error {
+func (s *Stage) Place(event uint64, i int, to Location, v *Outgoing) error {
 	from, err := s.Root(i)
 	if err != nil {
 		return err

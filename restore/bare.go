@@ -1,5 +1,3 @@
-//go:build linux
-
 package restore
 
 import (
@@ -65,12 +63,12 @@ func (b *bareEditor) change(op journal.Op, path string, use func(journal.Locatio
 	return use(at, entry, &st)
 }
 
-func (b *bareEditor) destroy(op journal.Op, path string, do func(journal.Location, *journal.Victim) error) error {
+func (b *bareEditor) destroy(op journal.Op, path string, do func(journal.Location, *journal.Outgoing) error) error {
 	return b.change(op, path, func(at journal.Location, e *journal.Entry, st *unix.Stat_t) error {
 		if e.IsDir() != (op == journal.Rmdir) {
 			return errors.New("it has just been replaced")
 		}
-		victim, err := b.archive.Condemn(e, at, uint64(st.Dev))
+		victim, err := b.archive.PrepareToKeep(e, at, uint64(st.Dev))
 		defer victim.Done()
 		if err != nil {
 			return err
@@ -84,7 +82,7 @@ func (b *bareEditor) Remove(path string, folder bool) error {
 	if folder {
 		op = journal.Rmdir
 	}
-	return b.destroy(op, path, func(_ journal.Location, v *journal.Victim) error { return b.archive.Delete(v) })
+	return b.destroy(op, path, func(_ journal.Location, v *journal.Outgoing) error { return b.archive.Delete(v) })
 }
 
 func (b *bareEditor) Move(from, to string) error {
@@ -100,7 +98,7 @@ func (b *bareEditor) Move(from, to string) error {
 }
 
 func (b *bareEditor) Place(tree int, path string, replace bool) error {
-	place := func(at journal.Location, v *journal.Victim) error { return b.stage.Place(b.event, tree, at, v) }
+	place := func(at journal.Location, v *journal.Outgoing) error { return b.stage.Place(b.event, tree, at, v) }
 	if replace {
 		return b.destroy(journal.Replace, path, place)
 	}

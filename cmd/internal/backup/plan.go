@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 )
 
 // bundleFolder holds the bundles in the zip, each under its repository's path in the project.
@@ -17,7 +17,7 @@ const bundleFolder = ".keepfs-backup"
 
 // Plan is what a backup of a project would hold.
 type Plan struct {
-	gitstate.Summary
+	git.Summary
 	// Missed says what could not be read, and so is not in the backup.
 	Missed []error
 
@@ -28,31 +28,31 @@ type Plan struct {
 
 type file struct {
 	name string // in the zip
-	gitstate.Item
+	git.Item
 }
 
 type bundle struct {
 	name   string // in the zip
 	folder string // of the repository, in the project
-	repo   gitstate.Repo
+	repo   git.Repo
 }
 
 // NewPlan looks through the project at the absolute, physical path. Only the end of ctx is an error.
 func NewPlan(ctx context.Context, project string) (*Plan, error) {
 	p := &Plan{project: project}
 	bundled := map[string]bool{}
-	if repo, ok := gitstate.Find(project); ok && repo.Root != project {
+	if repo, ok := git.Find(project); ok && repo.Root != project {
 		p.miss(p.addRepository(ctx, repo, "", bundled)) // the project is a part of it
 	}
-	scanner := gitstate.Scanner{Project: project}
+	scanner := git.Scanner{Project: project}
 	for item, err := range scanner.Items(ctx, project) {
 		if err != nil {
 			p.miss(err)
 			continue
 		}
 		name := strings.TrimPrefix(filepath.ToSlash(item.Path[len(project):]), "/")
-		if item.Kind == gitstate.Repository {
-			repo, _ := gitstate.Find(filepath.Dir(item.Path))
+		if item.Kind == git.Repository {
+			repo, _ := git.Find(filepath.Dir(item.Path))
 			p.miss(p.addRepository(ctx, repo, path.Dir(name), bundled))
 			continue
 		}
@@ -71,7 +71,7 @@ func (p *Plan) addLargeFiles(ctx context.Context, b bundle) error {
 	names, err := b.repo.UnpushedLFS(ctx)
 	for _, name := range names {
 		f := file{name: path.Join(b.folder, name)}
-		f.Path, f.Kind = filepath.Join(p.project, f.name), gitstate.Edited
+		f.Path, f.Kind = filepath.Join(p.project, f.name), git.Edited
 		if info, err := os.Lstat(f.Path); err == nil && !slices.ContainsFunc(p.files, func(other file) bool { return other.name == f.name }) {
 			f.Info = info
 			p.files = append(p.files, f)
@@ -91,7 +91,7 @@ func (p *Plan) makeWayForBundles() {
 }
 
 // addRepository plans a bundle, unless another worktree's holds the same commits.
-func (p *Plan) addRepository(ctx context.Context, repo gitstate.Repo, folder string, bundled map[string]bool) error {
+func (p *Plan) addRepository(ctx context.Context, repo git.Repo, folder string, bundled map[string]bool) error {
 	objects, err := repo.CommonDir(ctx)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (p *Plan) addRepository(ctx context.Context, repo gitstate.Repo, folder str
 		return nil
 	}
 	history, err := repo.History(ctx)
-	if err != nil || history == (gitstate.History{}) {
+	if err != nil || history == (git.History{}) {
 		return err
 	}
 	if !bundled[objects] {

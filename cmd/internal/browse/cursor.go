@@ -1,5 +1,3 @@
-//go:build linux
-
 package browse
 
 // cursor is the chosen row of a list, and the first that is on screen.

@@ -15,6 +15,11 @@ import (
 // exitBlocked is the only status that makes an agent drop a tool call.
 const exitBlocked = 2
 
+// agentCommands protect agents' sessions, and say how that is going.
+func agentCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newGuardCommand(a), newStatusCommand(a)}
+}
+
 type guardOptions struct {
 	agent settings.Agent
 }

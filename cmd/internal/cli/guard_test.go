@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 )
 
 func TestGuardAndBackupCommands(t *testing.T) {

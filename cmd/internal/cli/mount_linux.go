@@ -9,10 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
+
+// mountCommands need FUSE.
+func mountCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newMountCommand(a), newUnmountCommand(a), newServeCommand()}
+}
 
 type mountOptions struct {
 	daemon.Options
@@ -70,7 +75,7 @@ func (a *app) mountTarget(arg string) (string, error) {
 	if dir, found := daemon.Find(start); found {
 		return dir, nil
 	}
-	if repo, found := gitstate.Find(start); found {
+	if repo, found := git.Find(start); found {
 		return repo.Root, nil
 	}
 	return a.folder(start)

@@ -79,8 +79,8 @@ func newRootCommand(a *app) *cobra.Command {
 		&cobra.Group{ID: groupRecover, Title: "Get files back:"},
 		&cobra.Group{ID: groupMaintain, Title: "Look after the archive:"},
 	)
-	root.AddCommand(archiveCommands(a)...)
-	root.AddCommand(portableCommands(a)...)
+	root.AddCommand(slices.Concat(runCommands(a), mountCommands(a), agentCommands(a), recoveryCommands(a), historyCommands(a))...)
+	root.AddCommand(newBackupCommand(a), newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a))
 	root.AddCommand(newCompletionCommand(a))
 	addHelp(root)
 	addCompletions(a, root)

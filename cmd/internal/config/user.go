@@ -19,7 +19,17 @@ type User struct {
 	Exclude []string `toml:"exclude"`
 	// MaxCopy is the largest file copied before a write in place. Writes to larger ones go
 	// unkept where the disk has no reflinks. Default: 1 GiB.
-	MaxCopy   Size `toml:"max_copy_size"`
+	MaxCopy Size `toml:"max_copy_size"`
+	// Archive is where a mount starts a project's archive: "project" (default) or "data".
+	Archive    string `toml:"archive"`
+	Checkpoint struct {
+		MaxSize Size     `toml:"max_size"` // of all projects' private copies together; default: 20 GiB
+		MaxIdle Duration `toml:"max_idle"` // after which a private copy expires; default: 30 days
+	} `toml:"checkpoint"`
+	History struct {
+		// Prompts says whether the beginning of each prompt is stored. Default: true.
+		Prompts bool `toml:"prompts"`
+	} `toml:"history"`
 	Retention struct {
 		MaxAge  Duration `toml:"max_age"`  // default: 30 days
 		MaxSize Size     `toml:"max_size"` // default: 10 GiB
@@ -27,6 +37,8 @@ type User struct {
 	Sandbox struct {
 		// Allow lists more folders that a run may write, unprotected. Default: none.
 		Allow []string `toml:"allow"`
+		// AllowOther lets other users into the mounts that a run makes. Default: false.
+		AllowOther bool `toml:"allow_other"`
 	} `toml:"sandbox"`
 	Guard struct {
 		// Bypass is what KEEPFS_GUARD_BYPASS=1 does: "allow" (default) or "ask".
@@ -54,7 +66,10 @@ func (d *Duration) UnmarshalText(value []byte) (err error) {
 
 // LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
 func LoadUser() (User, error) {
-	defaults := User{MaxCopy: Size{1 << 30}}
+	defaults := User{MaxCopy: Size{1 << 30}, Archive: "project"}
+	defaults.Checkpoint.MaxSize.Bytes = 20 << 30
+	defaults.Checkpoint.MaxIdle.Duration = 30 * 24 * time.Hour
+	defaults.History.Prompts = true
 	defaults.Retention.MaxAge.Duration = 30 * 24 * time.Hour
 	defaults.Retention.MaxSize.Bytes = 10 << 30
 	defaults.Guard.Bypass = "allow"
@@ -71,6 +86,9 @@ func LoadUser() (User, error) {
 			return defaults, fmt.Errorf("%s: exclude has the bad pattern %q", UserFile(), pattern)
 		}
 	}
+	if user.Archive != "project" && user.Archive != "data" {
+		return defaults, fmt.Errorf(`%s: archive is %q: write "project" or "data"`, UserFile(), user.Archive)
+	}
 	if user.Guard.Bypass != "allow" && user.Guard.Bypass != "ask" {
 		return defaults, fmt.Errorf(`%s: guard.bypass is %q: write "allow" or "ask"`, UserFile(), user.Guard.Bypass)
 	}
@@ -85,6 +103,11 @@ func UserFile() string {
 // StateDir returns the folder for what keepfs notes outside archives. It may not exist yet.
 func StateDir() string {
 	return filepath.Join(Home("XDG_STATE_HOME", ".local/state"), "keepfs")
+}
+
+// DataDir returns the folder for the archives that are not in their projects. It may not exist yet.
+func DataDir() string {
+	return filepath.Join(Home("XDG_DATA_HOME", ".local/share"), "keepfs")
 }
 
 // Home returns the XDG base folder that variable names, or else fallback under the home folder.

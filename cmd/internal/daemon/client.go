@@ -1,12 +1,9 @@
-//go:build linux
-
 package daemon
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -15,7 +12,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -37,22 +33,6 @@ type Client struct {
 // ErrNotMounted means that a project has no mount.
 var ErrNotMounted = errors.New("not mounted")
 
-// DeadError means that a project is mounted, but its daemon is gone.
-type DeadError struct{ Dir string }
-
-func (e *DeadError) Error() string {
-	dir := text.Quote(e.Dir)
-	return fmt.Sprintf("the mount of %s is dead: its daemon has stopped serving it, so programs cannot use it. Its files are safe.\n"+
-		"To go on: keepfs mount %s, then cd . in each shell there", dir, dir)
-}
-
-func explainDeath(dir string, err error) error {
-	if errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.EPIPE) {
-		return &DeadError{dir}
-	}
-	return err
-}
-
 // Find returns the nearest folder at or above start that is mounted or has an archive.
 func Find(start string) (string, bool) {
 	if mount, ok := proc.KeepfsMount(start); ok {
@@ -66,11 +46,6 @@ func Find(start string) (string, bool) {
 			return "", false
 		}
 	}
-}
-
-func mountOf(dir string) (proc.Mount, bool) {
-	mount, ok := proc.KeepfsMount(dir)
-	return mount, ok && mount.Dir == dir
 }
 
 // Open opens the project dir. It fails with journal.ErrNoArchive if that is no project.
@@ -120,28 +95,6 @@ func explainOpen(dir string, err error) error {
 		return fmt.Errorf("the disk of %s is full, and the archive needs some room: free a few megabytes first", text.Quote(dir))
 	}
 	return fmt.Errorf("%s: %w", text.Quote(dir), err)
-}
-
-func dial(dir string) (*Client, error) {
-	if _, mounted := mountOf(dir); !mounted {
-		return nil, ErrNotMounted
-	}
-	conn, err := fs.Dial(dir)
-	if errors.Is(err, unix.ENOENT) {
-		return nil, ErrNotMounted // just now
-	} else if errors.Is(err, unix.EACCES) {
-		return nil, fmt.Errorf("%s was mounted by another user: run keepfs as that user", text.Quote(dir))
-	} else if err != nil {
-		return nil, explainDeath(dir, err)
-	}
-	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		conn.Close()
-		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
-	}
-	c := &Client{Dir: dir, conn: conn, wire: newWire(conn)}
-	c.Project = &restore.Project{Store: mountedStore{c}, Root: root}
-	return c, nil
 }
 
 // Close ends the client's run, if any, and lets go of the project.
@@ -220,3 +173,9 @@ func (c *Client) Pin(event uint64, pinned bool) error {
 	_, err := pin.call(c, pinArgument{event, pinned})
 	return err
 }
+
+// Marks is as journal.Archive's.
+func (c *Client) Marks() ([]journal.Mark, error) { return getMarks.call(c, false) }
+
+// AddMark is as journal.Archive's.
+func (c *Client) AddMark(m journal.Mark) (uint64, error) { return addMark.call(c, m) }

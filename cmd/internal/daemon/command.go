@@ -15,7 +15,7 @@ import (
 )
 
 // Command names the outermost process of the thread's group that is not just hosting commands.
-func (w *witness) Command(tid uint32) journal.Event {
+func (all *callers) Command(tid uint32) journal.Event {
 	lineage := proc.Lineage(int(tid))
 	if len(lineage) == 0 {
 		return journal.Event{Command: "(unknown command)"}

@@ -110,6 +110,13 @@ var (
 		return s.archive.Verify(repair)
 	}}
 
+	getMarks = method[none, []journal.Mark]{"marks", func(s *session, _ none) ([]journal.Mark, error) {
+		return s.archive.Marks()
+	}}
+	addMark = method[journal.Mark, uint64]{"mark", func(s *session, m journal.Mark) (uint64, error) {
+		return s.archive.AddMark(m)
+	}}
+
 	// These need a daemon.
 	getInfo        = method[none, Info]{"info", (*session).info}
 	beginRecovery  = method[beginArgument, beginResult]{"begin", (*session).beginRecovery}
@@ -122,7 +129,7 @@ var (
 
 func handlers() []handler {
 	return []handler{
-		getEntries, getEvents, getOverview, getPaths, readAt, compare, check, prune, pin, verify,
+		getEntries, getEvents, getOverview, getPaths, readAt, compare, check, prune, pin, verify, getMarks, addMark,
 		getInfo, beginRecovery, finishRecovery, beginRun, endRun, hold, askToLeave,
 	}
 }
@@ -154,7 +161,7 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 		s.server.warn(s.server.mount.EndEvents(func(group fs.Group, event uint64) bool {
 			return group.ID == s.caller.group || stage.DrawsOn(event)
 		}))
-		event := s.server.witness.Command(uint32(s.caller.pid))
+		event := s.server.callers.Command(uint32(s.caller.pid))
 		result.Event, err = s.archive.BeginEvent(journal.Event{
 			Time: time.Now(), Command: a.Command, Starter: event.Starter, Run: s.caller.run, Recovery: true,
 		})
@@ -163,7 +170,7 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 		return result, errors.Join(err, stage.Close())
 	}
 	s.recovery = &fs.Recovery{Event: result.Event, Stage: stage}
-	s.server.witness.setRecovery(s.caller.pid, s.recovery)
+	s.server.callers.setRecovery(s.caller.pid, s.recovery)
 	return result, nil
 }
 
@@ -173,7 +180,7 @@ func (s *session) finishRecovery(a journal.Recovered) (none, error) {
 		return false, nil
 	}
 	s.recovery = nil
-	s.server.witness.setRecovery(s.caller.pid, nil)
+	s.server.callers.setRecovery(s.caller.pid, nil)
 	s.server.warn(s.server.mount.EndEvents(func(_ fs.Group, event uint64) bool {
 		return slices.Contains(a.Undone, event) || slices.Contains(a.Undeleted, event)
 	}))
@@ -189,14 +196,14 @@ func (s *session) beginRun(a runArgument) (none, error) {
 	}
 	s.leased = true
 	s.server.leases.take()
-	s.server.witness.setRun(s.caller.pid, &activeRun{a.Run.ID, a.Confined})
+	s.server.callers.setRun(s.caller.pid, &activeRun{a.Run.ID, a.Confined})
 	return false, nil
 }
 
 func (s *session) endRun(none) (none, error) {
 	if s.leased {
 		s.leased = false
-		s.server.witness.setRun(s.caller.pid, nil)
+		s.server.callers.setRun(s.caller.pid, nil)
 		s.server.leases.giveBack()
 	}
 	return false, nil

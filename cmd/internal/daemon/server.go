@@ -27,7 +27,7 @@ type server struct {
 	archive  *journal.Archive
 	mount    *fs.Mount
 	device   string // finds the mount even after a folder above it has been renamed
-	witness  *witness
+	callers  *callers
 	leases   leases
 	heap     heap
 	settings config.User
@@ -53,7 +53,7 @@ func Serve(dir string, options Options, logger *log.Logger, ready func()) error 
 	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // whoever was listening may have gone
 	s := &server{
-		witness: newWitness(), settings: settings, log: logger, since: time.Now(),
+		callers: newCallers(), settings: settings, log: logger, since: time.Now(),
 		ready: make(chan struct{}), stopping: make(chan struct{}),
 	}
 	if options.Temporary {
@@ -70,7 +70,7 @@ func Serve(dir string, options Options, logger *log.Logger, ready func()) error 
 
 	var background sync.WaitGroup
 	background.Go(func() { s.everySecond(s.keepBooks) })
-	background.Go(func() { s.everySecond(s.tend) })
+	background.Go(func() { s.everySecond(s.maintain) })
 	s.waitForUnmount(signals)
 	close(s.stopping)
 	s.warn(s.mount.Stop())
@@ -89,7 +89,7 @@ func (s *server) start(dir string, options Options) (err error) {
 	const busy, spare = 8, 4
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), busy) + spare)
 	s.mount, err = fs.New(dir, s.archive, fs.Options{
-		Witness: s.witness, Control: s.converse, Log: s.log,
+		Callers: s.callers, Control: s.converse, Log: s.log,
 		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: options.AllowOther,
 	})
 	if err != nil {
@@ -129,7 +129,7 @@ func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
 		case <-over:
 		}
 	}()
-	session := &session{archive: s.archive, server: s, wire: newWire(conn), caller: s.witness.identify(tid)}
+	session := &session{archive: s.archive, server: s, wire: newWire(conn), caller: s.callers.identify(tid)}
 	for session.answerNext() == nil {
 	}
 	_, finishErr := session.finishRecovery(journal.Recovered{})
@@ -153,13 +153,13 @@ func (s *server) everySecond(work func() error) {
 }
 
 func (s *server) keepBooks() error {
-	s.witness.forget()
+	s.callers.forget()
 	return errors.Join(s.mount.Settle(), s.archive.Flush())
 }
 
-func (s *server) tend() error {
+func (s *server) maintain() error {
 	defer s.heap.trim()
-	return s.archive.Tend(RetentionOf(s.settings))
+	return s.archive.Maintain(RetentionOf(s.settings))
 }
 
 func (s *server) ownMount() (proc.Mount, bool) {

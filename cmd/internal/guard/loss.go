@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -20,7 +20,7 @@ const maxCounted = 1000
 
 // loss is what a command line would take for good.
 type loss struct {
-	gitstate.Summary
+	git.Summary
 	first effect.Effect
 	zone  zone // the least protected one
 	names []string
@@ -30,7 +30,7 @@ type loss struct {
 // losesFiles objects to deleting what only this disk holds, where no mount would keep it.
 func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 	l := loss{zone: mounted, seen: map[string]bool{}}
-	scanner := &gitstate.Scanner{Project: j.project, Skip: j.safeThroughout}
+	scanner := &git.Scanner{Project: j.project, Skip: j.safeThroughout}
 	for _, e := range effects {
 		// In a project, giving a file new content is the agent's ordinary work.
 		destroys := e.Kind == effect.Remove || e.Kind == effect.Erase || e.Kind == effect.Overwrite && j.zone(e.Path) == outside
@@ -72,7 +72,7 @@ func (j *judge) keptByRun(e effect.Effect) bool {
 		within(e.RunFrom, j.project) && within(e.Path, j.project) && j.projectOf(e.RunFrom) == j.project
 }
 
-func (j *judge) count(l *loss, item gitstate.Item, e effect.Effect) {
+func (j *judge) count(l *loss, item git.Item, e effect.Effect) {
 	l.seen[item.Path] = true
 	before := l.Summary
 	if err := l.Add(j.ctx, item); err != nil {
@@ -122,26 +122,26 @@ func (j *judge) safeThroughout(dir string) bool {
 }
 
 // wouldMiss reports whether item is real data that no mount would keep.
-func (j *judge) wouldMiss(item gitstate.Item) bool {
+func (j *judge) wouldMiss(item git.Item) bool {
 	place := j.area(item.Path)
 	relative := strings.TrimPrefix(filepath.ToSlash(item.Path[len(place.dir):]), "/")
 	excluded := func(pattern string) bool { return journal.Matches(pattern, relative) }
 	switch {
 	case place.zone == temporary, place.zone == mounted && !slices.ContainsFunc(j.user.Exclude, excluded):
 		return false
-	case item.Kind == gitstate.Repository:
+	case item.Kind == git.Repository:
 		return true
 	case item.Info.Mode()&fs.ModeSymlink != 0, item.Info.Size() == 0:
 		return false
 	case strings.Contains(filepath.ToSlash(item.Path), "/.git/"):
 		return false // the index, hooks and locks; see historyAtStake for the rest
-	case item.Kind == gitstate.Edited:
+	case item.Kind == git.Edited:
 		return true
 	}
 	// In an ignored folder such as data/ or runs/, a log may be all there is to show for the work.
 	folder := strings.ToLower(filepath.Base(item.IgnoredAs))
-	logsAreScratch := place.zone != outside && (item.Kind != gitstate.Ignored || strings.Contains(folder, "log"))
-	return !scratchFile(relative, logsAreScratch) && (item.Kind != gitstate.Ignored || !buildOutput(item) && !compiled(item.Path))
+	logsAreScratch := place.zone != outside && (item.Kind != git.Ignored || strings.Contains(folder, "log"))
+	return !scratchFile(relative, logsAreScratch) && (item.Kind != git.Ignored || !buildOutput(item) && !compiled(item.Path))
 }
 
 // scratchFile reports whether the name says that a program made the file for its own use.
@@ -155,7 +155,7 @@ func scratchFile(relative string, logsToo bool) bool {
 // buildOutput reports whether an ignored file is a lock file, or lies in a folder that builds write.
 // A name is weaker evidence than the archive and backup accept, but blocking `rm -rf dist` gets a
 // guard switched off.
-func buildOutput(item gitstate.Item) bool {
+func buildOutput(item git.Item) bool {
 	return slices.ContainsFunc(strings.Split(item.IgnoredAs, "/"), func(name string) bool {
 		return strings.HasSuffix(name, ".egg-info") || strings.HasPrefix(name, "cmake-build-") || slices.Contains([]string{
 			"dist", "build", "_build", "target", "obj", "coverage", "htmlcov", "_site", "vendor", "Pods", "zig-out",

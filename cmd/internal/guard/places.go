@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
@@ -101,7 +101,7 @@ func (p *places) findProject(dir string) (project string, marked bool) {
 			return above, true
 		}
 	}
-	if repo, ok := gitstate.Find(dir); ok {
+	if repo, ok := git.Find(dir); ok {
 		return repo.Root, true
 	}
 	for _, above := range ancestors(dir) {
@@ -189,7 +189,7 @@ func exists(path string) bool {
 }
 
 func hasArchive(dir string) bool {
-	return gitstate.IsArchive(filepath.Join(dir, archive)) || gitstate.IsArchive(filepath.Join(dir, otherArchive))
+	return git.IsArchive(filepath.Join(dir, archive)) || git.IsArchive(filepath.Join(dir, otherArchive))
 }
 
 func isDisk(path string) bool {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 )
 
 // BenchmarkHook times whole processes, as an agent pays for them before each command.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -87,7 +87,7 @@ func (j *judge) isArchive(path string) bool {
 		return true
 	case name == archive:
 		// One that can be seen, and has no FORMAT file, is the project's own.
-		return gitstate.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
+		return git.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
 	}
 	return false
 }
@@ -100,7 +100,7 @@ func (j *judge) vitalFiles() []string {
 	}
 	files := append(settings.UserFiles(), config.UserFile())
 	for _, name := range []string{archive, otherArchive} {
-		if dir := filepath.Join(j.project, name); gitstate.IsArchive(dir) {
+		if dir := filepath.Join(j.project, name); git.IsArchive(dir) {
 			files = append(files, dir)
 		}
 	}

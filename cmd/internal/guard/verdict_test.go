@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )

@@ -1,5 +1,3 @@
-//go:build linux
-
 package losses
 
 import (
@@ -15,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -33,7 +31,7 @@ type blob struct {
 func newCommitted(ctx context.Context, client *daemon.Client, commits []string) *committed {
 	return &committed{client, sync.OnceValue(func() map[string][]blob {
 		blobs := map[string][]blob{}
-		repo, ok := gitstate.Find(client.Dir)
+		repo, ok := git.Find(client.Dir)
 		if !ok {
 			return blobs
 		}

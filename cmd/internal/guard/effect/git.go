@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 )
 
 // gitCall is one git command. Its repo is asked only questions of our own making.
 type gitCall struct {
 	call
-	repo     gitstate.Repo
+	repo     git.Repo
 	inRepo   bool
 	settings []string // given with -c
 }
@@ -36,7 +36,7 @@ func (c call) git(args []string) output {
 	g := gitCall{call: c, settings: global.values("-c")}
 	// A folder that does not exist yet may be a clone by then.
 	if dir := Physical(c.dir); isRealDir(dir) {
-		g.repo, g.inRepo = gitstate.Find(dir)
+		g.repo, g.inRepo = git.Find(dir)
 	}
 	return g.subcommand(first(global.operands), after(global.operands, 1))
 }

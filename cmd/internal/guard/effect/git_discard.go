@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -54,7 +54,7 @@ func (g gitCall) discard(name string, args []string) {
 	}
 }
 
-func (g gitCall) changes(pathspecs ...string) []gitstate.Change {
+func (g gitCall) changes(pathspecs ...string) []git.Change {
 	changes, _ := g.repo.Changes(g.ctx, pathspecs...) // the command would fail too
 	return changes
 }

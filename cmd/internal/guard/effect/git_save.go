@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
@@ -20,7 +20,7 @@ type saved struct {
 
 // holds reports whether the change will be safe from a command that discards unstaged changes, and
 // with staged the others too.
-func (s saved) holds(change gitstate.Change, staged bool) bool {
+func (s saved) holds(change git.Change, staged bool) bool {
 	covers := func(path string) bool { return proc.Within(change.Path, path) }
 	return s.edits || s.index && !change.Unstaged || slices.ContainsFunc(s.committed, covers) ||
 		!staged && (s.addedAll || !change.Unstaged || slices.ContainsFunc(s.added, covers))

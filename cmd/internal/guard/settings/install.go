@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 )
 
 // Target is the settings file that holds the guard for an agent.
@@ -77,7 +77,7 @@ func (t Target) Install() (Change, error) {
 
 func (t Target) denyRules() []string {
 	archive := filepath.Join(t.Project, "_archive")
-	if _, err := os.Lstat(archive); t.Project == "" || err == nil && !gitstate.IsArchive(archive) {
+	if _, err := os.Lstat(archive); t.Project == "" || err == nil && !git.IsArchive(archive) {
 		return denyRules() // a project may have an _archive of its own
 	}
 	return append(denyRules(), archiveRule)

@@ -1,6 +1,6 @@
-// Package gitstate finds what only this disk holds: the files and commits that git could not give
+// Package git finds what only this disk holds: the files and commits that git could not give
 // back. It asks the git program, changes nothing, and runs no program that a repository configures.
-package gitstate
+package git
 
 import (
 	"bytes"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/gitstate"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -161,7 +161,7 @@ func tellRisk(ctx context.Context, out io.Writer, dir string) {
 	const timeout = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	summary, err := gitstate.Survey(ctx, dir)
+	summary, err := git.Survey(ctx, dir)
 	risk := summary.String()
 	if len(summary.Names) > 0 {
 		risk += ": " + text.Escape(text.Some(summary.Names, 5))

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -25,23 +23,23 @@ func (a *Archive) Flush() error {
 	return a.syncUrgent()
 }
 
-// tending is what Tend remembers between calls. a.careMu guards it.
-type tending struct {
+// maintenance is what Maintain remembers between calls. a.careMu guards it.
+type maintenance struct {
 	logSize  int64  // when it was last folded
 	entries  uint64 // when retention was last applied
 	retained time.Time
 }
 
-// Tend does a mount's background work, and is to be called every second: it folds the log into the index,
+// Maintain does a mount's background work, and is to be called every second: it folds the log into the index,
 // applies r and, while the project is quiet, checksums kept files.
-func (a *Archive) Tend(r Retention) (err error) {
+func (a *Archive) Maintain(r Retention) (err error) {
 	const quietAfter, foldAfter, retainEvery = 2 * time.Second, 16 << 20, time.Minute
 	a.mu.Lock()
 	quiet, end, entries := time.Since(a.lastChange) > quietAfter, a.logSize, a.nextEntry
 	a.mu.Unlock()
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
-	last := &a.tending
+	last := &a.maintenance
 	if a.staging > 0 {
 		return nil
 	}

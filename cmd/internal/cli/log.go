@@ -14,6 +14,11 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
+// historyCommands look at the past.
+func historyCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newLogCommand(a), newShowCommand(a), newDiffCommand(a), newBrowseCommand(a)}
+}
+
 type logOptions struct {
 	period
 	all, json bool

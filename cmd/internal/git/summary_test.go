@@ -1,11 +1,11 @@
-package gitstate
+package git
 
 import (
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/keepfs/keepfs/cmd/internal/gitstate/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 )
 
 func TestSurvey(t *testing.T) {

@@ -16,6 +16,11 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
+// recoveryCommands bring files back.
+func recoveryCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newUndeleteCommand(a), newUndoCommand(a), newRestoreCommand(a)}
+}
+
 // recoveryOptions are the flags of every command that brings files back.
 type recoveryOptions struct {
 	dryRun, json bool

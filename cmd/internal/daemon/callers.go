@@ -1,0 +1,120 @@
+//go:build linux
+
+package daemon
+
+import (
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/fs"
+)
+
+// callers tells the overlay who is behind a request.
+type callers struct {
+	unprivileged bool // the daemon itself has no_new_privs, which then says nothing of a caller
+
+	mu         sync.Mutex
+	runs       map[int]*activeRun   // by the process whose descendants they are
+	recoveries map[int]*fs.Recovery // by process
+	threads    map[uint32]caller    // by thread, for a second at most: ids are used again
+	roles      map[uint32]fs.Role
+}
+
+type activeRun struct {
+	id       string
+	confined bool
+}
+
+// caller is what a thread's lineage says of it.
+type caller struct {
+	pid      int
+	group    int
+	run      string
+	confined bool
+}
+
+func newCallers() *callers {
+	self, _ := proc.Find(unix.Getpid())
+	return &callers{
+		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
+		threads: map[uint32]caller{}, roles: map[uint32]fs.Role{},
+	}
+}
+
+func (all *callers) setRun(pid int, run *activeRun) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.runs[pid] = run; run == nil {
+		delete(all.runs, pid)
+	}
+	clear(all.threads)
+}
+
+func (all *callers) setRecovery(pid int, recovery *fs.Recovery) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.recoveries[pid] = recovery; recovery == nil {
+		delete(all.recoveries, pid)
+	}
+}
+
+// forget drops what is remembered of threads.
+func (all *callers) forget() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	clear(all.threads)
+	clear(all.roles)
+}
+
+func (all *callers) identify(tid uint32) caller {
+	lineage := proc.Lineage(int(tid))
+	if len(lineage) == 0 {
+		return caller{confined: true} // it is out of sight, or gone
+	}
+	c := caller{pid: lineage[0].PID, group: lineage[0].Group, confined: lineage[0].NoNewPrivileges && !all.unprivileged}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, ancestor := range lineage[1:] {
+		if run := all.runs[ancestor.PID]; run != nil {
+			// The outermost: what a run within a run does is the outer one's too.
+			c.run, c.confined = run.id, c.confined || run.confined
+		}
+	}
+	all.threads[tid] = c
+	return c
+}
+
+func (all *callers) Group(tid uint32) fs.Group {
+	if tid == 0 {
+		return fs.Group{}
+	}
+	group, _ := unix.Getpgid(int(tid)) // a thread that has been killed joins group -1
+	all.mu.Lock()
+	c, known := all.threads[tid]
+	plain := len(all.runs)+len(all.recoveries) == 0
+	all.mu.Unlock()
+	if plain {
+		return fs.Group{ID: group}
+	}
+	if !known || c.group != group {
+		c = all.identify(tid)
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return fs.Group{ID: group, Run: c.run, Recovery: all.recoveries[c.pid]}
+}
+
+func (all *callers) Role(tid uint32) fs.Role {
+	all.mu.Lock()
+	role, known := all.roles[tid]
+	all.mu.Unlock()
+	if !known {
+		role = roleOf(proc.Lineage(int(tid)))
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		all.roles[tid] = role
+	}
+	return role
+}
