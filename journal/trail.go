@@ -1,10 +1,10 @@
 package journal
 
 import (
-	"path"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // trail follows a scope's files through renames, so that a secret is also found under the names
@@ -47,15 +47,8 @@ func (t *trail) follow(e *Entry) bool {
 
 // swapsFor reports whether e is about an editor's working copy of a file that the scope names.
 func (t *trail) swapsFor(e *Entry) bool {
-	if !SwapFile(e.Path) || e.From != "" { // a file that was moved aside is known by its own name
-		return false
-	}
-	dir, name := path.Split(e.Path)
-	edited := []string{strings.TrimSuffix(name, "~"), strings.TrimSuffix(strings.TrimPrefix(name, "#"), "#")}
-	if hidden := strings.TrimSuffix(name, path.Ext(name)); swapByExtension(name) {
-		edited = []string{hidden, strings.TrimPrefix(hidden, ".")}
-	}
-	return slices.ContainsFunc(edited, func(name string) bool { return slices.Contains(t.scope.Paths, dir+name) })
+	// A file that was moved aside is known by its own name.
+	return e.From == "" && slices.ContainsFunc(class.SwapFor(e.Path), func(path string) bool { return slices.Contains(t.scope.Paths, path) })
 }
 
 func (t *trail) rename(e *Entry) {

@@ -1,0 +1,46 @@
+// Package class says what a path is: somebody's work, something that a tool makes again, a tool's
+// own business, or a part of a git repository. It is the only place that does, and it reads no
+// disk. Paths are slash-separated and relative to the project.
+package class
+
+import "strings"
+
+// Tree classifies the paths of one project. It remembers what it has asked about folders, so make
+// a new one to see changes, and use it from one goroutine. The zero Tree goes by names alone.
+type Tree struct {
+	// Has reports whether a file or folder is there, or was at the time of interest. Without it,
+	// marked caches and repositories that are not called .git pass for work.
+	Has func(path string) bool
+	// Ignored reports whether git ignores a folder and tracks nothing in it. Without it, dist,
+	// build and their like pass for work.
+	Ignored func(folder string) bool
+
+	generated, repositories map[string]bool // by folder
+}
+
+func (t *Tree) has(folder, name string) bool { return t.Has != nil && t.Has(join(folder, name)) }
+
+func remember(answers *map[string]bool, folder string, ask func() bool) bool {
+	answer, known := (*answers)[folder]
+	if known {
+		return answer
+	}
+	if *answers == nil {
+		*answers = map[string]bool{}
+	}
+	answer = ask()
+	(*answers)[folder] = answer
+	return answer
+}
+
+func join(folder, name string) string {
+	if folder == "" {
+		return name
+	}
+	return folder + "/" + name
+}
+
+func firstName(path string) string {
+	name, _, _ := strings.Cut(path, "/")
+	return name
+}
