@@ -1,0 +1,154 @@
+package agent
+
+import (
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+)
+
+// All returns every agent, with its paths as the environment now has them.
+func All() []Agent {
+	settings := func(name string) string { return under("XDG_CONFIG_HOME", ".config", name) }
+	data := func(name string) string { return under("XDG_DATA_HOME", ".local/share", name) }
+	state := func(name string) string { return under("XDG_STATE_HOME", ".local/state", name) }
+	cache := func(name string) string { return under("XDG_CACHE_HOME", ".cache", name) }
+	uid := strconv.Itoa(os.Getuid())
+	const restart = "Sessions that are running now must be started again."
+	return []Agent{{
+		Name: Claude, Title: "Claude Code", Programs: []string{"claude"},
+		Home:       config.Home("CLAUDE_CONFIG_DIR", ".claude"),
+		State:      []string{data("claude"), state("claude")},
+		StateFiles: []string{under("CLAUDE_CONFIG_DIR", "", ".claude.json")},
+		Daemon:     "/tmp/cc-daemon-" + uid, NoDaemonEnv: []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"},
+		NoHooksFlags: []string{"--bare"},
+		Hooks: Hooks{
+			UserFile: "settings.json", ProjectFile: ".claude/settings.json", Switches: []string{"settings.local.json"},
+			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
+			Matcher: "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|ExitWorktree|mcp__.*",
+		},
+	}, {
+		Name: Codex, Title: "Codex", Programs: []string{"codex"},
+		Home:      config.Home("CODEX_HOME", ".codex"),
+		Worktrees: under("CODEX_HOME", ".codex", "worktrees"),
+		Daemon:    "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
+		Hooks: Hooks{
+			UserFile: "hooks.json", ProjectFile: ".codex/hooks.json", Switches: []string{"config.toml"},
+			TimeoutUnits: 1, Events: claudeEvents("PostToolUse"), Matcher: "Bash|apply_patch|mcp__.*",
+			Next: "Codex skips the hooks until you trust them: type /hooks in Codex.",
+		},
+	}, {
+		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"},
+		Home: under("GEMINI_CLI_HOME", "", ".gemini"),
+		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
+			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Comments: true,
+			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*", Next: restart,
+			Events: map[Moment][]string{
+				Start: {"SessionStart"}, Prompt: {"BeforeAgent"}, Before: {"BeforeTool"}, After: {"AfterTool"}, Stop: {"AfterAgent"},
+			},
+		},
+	}, {
+		Name: Cursor, Title: "Cursor", Programs: []string{"cursor", "cursor-agent"},
+		Home:      config.Home("", ".cursor"),
+		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
+		Worktrees: config.Home("", ".cursor/worktrees"),
+		Hooks: Hooks{
+			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true, Next: restart,
+			Events: map[Moment][]string{
+				Start: {"sessionStart"}, Prompt: {"beforeSubmitPrompt"}, Before: {"preToolUse", cursorShellEvent},
+				After: {"postToolUse", "postToolUseFailure"}, Stop: {"stop"},
+			},
+		},
+	}, {
+		Name: Copilot, Title: "Copilot CLI", Programs: []string{"copilot"},
+		Home:   config.Home("COPILOT_HOME", ".copilot"),
+		Caches: []string{cache("copilot")},
+		Hooks: Hooks{
+			UserFile: "hooks/keepfs.json", ProjectFile: ".github/hooks/keepfs.json", Format: Flat,
+			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
+		},
+	}, {
+		Name: OpenCode, Title: "OpenCode", Programs: []string{"opencode", ".opencode"},
+		Home:      settings("opencode"),
+		State:     []string{data("opencode"), state("opencode")},
+		Caches:    []string{cache("opencode")},
+		Worktrees: data("opencode/worktree"),
+		Hooks: Hooks{ // our plugin speaks as Claude Code does
+			UserFile: "plugins/keepfs.js", ProjectFile: ".opencode/plugins/keepfs.js", Format: Plugin,
+			Events: claudeEvents("PostToolUse"), Next: restart,
+		},
+	}, {
+		Name: Aider, Title: "Aider", Programs: []string{"aider"}, Home: config.Home("", ".aider"),
+	}}
+}
+
+// cursorShellEvent follows preToolUse for a shell command. Only there can a hook ask the user.
+const cursorShellEvent = "beforeShellExecution"
+
+func claudeEvents(after ...string) map[Moment][]string {
+	return map[Moment][]string{
+		Start: {"SessionStart"}, Prompt: {"UserPromptSubmit"}, Before: {"PreToolUse"}, After: after, Stop: {"Stop"},
+	}
+}
+
+// programs is built once, since a mount looks up every process that writes.
+var programs = sync.OnceValue(func() map[string]Name {
+	names := map[string]Name{}
+	for _, a := range All() {
+		for _, program := range a.Programs {
+			names[program] = a.Name
+		}
+	}
+	return names
+})
+
+// Moment is a point in a session at which a hook is called.
+type Moment int
+
+const (
+	Unknown Moment = iota
+	Start
+	Prompt
+	Before // a tool call
+	After
+	Stop // the agent has answered a prompt
+)
+
+// Action is what a tool does to files.
+type Action int
+
+const (
+	Opaque       Action = iota // it may do anything, as an MCP server's tool may
+	Reads                      // it changes none
+	Shell                      // it runs Call.Command in Bash, or on Windows perhaps in PowerShell
+	PowerShell                 // it runs Call.Command in PowerShell
+	Patches                    // it applies Call.Command, a patch in Codex's format
+	Writes                     // it changes Call.File
+	Deletes                    // it removes Call.File
+	ExitWorktree               // it removes the worktree that it is in, with uncommitted work
+)
+
+// actionOf knows every agent's tools at once, since several agents load Claude Code's hooks.
+func actionOf(tool string) Action {
+	switch tool {
+	case "Bash", "bash", "Shell", "shell", "Monitor", "run_shell_command", "run_in_terminal", "runTerminalCommand":
+		return Shell
+	case "PowerShell", "powershell":
+		return PowerShell
+	case "apply_patch":
+		return Patches
+	case "Write", "Edit", "MultiEdit", "NotebookEdit", "write", "edit", "multiedit", "create", "write_file", "replace",
+		"create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file":
+		return Writes
+	case "Delete":
+		return Deletes
+	case "ExitWorktree":
+		return ExitWorktree
+	case "Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "TodoWrite", "AskUserQuestion", "Task", "Agent",
+		"read", "grep", "glob", "list", "view", "rg", "webfetch", "websearch", "todowrite", "question", "task", "skill", "report_intent",
+		"read_file", "list_dir", "file_search", "grep_search", "semantic_search", "get_errors", "fetch_webpage", "manage_todo_list":
+		return Reads
+	}
+	return Opaque
+}
