@@ -20,16 +20,25 @@ type Options struct {
 	Create bool
 	// Inspect leaves a damaged index on disk as it is, for Verify to report.
 	Inspect bool
+	// Outside is the archive's folder, if it is not in the project. It may be on another disk,
+	// where every version costs a copy and a sync. Unless Create is set, the project may be gone.
+	Outside string
 }
 
 // Archive is an open archive. Only one process at a time has it open; within that process it is
 // safe for concurrent use.
 type Archive struct {
-	root     int // the bare project folder; its flock is the lock between processes
+	project  string
+	root     int // the bare project folder, or noFolder
+	parent   int // the folder that holds the archive's
+	lockFile int // the lock between processes, unless that is on root
 	dir      int
 	kept     int
 	scratch  int
-	name     string
+	name     string // in parent
+	outside  string // the archive's path, if it is not in the project
+	apart    bool   // no rename leads from the project to the archive
+	created  bool
 	owner    int
 	device   uint64
 	readOnly bool
@@ -66,6 +75,7 @@ type Archive struct {
 	lastChange time.Time
 	urgent     bool     // the log has paths of lost files that are not synced
 	unsynced   []uint64 // kept files whose bytes may not be on the disk yet
+	blank      bool     // the log is known to have neither an entry nor a mark
 	mounted    bool
 	closed     bool
 }
@@ -73,11 +83,10 @@ type Archive struct {
 // Open opens the archive of the project folder dir, which must not be mounted yet, and finishes
 // whatever a crash left half done.
 func Open(dir string, options Options) (*Archive, error) {
-	root, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
+	a := &Archive{
+		project: dir, outside: options.Outside, inspect: options.Inspect,
+		root: noFolder, parent: noFolder, lockFile: noFolder, dir: noFolder, kept: noFolder, scratch: noFolder,
 	}
-	a := &Archive{root: root, dir: -1, kept: -1, scratch: -1, inspect: options.Inspect}
 	if err := a.open(options.Create); err != nil {
 		a.release()
 		return nil, err
@@ -86,13 +95,23 @@ func Open(dir string, options Options) (*Archive, error) {
 }
 
 func (a *Archive) open(create bool) (err error) {
+	err = a.openRoot()
+	gone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)
+	if err != nil && (!gone || create || a.outside == "") {
+		return err
+	}
 	if (Location{a.root, ControlName}).Stat(new(unix.Stat_t)) == nil {
 		return ErrBusy // mounted since the caller looked
 	}
-	a.name, err = findArchive(a.root)
+	names, err := a.openParent(create)
+	if err != nil {
+		return err
+	}
+	a.name, err = findArchive(a.parent, names)
 	if errors.Is(err, ErrNoArchive) && create {
-		if err = createArchive(a.root); err == nil {
-			a.name, err = findArchive(a.root)
+		a.created, err = createArchive(a.parent, names)
+		if err == nil {
+			a.name, err = findArchive(a.parent, names)
 		}
 	}
 	if err != nil {
@@ -108,25 +127,39 @@ func (a *Archive) open(create bool) (err error) {
 	if err := a.openParts(); err != nil {
 		return err
 	}
+	a.noteDisks()
 	return a.catchUp(mode)
 }
 
 // lock takes the archive for this process, and returns the mode in which it was left.
 func (a *Archive) lock() (uint32, error) {
-	// The lock is on the project's folder: the archive's own cannot be opened while it is in use.
-	if err := unix.Flock(a.root, unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	// The archive's own folder cannot bear the lock: it cannot be opened while it is in use.
+	locked := a.root
+	var err error
+	if a.outside != "" {
+		a.lockFile, err = OpenBeneath(a.parent, a.name+"/"+lockName, unix.O_RDONLY)
+		if errors.Is(err, unix.ENOENT) { // the archive was moved here from a project
+			_ = Location{a.parent, a.name}.Chmod(modeInUse)
+			a.lockFile, err = unix.Openat(a.parent, a.name+"/"+lockName, unix.O_RDONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
+		}
+		locked = a.lockFile
+	}
+	if err == nil {
+		err = unix.Flock(locked, unix.LOCK_EX|unix.LOCK_NB)
+	}
+	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.ENOENT) {
 		return 0, ErrBusy
 	} else if err != nil {
-		return 0, fmt.Errorf("lock the project's folder: %w", err)
+		return 0, fmt.Errorf("lock the archive: %w", err)
 	}
 	var st unix.Stat_t
-	at := Location{a.root, a.name}
-	err := at.Stat(&st)
+	at := Location{a.parent, a.name}
+	err = at.Stat(&st)
 	if errors.Is(err, unix.ENOENT) {
 		return 0, ErrBusy // its last user has just removed it
 	}
 	if err == nil {
-		a.dir, err = OpenBeneath(a.root, a.name, unix.O_PATH|unix.O_DIRECTORY)
+		a.dir, err = OpenBeneath(a.parent, a.name, unix.O_PATH|unix.O_DIRECTORY)
 	}
 	if err != nil {
 		return 0, &os.PathError{Op: "open", Path: a.name, Err: err}
@@ -171,18 +204,32 @@ func (a *Archive) openParts() (err error) {
 }
 
 // Root returns the descriptor of the bare project folder. It is the archive's to close.
+// While the folder is gone it is negative, and nothing exists beneath it.
 func (a *Archive) Root() int { return a.root }
 
-// Name returns the name of the archive's folder in the project's.
-func (a *Archive) Name() string { return a.name }
+// Name returns the name of the archive's folder in the project's, or "" if it is outside.
+func (a *Archive) Name() string {
+	if a.outside != "" {
+		return ""
+	}
+	return a.name
+}
+
+// Outside returns the path of the archive's folder, or "" if it is in the project.
+func (a *Archive) Outside() string { return a.outside }
+
+// Created reports whether Open made the archive.
+func (a *Archive) Created() bool { return a.created }
 
 // Reserves reports whether a file of this name in the project's folder would be taken for keepfs's own.
 func (a *Archive) Reserves(name string) bool {
-	return name == a.name || name == fallbackName || name == ControlName
+	return name == a.Name() || name == fallbackName || name == ControlName
 }
 
 // Mounted records that every change is seen from now until Close.
 func (a *Archive) Mounted() error {
+	// A stuck daemon is known by this lock, which an archive in the project has already.
+	_ = unix.Flock(a.root, unix.LOCK_EX|unix.LOCK_NB)
 	a.fillReserve(reserveInUse)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -222,10 +269,15 @@ func (a *Archive) Close() error {
 // whose syncs would slow down a run that changes nothing.
 func (a *Archive) unused() bool { return a.entryCount() == 1 }
 
-// empty reports whether the archive holds neither an entry nor a file.
+// empty reports whether the archive holds no entry, no mark and no file.
 func (a *Archive) empty() bool {
-	if !a.unused() {
-		if sum, err := a.summary(); err != nil || sum.Entries > 0 {
+	if !errors.Is(Location{a.dir, currentName}.Stat(new(unix.Stat_t)), unix.ENOENT) {
+		return false
+	}
+	if !a.blank {
+		sum, err := a.summary()
+		marks, marksErr := a.Marks()
+		if err != nil || marksErr != nil || sum.Entries > 0 || len(marks) > 0 {
 			return false
 		}
 	}
@@ -235,8 +287,8 @@ func (a *Archive) empty() bool {
 
 // remove deletes the archive's folder, under another name so that a crash leaves no half of one.
 func (a *Archive) remove() error {
-	doomed := Location{a.root, ".keepfs-removed-" + rand.Text()}
-	if err := (Location{a.root, a.name}).RenameNew(doomed); noRoom(err) {
+	doomed := Location{a.parent, ".keepfs-removed-" + rand.Text()}
+	if err := (Location{a.parent, a.name}).RenameNew(doomed); noRoom(err) {
 		doomed.Name = a.name
 	} else if err != nil {
 		return err
@@ -255,7 +307,11 @@ func (a *Archive) release() {
 			unix.Close(fd)
 		}
 	}
-	unix.Close(a.root)
+	for _, fd := range []int{a.lockFile, a.parent, a.root} {
+		if fd >= 0 {
+			unix.Close(fd)
+		}
+	}
 }
 
 func (a *Archive) step(label string) error {

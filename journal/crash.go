@@ -21,7 +21,7 @@ func (a *Archive) catchUp(mode uint32) error {
 	}
 	a.logSize = info.Size()
 	if _, first, _ := newLogReader(a.log, 0, a.logSize).next(); a.brandNew(first) {
-		a.nextEntry, a.nextEvent = 1, 1
+		a.nextEntry, a.nextEvent, a.blank = 1, 1, true
 		return nil
 	}
 	folded := a.adoptIndex(mode != modeInUse)

@@ -46,7 +46,7 @@ func (a *Archive) PrepareToKeep(e *Entry, at Location, device uint64) (*Outgoing
 		return v, nil
 	}
 	e.Flags |= Kept
-	elsewhere := device != a.device // a btrfs subvolume, which no rename can leave
+	elsewhere := a.apart || device != a.device // no rename can leave a btrfs subvolume either
 	if e.Links <= 1 && !elsewhere {
 		return v, nil
 	}
@@ -115,7 +115,11 @@ func (a *Archive) displace(v *Outgoing, change func() error) error {
 			return err
 		}
 	}
-	if err = a.step("keep: displaced"); err == nil {
+	err = a.step("keep: displaced")
+	if err == nil && a.apart { // two disks do not write in one order
+		err = errors.Join(unix.Fdatasync(int(a.log.Fd())), unix.Fsync(a.kept))
+	}
+	if err == nil {
 		err = change()
 	}
 	switch {
@@ -153,6 +157,9 @@ func (a *Archive) SyncKept() error {
 // CopyHead makes a new file like the open file fd, which m describes, with only its first size
 // bytes, for Shorten. Call Done afterwards.
 func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
+	if a.apart {
+		return Copy{}, unix.EXDEV
+	}
 	m.Size = size
 	d, err := a.draftCopy(Location{Dir: fd}, &m, NoLimit, true)
 	if err == nil {
@@ -182,7 +189,7 @@ func (a *Archive) Freeze(id uint64, fd int) error {
 	kept := a.keptAt(id)
 	isOpen := func() bool {
 		var st unix.Stat_t
-		return kept.Stat(&st) == nil && st.Ino == open.Ino
+		return kept.Stat(&st) == nil && st.Ino == open.Ino && st.Dev == open.Dev
 	}
 	if !isOpen() {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,8 @@ const (
 	keptName    = "kept"
 	scratchName = "scratch"
 	reserveName = "reserve"
+	currentName = "current"
+	lockName    = "lock"
 
 	// Neither mode lets rm -rf or git clean in. The first also shows that the archive was closed.
 	modeAtRest = 0o500
@@ -54,13 +57,16 @@ func Exists(dir string) bool {
 		return false
 	}
 	defer unix.Close(root)
-	_, err = findArchive(root)
+	_, err = findArchive(root, insideNames())
 	return !errors.Is(err, ErrNoArchive)
 }
 
-// findArchive returns the name of root's archive.
-func findArchive(root int) (string, error) {
-	for _, name := range []string{fallbackName, usualName} {
+// insideNames are the names that an archive in a project may have, the preferred one first.
+func insideNames() []string { return []string{usualName, fallbackName} }
+
+// findArchive returns which of names in root is an archive.
+func findArchive(root int, names []string) (string, error) {
+	for _, name := range slices.Backward(names) {
 		head, err := readHead(root, name+"/"+formatName)
 		number, marked := strings.CutPrefix(strings.TrimSpace(head), formatPrefix)
 		if version, _ := strconv.Atoi(number); marked && version > format {
@@ -94,20 +100,19 @@ func readHead(root int, path string) (string, error) {
 
 // createArchive builds an empty archive aside and renames it into place, so that a crash leaves
 // no half-made one. Losing a race to another keepfs is no error.
-func createArchive(root int) error {
-	name := usualName
-	if (Location{root, usualName}).Stat(new(unix.Stat_t)) == nil {
-		name = fallbackName
+func createArchive(root int, names []string) (created bool, err error) {
+	name := names[0]
+	if (Location{root, name}).Stat(new(unix.Stat_t)) == nil {
+		name = names[len(names)-1]
 	}
 	draft := Location{root, ".keepfs-new-" + rand.Text()}
 	if err := unix.Mkdirat(root, draft.Name, 0o700); err != nil {
-		return err
+		return false, err
 	}
 	first := record{Start: &start{Log: rand.Text(), NextEntry: 1, NextEvent: 1}}
-	var err error
 	for name, content := range map[string]string{
 		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
-		"README.txt": readme, logName: string(first.appendTo(nil)),
+		"README.txt": readme, lockName: "", logName: string(first.appendTo(nil)),
 	} {
 		err = errors.Join(err, Location{root, draft.Name + "/" + name}.Make(&Meta{Mode: typeRegular}, func(file *os.File) error {
 			_, err := io.WriteString(file, content)
@@ -118,19 +123,20 @@ func createArchive(root int) error {
 		}))
 	}
 	if err == nil {
-		if _, found := findArchive(root); !errors.Is(found, ErrNoArchive) {
-			return draft.removeTree()
+		if _, found := findArchive(root, names); !errors.Is(found, ErrNoArchive) {
+			return false, draft.removeTree()
 		}
-		if err = draft.RenameNew(Location{root, name}); err == nil {
-			return nil
+		err = draft.RenameNew(Location{root, name})
+		if err == nil {
+			return true, nil
 		}
 	}
 	if errors.Is(err, unix.EEXIST) {
-		if _, err = findArchive(root); errors.Is(err, ErrNoArchive) {
-			err = fmt.Errorf("both %s and %s are taken: rename one of them", usualName, fallbackName)
+		if _, err = findArchive(root, names); errors.Is(err, ErrNoArchive) {
+			err = fmt.Errorf("the archive needs the name %s, which is taken: rename what is there", strings.Join(names, " or "))
 		}
 	}
-	return errors.Join(err, draft.removeTree())
+	return false, errors.Join(err, draft.removeTree())
 }
 
 // openFile opens a file of the archive's own. Root leaves none that the owner cannot use.

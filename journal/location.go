@@ -35,6 +35,9 @@ func (l Location) ProcPath() string {
 
 // OpenBeneath opens path below root, through no symlink, however long it is. "" is root itself.
 func OpenBeneath(root int, path string, flags int) (int, error) {
+	if root == noFolder {
+		return -1, unix.ENOENT
+	}
 	if len(path) >= unix.PathMax {
 		slash := strings.LastIndexByte(path[:unix.PathMax-1], '/')
 		if slash < 0 {

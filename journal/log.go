@@ -71,6 +71,7 @@ func (a *Archive) note(records ...record) error {
 func (a *Archive) noteUnsynced(records []record) {
 	for _, r := range records {
 		e := r.Entry
+		a.blank = a.blank && e == nil && r.Mark == nil
 		if e == nil || !e.Destroys() || e.Has(Fresh) {
 			continue
 		}

@@ -59,7 +59,7 @@ func (p *project) crash() {
 	if a := p.Archive; a != nil {
 		a.dropIndex()
 		a.log.Close()
-		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root} {
+		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile} {
 			unix.Close(fd)
 		}
 	}

@@ -31,6 +31,11 @@ func (a *Archive) clearStage(name string) error {
 	if err != nil {
 		return err
 	}
+	if a.apart {
+		if err := a.stageInProject(name).removeTree(); err != nil {
+			return err
+		}
+	}
 	moved := &removal{Why: Moved.String()}
 	for _, loan := range names {
 		id, err := strconv.ParseUint(strings.TrimPrefix(loan, loanPrefix), 10, 64)

@@ -50,7 +50,7 @@ const (
 func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	for _, tree := range trees {
 		for _, item := range tree {
-			if !inside(item.Path) || !Under(item.Path, tree[0].Path) || Under(item.Path, a.name) {
+			if !a.ofProject(item.Path) || !Under(item.Path, tree[0].Path) {
 				return nil, fmt.Errorf("%q is not a path of the project", item.Path)
 			}
 		}
@@ -60,10 +60,18 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	}
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
+	if err := a.remakeRoot(); err != nil {
+		return nil, err
+	}
 	s := &Stage{archive: a, name: stagePrefix + rand.Text(), trees: trees, events: map[uint64]bool{}, Troubles: Troubles{map[string]string{}, map[string]string{}}}
 	err := a.withReserve(func() error { return unix.Mkdirat(a.scratch, s.name, 0o700) })
+	at := Location{a.scratch, s.name}
+	if err == nil && a.apart {
+		at = a.stageInProject(s.name)
+		err = unix.Mkdirat(at.Dir, at.Name, 0o700)
+	}
 	if err == nil {
-		s.dir, err = OpenBeneath(a.scratch, s.name, unix.O_RDONLY|unix.O_DIRECTORY)
+		s.dir, err = OpenBeneath(at.Dir, at.Name, unix.O_RDONLY|unix.O_DIRECTORY)
 	}
 	if err != nil {
 		return nil, err
@@ -73,6 +81,10 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	a.staging++
 	return s, nil
 }
+
+// stageInProject is where a stage is if the archive is on another disk, from which no rename
+// leads into the project. Its folder in scratch/ then stays empty, as a reminder to remove it.
+func (a *Archive) stageInProject(name string) Location { return Location{a.root, ".keepfs-" + name} }
 
 // DrawsOn reports whether Build has used a version that event kept.
 func (s *Stage) DrawsOn(event uint64) bool { return s.events[event] }

@@ -58,7 +58,7 @@ func (s *Stage) build() error {
 		return err
 	}
 	free, _ := s.archive.diskSpace()
-	s.lend = needed > free/4*3
+	s.lend = needed > free/4*3 && !s.archive.apart
 
 	for _, item := range folders {
 		s.try(item, func(at Location) error { return at.Make(&item.Meta, nil) })
@@ -148,7 +148,7 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 		s.Doubted[item.Path], err = err.Error(), nil
 		s.mu.Unlock()
 	}
-	lendable := e != nil && e.uses == 1 && e.Size == item.Source.Size
+	lendable := !s.archive.apart && e != nil && e.uses == 1 && e.Size == item.Source.Size
 	if err == nil {
 		defer from.Close()
 		limit := int64(NoLimit)

@@ -29,7 +29,7 @@ func (a *Archive) openSource(s Source) (*os.File, error) {
 	if s.Entry != 0 {
 		return a.openKept(s.Entry)
 	}
-	if !inside(s.Live) || Under(s.Live, a.name) {
+	if !a.ofProject(s.Live) {
 		return nil, unix.ENOENT
 	}
 	at, err := Locate(a.root, s.Live)

@@ -11,10 +11,15 @@ import (
 
 // Bare returns the project of an archive that this process has open, and that is not mounted.
 func Bare(archive *journal.Archive) *Project {
-	return &Project{Store: bareStore{archive}, Root: archive.Root(), Hidden: archive.Name()}
+	project := &Project{Root: archive.Root(), Hidden: archive.Name()}
+	project.Store = bareStore{archive, project}
+	return project
 }
 
-type bareStore struct{ *journal.Archive }
+type bareStore struct {
+	*journal.Archive
+	project *Project
+}
 
 func (s bareStore) Same(one, other journal.Source) (bool, error) {
 	return s.Archive.Same(one, other), nil
@@ -25,6 +30,7 @@ func (s bareStore) Begin(command string, trees [][]journal.Item, progress func(i
 	if err != nil {
 		return nil, journal.Troubles{}, err
 	}
+	s.project.Root = s.Root() // a folder that was gone is there again
 	editor := &bareEditor{archive: s.Archive, stage: stage}
 	troubles, err := stage.Build(progress)
 	if err == nil {

@@ -34,8 +34,11 @@ type file struct {
 }
 
 func newDisk(p *Project) *disk {
-	st := unix.Stat_t{Mode: unix.S_IFDIR}
-	err := unix.Fstat(p.Root, &st)
+	st := unix.Stat_t{Mode: unix.S_IFDIR | 0o755}
+	var err error
+	if p.Root >= 0 { // a folder that is gone reads as empty
+		err = unix.Fstat(p.Root, &st)
+	}
 	return &disk{project: p, root: &file{Meta: journal.MetaOf(&st)}, unreadable: map[string]error{}, err: err}
 }
 
