@@ -55,6 +55,10 @@ type Agent struct {
 type Hooks struct {
 	// UserFile is relative to Home, and ProjectFile to a project. Both are slash-separated.
 	UserFile, ProjectFile string
+	// SubfolderFile is the one that it reads in place of ProjectFile when it starts below the project's top.
+	// TopOnly is set if it then reads none.
+	SubfolderFile string
+	TopOnly       bool
 	// Switches are other files, beside those, that can turn a hook off.
 	Switches []string
 	Format   Format

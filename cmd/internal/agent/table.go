@@ -25,7 +25,8 @@ func All() []Agent {
 		NoHooksFlags: []string{"--bare"},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.json", Switches: []string{"settings.local.json"},
-			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
+			SubfolderFile: ".claude/settings.local.json",
+			TimeoutUnits:  1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
 			Matcher: "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|ExitWorktree|mcp__.*",
 		},
 	}, {
@@ -42,7 +43,7 @@ func All() []Agent {
 		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"},
 		Home: under("GEMINI_CLI_HOME", "", ".gemini"),
 		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
-			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", Comments: true,
+			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", TopOnly: true, Comments: true,
 			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*", Next: restart,
 			Events: map[Moment][]string{
 				Start: {"SessionStart"}, Prompt: {"BeforeAgent"}, Before: {"BeforeTool"}, After: {"AfterTool"}, Stop: {"AfterAgent"},
@@ -124,8 +125,8 @@ const (
 	Shell                      // it runs Call.Command in Bash, or on Windows perhaps in PowerShell
 	PowerShell                 // it runs Call.Command in PowerShell
 	Patches                    // it applies Call.Command, a patch in Codex's format
-	Writes                     // it changes Call.File
-	Deletes                    // it removes Call.File
+	Writes                     // it changes Call.Files
+	Deletes                    // it removes Call.Files
 	ExitWorktree               // it removes the worktree that it is in, with uncommitted work
 )
 
@@ -139,7 +140,7 @@ func actionOf(tool string) Action {
 	case "apply_patch":
 		return Patches
 	case "Write", "Edit", "MultiEdit", "NotebookEdit", "write", "edit", "multiedit", "create", "write_file", "replace",
-		"create_file", "replace_string_in_file", "insert_edit_into_file", "edit_notebook_file":
+		"create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file", "edit_notebook_file":
 		return Writes
 	case "Delete":
 		return Deletes
