@@ -1,11 +1,13 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"time"
 )
 
-// Retention is how long and how much an archive keeps by itself.
+// Retention is how long and how much an archive keeps by itself. A limit of zero is none.
 type Retention struct {
 	MaxAge  time.Duration `json:"max_age"`
 	MaxSize int64         `json:"max_size"`
@@ -13,7 +15,11 @@ type Retention struct {
 
 // Policy returns the prune that r asks for now.
 func (r Retention) Policy() Policy {
-	return Policy{Before: time.Now().Add(-r.MaxAge), MaxSize: r.MaxSize, Retention: true}
+	policy := Policy{MaxSize: cmp.Or(r.MaxSize, NoLimit), Retention: true}
+	if r.MaxAge > 0 {
+		policy.Before = time.Now().Add(-r.MaxAge)
+	}
+	return policy
 }
 
 // Flush syncs the paths of the files lost so far. A mount calls it every second.
@@ -91,14 +97,15 @@ func (a *Archive) retain(r Retention) error {
 			return false
 		})
 	})
-	if err != nil || !expired && sum.Stored <= r.MaxSize && a.lowDisk() == 0 {
+	limit := cmp.Or(max(r.MaxSize, 0), math.MaxInt64)
+	if err != nil || !expired && sum.Stored <= limit && a.lowDisk() == 0 {
 		return err
 	}
 	// A prune reads every entry. A large archive that has to stay over its limits gets one an
 	// hour, and another each time it has grown by a hundredth of its cap.
 	_, disk := a.diskSpace()
 	large, last := sum.Entries > foldBatch, sum.Retained
-	if large && last.Limits == r && time.Since(last.Time).Abs() < time.Hour && sum.Stored-last.Left <= min(r.MaxSize, disk)/100 {
+	if large && last.Limits == r && time.Since(last.Time).Abs() < time.Hour && sum.Stored-last.Left <= min(limit, disk)/100 {
 		return nil
 	}
 	report, err := a.prune(policy, true)

@@ -7,18 +7,20 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal/internal/retain"
 )
 
-// Policy says what a prune takes. Pinned events are always spared.
+// Policy says what a prune takes. Pinned events are always spared, and the zero Policy takes nothing.
 type Policy struct {
 	// Before takes every entry older than it, unless it is zero.
 	Before time.Time
-	// MaxSize takes versions, the least valuable first, until the rest fits. NoLimit takes none.
+	// MaxSize takes versions, the least valuable first, until the rest fits. Zero and NoLimit take none.
 	MaxSize int64
 	// Scope confines the prune to some paths. With no other limit, all their versions go.
 	Scope Scope
-	// Retention makes MaxSize spare missing files' last versions and the last day's superseded
-	// ones, and lowers it when the disk runs low.
+	// Retention makes MaxSize spare each path's first and newest versions and the last of a missing
+	// file, and lowers it when the disk runs low.
 	Retention bool
 	DryRun    bool
 }
@@ -34,15 +36,40 @@ type PruneReport struct {
 	Renamed []string
 	// Twins are paths outside the scope whose versions stay, and have the same bytes or came from them.
 	Twins []string
+	// Reasons says why the versions went, in the order in which they gave way.
+	Reasons []PruneReason
+}
+
+// PruneReason sums up the versions that a prune took for one reason.
+type PruneReason struct {
+	Why      string
+	Versions int
+	Freed    int64
+	Paths    []string // of the first few
 }
 
 // purges reports whether p takes every version in its scope, as for a leaked secret.
-func (p *Policy) purges() bool { return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize == NoLimit }
+func (p *Policy) purges() bool { return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize <= 0 && !p.Retention }
 
-func (r *PruneReport) count(cost int64) {
-	if r.Freed, r.Left = r.Freed+cost, r.Left-cost; cost > 0 {
-		r.Versions++
+// count adds the version of entry id. One without a kept file costs nothing, and is not counted.
+func (r *PruneReport) count(tx indexTx, id uint64, cost int64, why retain.Reason) error {
+	const few = 20
+	if cost == 0 {
+		return nil
 	}
+	r.Versions, r.Freed, r.Left = r.Versions+1, r.Freed+cost, r.Left-cost
+	i := slices.IndexFunc(r.Reasons, func(reason PruneReason) bool { return reason.Why == string(why) })
+	if i < 0 {
+		i, r.Reasons = len(r.Reasons), append(r.Reasons, PruneReason{Why: string(why)})
+	}
+	reason := &r.Reasons[i]
+	reason.Versions, reason.Freed = reason.Versions+1, reason.Freed+cost
+	if reason.Versions > few {
+		return nil
+	}
+	e, _, err := tx.entry(id)
+	reason.Paths = appendName(reason.Paths, e.Home())
+	return err
 }
 
 var errRecovering = errors.New("a recovery is under way: try again when it has finished")

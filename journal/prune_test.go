@@ -22,7 +22,7 @@ func (p *project) prune(policy Policy) PruneReport {
 	return report
 }
 
-// newMixedProject keeps versions of every worth, and returns them in the order of eviction.
+// newMixedProject keeps versions of every rank, and returns them in the order of eviction.
 func newMixedProject(t *testing.T) (*project, []string) {
 	p := newProject(t)
 	p.lose("missing", "only copy", 0)
@@ -32,13 +32,10 @@ func newMixedProject(t *testing.T) (*project, []string) {
 		p.must(p.overwrite("db", content))
 	}
 	p.age(2 * day)
-	p.begin("vim notes")
-	p.write("notes", "this morning")
-	p.must(p.overwrite("notes", "now"))
 	p.begin("npm install")
-	p.lose("node_modules/pad", "rebuildable", Cache)
+	p.lose("node_modules/pad", "generated", 0)
 	p.lose("lock", "transient", Fresh)
-	return p, []string{"lock=transient", "node_modules/pad=rebuildable", "db=second", "db=first", "db=third", "notes=this morning", "missing=only copy"}
+	return p, []string{"lock=transient", "node_modules/pad=generated", "db=second", "db=first", "db=third", "missing=only copy"}
 }
 
 func TestPruneEvictsTheLeastValuableFirst(t *testing.T) {
@@ -60,80 +57,37 @@ func TestRetentionSparesAMissingFileForItsFullTime(t *testing.T) {
 	p, _ := newMixedProject(t)
 	tight := Retention{MaxAge: 30 * day, MaxSize: 1}
 	p.must(p.Retain(tight))
-	p.keeps("missing=only copy", "notes=this morning")
 	p.age(27 * day)
 	p.must(p.Retain(tight))
-	p.keeps("missing=only copy")
+	p.keeps("missing=only copy", "db=first", "db=third")
 	p.age(2 * day)
 	p.must(p.Retain(tight))
 	p.keeps()
 	p.isSound()
 }
 
-func TestRetentionSparesAFileThatANewOneReplacedAfterItsDeletion(t *testing.T) {
-	p := newProject(t)
-	p.lose("db", "a year of data", 0)
-	p.write("db", "empty")
-	p.age(3 * day)
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
-	p.keeps("db=a year of data")
-}
-
-// squeeze applies retention while a large accident fills the cap, a tenth of which holds so many versions.
-func (p *project) squeeze(versions int64) {
+func (p *project) squeeze() {
 	p.Helper()
-	limit := 10 * versions * p.entries()[0].cost()
-	p.begin("rm large")
-	p.lose("large", strings.Repeat("x", int(limit)), 0)
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: limit}))
-	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"large"}}})
-}
-
-// remake has a command of its own create a file, a week ago by its mtime.
-func (p *project) remake(name, content string) {
-	p.Helper()
-	p.begin("make")
-	p.write(name, content)
-	p.must(os.Chtimes(p.path(name), time.Time{}, time.Now().Add(-7*day)))
-	created, _ := p.describe(Create, name)
-	p.must(p.Record(nil, created))
-}
-
-func TestALaterDeletionSupersedesOnlyWhatWasMadeAnew(t *testing.T) {
-	p := newProject(t)
-	remove := func(name string) {
-		p.begin("rm")
-		p.must(p.unlink(name, 0))
-	}
-	p.lose("file", "work", 0)
-	for _, content := range []string{"built", "built again", "then edited", "last"} {
-		p.remake("file", content)
-		if content == "then edited" {
-			p.begin("vim")
-			p.must(p.overwrite("file", "more work"))
-		}
-		remove("file")
-	}
-	for _, name := range []string{"emptied", "emptied and deleted"} {
-		p.write(name, "thesis")
-		p.begin("cp /dev/null")
-		p.must(p.overwrite(name, ""))
-	}
-	remove("emptied and deleted")
-	p.age(3 * day)
 	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
-	p.keeps("file=work", "file=more work", "file=last", "emptied=thesis", "emptied and deleted=thesis", "emptied and deleted=")
 }
 
-func TestALargeAccidentLeavesRoomForTheNewestRepeatedCopies(t *testing.T) {
+func TestAnEmptyPolicyTakesNothing(t *testing.T) {
+	p, _ := newMixedProject(t)
+	before := p.versions()
+	p.prune(Policy{})
+	p.must(p.Retain(Retention{}))
+	p.keeps(before...)
+}
+
+func TestBuildFoldersAreGeneratedOnlyIfIgnoredOrMarked(t *testing.T) {
 	p := newProject(t)
-	p.write("db", "0")
-	for _, content := range []string{"1", "2", "3", "4", "5"} {
-		p.begin("sqlite3 db")
-		p.must(p.overwrite("db", content))
+	p.write(".gitignore", "/dist/\n")
+	p.write("app/.gitignore", "target\n")
+	for _, name := range []string{"dist/a", "app/target/a", "app/dist/a", "out/CACHEDIR.TAG", "out/a"} {
+		p.lose(name, "x", 0)
 	}
-	p.squeeze(2)
-	p.keeps("db=0", "db=2", "db=3", "db=4")
+	p.squeeze()
+	p.keeps("app/dist/a=x")
 }
 
 func TestCollectedObjectsStayAsLongAsALostRef(t *testing.T) {
@@ -143,38 +97,37 @@ func TestCollectedObjectsStayAsLongAsALostRef(t *testing.T) {
 	branch := p.event
 	p.lose(".git/refs/heads/work", "ref", 0)
 	p.begin("git gc")
-	p.lose(".git/objects/bb/later", "commit", Housekeeping)
+	p.lose(".git/objects/bb/needed", "commit", Housekeeping)
 	p.lose("other/.git/objects/cc/later", "garbage", Housekeeping)
-	p.lose(".git/objects/pack/large", strings.Repeat("x", 100_000), Housekeeping)
-	p.squeeze(3)
-	needed := []string{".git/refs/heads/work=ref", ".git/objects/bb/later=commit"}
+	p.must(p.Record(nil, &Entry{Event: p.event, Op: Create, Path: ".git/objects/pack/newer", Meta: Meta{Mode: typeRegular}}))
+	p.lose(".git/objects/pack/newer", "garbage", Housekeeping)
+	needed := []string{".git/refs/heads/work=ref", ".git/objects/bb/needed=commit"}
+	p.squeeze()
 	p.keeps(needed...)
 	p.must(p.Pin(branch, true))
 	p.age(40 * day)
-	p.squeeze(3)
+	p.squeeze()
+	p.prune(Policy{MaxSize: 1})
 	p.keeps(needed...)
-	p.prune(Policy{MaxSize: 0})
-	p.keeps(needed[0])
 }
 
-func TestAPathThatIsLostOverAndOverKeepsABoundedNumberOfVersions(t *testing.T) {
+func TestAPathThatIsLostOverAndOverKeepsItsFirstAndLast(t *testing.T) {
 	p := newProject(t)
 	for i := range 8 {
 		p.begin("rm")
 		p.lose("app", fmt.Sprint(i), 0)
 	}
-	p.age(3 * day)
-	p.squeeze(2)
-	p.keeps("app=0", "app=5", "app=6", "app=7")
+	p.squeeze()
+	p.keeps("app=0", "app=7")
 }
 
 func TestNoPruneTakesAPinnedEvent(t *testing.T) {
 	t.Parallel()
 	for name, policy := range map[string]Policy{
 		"age":       {Before: time.Now().Add(day), MaxSize: NoLimit},
-		"size":      {MaxSize: 0},
+		"size":      {MaxSize: 1},
 		"path":      {MaxSize: NoLimit, Scope: Scope{Globs: []string{"*"}}},
-		"retention": Retention{MaxAge: day}.Policy(),
+		"retention": Retention{MaxAge: day, MaxSize: 1}.Policy(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
@@ -197,9 +150,9 @@ func TestNoPruneTakesAPinnedEvent(t *testing.T) {
 func TestADryRunOnlyReports(t *testing.T) {
 	p, _ := newMixedProject(t)
 	before := p.versions()
-	dry := p.prune(Policy{MaxSize: 0, DryRun: true})
+	dry := p.prune(Policy{MaxSize: 1, DryRun: true})
 	p.keeps(before...)
-	if done := p.prune(Policy{MaxSize: 0}); done.Freed != dry.Freed || done.Versions != dry.Versions || done.Versions != len(before) {
+	if done := p.prune(Policy{MaxSize: 1}); done.Freed != dry.Freed || done.Versions != dry.Versions || done.Versions != len(before) {
 		t.Errorf("it promised %+v and did %+v", dry, done)
 	}
 }
@@ -267,10 +220,10 @@ func TestNothingIsPrunedDuringARecovery(t *testing.T) {
 	p.lose("a", "needed", 0)
 	stage, err := p.NewStage(nil)
 	p.must(err)
-	if _, err := p.Prune(Policy{MaxSize: 0}); err == nil {
+	if _, err := p.Prune(Policy{MaxSize: 1}); err == nil {
 		t.Error("Prune went ahead")
 	}
-	p.must(p.Retain(Retention{}), stage.Close())
+	p.must(p.Retain(Retention{MaxSize: 1}), stage.Close())
 	p.keeps("a=needed")
 }
 
@@ -283,6 +236,6 @@ func TestDeletionsGoOnDuringAPrune(t *testing.T) {
 		}
 		return nil
 	}
-	p.prune(Policy{MaxSize: 0})
+	p.prune(Policy{MaxSize: 1})
 	p.keeps("meanwhile=stays")
 }

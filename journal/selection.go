@@ -1,9 +1,11 @@
 package journal
 
 import (
-	"cmp"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/keepfs/keepfs/journal/internal/retain"
 )
 
 // selection is what a policy takes from an archive.
@@ -25,31 +27,19 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 	}
 	s := &selection{entries: sum.Entries}
 	s.report.Left, s.report.Renamed, s.report.Twins = sum.Stored, survey.renamed, survey.related
-	limit := policy.MaxSize
-	if low := a.lowDisk(); policy.Retention && low > 0 {
-		limit = max(min(limit, sum.Stored-low), 0)
+	rules := retain.Policy{All: policy.purges(), Before: policy.Before, Explicit: !policy.Retention}
+	if policy.MaxSize > 0 {
+		rules.Free = sum.Stored - policy.MaxSize
 	}
-	versions := survey.versions
-	if policy.MaxSize != NoLimit {
-		_, disk := a.diskSpace()
-		budget := min(policy.MaxSize/10, disk/100)
-		grantClaims(versions, budget, policy.Retention)
-		favourNewestRepeats(versions, budget)
+	if policy.Retention {
+		rules.Free = max(rules.Free, a.lowDisk())
 	}
-	slices.SortStableFunc(versions, func(x, y version) int { return cmp.Compare(x.worth, y.worth) })
-	for _, bySize := range []bool{false, true} {
-		for i := range versions {
-			v := &versions[i]
-			wanted := policy.purges() || v.time < policy.Before.UnixNano() && !policy.Before.IsZero()
-			if bySize {
-				wanted = !wanted && limit != NoLimit && s.report.Left > limit && v.cost > 0 && (!policy.Retention || v.worth < recent)
-			}
-			if wanted && v.pinned {
-				s.report.Pinned++
-			} else if wanted {
-				s.taken = append(s.taken, v.id)
-				s.report.count(v.cost)
-			}
+	taken, pinned := retain.Choose(survey.versions, rules)
+	s.report.Pinned = pinned
+	for _, v := range taken {
+		s.taken = append(s.taken, v.ID)
+		if err := s.report.count(tx, v.ID, v.Cost, v.Why); err != nil {
+			return nil, err
 		}
 	}
 	slices.Sort(s.taken)
@@ -64,7 +54,7 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 // findTwins looks for other copies of the files that a purge names one by one. It takes those
 // that were transient, and reports the others, which may be somebody's only copy.
 func (a *Archive) findTwins(tx indexTx, s *selection, survey *survey) error {
-	var transient []uint64
+	var transient []Entry
 	err := tx.eachEntry(0, func(e *Entry) bool {
 		isTwin := func(id uint64) bool {
 			return a.Same(Source{Entry: id, Size: e.Size}, Source{Entry: e.ID, Size: e.Size})
@@ -73,14 +63,17 @@ func (a *Archive) findTwins(tx indexTx, s *selection, survey *survey) error {
 			return true
 		}
 		if e.Has(Fresh) && !survey.events[e.Event].pinned {
-			transient = append(transient, e.ID)
-			s.report.count(e.cost())
+			transient = append(transient, *e)
 		} else {
 			s.report.Twins = appendName(s.report.Twins, e.Path)
 		}
 		return true
 	})
-	s.taken = slices.Sorted(slices.Values(append(s.taken, transient...)))
+	for _, e := range transient {
+		s.taken = append(s.taken, e.ID)
+		err = errors.Join(err, s.report.count(tx, e.ID, e.cost(), retain.Asked))
+	}
+	slices.Sort(s.taken)
 	return err
 }
 

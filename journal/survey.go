@@ -2,23 +2,14 @@ package journal
 
 import (
 	"hash/maphash"
-	"strings"
 	"time"
-)
 
-// version is what eviction needs to know of an entry. A million of them have to fit in memory.
-type version struct {
-	id     uint64
-	time   int64
-	cost   int64
-	worth  worth
-	pinned bool
-	claim  claim
-}
+	"github.com/keepfs/keepfs/journal/internal/retain"
+)
 
 // survey is a prune's view of the archive.
 type survey struct {
-	versions []version // in scope, oldest first
+	versions []retain.Version // in scope, oldest first
 	events   map[uint64]eventFacts
 	writers  map[uint64]bool    // events that put content under a path that is being purged
 	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
@@ -28,56 +19,58 @@ type survey struct {
 }
 
 type eventFacts struct {
-	time    time.Time
-	end     time.Time
-	program uint64 // a hash of its name
-	pinned  bool
+	time   time.Time
+	pinned bool
 }
 
-func (s *survey) hash(text string) uint64 { return maphash.String(s.seed, text) }
+// hash stands in for a path, since a million of those would not fit in memory.
+func (s *survey) hash(path string) uint64 { return maphash.String(s.seed, path) }
 
 func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 	s := &survey{events: map[uint64]eventFacts{}, writers: map[uint64]bool{}, named: map[int64][]uint64{}, seed: maphash.MakeSeed()}
 	err := tx.bucket(eventsBucket).ForEach(func(_, line []byte) error {
 		event, err := unframeJSON[Event](line)
-		program, _, _ := strings.Cut(event.Command, " ")
-		s.events[event.ID] = eventFacts{event.Time, event.End, s.hash(program), event.Pinned}
+		s.events[event.ID] = eventFacts{event.Time, event.Pinned}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	appraiser := newAppraiser(a, s)
-	if policy.MaxSize != NoLimit {
-		if err := tx.eachEntry(0, appraiser.study); err != nil {
-			return nil, err
-		}
-	}
-	trail := trail{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
+	ranker := a.newRanker(tx, s)
+	renames := renameFollower{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
-		if !trail.follow(e) {
+		ranker.see(e)
+		if !renames.follow(e) {
 			return true
 		}
-		event := s.events[e.Event]
-		if policy.purges() && !e.Deletes() && !event.pinned {
-			s.writers[e.Event] = true
+		if policy.purges() {
+			s.notePurged(e, policy.Scope)
 		}
 		if !e.Restorable() {
 			return true
 		}
-		v := version{id: e.ID, time: e.Time.UnixNano(), pinned: event.pinned}
+		v := retain.Version{ID: e.ID, Path: s.hash(e.Home()), Time: e.Time.UnixNano(), Pinned: s.events[e.Event].pinned}
 		if e.Has(Kept) {
-			v.cost = e.cost()
+			v.Size, v.Cost = e.Size, e.cost()
+			ranker.rank(e, &v)
 		}
-		const few = 16
-		if e.Has(Kept) && e.Size > 0 && policy.purges() && policy.Scope.Named(e.Path) == e.Path && len(s.named[e.Size]) < few {
-			s.named[e.Size] = append(s.named[e.Size], e.ID)
-		}
-		if e.Has(Kept) && policy.MaxSize != NoLimit {
-			v.worth = appraiser.worthOf(e)
-			appraiser.noteClaim(e, &v)
+		// Retention spares a path's newest version whether or not its file is missing.
+		if v.Rank == retain.Middle && policy.MaxSize > 0 && !policy.Retention {
+			today, _ := a.statLive(e.Home())
+			v.Today = today.Size
 		}
 		s.versions = append(s.versions, v)
 		return true
 	})
+}
+
+// notePurged notes where else the content of e, which a purge covers, may be.
+func (s *survey) notePurged(e *Entry, scope Scope) {
+	const few = 16
+	if !e.Deletes() && !s.events[e.Event].pinned {
+		s.writers[e.Event] = true
+	}
+	if e.Has(Kept) && e.Size > 0 && scope.Named(e.Path) == e.Path && len(s.named[e.Size]) < few {
+		s.named[e.Size] = append(s.named[e.Size], e.ID)
+	}
 }

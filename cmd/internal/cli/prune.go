@@ -26,11 +26,12 @@ func newPruneCommand(a *app) *cobra.Command {
 		Use:     "prune",
 		GroupID: groupMaintain,
 		Short:   "Really delete kept versions, to free space",
-		Long: `Without flags, apply the retention settings, as a mount does by itself: 30 days
-and 10 GiB by default, sparing the last version of every missing file.
+		Long: `Without flags, apply the retention settings, as a mount does by itself. Everything
+goes after 30 days. Over 10 GiB, noise and generated versions go first, and then
+the middle of each path's history, the costliest first.
 
-The flags spare only pinned events. --max-size takes the least valuable first:
-short-lived files, rebuildable ones, repeated copies, then older versions.`,
+A path's first and newest versions, and the last of a missing file, go only by
+age or by the flags, which spare only pinned events. --dry-run gives the reasons.`,
 		Example: `  keepfs prune --older-than 7d --dry-run
   keepfs prune --max-size 2GiB
   keepfs prune --path .env
@@ -82,10 +83,11 @@ func (o *pruneOptions) policy() (journal.Policy, error) {
 		policy.Before = time.Now().Add(-age)
 	}
 	if o.maxSize != "" {
-		var err error
-		if policy.MaxSize, err = text.ParseSize(o.maxSize); err != nil {
+		size, err := text.ParseSize(o.maxSize)
+		if err != nil {
 			return policy, usagef("%v", err)
 		}
+		policy.MaxSize = max(size, 1) // no version fits in one byte, and zero would mean no limit
 	}
 	return policy, nil
 }
@@ -132,7 +134,8 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 	}
 	done := a.busy("Pruning")
 	report, err := client.Prune(policy)
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
 	did, freed := "Pruned", "freed"
@@ -140,6 +143,10 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 		did, freed = "Would prune", "free"
 	}
 	fmt.Fprintf(a.stdout, "%s %s and %s %s, leaving %s.\n", did, text.Count(report.Versions, "version"), freed, text.Size(report.Freed), text.Size(report.Left))
+	for _, reason := range report.Reasons {
+		fmt.Fprintf(a.stdout, "  %s, %s: %s\n      such as %s\n", text.Count(reason.Versions, "version"), text.Size(reason.Freed),
+			reason.Why, text.Escape(strings.Join(reason.Paths[:min(len(reason.Paths), 4)], ", ")))
+	}
 	switch {
 	case options.removeArchive && options.dryRun:
 		fmt.Fprintln(a.stdout, "Would remove the archive's folder.")
@@ -147,8 +154,8 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 		fmt.Fprintln(a.stdout, "The archive is empty. Its folder goes at the unmount, unless more is kept by then.")
 	case options.removeArchive:
 		fmt.Fprintln(a.stdout, "Removed the archive's folder.")
-	case policy.Retention && report.Left > policy.MaxSize:
-		fmt.Fprintln(a.stdout, "That is over the cap: only copies and the last day's versions are spared. --max-size takes those too.")
+	case policy.Retention && policy.MaxSize > 0 && report.Left > policy.MaxSize:
+		fmt.Fprintln(a.stdout, "That is over the cap: pins, each path's first and newest versions, and the last of a missing file are spared. --max-size spares only pins.")
 	}
 	if len(report.Renamed) > 0 {
 		fmt.Fprintf(a.stdout, "That includes the same file under its later names: %s\n", text.Escape(text.Some(report.Renamed, 10)))

@@ -7,9 +7,9 @@ import (
 	"github.com/keepfs/keepfs/journal/class"
 )
 
-// trail follows a scope's files through renames, so that a secret is also found under the names
+// renameFollower follows a scope's files through renames, so that a secret is also found under the names
 // that it was given later.
-type trail struct {
+type renameFollower struct {
 	scope  Scope
 	moved  map[string]time.Time // today's names of files that have left the scope, and when they left
 	kept   map[uint64]bool      // hashes of the paths outside the scope that have versions
@@ -18,59 +18,59 @@ type trail struct {
 
 // follow reports whether e is about a file of the scope, with bytes that it had there. It must
 // see every entry, in order.
-func (t *trail) follow(e *Entry) bool {
-	if t.scope.Whole() {
+func (f *renameFollower) follow(e *Entry) bool {
+	if f.scope.Whole() {
 		return true
 	}
 	if e.Op == Rename {
-		t.rename(e)
-		return t.scope.Covers(e.Path)
+		f.rename(e)
+		return f.scope.Covers(e.Path)
 	}
-	left, moved := t.moved[e.Path]
+	left, moved := f.moved[e.Path]
 	if e.Deletes() || e.Op == Replace {
-		delete(t.moved, e.Path)
+		delete(f.moved, e.Path)
 	}
 	switch {
-	case t.scope.Covers(e.Home()), t.scope.Covers(e.Path) && !e.DropsBackup(), t.swapsFor(e):
+	case f.scope.Covers(e.Home()), f.scope.Covers(e.Path) && !e.DropsBackup(), f.swapsFor(e):
 		return true
 	case e.Has(Kept) && !moved:
-		t.kept[t.survey.hash(e.Path)] = true
+		f.kept[f.survey.hash(e.Path)] = true
 	case !moved || !e.Has(Kept):
 	case e.Mtime.After(left):
-		t.survey.related = appendName(t.survey.related, e.Path)
+		f.survey.related = appendName(f.survey.related, e.Path)
 	default:
-		t.survey.renamed = appendName(t.survey.renamed, e.Path)
+		f.survey.renamed = appendName(f.survey.renamed, e.Path)
 		return true
 	}
 	return false
 }
 
 // swapsFor reports whether e is about an editor's working copy of a file that the scope names.
-func (t *trail) swapsFor(e *Entry) bool {
+func (f *renameFollower) swapsFor(e *Entry) bool {
 	// A file that was moved aside is known by its own name.
-	return e.From == "" && slices.ContainsFunc(class.SwapFor(e.Path), func(path string) bool { return slices.Contains(t.scope.Paths, path) })
+	return e.From == "" && slices.ContainsFunc(class.SwapFor(e.Path), func(path string) bool { return slices.Contains(f.scope.Paths, path) })
 }
 
-func (t *trail) rename(e *Entry) {
-	if t.scope.Covers(e.Path) && t.kept[t.survey.hash(e.From)] {
-		t.survey.related = appendName(t.survey.related, e.From)
+func (f *renameFollower) rename(e *Entry) {
+	if f.scope.Covers(e.Path) && f.kept[f.survey.hash(e.From)] {
+		f.survey.related = appendName(f.survey.related, e.From)
 	}
 	carried := map[string]time.Time{}
-	for path, left := range t.moved {
+	for path, left := range f.moved {
 		if Under(path, e.From) {
 			carried[path] = left
-			delete(t.moved, path)
+			delete(f.moved, path)
 		}
 	}
 	// Only files named one by one are followed: what was moved out of a pruned folder was rescued,
 	// and a download's temporary name was never its own.
-	for _, path := range t.scope.Paths {
+	for _, path := range f.scope.Paths {
 		if Under(path, e.From) && (path != e.From || !e.IsDir()) && !e.Has(Fresh) {
 			carried[path] = e.Time
 		}
 	}
 	for path, left := range carried {
-		t.moved[e.Path+path[len(e.From):]] = left
+		f.moved[e.Path+path[len(e.From):]] = left
 	}
 }
 
