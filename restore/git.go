@@ -2,121 +2,130 @@ package restore
 
 import (
 	"cmp"
-	"io"
-	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
-// keepsObjects reports whether path is git's object store, or in it. Later commits may need any of it.
-func keepsObjects(path string) bool {
-	name, inGit := journal.InGit(path)
-	if rest, ok := strings.CutPrefix(name, "modules/"); ok && !namesRef(rest) {
-		return strings.Contains(rest+"/", "/objects/") || strings.Contains(rest+"/", "/lfs/")
-	}
-	return inGit && (journal.Under(name, "objects") || journal.Under(name, "lfs"))
+// tablesList names, in a git folder with a reftable, the files that hold its refs.
+const tablesList = "reftable/tables.list"
+
+// classes says what the paths of today's tree are.
+func (p *Project) classes() *class.Tree {
+	today := newTree(newDisk(p))
+	return &class.Tree{Has: func(path string) bool { return today.get(path) != nil }}
 }
 
-// namesRef reports whether a path in a .git folder ends in a name that the user chose.
-func namesRef(name string) bool { return strings.Contains("/"+name, "/refs/") }
-
-func reflog(path string) bool {
-	name, inGit := journal.InGit(path)
-	return inGit && strings.Contains("/"+name, "/logs/")
-}
-
-// gitLock reports whether path is a lock of git's, which would stop git if it came back.
-func gitLock(path string) bool {
-	name, inGit := journal.InGit(path)
-	return inGit && (strings.HasSuffix(name, ".lock") || name == "gc.pid")
-}
-
-// recallObjects adds to g the objects that git has collected since any of changed, which g takes
-// back, changed a ref. That ref may be all that needed them.
-func (g *Goal) recallObjects(changed []journal.Entry) error {
-	since := map[string]uint64{} // by object store
-	for _, e := range changed {
-		if store, ok := e.ObjectStore(); ok {
-			since[store] = min(cmp.Or(since[store], e.ID), e.ID)
+// completeRepositories adds to g what git needs for the refs, logs and indexes that g puts back.
+func (g *Goal) completeRepositories() error {
+	classes := g.project.classes()
+	since := map[string]uint64{} // by object store: the earliest entry that is put back
+	var lists []string
+	g.tree.root.eachVersion("", func(file string, n *node) {
+		git := classes.Git(file)
+		if !g.scope.Covers(file) || !slices.Contains([]class.Part{class.Ref, class.Reflog, class.Head, class.State}, git.Part) {
+			return
 		}
+		since[git.Objects()] = min(cmp.Or(since[git.Objects()], n.source.Entry), n.source.Entry)
+		if git.Name == tablesList {
+			lists = append(lists, file)
+		}
+	})
+	for _, list := range lists {
+		g.recallTables(list)
 	}
 	for store, first := range since {
-		entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{store}}, First: first})
-		if err != nil {
+		if err := g.recallCollected(store, first); err != nil {
 			return err
-		}
-		for i, e := range entries {
-			loose := len(path.Base(path.Dir(e.Path))) == 2
-			packed := path.Ext(e.Path) == ".pack" || path.Ext(e.Path) == ".idx"
-			if e.Op == journal.Unlink && !e.Has(journal.Fresh) && (loose || packed) && g.tree.get(e.Path) == nil && g.tree.obstacle(e.Path) == "" {
-				g.tree.put(e.Path, versionOf(&entries[i]))
-			}
 		}
 	}
 	return nil
 }
 
-// Branch is a git branch that a recovery has moved. An empty commit means that it did not exist.
-type Branch struct {
-	Repository string // the path of its .git folder
-	Name       string
-	From, To   string
-}
-
-// repositories returns the .git folders whose branches the plan may move.
-func (plan *Plan) repositories() []string {
-	found := map[string]bool{}
-	for path := range plan.touched {
-		if name, inGit := journal.InGit(path); inGit && (name == "packed-refs" || journal.Under(name, "refs")) {
-			found[strings.TrimSuffix(path, "/"+name)] = true
+// eachVersion visits the files under dir that come from the archive.
+func (dir *node) eachVersion(dirPath string, visit func(path string, n *node)) {
+	for name, n := range dir.children {
+		switch {
+		case n == nil:
+		case n.IsDir():
+			n.eachVersion(join(dirPath, name), visit)
+		case n.source.Entry != 0:
+			visit(join(dirPath, name), n)
 		}
 	}
-	return slices.Sorted(maps.Keys(found))
 }
 
-// branches reads the commit of each branch in the .git folder at path.
-func (p *Project) branches(path string) map[string]string {
-	commits := map[string]string{}
-	for line := range strings.Lines(p.readSmall(path + "/packed-refs")) {
-		if commit, name, ok := strings.Cut(strings.TrimSpace(line), " refs/heads/"); ok {
-			commits[name] = commit
-		}
+// recall puts n into g at file, even if that was not asked for.
+func (g *Goal) recall(file string, n *node) {
+	g.tree.put(file, n)
+	if !g.scope.Covers(file) {
+		g.scope.Paths = append(slices.Clip(g.scope.Paths), file)
 	}
-	heads := path + "/refs/heads"
-	newTree(newDisk(p)).walk(journal.Scope{Paths: []string{heads}}, func(file string, n *node) bool {
-		if name, ok := strings.CutPrefix(file, heads+"/"); ok && n.IsRegular() && !gitLock(file) {
-			commits[name] = strings.TrimSpace(p.readSmall(file))
-		}
-		return true
-	})
-	return commits
 }
 
-func (p *Project) readSmall(path string) string {
-	fd, err := journal.OpenBeneath(p.Root, path, unix.O_RDONLY|unix.O_NONBLOCK)
-	if err != nil {
-		return ""
-	}
-	file := os.NewFile(uintptr(fd), path)
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, 64<<20)) // what cannot be read names no branch
-	return string(content)
-}
-
-func movedBranches(repository string, before, after map[string]string) []Branch {
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	var moved []Branch
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if before[name] != after[name] {
-			moved = append(moved, Branch{repository, name, before[name], after[name]})
+// recallCollected adds the objects that git has collected from store since entry first. What g puts
+// back may be all that needed them.
+func (g *Goal) recallCollected(store string, first uint64) error {
+	entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{store}}, First: first})
+	newer := map[string]bool{}
+	for i := range entries {
+		e := &entries[i]
+		loose := len(path.Base(path.Dir(e.Path))) == 2
+		packed := path.Ext(e.Path) == ".pack" || path.Ext(e.Path) == ".idx"
+		switch {
+		case e.Op == journal.Create || e.Op == journal.Rename:
+			newer[e.Path] = true
+		case !e.Destroys() || newer[e.Path] || !loose && !packed || g.tree.obstacle(e.Path) != "":
+		case g.tree.get(e.Path) != nil && g.scope.Covers(e.Path):
+		case e.Restorable():
+			g.recall(e.Path, versionOf(e))
+		default:
+			g.problems = append(g.problems, Problem{Path: store, Why: "some objects that git has collected since are no longer kept: 'git fsck' tells whether they were needed"})
 		}
 	}
-	return moved
+	return err
+}
+
+// recallTables adds the tables that g's version of a list of them names. If one is no longer kept,
+// git could not use the rest, so the refs stay as they are today.
+func (g *Goal) recallTables(list string) {
+	today, folder := newTree(g.tree.disk), path.Dir(list)
+	for _, table := range tablesIn(parentOf(folder), g.project.text(g.tree.get(list))) {
+		n := g.project.liveOrKept(today, table)
+		if n == nil {
+			g.tree.take(folder)
+			if now := today.get(folder); now != nil {
+				g.tree.put(folder, nodeOf(now.origin))
+			}
+			g.problems = append(g.problems, Problem{Path: folder, Why: "some of git's tables of that time are no longer kept, so the branches stay as they are"})
+			return
+		}
+		g.recall(table, n)
+	}
+}
+
+// tablesIn returns the paths of the tables that list, of the git folder dir, names, oldest first.
+func tablesIn(dir, list string) []string {
+	var tables []string
+	for name := range strings.FieldsSeq(list) {
+		tables = append(tables, join(dir, "reftable/"+path.Base(name)))
+	}
+	return tables
+}
+
+// liveOrKept returns a file whose content never changes: today's, else its kept version, else nil.
+func (p *Project) liveOrKept(today *tree, file string) *node {
+	if n := today.get(file); n != nil {
+		return n
+	}
+	entries, _ := p.Entries(journal.Query{Scope: journal.Scope{Paths: []string{file}}}) // unread, it counts as not kept
+	for i := range slices.Backward(entries) {
+		if entries[i].Has(journal.Kept) && entries[i].Path == file {
+			return versionOf(&entries[i])
+		}
+	}
+	return nil
 }
