@@ -1,6 +1,9 @@
 PREFIX ?= $(HOME)/.local
+TARGETS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+GOTESTSUM := gotest.tools/gotestsum@v1.13.0
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 # scripts/setup puts Go under .tools/ if this machine's is too old.
@@ -9,7 +12,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH):/usr/local/g
 # The version that keepfs prints comes from git, by way of -buildvcs.
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=auto
 
-.PHONY: build share install uninstall demo test bench lint cross dist
+.PHONY: build share install uninstall demo test test-vm test-wine bench lint api cross dist
 
 build:
 	$(GO_BUILD) -o bin/keepfs ./cmd/keepfs
@@ -47,8 +50,16 @@ uninstall:
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" scripts/demo
 
-test:
-	go test -race -timeout 30m ./...
+# The summary names each test that was skipped, and why.
+test: .tools/bin/gotestsum
+	gotestsum -- -race -timeout 40m ./...
+
+# TESTS is a pattern that names some of the end-to-end tests.
+test-vm:
+	scripts/test-vm '$(TESTS)'
+
+test-wine:
+	scripts/test-wine
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 2h ./cmd/keepfs
@@ -57,23 +68,26 @@ lint: .tools/bin/golangci-lint
 	golangci-lint run --allow-parallel-runners ./...
 	go vet ./...
 
-# guard and backup work on these systems too.
+api: .tools/bin/apidiff
+	.ci/apidiff
+
 cross:
-	GOOS=darwin GOARCH=arm64 $(GO_BUILD) ./...
-	GOOS=windows GOARCH=amd64 $(GO_BUILD) ./...
+	GOOS=darwin GOARCH=arm64 go vet ./...
+	GOOS=windows GOARCH=amd64 go vet ./...
 
 dist: share .tools/bin/nfpm
 	rm -rf dist
-	@set -e; umask 022; for arch in amd64 arm64; do \
-		GOOS=linux GOARCH=$$arch $(GO_BUILD) -ldflags=-s -o dist/keepfs ./cmd/keepfs; \
-		$(call lay_out,dist/keepfs,dist/$$arch) || exit; \
-		scripts/dist $$arch "$$(bin/keepfs --version | cut -d ' ' -f 3)"; \
+	@set -e; umask 022; for target in $(TARGETS); do \
+		GOOS=$${target%-*} GOARCH=$${target#*-} $(GO_BUILD) -ldflags=-s -o dist/keepfs ./cmd/keepfs; \
+		$(call lay_out,dist/keepfs,dist/$$target) || exit; \
+		scripts/dist $$target "$$(bin/keepfs --version | cut -d ' ' -f 3)"; \
 	done
 	rm dist/keepfs
 	cd dist && sha256sum keepfs* > SHA256SUMS
 
-.tools/bin/golangci-lint: Makefile
-	GOBIN="$(CURDIR)/.tools/bin" CGO_ENABLED=0 go install $(GOLANGCI_LINT) && touch $@
-
-.tools/bin/nfpm: Makefile
-	GOBIN="$(CURDIR)/.tools/bin" CGO_ENABLED=0 go install $(NFPM) && touch $@
+.tools/bin/apidiff: PACKAGE = $(APIDIFF)
+.tools/bin/golangci-lint: PACKAGE = $(GOLANGCI_LINT)
+.tools/bin/gotestsum: PACKAGE = $(GOTESTSUM)
+.tools/bin/nfpm: PACKAGE = $(NFPM)
+.tools/bin/%: Makefile
+	GOBIN="$(CURDIR)/.tools/bin" CGO_ENABLED=0 go install $(PACKAGE) && touch $@

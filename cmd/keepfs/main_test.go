@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -22,10 +23,11 @@ import (
 
 // These tests run the real binary on real mounts, as an ordinary user. Started by root, they move
 // into mount and process namespaces of their own, so that nothing outlives them, and run as
-// nobody; those named TestRoot… then run once more, as root.
+// nobody; those named TestRoot… then run as root.
 const (
 	stageVariable   = "KEEPFS_TEST_STAGE"
 	scratchVariable = "KEEPFS_TEST_SCRATCH" // holds bin/, disks/ and every test's folders
+	programVariable = "KEEPFS_TEST_PROGRAM" // a keepfs to test instead of building one
 	nobody          = 65534
 )
 
@@ -74,11 +76,7 @@ func buildAndRun() error {
 	if err := errors.Join(os.Setenv(scratchVariable, dir), os.Chmod(dir, 0o1777)); err != nil {
 		return err
 	}
-	build := []string{"go", "build", "-o", scratch("bin/keepfs")}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build = append(build, "-race")
-	}
-	if err := errors.Join(stage("", append(build, ".")...).Run(), os.Symlink("keepfs", scratch("bin/undelete"))); err != nil {
+	if err := errors.Join(stage("", buildCommand(scratch("bin/keepfs"))...).Run(), os.Symlink("keepfs", scratch("bin/undelete"))); err != nil {
 		return err
 	}
 	if os.Geteuid() != 0 {
@@ -91,6 +89,15 @@ func buildAndRun() error {
 	}
 	args := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
 	return stage("namespace", append([]string{"unshare", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child", scratch("bin/tests")}, args...)...).Run()
+}
+
+func buildCommand(program string) []string {
+	if built := os.Getenv(programVariable); built != "" {
+		return []string{"install", "-D", built, program}
+	}
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	return []string{"go", "build", "-o", program, fmt.Sprint("-race=", race), "."}
 }
 
 // source returns the path of one of the repository's README.md, docs and testdata, or a file in them.
@@ -107,14 +114,11 @@ func runInNamespace() error {
 	if err := errors.Join(openFUSE(), makeDisks()); err != nil {
 		return err
 	}
-	user := stage("user", os.Args...)
+	user := stage("user", append(os.Args, "-test.skip=^TestRoot")...)
 	user.Dir, user.SysProcAttr = scratch(), &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	err := reapUntilEnd(user)
 	if pattern := flag.Lookup("test.run").Value.String(); pattern == "" || strings.Contains(pattern, "Root") {
-		root := stage("root", append(os.Args, "-test.bench=")...)
-		if pattern == "" {
-			root.Args = append(root.Args, "-test.run=^TestRoot")
-		}
+		root := stage("root", append(os.Args, "-test.bench=", "-test.run="+cmp.Or(pattern, "^TestRoot"))...)
 		err = errors.Join(err, reapUntilEnd(root))
 	}
 	return err

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,12 +14,21 @@ import (
 // Their output must be the page's, but for times of day.
 func TestExamples(t *testing.T) {
 	block, clock := regexp.MustCompile("(?s)```console\n(.*?)```"), regexp.MustCompile(`\d\d:\d\d:\d\d`)
-	for _, page := range []string{"README.md", "docs/lost-files.md", "docs/format.md"} {
-		t.Run(page, func(t *testing.T) {
+	pages, _ := filepath.Glob(source("docs/*.md"))
+	for _, page := range append(pages, source("README.md")) {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		examples := block.FindAllStringSubmatch(string(content), -1)
+		if len(examples) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t).furnish()
 			script, want := "set -m; exec 2>&1\n", "" // with job control, each line is an event
-			for _, example := range block.FindAllStringSubmatch(w.read(source(page)), -1) {
+			for _, example := range examples {
 				for line := range strings.Lines(example[1]) {
 					if strings.HasPrefix(line, "$ ") || strings.HasPrefix(line, "> ") {
 						script += line[2:]

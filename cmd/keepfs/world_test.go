@@ -46,10 +46,10 @@ func otherDisk(t testing.TB, name string) *world {
 	return newWorldIn(t, scratch("disks", name))
 }
 
-// needRoot is for tests named TestRoot…, which the ordinary user's pass leaves to root's.
+// needRoot is for tests named TestRoot…, which an ordinary user cannot run.
 func needRoot(t testing.TB) {
 	if os.Geteuid() != 0 {
-		t.Skip("runs in root's pass")
+		t.Skip("needs root")
 	}
 }
 
