@@ -6,16 +6,30 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/git-pkgs/gitignore"
 )
 
 // Matches reports whether pattern covers the project-relative path, as in .gitignore: a pattern
-// without a slash matches a name at any depth, and a matched folder covers all that is under it.
+// without a slash matches a name at any depth, one that ends in a slash matches only folders, and
+// a matched folder covers all that is under it. To ask about a folder, end relative with a slash.
+// Unlike in .gitignore, {a,b} gives alternatives, and a leading # or ! is part of the name.
 func Matches(pattern, relative string) bool {
-	pattern = strings.TrimSuffix(pattern, "/")
-	if !strings.Contains(pattern, "/") {
-		pattern = "**/" + pattern
+	if end := strings.Index(pattern, "}"); end > 0 && pattern[end-1] != '\\' {
+		if start := strings.LastIndex(pattern[:end], "{"); start >= 0 {
+			return slices.ContainsFunc(strings.Split(pattern[start+1:end], ","), func(choice string) bool {
+				return Matches(pattern[:start]+choice+pattern[end+1:], relative)
+			})
+		}
 	}
-	return globCovers(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), relative)
+	switch {
+	case strings.HasPrefix(pattern, "./"):
+		pattern = pattern[1:]
+	case strings.HasPrefix(pattern, "#"), strings.HasPrefix(pattern, "!"):
+		pattern = `\` + pattern
+	}
+	var matcher gitignore.Matcher
+	matcher.AddPatterns([]byte(pattern), "")
+	return matcher.Match(relative)
 }
 
 func globCovers(glob, relative string) bool {

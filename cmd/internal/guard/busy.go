@@ -11,15 +11,14 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// explainBusy says why a finished call got EBUSY, if that was on the root of a mount.
-func explainBusy(ctx context.Context, call *hookCall, dir string) string {
-	output := string(call.Response) + string(call.Error)
+// ExplainBusy says why a finished command got EBUSY, if that was on the root of a mount.
+func ExplainBusy(ctx context.Context, command, output, dir string) string {
 	if !strings.Contains(output, "EBUSY") && !strings.Contains(strings.ToLower(output), "resource busy") {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	effects, _ := effect.Of(ctx, effect.Bash, call.command(), dir) // the output may still name the folder
+	effects, _ := effect.Of(ctx, effect.Bash, command, dir) // the output may still name the folder
 	for _, mount := range findPlaces(effect.Physical(dir)).mounts {
 		if busyOn(mount, output, effects) {
 			return fmt.Sprintf("keepfs: %s is protected by a keepfs mount, so the folder itself cannot be removed or renamed. "+

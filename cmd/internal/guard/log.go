@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
 )
 
 // maxLog is the size at which the log is set aside, in place of the one before it.
@@ -19,9 +18,9 @@ const maxLog = 512 << 10
 
 // Record is one line of the guard's log.
 type Record struct {
-	Time    time.Time      `json:"time"`
-	Project string         `json:"project"`
-	Agent   settings.Agent `json:"agent"`
+	Time    time.Time `json:"time"`
+	Project string    `json:"project"`
+	Agent   string    `json:"agent"`
 	// Outcome is "blocked", "asked" or "bypassed".
 	Outcome string `json:"outcome"`
 	// Command is shortened and has no secrets, but is not escaped.
@@ -30,8 +29,8 @@ type Record struct {
 
 func logFile() string { return filepath.Join(config.StateDir(), "guard", "log.jsonl") }
 
-// record logs every verdict but a plain pass.
-func record(verdict Verdict, agent settings.Agent, command string) error {
+// Log records every verdict but a plain pass.
+func Log(verdict Verdict, agent, command string) error {
 	if verdict.Decision == Pass && !verdict.Bypassed {
 		return nil
 	}

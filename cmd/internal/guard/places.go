@@ -183,6 +183,16 @@ func fold(path string) string {
 	return path
 }
 
+// relativeTo returns the slash-separated rest of a path that lies in dir.
+func relativeTo(dir, path string) string {
+	return strings.TrimPrefix(filepath.ToSlash(path[len(dir):]), "/")
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -50,8 +50,11 @@ func (j *judge) rulesIn(dir string) []config.Rule {
 
 func (j *judge) breaks(e effect.Effect, rule config.Rule, dir string) bool {
 	covers := func(path string) bool {
-		return len(path) > len(dir) && within(path, dir) &&
-			journal.Matches(fold(rule.Path), fold(strings.TrimPrefix(filepath.ToSlash(path[len(dir):]), "/")))
+		if len(path) <= len(dir) || !within(path, dir) {
+			return false
+		}
+		pattern, relative := fold(rule.Path), fold(relativeTo(dir, path))
+		return journal.Matches(pattern, relative) || journal.Matches(pattern, relative+"/") && isDir(path)
 	}
 	switch {
 	case rule.Command != "":

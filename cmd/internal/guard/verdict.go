@@ -48,35 +48,57 @@ type objection struct {
 	final bool
 }
 
-// Check judges a command line that would run in the absolute folder dir.
-func Check(ctx context.Context, dialect effect.Dialect, command, dir string) Verdict {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	j := newJudge(ctx, dir)
-	effects, err := effect.Of(ctx, dialect, command, dir)
-	if err != nil {
-		return j.refuse(err)
-	}
-	return j.verdict(effects)
+// Check judges a command line that would run in the absolute folder dir. checkpointed lists the
+// projects of which a checkpoint has just been taken for this call.
+func Check(ctx context.Context, dialect effect.Dialect, command, dir string, checkpointed ...string) Verdict {
+	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
+		return effect.Of(ctx, dialect, command, dir)
+	})
 }
 
-// checkWrite judges an agent's own tool changing a file.
-func checkWrite(ctx context.Context, tool, path, dir string) Verdict {
+// CheckWrite is Check for an agent's own tool changing the file at path.
+func CheckWrite(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
+	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
+		return effect.OfTool(ctx, effect.Modify, tool, path, dir), nil
+	})
+}
+
+// CheckRemove is Check for an agent's own tool deleting the file or folder at path.
+func CheckRemove(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
+	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
+		return effect.OfTool(ctx, effect.Remove, tool, path, dir), nil
+	})
+}
+
+// Refuse is the verdict on a call that cannot be checked, for a reason such as [effect.ErrTooLong].
+func Refuse(dir string, reason error) Verdict {
+	return Verdict{Decision: Block, Project: ProjectOf(effect.Physical(dir)), Reason: fmt.Sprintf(
+		"The command cannot be checked: %v. Split it into smaller commands.", reason)}
+}
+
+func check(ctx context.Context, dir string, checkpointed []string, analyse func(context.Context) ([]effect.Effect, error)) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	return newJudge(ctx, dir).verdict(effect.OfWriting(ctx, tool, path, dir))
+	effects, err := analyse(ctx)
+	if err != nil {
+		return Refuse(dir, err)
+	}
+	j := newJudge(ctx, dir)
+	j.checkpointed = checkpointed
+	return j.verdict(effects)
 }
 
 // judge weighs the effects of one command line.
 type judge struct {
 	ctx context.Context
 	*places
-	dir      string
-	user     config.User
-	rules    map[string][]config.Rule // by folder
-	vitals   []string                 // see vitalFiles
-	ruleDirs []string                 // the shell's folder, the agent's project, and those above them
-	warnings []string
+	dir          string
+	user         config.User
+	rules        map[string][]config.Rule // by folder
+	vitals       []string                 // see vitalFiles
+	ruleDirs     []string                 // the shell's folder, the agent's project, and those above them
+	warnings     []string
+	checkpointed []string
 	// kept is set once the mount has been found to cover a loss.
 	kept bool
 }
@@ -93,11 +115,6 @@ func newJudge(ctx context.Context, dir string) *judge {
 	return j
 }
 
-func (j *judge) refuse(err error) Verdict {
-	return Verdict{Decision: Block, Project: j.project, Reason: fmt.Sprintf(
-		"The command cannot be checked: %v. Split it into smaller commands.", err)}
-}
-
 func (j *judge) verdict(effects []effect.Effect) Verdict {
 	var plain, bypassing []effect.Effect
 	for _, e := range effects {
@@ -109,7 +126,7 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 	}
 	objections := j.objections(plain)
 	if len(objections) == 0 && j.ctx.Err() != nil {
-		return j.refuse(effect.ErrTooComplex)
+		return Refuse(j.dir, effect.ErrTooComplex)
 	}
 	for _, o := range j.objections(bypassing) {
 		switch {

@@ -104,10 +104,10 @@ func Of(ctx context.Context, dialect Dialect, source, dir string) ([]Effect, err
 	return a.effects, a.err
 }
 
-// OfWriting returns the effects of an agent's own tool changing the file at path.
-func OfWriting(ctx context.Context, tool, path, dir string) []Effect {
+// OfTool returns the effects of an agent's own tool doing kind to the file at path.
+func OfTool(ctx context.Context, kind Kind, tool, path, dir string) []Effect {
 	edit := call{analysis: newAnalysis(ctx), args: []string{tool, path}, dir: dir}
-	edit.touch(Modify, expandHome(path))
+	edit.touch(kind, expandHome(path))
 	return edit.effects
 }
 
