@@ -3,6 +3,7 @@
 package fs
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,14 @@ type Group struct {
 	ID       int
 	Run      string
 	Recovery *Recovery
+	Labeler  Labeler // nil if their command line says it all
+}
+
+// Labeler knows what a group's changes are part of, such as an agent's tool call. It must be comparable.
+type Labeler interface {
+	// Label returns the event that a change to path belongs to, or nil for the group's own. The
+	// mount records it on first use and sets its ID, and is then the only one to touch it.
+	Label(path string) *journal.Event
 }
 
 // maxPause is the longest that a command may pause within one event.
@@ -50,9 +59,10 @@ type event struct {
 	busy  atomic.Int32 // requests under way: the time that keeping takes is no pause
 
 	// events.mu guards the rest.
-	id     uint64 // 0 until it needs an entry
-	logged int64  // last, as far as the archive knows
-	blamed bool   // the first program to destroy something has been looked at
+	own    journal.Event // for changes without a label; its ID is 0 until there is one
+	id     uint64        // of its latest entry's event
+	logged int64         // last, as far as the archive knows
+	blamed bool          // the first program to destroy something has been looked at
 }
 
 // events sorts changes into events.
@@ -94,7 +104,7 @@ func (all *events) of(group Group) *event {
 		}
 		e = &event{group: group}
 		if group.Recovery != nil {
-			e.id, e.blamed = group.Recovery.Event, true
+			e.own.ID, e.id, e.blamed = group.Recovery.Event, group.Recovery.Event, true
 		}
 		all.open[group] = e
 	}
@@ -106,22 +116,39 @@ func (all *events) of(group Group) *event {
 func (all *events) number(who actor, entry *journal.Entry) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	blame := !who.blamed && !entry.Routine()
+	head := who.headOf(entry.Path)
+	blame := !who.blamed && !entry.Routine() && head.Program == ""
 	var err error
-	if who.id == 0 {
-		head := all.callers.Command(who.tid)
-		head.Time, head.Run = time.Now(), who.group.Run
-		if !blame || head.Program == head.Command {
-			head.Program = ""
-		}
-		who.id, err = all.archive.BeginEvent(head)
+	if head.ID == 0 {
+		err = all.begin(who, head, blame)
 	} else if blame {
-		if program := all.callers.Command(who.tid).Program; program != "" {
-			err = all.archive.BlameProgram(who.id, program)
+		if head.Program = all.callers.Command(who.tid).Program; head.Program != "" {
+			err = all.archive.BlameProgram(head.ID, head.Program)
 		}
 	}
 	who.blamed = who.blamed || blame && err == nil
-	entry.Event = who.id
+	who.id, entry.Event = head.ID, head.ID
+	return err
+}
+
+func (e *event) headOf(path string) *journal.Event {
+	if e.group.Labeler != nil && e.group.Recovery == nil {
+		if label := e.group.Labeler.Label(path); label != nil {
+			return label
+		}
+	}
+	return &e.own
+}
+
+// begin records head. What a label leaves open comes from who's command line.
+func (all *events) begin(who actor, head *journal.Event, blame bool) (err error) {
+	seen := all.callers.Command(who.tid)
+	head.Time, head.Run = time.Now(), who.group.Run
+	head.Command, head.Starter = cmp.Or(head.Command, seen.Command), cmp.Or(head.Starter, seen.Starter)
+	if blame && seen.Program != head.Command {
+		head.Program = seen.Program
+	}
+	head.ID, err = all.archive.BeginEvent(*head)
 	return err
 }
 

@@ -1,6 +1,9 @@
 package journal
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Mark is a moment that people refer to: a prompt, or a named checkpoint.
 type Mark struct {
@@ -13,19 +16,54 @@ type Mark struct {
 	Prompt  string `json:"prompt,omitzero"`
 }
 
-// AddMark records m, without its secrets, and returns its number.
+// maxPrompt is how many characters of a prompt are stored.
+const maxPrompt = 200
+
+// AddMark records m, with only the beginning of its prompt and without its secrets, and returns its number.
 func (a *Archive) AddMark(m Mark) (uint64, error) {
 	a.marksMu.Lock()
 	defer a.marksMu.Unlock()
-	marks, err := a.Marks()
+	return a.addMark(m)
+}
+
+func (a *Archive) addMark(m Mark) (uint64, error) {
+	newest, err := a.newestMark(func(Mark) bool { return true })
 	if err != nil {
 		return 0, err
 	}
-	m.ID, m.Prompt = 1, storable(m.Prompt)
-	if len(marks) > 0 {
-		m.ID = marks[len(marks)-1].ID + 1
-	}
+	prompt := []rune(storable(strings.TrimSpace(m.Prompt)))
+	m.ID, m.Prompt = newest.ID+1, string(prompt[:min(len(prompt), maxPrompt)])
 	return m.ID, a.note(record{Mark: &m})
+}
+
+// CurrentPrompt returns the number of a session's newest prompt. A session that was prompted
+// elsewhere, or before the archive was there, gets one without text.
+func (a *Archive) CurrentPrompt(agent, session string) (uint64, error) {
+	a.marksMu.Lock()
+	defer a.marksMu.Unlock()
+	newest, err := a.newestMark(func(m Mark) bool { return m.Name == "" && m.Session == session })
+	if err != nil || newest.ID != 0 {
+		return newest.ID, err
+	}
+	return a.addMark(Mark{Time: time.Now(), Agent: agent, Session: session})
+}
+
+// newestMark returns the zero Mark if none fits.
+func (a *Archive) newestMark(fits func(Mark) bool) (newest Mark, err error) {
+	err = a.view(func(tx indexTx) error {
+		if tx.bucket(marksBucket) == nil { // an earlier release made the index
+			return nil
+		}
+		cursor := tx.bucket(marksBucket).Cursor()
+		for k, line := cursor.Last(); k != nil; k, line = cursor.Prev() {
+			if mark, err := unframeJSON[Mark](line); err != nil || fits(mark) {
+				newest = mark
+				return err
+			}
+		}
+		return nil
+	})
+	return newest, err
 }
 
 // Marks returns every mark, oldest first.

@@ -30,6 +30,10 @@ var redactions = sync.OnceValue(func() []redaction {
 		{`(?i)("-*(?:` + secret + `)=)[^"]*`, `$1***`},
 		{`(?i)((?:^|[^\w.-])-*(?:` + secret + `)\\?["']?\s*[=:]\s*)` + value, `$1***`},
 		{`(?i)((?:^|[\s'"])--?(?:` + secret + `)\s+)` + value, `$1***`},
+		// As people write it in a prompt.
+		{`(?i)(\b(?:password|passphrase|passwd|secret|token|(?:api|access|secret)[ _-]?key)(?:\s+(?:for|of|to)(?:\s+\S+){1,3}?)?\s+(?:is|was)(?:\s+now)?:?\s+)` + value, `$1***`},
+		{`(?i)(\b(?:password|passphrase|secret|token|(?:api|access|secret) key):?\s+(?:to\s+)?)(?:` + quoted + `|[^\s'"]*[a-z][\d!@#$%^&][^\s'"]*|\d{4}[^\s'"]*)`, `$1***`},
+		{`(?i)(\b(?:api|access|secret|private) key\s*[=:]\s*)` + value, `$1***`},
 		{`(?i)(\b(?:set|config|add|put)\s+(?:--?\S+\s+)*[^\s=]*(?:token|secret|password|api[_-]?key|access[_-]?key)\s+)` + value, `$1***`},
 		{`((?:^|\s)(?:-[a-zA-Z]*[uU]|--user|--proxy-user)[ =]?['"]?[^\s:'"]*:)[^\s'"]+`, `$1***`},
 		{`(\b(?:mysql\w*|mariadb\S*|sshpass|7za?|rar|unrar|mongo\w*|login)\s(?:[^|;&\n]*?\s)?-p\s*)` + value, `$1***`},

@@ -75,20 +75,24 @@ type (
 		Kept    bool   `json:"kept"`
 	}
 	eventJSON struct {
-		ID          uint64    `json:"id"`
-		Time        time.Time `json:"time"`
-		Command     string    `json:"command"`
-		Program     string    `json:"program,omitzero"`
-		StartedBy   string    `json:"started_by,omitzero"`
-		Deleted     int       `json:"deleted"`
-		Overwritten int       `json:"overwritten"`
-		Renamed     int       `json:"renamed"`
-		Created     int       `json:"created"`
-		Bytes       int64     `json:"bytes"`
-		Unkept      int       `json:"unkept"`
-		Routine     bool      `json:"routine"`
-		Recovery    bool      `json:"recovery"`
-		Pinned      bool      `json:"pinned"`
+		ID        uint64    `json:"id"`
+		Time      time.Time `json:"time"`
+		Command   string    `json:"command"`
+		Program   string    `json:"program,omitzero"`
+		StartedBy string    `json:"started_by,omitzero"`
+		Prompt    uint64    `json:"prompt,omitzero"`
+		countsJSON
+		Routine  bool `json:"routine"`
+		Recovery bool `json:"recovery"`
+		Pinned   bool `json:"pinned"`
+	}
+	countsJSON struct {
+		Deleted     int   `json:"deleted"`
+		Overwritten int   `json:"overwritten"`
+		Renamed     int   `json:"renamed"`
+		Created     int   `json:"created"`
+		Bytes       int64 `json:"bytes"`
+		Unkept      int   `json:"unkept"`
 	}
 )
 
@@ -107,15 +111,20 @@ func entryAsJSON(e *journal.Entry, event *journal.Event) entryJSON {
 }
 
 func eventAsJSON(event *journal.Event) eventJSON {
-	counts := event.Tally.All
 	return eventJSON{
 		ID: event.ID, Time: event.Time.Local(), Command: event.Command, Program: event.Program, StartedBy: event.Starter,
-		Deleted: counts.Deleted, Overwritten: counts.Overwritten, Renamed: counts.Renamed, Created: counts.Created,
-		Bytes: counts.Bytes, Unkept: event.Tally.Unkept, Routine: event.Routine(), Recovery: event.Recovery, Pinned: event.Pinned,
+		Prompt: event.Prompt, countsJSON: countsAsJSON(&event.Tally),
+		Routine: event.Routine(), Recovery: event.Recovery, Pinned: event.Pinned,
 	}
 }
 
-func writeJSON[T entryJSON | eventJSON | statusJSON](out io.Writer, object T) {
+func countsAsJSON(tally *journal.Tally) countsJSON {
+	all := tally.All
+	return countsJSON{all.Deleted, all.Overwritten, all.Renamed, all.Created, all.Bytes, tally.Unkept}
+}
+
+// writeJSON writes one of the objects above, or one that embeds them to add fields.
+func writeJSON[T any](out io.Writer, object T) {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(object) // like every other line of output

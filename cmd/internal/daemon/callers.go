@@ -3,6 +3,8 @@
 package daemon
 
 import (
+	"errors"
+	"maps"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +22,9 @@ type callers struct {
 	recoveries map[int]*fs.Recovery // by process
 	threads    map[uint32]caller    // by thread, for a second at most: ids are used again
 	roles      map[uint32]fs.Role
+	agents     map[int]*agentCalls // by the process that makes the calls
+	prompts    map[string]uint64   // the current one of each session that is at work
+	changes    int                 // of runs and agents, each of which outdates threads
 }
 
 type activeRun struct {
@@ -33,6 +38,7 @@ type caller struct {
 	group    int
 	run      string
 	confined bool
+	labeler  fs.Labeler
 }
 
 func newCallers() *callers {
@@ -40,32 +46,42 @@ func newCallers() *callers {
 	return &callers{
 		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
 		threads: map[uint32]caller{}, roles: map[uint32]fs.Role{},
+		agents: map[int]*agentCalls{}, prompts: map[string]uint64{},
 	}
 }
 
 func (all *callers) setRun(pid int, run *activeRun) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.runs[pid] = run; run == nil {
+	all.runs[pid] = run
+	if run == nil {
 		delete(all.runs, pid)
 	}
+	all.outdate()
+}
+
+// outdate has every thread looked at again. The caller holds all.mu.
+func (all *callers) outdate() {
+	all.changes++
 	clear(all.threads)
 }
 
 func (all *callers) setRecovery(pid int, recovery *fs.Recovery) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.recoveries[pid] = recovery; recovery == nil {
+	all.recoveries[pid] = recovery
+	if recovery == nil {
 		delete(all.recoveries, pid)
 	}
 }
 
-// forget drops what is remembered of threads.
+// forget drops what is remembered of threads, and the calls of agents that have ended.
 func (all *callers) forget() {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	clear(all.threads)
 	clear(all.roles)
+	maps.DeleteFunc(all.agents, func(pid int, _ *agentCalls) bool { return errors.Is(unix.Kill(pid, 0), unix.ESRCH) })
 }
 
 func (all *callers) identify(tid uint32) caller {
@@ -75,14 +91,23 @@ func (all *callers) identify(tid uint32) caller {
 	}
 	c := caller{pid: lineage[0].PID, group: lineage[0].Group, confined: lineage[0].NoNewPrivileges && !all.unprivileged}
 	all.mu.Lock()
-	defer all.mu.Unlock()
+	changes := all.changes
 	for _, ancestor := range lineage[1:] {
 		if run := all.runs[ancestor.PID]; run != nil {
 			// The outermost: what a run within a run does is the outer one's too.
 			c.run, c.confined = run.id, c.confined || run.confined
 		}
 	}
-	all.threads[tid] = c
+	agent, below := all.agentAbove(lineage)
+	all.mu.Unlock()
+	if agent != nil {
+		c.labeler = agent.labelerFor(below) // unlocked, since a command line can be slow to read
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if changes == all.changes {
+		all.threads[tid] = c
+	}
 	return c
 }
 
@@ -93,7 +118,7 @@ func (all *callers) Group(tid uint32) fs.Group {
 	group, _ := unix.Getpgid(int(tid)) // a thread that has been killed joins group -1
 	all.mu.Lock()
 	c, known := all.threads[tid]
-	plain := len(all.runs)+len(all.recoveries) == 0
+	plain := len(all.runs)+len(all.recoveries)+len(all.agents) == 0
 	all.mu.Unlock()
 	if plain {
 		return fs.Group{ID: group}
@@ -103,7 +128,7 @@ func (all *callers) Group(tid uint32) fs.Group {
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	return fs.Group{ID: group, Run: c.run, Recovery: all.recoveries[c.pid]}
+	return fs.Group{ID: group, Run: c.run, Recovery: all.recoveries[c.pid], Labeler: c.labeler}
 }
 
 func (all *callers) Role(tid uint32) fs.Role {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs"
@@ -32,8 +33,12 @@ func (all *callers) Command(tid uint32) journal.Event {
 		top++
 	}
 	event := journal.Event{Command: commandLine(args[top]), Program: commandLine(args[0])}
+	if all.makesCalls(lineage[0].PID) {
+		event.Program = "" // the call says more than the agent's command line
+	}
 	for _, above := range args[top:] {
-		if event.Starter = agentOf(above); event.Starter != "" {
+		event.Starter = agentOf(above)
+		if event.Starter != "" {
 			return event
 		}
 	}
@@ -55,11 +60,14 @@ func isShell(name string) bool {
 // hosts reports whether p only runs other commands: an agent, a shell at its prompt, or a sandbox.
 func hosts(p proc.Process, args []string) bool {
 	name := programOf(args)
-	atPrompt := isShell(name) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	self, _ := os.Executable()
 	keepfs := name == path.Base(self) || args[0] == "/proc/self/exe"
 	geminisWrapper := isShell(name) && strings.HasPrefix(args[len(args)-1], "shopt -u promptvars")
-	return p.PID == 1 || keepfs || atPrompt || geminisWrapper || isSandbox(name) || agentOf(args) != ""
+	return p.PID == 1 || keepfs || atPrompt(args) || geminisWrapper || isSandbox(name) || agentOf(args) != ""
+}
+
+func atPrompt(args []string) bool {
+	return isShell(programOf(args)) && !slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }
 
 func isSandbox(name string) bool { return name == "bwrap" || name == "codex-linux-sandbox" }
@@ -81,14 +89,8 @@ func roleOf(lineage []proc.Process) fs.Role {
 
 // agentOf returns the name of the coding agent that args run, or "".
 func agentOf(args []string) string {
-	name := programOf(args)
-	if len(args) > 1 && (name == "node" || name == "bun" || strings.HasPrefix(name, "python")) {
-		name = strings.TrimSuffix(programOf(args[1:]), ".js")
-	}
-	if slices.Contains([]string{"claude", "codex", "gemini", "cursor", "cursor-agent", "opencode", "aider", "copilot"}, name) {
-		return name
-	}
-	return ""
+	started, _ := agent.Started(args)
+	return string(started.Name)
 }
 
 // commandLine returns args as a person would have typed them: a shell's script without the shell.

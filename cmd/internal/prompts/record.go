@@ -1,0 +1,74 @@
+// Package prompts ties history to what an agent was asked: it records the moments of a session,
+// and finds each prompt's events again.
+package prompts
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/calls"
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+)
+
+// Moment is a point in an agent's session. Its files are absolute.
+type Moment = calls.Moment
+
+// Cover is how well a project is protected.
+type Cover int
+
+const (
+	Bare         Cover = iota
+	Partial            // by a checkpoint that is still being finished
+	Checkpointed       // by a complete one
+	Mounted
+)
+
+// Record notes m in the project dir: a mount labels the changes to come, and elsewhere a checkpoint
+// takes those that have been made. On a mount, the caller must be the agent's hook.
+func Record(dir string, m Moment) (Cover, error) {
+	if m.Kind == agent.Prompt {
+		// A file that cannot be read may be the one that says no.
+		if settings, err := config.LoadUser(); err != nil || !settings.History.Prompts {
+			m.Prompt = ""
+		}
+	}
+	if project, found := daemon.Find(dir); found {
+		dir = project
+	}
+	m.Files = within(dir, m.Files)
+	switch err := daemon.NoteMoment(dir, m); {
+	case err == nil:
+		return Mounted, nil
+	case !errors.Is(err, daemon.ErrNotMounted):
+		return Bare, err
+	}
+	return checkpoint(dir, m)
+}
+
+// within returns files as history names them. One outside dir stays in the list, and matches nothing.
+func within(dir string, files []string) []string {
+	var relative []string
+	for _, file := range files {
+		// A tool may write through a link or replace it.
+		for _, name := range []string{filepath.Join(physical(filepath.Dir(file)), filepath.Base(file)), physical(file)} {
+			if inside, err := filepath.Rel(dir, name); err == nil {
+				name = inside
+			}
+			relative = append(relative, filepath.ToSlash(name))
+		}
+	}
+	return relative
+}
+
+// physical resolves the links in as much of path as exists.
+func physical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(physical(parent), filepath.Base(path))
+	}
+	return path
+}
