@@ -2,8 +2,9 @@ package journal
 
 import (
 	"io/fs"
-	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Op is what an entry did to its path.
@@ -148,14 +149,16 @@ func (e *Entry) Home() string {
 
 // DropsBackup reports whether e ends an editor's save, which moved the old file aside first.
 func (e *Entry) DropsBackup() bool {
-	return e.Op == Unlink && e.From != "" && SwapFile(e.Path)
+	return e.Op == Unlink && e.From != "" && class.Swap(e.Path)
 }
 
 // ObjectStore returns the path of git's objects, if e lost a ref to them other than by routine.
+//
+// Deprecated: use [class.Tree.Git].
 func (e *Entry) ObjectStore() (string, bool) {
-	name, inGit := InGit(e.Path)
-	if !inGit || !e.Destroys() || e.Routine() || name != "packed-refs" && !strings.Contains("/"+name, "/refs/") {
+	git := new(class.Tree).Git(e.Path)
+	if git.Part != class.Ref || !e.Destroys() || e.Routine() {
 		return "", false
 	}
-	return strings.TrimSuffix(e.Path, name) + "objects", true
+	return git.Objects(), true
 }

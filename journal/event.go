@@ -35,7 +35,7 @@ type Tally struct {
 	All         Counts // everything but transient files
 	Real        Counts // what is not routine
 	Unkept      int    // versions that were too large or excluded
-	Throttled   int    // versions for which an earlier one stands in
+	Throttled   int    // versions that were skipped, because a file was written too often
 	Gone        int    // versions pruned or lost since
 	// Places are the first few top-level names under which real changes were made.
 	Places []Place
@@ -72,7 +72,7 @@ type Run struct {
 
 // Routine reports whether the event did only ordinary work, and all of it was kept.
 func (e *Event) Routine() bool {
-	return e.Tally.LastReal == 0 && e.Tally.Unkept == 0 && !e.Recovery
+	return e.Tally.LastReal == 0 && e.Tally.Unkept+e.Tally.Throttled == 0 && !e.Recovery
 }
 
 func (e *Event) add(entry *Entry) {
@@ -89,7 +89,7 @@ func (e *Event) add(entry *Entry) {
 	if entry.Has(TooLarge|Excluded) && entry.IsRegular() && !entry.Has(Fresh) {
 		t.Unkept++
 	}
-	if entry.Has(Throttled) {
+	if entry.Has(Throttled) && !entry.Has(Cache|Housekeeping) {
 		t.Throttled++
 	}
 	if entry.Routine() && (!e.Recovery || entry.Has(Touch)) {

@@ -57,6 +57,9 @@ func (g *Goal) Plan() (*Plan, error) {
 	if g.plan != nil {
 		return g.plan, nil
 	}
+	if err := g.completeRepositories(); err != nil {
+		return nil, err
+	}
 	plan := &Plan{goal: g, touched: map[string]bool{}, Problems: slices.Clone(g.problems)}
 	p := planner{Goal: g, Plan: plan, disk: g.tree.disk, linked: map[linkKey]linkTarget{}}
 	p.run()
@@ -90,7 +93,7 @@ func (plan *Plan) remark(path string, n *node) bool {
 	switch {
 	case n.missing != "":
 		plan.Problems = append(plan.Problems, Problem{Path: path, Why: n.missing})
-	case n.doubt != "" && !expendable(path):
+	case n.doubt != "" && !plan.goal.expendable(path):
 		plan.Problems = append(plan.Problems, Problem{Path: path, Why: n.doubt})
 	case !n.asOf.IsZero():
 		plan.Inexact = append(plan.Inexact, Inexact{path, n.asOf})

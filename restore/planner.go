@@ -56,7 +56,7 @@ func (p *planner) claim(dir *node, dirPath string) {
 			continue
 		}
 		f := n.origin
-		movable := p.exact && f != nil && p.scope.Covers(path) && p.scope.Covers(f.path) && !keepsObjects(f.path)
+		movable := p.exact && f != nil && p.scope.Covers(path) && p.scope.Covers(f.path) && !p.keepsObjects(f.path)
 		if n.unchanged() && f.neededBy == nil && (movable || f.path == path) {
 			f.neededBy = n
 			for above := f.parent; above != nil && !above.holdsNeeded; above = above.parent {
@@ -126,7 +126,7 @@ func (p *planner) realize(dir *file, want *node, dirPath string) {
 	for _, name := range want.touched() {
 		n, now, path := want.children[name], p.occupant(dir, name), join(dirPath, name)
 		switch {
-		case gitLock(path):
+		case p.gitLock(path):
 		case p.followsDatabase(want, name, path) && n == nil && now != nil && !now.IsDir():
 			p.leftover = append(p.leftover, now)
 		case p.scope.Covers(path), p.followsDatabase(want, name, path):
@@ -231,7 +231,7 @@ func (p *planner) discard(f *file) bool {
 	if p.occupant(f.parent, f.name) != f {
 		return true
 	}
-	if f.neededBy != nil || keepsObjects(f.path) {
+	if f.neededBy != nil || p.keepsObjects(f.path) {
 		return false
 	}
 	all := true
@@ -258,7 +258,7 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 		for _, name := range p.tree.names(n) {
 			child, path := n.children[name], join(path, name)
 			switch {
-			case gitLock(path) || !p.wanted(child, path):
+			case p.gitLock(path) || !p.wanted(child, path):
 			case child.origin != nil && child.origin.neededBy == child:
 				afterwards = append(afterwards, func() { p.settle(staged, name, child, nil) })
 			case p.remark(path, child):

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Goal is a tree that a request asks for. Plan it, export it, or compare it with today's.
@@ -18,11 +19,25 @@ type Goal struct {
 	conflicts []conflict
 	problems  []Problem
 
-	recovers journal.Recovered
-	plan     *Plan // planning uses up the model of the disk, so it is done once
+	classTree *class.Tree
+	recovers  journal.Recovered
+	plan      *Plan // planning uses up the model of the disk, so it is done once
 
-	// Gaps are the stretches without a mount that it reaches across.
+	// Gaps are the unwatched stretches since the earliest version or instant that it goes back to.
 	Gaps []journal.Gap
+}
+
+// noteGaps notes when the project was not watched since the earliest of entries.
+func (g *Goal) noteGaps(entries []journal.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	earliest := slices.MinFunc(entries, func(a, b journal.Entry) int { return a.Time.Compare(b.Time) })
+	overview, err := g.project.Overview(earliest.Time)
+	if len(overview.Gaps) > len(g.Gaps) {
+		g.Gaps = overview.Gaps
+	}
+	return err
 }
 
 // At returns the goal of scope as it was at the instant at. With exact, newer files are not in it.
@@ -68,7 +83,7 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 			err = p.explain(path, n, at)
 		}
 		// These are large, and of no concern unless an entry touched them.
-		return n.children != nil || n.origin == nil || !journal.Rebuildable(path) && !keepsObjects(path)
+		return n.children != nil || n.origin == nil || !class.Generated(path) && !g.keepsObjects(path)
 	})
 	return g, err
 }
@@ -94,9 +109,11 @@ func (p *Project) explain(path string, n *node, at time.Time) error {
 		}
 		return nil
 	}
+	skipped := n.throttled
 	for _, e := range slices.Backward(entries) {
 		switch {
 		case e.Op == journal.Chmod, e.Has(journal.Throttled), e.Has(journal.Append) && n.throttled:
+			skipped = skipped || e.Has(journal.Throttled)
 			continue
 		case e.Has(journal.Append) && n.Size >= e.Size:
 			n.Size, n.source.Size, n.Mtime, n.asOf = e.Size, e.Size, e.Mtime, e.Time
@@ -108,6 +125,9 @@ func (p *Project) explain(path string, n *node, at time.Time) error {
 			n.asOf = n.Mtime // it was new, and has no earlier version
 		}
 		break
+	}
+	if skipped && !n.asOf.IsZero() {
+		n.doubt = "its version of that instant was not kept, because it was written too often: this one is of " + n.asOf.Local().Format(time.DateTime)
 	}
 	return nil
 }

@@ -3,24 +3,14 @@ package restore
 import (
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // SQLite applies the journal beside a database to whatever file has the database's name, so the
 // two must be of one instant.
-
-// databaseOf returns the database whose journal has the name or path file, if that could be one's.
-func databaseOf(file string) (string, bool) {
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		if database, ok := strings.CutSuffix(file, suffix); ok {
-			return database, true
-		}
-	}
-	return "", false
-}
 
 // mayBeDatabase goes by whole pages, since an encrypted database has no header.
 func mayBeDatabase(m *journal.Meta) bool {
@@ -31,7 +21,7 @@ func mayBeDatabase(m *journal.Meta) bool {
 // followsDatabase reports whether name in dir, at file, is a journal that a rewind has to take
 // back with its database, even if it is newer or was not asked for.
 func (p *planner) followsDatabase(dir *node, name, file string) bool {
-	database, ok := databaseOf(name)
+	database, ok := class.DatabaseOf(name)
 	if !ok || !p.rewind || !p.scope.Covers(join(parentOf(file), database)) {
 		return false
 	}
@@ -82,7 +72,7 @@ func belongTogether(database, log *journal.Entry, changes []journal.Entry) bool 
 func (p *planner) warnOfJournals() {
 	today := newTree(p.disk)
 	for _, step := range p.Steps {
-		if !step.Replace || p.rewind || journal.Rebuildable(step.Path) {
+		if !step.Replace || p.rewind || p.expendable(step.Path) {
 			continue
 		}
 		for _, file := range []string{step.Path + "-wal", step.Path + "-journal"} {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Deletion is a deleted file, and the path to bring it back to.
@@ -21,7 +22,7 @@ func deletionsIn(entries []journal.Entry, scope journal.Scope, transient bool) [
 	var deletions []Deletion
 	seen := map[string]bool{}
 	add := func(path string, e *journal.Entry) {
-		if e != nil && !seen[path] && scope.Covers(path) && !gitLock(path) {
+		if e != nil && !seen[path] && scope.Covers(path) && new(class.Tree).Git(path).Part != class.Lock {
 			seen[path] = true
 			deletions = append(deletions, Deletion{path, *e})
 		}
@@ -96,9 +97,9 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			return err
 		}
 		version, now := versionOf(e), t.get(file)
-		database, _ := databaseOf(file)
+		database, _ := class.DatabaseOf(file)
 		switch obstacle := t.obstacle(file); {
-		case gitLock(file):
+		case g.gitLock(file):
 			g.problems = append(g.problems, Problem{Path: file, Why: "git's locks are never brought back"})
 		case obstacle != "":
 			if !slices.ContainsFunc(g.problems, func(p Problem) bool { return p.Path == obstacle }) {
@@ -124,12 +125,12 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			g.problems = append(g.problems, problem)
 		}
 	}
-	if t.root.origin != nil {
+	if t.root.origin != nil && len(deletions) > 0 {
 		changed := make([]journal.Entry, len(deletions))
 		for i := range deletions {
 			changed[i] = deletions[i].Entry
 		}
-		if err := errors.Join(g.recallObjects(changed), g.noteRecovered(changed)); err != nil {
+		if err := errors.Join(g.noteGaps(changed), g.noteRecovered(changed)); err != nil {
 			return err
 		}
 	}

@@ -2,10 +2,10 @@ package restore
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // conflict is later work that an undo would displace.
@@ -60,7 +60,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 		}
 		u.history.reverse(u.past, e, e.Path, e.From)
 	}
-	return u.Goal, u.recallObjects(slices.DeleteFunc(entries, func(e journal.Entry) bool { return !chosen[e.Event] }))
+	return u.Goal, u.noteGaps(entries[:min(len(entries), 1)])
 }
 
 func dropped(event *journal.Event) []Problem {
@@ -113,10 +113,10 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 	switch {
 	case e.Op == journal.Rename:
 		return u.checkRename(e, path, from)
-	case e.Op == journal.Create && (now == nil || keepsObjects(path)):
+	case e.Op == journal.Create && (now == nil || u.keepsObjects(path)):
 	case e.Op == journal.Create && now.IsDir() && e.IsDir():
-		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !expendable(join(path, name)) }) {
-			u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "later work has put files in it"}, !expendable(path)})
+		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !u.expendable(join(path, name)) }) {
+			u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "later work has put files in it"}, !u.expendable(path)})
 			return false
 		}
 	case e.Op == journal.Chmod:
@@ -135,7 +135,7 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		u.adopt(path, then)
 	case then == nil:
 		u.conflict(path, now, "it has been changed since")
-	case e.Has(journal.Append) && reflog(path) && now.Size > then.Size:
+	case e.Has(journal.Append) && u.classes().Git(path).Part == class.Reflog && now.Size > then.Size:
 		return false // later commits' lines have to stay, and the event's own do no harm
 	case !u.tree.disk.same(now, then):
 		u.conflict(path, now, "it has been changed since")
@@ -206,16 +206,7 @@ func (u *undoer) conflict(path string, n *node, why string) {
 	if n != nil && n.origin != nil {
 		path = n.origin.path
 	}
-	if !expendable(path) {
+	if !u.expendable(path) {
 		u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: why}})
 	}
-}
-
-// expendable reports whether a later change to file is no work that an undo needs to spare.
-func expendable(file string) bool {
-	if name, inGit := journal.InGit(file); inGit {
-		return gitLock(file) || keepsObjects(file) ||
-			!namesRef(name) && slices.Contains([]string{"index", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG"}, path.Base(name))
-	}
-	return journal.Rebuildable(file) || journal.SwapFile(file)
 }

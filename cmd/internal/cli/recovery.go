@@ -13,12 +13,13 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
 )
 
 // recoveryCommands bring files back.
 func recoveryCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newUndeleteCommand(a), newUndoCommand(a), newRestoreCommand(a)}
+	return []*cobra.Command{newLostCommand(a), newUndeleteCommand(a), newUndoCommand(a), newRestoreCommand(a)}
 }
 
 // recoveryOptions are the flags of every command that brings files back.
@@ -53,35 +54,6 @@ func (r recovery) out() io.Writer {
 func (r recovery) sayf(format string, args ...any) { fmt.Fprintf(r.out(), format+"\n", args...) }
 
 func (r recovery) keepfs() string { return r.keepfsFor(r.client.Dir) }
-
-// sayChoice names the event that a command has chosen.
-func (r recovery) sayChoice(event *journal.Event) {
-	r.sayf("E%s", describe.Event(event)[1:])
-}
-
-// sayOthers names events that the user may have meant, with the command for each.
-func (r recovery) sayOthers(heading string, events []journal.Event) {
-	if len(events) > 0 {
-		r.sayf("%s", heading)
-	}
-	for i := range events {
-		r.sayf("  %s\n      %s %s", describe.Event(&events[i]), r.keepfs(), describe.Remedy(&events[i]))
-	}
-}
-
-// nothingLeft explains that there is no event to choose, listing the newest that were passed over.
-func (r recovery) nothingLeft(what string, wanted func(*journal.Event) bool) error {
-	const few, lookAt = 5, 200
-	list, err := r.client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
-	if err != nil {
-		return err
-	}
-	routine := slices.DeleteFunc(list.Events, func(event journal.Event) bool {
-		return event.Tally.LastReal != 0 || event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || !wanted(&event)
-	})
-	r.sayOthers("Only routine work is left:", routine[:min(len(routine), few)])
-	return fmt.Errorf("there is nothing left to %s. '%s log' lists what has happened", what, r.keepfs())
-}
 
 // carryOut plans and applies goal, or exports it with --to, and says what it did.
 func (r recovery) carryOut(goal *restore.Goal) error {
@@ -119,7 +91,17 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 	if len(result.Problems) == 0 {
 		return nil
 	}
-	return &exitError{exitPartial, "not everything is as asked:\n" + r.tellProblems(result.Problems)}
+	return &exitError{exitPartial, r.shortfall(result) + ":\n" + r.tellProblems(result.Problems)}
+}
+
+// shortfall says what a recovery with problems has left undone.
+func (r recovery) shortfall(result *restore.Result) string {
+	paths := problemPaths(result.Problems)
+	delete(paths, "")
+	if len(paths) == 0 {
+		return "some files may be missing, because the history has a hole"
+	}
+	return text.Count(len(paths), "path") + " cannot be brought back exactly"
 }
 
 func (r recovery) apply(plan *restore.Plan) (*restore.Result, error) {
@@ -142,6 +124,9 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
 		r.sayf("%s under %s.", summary, text.Quote(r.to))
 	default:
 		r.sayf("%s", strings.TrimSuffix(summary+": "+text.Some(changedNames(plan, result.Problems), 4), ": "))
+	}
+	if displaced := displacedNames(plan, result.Problems); len(displaced) > 0 && !r.dryRun {
+		r.sayf("What was there before is kept: %s", text.Some(displaced, maxProblemsTold/2))
 	}
 	for _, branch := range result.Branches {
 		r.sayf("%s", describe.Branch(branch))
@@ -192,6 +177,17 @@ func changedNames(plan *restore.Plan, problems []restore.Problem) []string {
 	if len(names) > many {
 		slices.Sort(tops)
 		return slices.Compact(tops)
+	}
+	return names
+}
+
+// displacedNames returns the files outside git's folders whose place a plan gives to a kept version.
+func displacedNames(plan *restore.Plan, problems []restore.Problem) (names []string) {
+	failed, classes := problemPaths(problems), class.Tree{}
+	for _, step := range plan.Steps {
+		if step.Replace && !failed[step.Path] && classes.Git(step.Path).Part == class.None {
+			names = append(names, text.Escape(step.Path))
+		}
 	}
 	return names
 }

@@ -10,7 +10,10 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -18,9 +21,10 @@ import (
 type restoreOptions struct {
 	recoveryOptions
 	period
-	list, all, exact bool
-	at               timeFlag
-	id               string
+	list, all, exact, lost bool
+	at                     timeFlag
+	id, event              string
+	stepBack               bool // from a version that the same command has just restored
 }
 
 func newRestoreCommand(a *app) *cobra.Command {
@@ -30,17 +34,19 @@ func newRestoreCommand(a *app) *cobra.Command {
 		GroupID: groupRecover,
 		Short:   "List kept versions, or bring one back by path, time or number",
 		Long: `Bring back a file's newest kept version, a folder's last deleted files, or
-anything as it was at an instant. What that displaces is kept.
+anything as it was at an instant. What that displaces is kept. Typed again for
+the same file, it steps further back.
 
 PATH is relative to the current folder. One that names no known path is a glob,
 with **. Without arguments, restore lists the kept versions.`,
 		Example: `  keepfs restore --list data --since 1h
   keepfs restore notes.txt
+  keepfs restore --lost
   keepfs restore --at 14:05 src
   keepfs restore --at '10 minutes ago' --exact
   keepfs restore --id 412 --to /tmp/look`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			if err := refuseEmpty(command, "to", "id"); err != nil {
+			if err := refuseEmpty(command, "to", "id", "event"); err != nil {
 				return err
 			}
 			return runRestore(a, options, paths)
@@ -51,6 +57,8 @@ with **. Without arguments, restore lists the kept versions.`,
 	flags := command.Flags()
 	flags.BoolVarP(&options.list, "list", "l", false, "list kept versions, oldest first")
 	flags.BoolVar(&options.all, "all", false, "list short-lived files and git's housekeeping too")
+	flags.BoolVar(&options.lost, "lost", false, "put back all that 'keepfs lost' lists")
+	flags.StringVar(&options.event, "event", "", "with --lost, only what event `N` lost")
 	flags.Var(&options.at, "at", "as it was at `T`")
 	flags.BoolVar(&options.exact, "exact", false, "with --at, also archive what is newer")
 	flags.StringVar(&options.id, "id", "", "the version of entry `N`")
@@ -61,6 +69,10 @@ with **. Without arguments, restore lists the kept versions.`,
 func (o *restoreOptions) check(paths []string) error {
 	selects := o.at.given() || o.id != ""
 	switch {
+	case o.lost && (selects || o.list || o.until.given()):
+		return usagef("--lost goes with PATH, --since and --event, not with --list, --at, --id or --until")
+	case o.event != "" && !o.lost:
+		return usagef("--event goes with --lost. To reverse all of an event: keepfs undo N")
 	case o.list && (selects || o.to != ""):
 		return usagef("--list only lists: narrow it with PATH, --since and --until")
 	case o.id != "" && (o.at.given() || len(paths) > 0):
@@ -69,7 +81,7 @@ func (o *restoreOptions) check(paths []string) error {
 		return usagef("--since and --until go with PATH or --list, not with --at or --id")
 	case o.exact && !o.at.given():
 		return usagef("--exact goes with --at T")
-	case o.to != "" && !selects && len(paths) == 0:
+	case o.to != "" && !selects && !o.lost && len(paths) == 0:
 		return usagef("say what to write under --to: PATH, --at T or --id N")
 	}
 	if err := o.period.check(); err != nil {
@@ -82,7 +94,7 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 	if err := options.check(paths); err != nil {
 		return err
 	}
-	if options.list || len(paths) == 0 && !options.at.given() && options.id == "" {
+	if options.list || len(paths) == 0 && !options.at.given() && options.id == "" && !options.lost {
 		return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
 	}
 	if options.to != "" {
@@ -95,12 +107,40 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 			return usagef("--to names a folder in the archive: choose another")
 		}
 		r := recovery{a, &options.recoveryOptions, client}
+		if options.lost {
+			return r.restoreLost(options, paths)
+		}
+		options.stepBack = options.to == ""
+		if options.at.given() && len(paths) == 0 {
+			paths = r.enclosingRepository()
+		}
 		goal, err := r.restoreGoal(options, paths)
 		if err != nil {
 			return err
 		}
 		return r.carryOut(goal)
 	})
+}
+
+// enclosingRepository returns, as a PATH, the repository that the command was typed in, if that is
+// only a part of the project. A submodule or a worktree belongs with the repository around it.
+func (r recovery) enclosingRepository() []string {
+	here, err := r.workDir()
+	if err != nil {
+		return nil
+	}
+	top := ""
+	for repo, found := git.Find(here); found && proc.Within(repo.Root, r.client.Dir); repo, found = git.Find(filepath.Dir(repo.Root)) {
+		if repo.Root == r.client.Dir {
+			return nil
+		}
+		top = repo.Root
+	}
+	if top == "" {
+		return nil
+	}
+	r.sayf("Only the repository %s is taken back. For all of the project, add its folder: %s", text.Quote(top), text.Quote(r.client.Dir))
+	return []string{top}
 }
 
 func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore.Goal, error) {
@@ -113,12 +153,16 @@ func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore
 	}
 	var versions, deletions []restore.Deletion
 	if options.id != "" {
-		entry, err := versionNumbered(r.client, options.id)
+		var entry journal.Entry
+		entry, err = versionNumbered(r.client, options.id)
 		if err != nil {
 			return nil, err
 		}
-		versions = []restore.Deletion{{Path: entry.Home(), Entry: entry}}
-	} else if versions, deletions, err = r.newest(scope, paths, options.period); err != nil {
+		versions, err = losses.WithContents(r.client, entry)
+	} else {
+		versions, deletions, err = r.newest(scope, paths, options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if r.to != "" {
@@ -132,12 +176,23 @@ func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore
 }
 
 // newest returns the newest versions of the files that paths name, and what the folders last lost.
-func (r recovery) newest(scope journal.Scope, paths []string, within period) (versions, deletions []restore.Deletion, err error) {
+func (r recovery) newest(scope journal.Scope, paths []string, options *restoreOptions) (versions, deletions []restore.Deletion, err error) {
+	within := options.period
 	query := journal.Query{Since: within.since.Time, Until: within.until.Time}
 	if err := r.unmatched(r.client, paths, "no kept version", hasEntry(r.client, query, (*journal.Entry).Restorable)); err != nil {
 		return nil, nil, err
 	}
 	versions, folders, err := r.client.Newest(scope, query.Since, query.Until)
+	var oldest []string
+	if err == nil && options.stepBack {
+		versions, oldest, err = losses.StepBack(r.client, versions, query.Since)
+	}
+	for _, path := range oldest {
+		r.sayf("%s is at its oldest kept version already.", text.Escape(path))
+	}
+	if err == nil && len(oldest) > 0 && len(versions)+len(folders.Paths) == 0 {
+		err = fmt.Errorf("there is nothing older to restore. '%s restore --list PATH' lists the newer versions", r.keepfs())
+	}
 	if err != nil || len(folders.Paths) == 0 {
 		return versions, nil, err
 	}

@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -25,9 +28,10 @@ func newUndeleteCommand(a *app) *cobra.Command {
 		Short:   "Bring back what the last command deleted",
 		Long: `Bring back what a command deleted and is still missing. No file is ever replaced.
 
-Without PATH it takes the newest deletion that is not routine work, and typing it
-again steps further back. With PATH it takes the newest command that deleted
-anything there. For files that were overwritten, see 'keepfs undo'.`,
+Without PATH it takes the newest deletion, here or in the other folders of the last
+run, and typing it again steps further back. It passes over generated files, an
+agent's drafts and what has been committed. With PATH it takes the newest command
+that deleted anything there. For files that were overwritten, see 'keepfs lost'.`,
 		Example: `  keepfs undelete
   keepfs undelete data 'src/**/*.js'
   keepfs undelete --since 10m
@@ -35,6 +39,12 @@ anything there. For files that were overwritten, see 'keepfs undo'.`,
 		RunE: func(command *cobra.Command, paths []string) error {
 			if err := refuseEmpty(command, "event"); err != nil {
 				return err
+			}
+			switch {
+			case options.event != "" && options.since.given():
+				return usagef("give --event or --since, not both")
+			case options.event == "" && !options.since.given() && len(paths) == 0:
+				return a.around(func(places []losses.Place) error { return undeleteNewest(a, options, places) })
 			}
 			return a.inProject(paths, func(client *daemon.Client) error {
 				return runUndelete(recovery{a, &options.recoveryOptions, client}, options, paths)
@@ -47,12 +57,45 @@ anything there. For files that were overwritten, see 'keepfs undo'.`,
 	return command
 }
 
-const otherLosses = "Other recent losses:"
+// undeleteNewest brings back the deletions of the event that is meant.
+func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) error {
+	here := recovery{a, &options.recoveryOptions, places[0].Client}
+	choices, err := losses.Choose(places, losses.ForUndelete)
+	if errors.Is(err, restore.ErrNothing) {
+		return here.nothingDeleted(places)
+	}
+	for _, choice := range choices {
+		r := recovery{a, &options.recoveryOptions, choice.Client}
+		if len(places) > 1 {
+			r.sayf("In %s:", text.Quote(r.client.Dir))
+		}
+		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
+	}
+	return errors.Join(err, here.sayOtherLosses(places, choices))
+}
+
+func (r recovery) undeleteEvent(event *journal.Event, goal *restore.Goal) error {
+	r.sayChoice(event)
+	err := r.carryOut(goal)
+	if lost := event.Tally.Real; lost.Overwritten+lost.Renamed > 0 || err != nil && event.Tally.All.Created > 0 {
+		r.sayf("That command also overwrote or moved files. To reverse all that it did: %s %s", r.keepfs(), losses.UndoCommand(r.client, event))
+	}
+	return err
+}
+
+func (r recovery) nothingDeleted(places []losses.Place) error {
+	choices, err := losses.Choose(places, losses.ForUndo)
+	if err != nil {
+		return r.nothingLeft("undelete")
+	}
+	r.sayf("Nothing that was deleted is missing, but files were overwritten or moved:")
+	for _, c := range choices {
+		r.sayf("  %s\n      %s %s", describe.Event(&c.Event), r.keepfsFor(c.Client.Dir), losses.UndoCommand(c.Client, &c.Event))
+	}
+	return fmt.Errorf("there is nothing left to undelete. '%s lost' lists what is not back", r.keepfs())
+}
 
 func runUndelete(r recovery, options *undeleteOptions, paths []string) error {
-	if options.event != "" && options.since.given() {
-		return usagef("give --event or --since, not both")
-	}
 	scope, err := r.scope(r.client, paths)
 	if err != nil {
 		return err
@@ -61,61 +104,40 @@ func runUndelete(r recovery, options *undeleteOptions, paths []string) error {
 	if err := r.unmatched(r.client, paths, "nothing that was deleted", deleted); err != nil {
 		return fmt.Errorf("%w\nFor a file that was overwritten: keepfs restore PATH", err)
 	}
-	var choice *restore.Choice
-	switch {
-	case options.event != "":
-		choice, err = undeleteEvent(r.client, options.event, scope)
-	case options.since.given() || len(paths) > 0:
-		deletions, others, err := r.chooseDeletions(scope, len(paths) > 0, period{since: options.since})
-		if err != nil {
-			return err
-		}
-		choice = &restore.Choice{Others: others}
-		if choice.Goal, err = r.client.Undelete(deletions); err != nil {
-			return err
-		}
-	default:
-		if choice, err = r.client.ChooseUndelete(); errors.Is(err, restore.ErrNothing) {
-			return r.nothingDeleted()
-		}
+	if options.event != "" {
+		return undeleteNumbered(r, options.event, scope)
 	}
+	deletions, chosen, err := r.chooseDeletions(scope, len(paths) > 0, period{since: options.since})
 	if err != nil {
 		return err
 	}
-	if choice.Event.ID != 0 {
-		r.sayChoice(&choice.Event)
-	}
-	err = r.carryOut(choice.Goal)
-	if lost := choice.Event.Tally.Real; lost.Overwritten+lost.Renamed > 0 || err != nil && choice.Event.Tally.All.Created > 0 {
-		r.sayf("That command also overwrote or moved files. To reverse all that it did: %s undo %d", r.keepfs(), choice.Event.ID)
-	}
-	r.sayOthers(otherLosses, choice.Others)
-	return err
-}
-
-func undeleteEvent(client *daemon.Client, number string, scope journal.Scope) (*restore.Choice, error) {
-	event, err := eventNumbered(client, number)
+	goal, err := r.client.Undelete(deletions)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	goal, err := client.UndeleteEvent(&event, scope)
-	if errors.Is(err, restore.ErrNothing) {
-		err = fmt.Errorf("event %d deleted nothing there. 'keepfs log %[1]d' lists what it did, and 'keepfs undo %[1]d' reverses it", event.ID)
-	}
-	return &restore.Choice{Event: event, Goal: goal}, err
+	err = r.carryOut(goal)
+	return errors.Join(err, r.sayOpenLosses(losses.Place{Client: r.client}, chosen))
 }
 
-func (r recovery) nothingDeleted() error {
-	if choice, err := r.client.ChooseUndo(); err == nil {
-		r.sayOthers("Nothing that was deleted is missing, but files were overwritten or moved:", []journal.Event{choice.Event})
+func undeleteNumbered(r recovery, number string, scope journal.Scope) error {
+	event, err := eventNumbered(r.client, number)
+	if err != nil {
+		return err
 	}
-	return r.nothingLeft("undelete", func(event *journal.Event) bool { return event.Tally.All.Deleted > 0 && event.Tally.All.Bytes > 0 })
+	goal, err := r.client.UndeleteEvent(&event, scope)
+	if errors.Is(err, restore.ErrNothing) {
+		return fmt.Errorf("event %d deleted nothing there. '%s log %[1]d' lists what it did, and '%[2]s %[3]s' reverses it",
+			event.ID, r.keepfs(), losses.UndoCommand(r.client, &event))
+	} else if err != nil {
+		return err
+	}
+	return r.undeleteEvent(&event, goal)
 }
 
 // chooseDeletions names and returns the deletions in scope that are meant: with a start, all in
 // the period; else, for each path named, those of the newest event that has any still missing.
-func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period) (deletions []restore.Deletion, others []journal.Event, err error) {
-	told := map[uint64]bool{}
+func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period) (deletions []restore.Deletion, told map[uint64]bool, err error) {
+	told = map[uint64]bool{}
 	take := func(event *journal.Event, more []restore.Deletion) {
 		const few = 10
 		if !told[event.ID] && len(told) < few {
@@ -152,6 +174,5 @@ func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period
 	if len(told) == 0 && !named {
 		return nil, nil, fmt.Errorf("nothing but routine files was deleted in that time. '%s log --all' lists what has happened", r.keepfs())
 	}
-	others, err = r.client.OtherLosses(told)
-	return deletions, others, err
+	return deletions, told, nil
 }

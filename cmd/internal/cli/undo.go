@@ -3,10 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -24,23 +27,16 @@ func newUndoCommand(a *app) *cobra.Command {
 		Short:   "Reverse all that a command, or a whole run, did",
 		Long: `Reverse what one command deleted, overwrote, renamed and created.
 
-Without EVENT it takes the newest that is not routine work, and typing it again
-steps further back. If later work has changed the same files, it changes nothing
-unless forced. What it displaces is kept, so an undo can be undone in turn.`,
+Without EVENT it takes the newest that left something to recover, here or in the
+other folders of the last run, and typing it again steps further back. If later
+work has changed the same files, it changes nothing unless forced. What it
+displaces is kept, so an undo can be undone in turn.`,
 		Example: `  keepfs undo
   keepfs undo 12 --dry-run
   keepfs undo --run`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			switch {
-			case options.run && len(args) > 0:
-				return usagef("give EVENT or --run, not both")
-			case options.run:
-				return runUndoRun(a, options)
-			}
-			return a.inProject(nil, func(client *daemon.Client) error {
-				return runUndo(recovery{a, &options.recoveryOptions, client}, options, args)
-			})
+			return runUndo(a, options, args)
 		},
 	}
 	options.addTo(command)
@@ -49,30 +45,50 @@ unless forced. What it displaces is kept, so an undo can be undone in turn.`,
 	return command
 }
 
-func runUndo(r recovery, options *undoOptions, args []string) error {
-	choice, err := r.chooseUndo(args)
-	if err != nil {
-		return err
+func runUndo(a *app, options *undoOptions, args []string) error {
+	switch {
+	case options.run && len(args) > 0:
+		return usagef("give EVENT or --run, not both")
+	case options.run:
+		return runUndoRun(a, options)
+	case len(args) == 0:
+		return a.around(func(places []losses.Place) error { return undoNewest(a, options, places) })
 	}
-	if choice.Rival != nil {
-		r.sayOthers("The newest change is a small edit, but another command lost far more:", []journal.Event{choice.Event, *choice.Rival})
-		return &exitError{exitPartial, "nothing was changed: type the command for the one that you mean"}
-	}
-	r.sayChoice(&choice.Event)
-	if err := r.checkConflicts(choice.Goal, options.force, fmt.Sprint(choice.Event.ID)); err != nil {
-		return err
-	}
-	err = r.carryOut(choice.Goal)
-	r.sayOthers(otherLosses, choice.Others)
-	return err
+	return a.inProject(nil, func(client *daemon.Client) error {
+		event, err := eventNumbered(client, args[0])
+		if err != nil {
+			return err
+		}
+		r := recovery{a, &options.recoveryOptions, client}
+		r.sayChoice(&event)
+		return undoAll([]undoPart{{recovery: r, events: []journal.Event{event}, argument: fmt.Sprint(event.ID)}}, options, false)
+	})
 }
 
-// chooseUndo returns the event that args number, or else the one that is meant.
-func (r recovery) chooseUndo(args []string) (*restore.Choice, error) {
+func undoNewest(a *app, options *undoOptions, places []losses.Place) error {
+	here := recovery{a, &options.recoveryOptions, places[0].Client}
+	choices, err := losses.Choose(places, losses.ForUndo)
+	if errors.Is(err, restore.ErrNothing) {
+		return here.nothingLeft("undo")
+	} else if err != nil {
+		return err
+	}
+	var parts []undoPart
+	for _, choice := range choices {
+		r := recovery{a, &options.recoveryOptions, choice.Client}
+		r.sayChoice(&choice.Event)
+		parts = append(parts, undoPart{r, []journal.Event{choice.Event}, fmt.Sprint(choice.Event.ID), choice.Goal})
+	}
+	err = undoAll(parts, options, len(places) > 1)
+	return errors.Join(err, here.sayOtherLosses(places, choices))
+}
+
+// chooseUndo returns the event of this project that args number, or else the one that is meant.
+func (r recovery) chooseUndo(args []string) (*losses.Choice, error) {
 	if len(args) == 0 {
-		choice, err := r.client.ChooseUndo()
+		choice, err := losses.ForUndo(r.client, losses.Query{})
 		if errors.Is(err, restore.ErrNothing) {
-			err = r.nothingLeft("undo", func(event *journal.Event) bool { return event.Tally.All != journal.Counts{} })
+			err = r.nothingLeft("undo")
 		}
 		return choice, err
 	}
@@ -81,20 +97,64 @@ func (r recovery) chooseUndo(args []string) (*restore.Choice, error) {
 		return nil, err
 	}
 	goal, err := r.client.Undo([]journal.Event{event})
-	return &restore.Choice{Event: event, Goal: goal}, err
+	return &losses.Choice{Client: r.client, Event: event, Goal: goal}, err
 }
 
-// checkConflicts refuses to displace later work unless forced. what is undo's argument.
-func (r recovery) checkConflicts(goal *restore.Goal, force bool, what string) error {
-	plan, err := goal.Plan()
-	if err != nil || len(plan.Conflicts) == 0 {
+// undoPart is what an undo reverses in one folder.
+type undoPart struct {
+	recovery
+	events   []journal.Event
+	argument string        // by which undo is told those events
+	goal     *restore.Goal // if it is known already
+}
+
+// undoAll reverses every part, or none if later work is in the way of one.
+func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err error) {
+	for i := range parts {
+		part := &parts[i]
+		if part.goal == nil {
+			part.goal, err = part.client.Undo(part.events)
+		}
+		if err == nil {
+			err = part.checkConflicts(options)
+		}
+		if err != nil && nameFolders {
+			return fmt.Errorf("in %s: %w", text.Quote(part.client.Dir), err)
+		} else if err != nil {
+			return err
+		}
+	}
+	for _, part := range parts {
+		if nameFolders {
+			part.sayf("In %s:", text.Quote(part.client.Dir))
+		}
+		err = errors.Join(err, part.carryOut(part.goal))
+	}
+	return err
+}
+
+// checkConflicts refuses to displace later work unless forced.
+func (part *undoPart) checkConflicts(options *undoOptions) error {
+	plan, err := part.goal.Plan()
+	if err != nil {
 		return err
 	}
-	if force {
-		r.sayf("Going ahead over later work, which is kept:\n%s", r.tellProblems(plan.Conflicts))
+	work := losses.LaterWork(part.client, plan)
+	if len(work) == 0 {
 		return nil
 	}
-	return &exitError{exitPartial, fmt.Sprintf("nothing was changed, because of later work:\n%s\n"+
-		"To undo all the same, keeping that work in the archive: %[2]s undo %[3]s --force\n"+
-		"To bring back only what is missing: %[2]s undelete", r.tellProblems(plan.Conflicts), r.keepfs(), what)}
+	if options.force {
+		part.sayf("Going ahead over later work, which is kept:\n%s", part.tellProblems(work))
+		return nil
+	}
+	message := fmt.Sprintf("nothing was changed, because of later work:\n%s\nTo undo all the same, keeping that work in the archive: %s undo %s --force",
+		part.tellProblems(work), part.keepfs(), part.argument)
+	if ids := losses.WithMissingFiles(part.client, part.events); len(ids) > 0 {
+		var commands []string
+		for _, id := range ids {
+			commands = append(commands, fmt.Sprintf("%s undelete --event %d", part.keepfs(), id))
+		}
+		message += "\nTo bring back only what is missing: " + strings.Join(commands, "; ")
+	}
+	return &exitError{exitPartial, message}
 }

@@ -86,7 +86,7 @@ func Caveats(event *journal.Event) string {
 		caveats += "; " + text.Count(n, "file") + " not kept (too large, or excluded)"
 	}
 	if n := event.Tally.Throttled; n > 0 {
-		caveats += "; " + text.Count(n, "file") + " not kept again so soon (an earlier version stands in)"
+		caveats += "; " + text.Count(n, "version") + " not kept (written too often)"
 	}
 	if n := event.Tally.Gone + event.Dropped; n > 0 {
 		caveats += fmt.Sprintf("; %d pruned or lost since", n)
@@ -109,20 +109,15 @@ func Marks(event *journal.Event) string {
 }
 
 // Event returns one line on an event: "event 12, 14:05:07, rm -rf data (claude): deleted 4 files, in data/".
-func Event(event *journal.Event) string {
+func Event(event *journal.Event) string { return Heading(event) + ": " + Effect(event) }
+
+// Heading is Event without the effect.
+func Heading(event *journal.Event) string {
 	by := ""
 	if event.Starter != "" {
 		by = " (" + text.Escape(event.Starter) + ")"
 	}
-	return fmt.Sprintf("event %d, %s, %s%s: %s", event.ID, text.When(event.Time, time.Now()), Command(event, 60), by, Effect(event))
-}
-
-// Remedy returns the command that recovers from an event.
-func Remedy(event *journal.Event) string {
-	if lost := event.Tally.Real; lost.Deleted+lost.Folders > 0 && lost.Overwritten+lost.Renamed+lost.Chmodded+event.Tally.All.Created == 0 {
-		return fmt.Sprintf("undelete --event %d", event.ID)
-	}
-	return fmt.Sprintf("undo %d", event.ID)
+	return fmt.Sprintf("event %d, %s, %s%s", event.ID, text.When(event.Time, time.Now()), Command(event, 60), by)
 }
 
 // Change says in a word what an entry did.
@@ -157,7 +152,7 @@ func Path(e *journal.Entry) string {
 	case e.Has(journal.Excluded):
 		path += " (not kept: excluded)"
 	case e.Has(journal.Throttled):
-		path += " (not kept: an earlier version stands in)"
+		path += " (not kept: written too often)"
 	case e.Has(journal.Pruned):
 		path += " (pruned)"
 	case e.Has(journal.Moved):

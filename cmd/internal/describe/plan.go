@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -81,23 +82,7 @@ func Problem(problem restore.Problem) string {
 
 // Notes returns what the user should know of a goal's exactness, a sentence each.
 func Notes(goal *restore.Goal, plan *restore.Plan) []string {
-	var notes []string
-	now := time.Now()
-	for i, gap := range goal.Gaps {
-		const few = 3
-		when := "from " + text.When(gap.From, now) + " to " + text.When(gap.To, now)
-		switch {
-		case i == few:
-			when = "for " + text.Count(len(goal.Gaps)-few, "more spell")
-		case i > few:
-			continue
-		case gap.From.IsZero():
-			when = "before " + text.When(gap.To, now)
-		case gap.To.IsZero():
-			when = "since " + text.When(gap.From, now)
-		}
-		notes = append(notes, "The project was not mounted "+when+": what was deleted or changed then was not kept.")
-	}
+	notes, now := Gaps(goal.Gaps), time.Now()
 	for i, file := range plan.Inexact {
 		if i == 10 {
 			notes = append(notes, "The same goes for "+text.Count(len(plan.Inexact)-i, "more file")+".")
@@ -109,18 +94,47 @@ func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 	return notes
 }
 
+// Gaps says when a project was not watched, a sentence each.
+func Gaps(gaps []journal.Gap) []string {
+	var notes []string
+	now := time.Now()
+	for i, gap := range gaps {
+		const few = 3
+		when := "from " + text.When(gap.From, now) + " to " + text.When(gap.To, now)
+		switch {
+		case i == few:
+			when = "for " + text.Count(len(gaps)-few, "more spell")
+		case i > few:
+			continue
+		case gap == journal.Gap{}:
+			when = "at all"
+		case gap.From.IsZero():
+			when = "before " + text.When(gap.To, now)
+		case gap.To.IsZero():
+			when = "since " + text.When(gap.From, now)
+		}
+		notes = append(notes, "The project was not mounted "+when+": what was deleted or changed then was not kept.")
+	}
+	return notes
+}
+
 // Branch says how a recovery has moved a git branch.
 func Branch(branch restore.Branch) string {
-	name := text.Escape(branch.Name)
-	if branch.Repository != ".git" {
+	name := "Branch " + text.Escape(branch.Name)
+	if tag, ok := strings.CutPrefix(branch.Name, "refs/tags/"); ok {
+		name = "Tag " + text.Escape(tag)
+	} else if branch.Name == "refs/stash" {
+		name = "The stash"
+	}
+	if branch.Repository != ".git" && branch.Repository != "" {
 		name += " of " + text.Escape(branch.Repository)
 	}
 	from, to := text.Escape(branch.From[:min(len(branch.From), 10)]), text.Escape(branch.To[:min(len(branch.To), 10)])
 	switch {
 	case from == "":
-		return fmt.Sprintf("Branch %s is back, at %s.", name, to)
+		return fmt.Sprintf("%s is back, at %s.", name, to)
 	case to == "":
-		return fmt.Sprintf("Branch %s is gone; it was at %s.", name, from)
+		return fmt.Sprintf("%s is gone; it was at %s.", name, from)
 	}
-	return fmt.Sprintf("Branch %s moved from %s to %s.", name, from, to)
+	return fmt.Sprintf("%s moved from %s to %s.", name, from, to)
 }

@@ -1,66 +1,241 @@
 package losses
 
 import (
-	"cmp"
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/restore"
 )
 
-// gitsOwnState reports whether e is git switching branches, or tidying up after a merge or a rebase.
-func gitsOwnState(e *journal.Entry) bool {
-	name, inGit := journal.InGit(e.Path)
-	if !inGit || strings.Contains(name, "refs/") {
-		return false
+// gitPatience bounds the time that one reading spends on finding out what git has.
+const gitPatience = 8 * time.Second
+
+// repositories are the working trees that a project's files lie in.
+type repositories struct {
+	project  string
+	byFolder map[string]*repository // nil for a folder in none
+	timeLeft time.Duration
+}
+
+func newRepositories(project string) *repositories {
+	return &repositories{project: project, byFolder: map[string]*repository{}, timeLeft: gitPatience}
+}
+
+type repository struct {
+	git.Repo
+	project string
+}
+
+// of returns the working tree that holds file, or nil.
+func (all *repositories) of(file string) *repository {
+	folder := path.Dir(file)
+	found, known := all.byFolder[folder]
+	if known {
+		return found
 	}
-	base := path.Base(name)
-	return name != "logs/HEAD" && base == "HEAD" && e.Op == journal.Replace ||
-		strings.HasSuffix(base, "_HEAD") || strings.HasPrefix(base, "MERGE_") || base == "AUTO_MERGE" || base == "COMMIT_EDITMSG" ||
-		slices.Contains([]string{"rebase-merge", "rebase-apply", "sequencer"}, path.Base(path.Dir(name)))
-}
-
-// movesBranch reports whether e points a branch elsewhere, which git's reflog remembers.
-func movesBranch(e *journal.Entry) bool {
-	name, _ := journal.InGit(e.Path)
-	return e.Op == journal.Replace && strings.HasPrefix(name, "refs/heads/")
-}
-
-// reflog is what entries added to the logs of git's HEADs.
-type reflog struct {
-	commits     int
-	formerHeads []string
-}
-
-func reflogs(client *daemon.Client, entries []journal.Entry) reflog {
-	var found reflog
-	seen := map[string]bool{}
-	for _, e := range entries {
-		name, _ := journal.InGit("/" + e.Path)
-		if !strings.HasSuffix(cmp.Or(name, e.Path), "logs/HEAD") || seen[e.Path] || !e.Has(journal.Append) && e.Op != journal.Create {
-			continue
+	if repo, ok := git.Find(filepath.Join(all.project, folder)); ok {
+		if all.byFolder[repo.Root] == nil {
+			all.byFolder[repo.Root] = &repository{repo, all.project}
 		}
-		seen[e.Path] = true
-		now, _ := lookAt(client, e.Path)
-		content, _ := io.ReadAll(client.Read(journal.Source{Live: e.Path, Size: now.Size})) // what cannot be read counts for nothing
-		for line := range strings.Lines(string(content[min(e.Size, int64(len(content))):])) {
-			if former, _, _ := strings.Cut(line, " "); strings.Trim(former, "0") != "" && len(found.formerHeads) < 4 {
-				found.formerHeads = append(found.formerHeads, former)
-			}
-			if _, action, _ := strings.Cut(line, "\t"); makesCommit(action) {
-				found.commits++
-			}
-		}
+		found = all.byFolder[repo.Root]
 	}
+	all.byFolder[folder] = found
 	return found
 }
 
-// makesCommit reports whether a reflog's message is that of a new commit.
-func makesCommit(message string) bool {
-	action, detail, _ := strings.Cut(message, ": ")
-	verb, _, _ := strings.Cut(action, " ")
-	return slices.Contains([]string{"commit", "revert", "cherry-pick", "am"}, verb) || strings.HasPrefix(detail, "Merge made by")
+// ask runs question within the time that is left.
+func (all *repositories) ask(question func(context.Context)) {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(context.Background(), all.timeLeft)
+	defer cancel()
+	question(ctx)
+	all.timeLeft -= time.Since(start)
+}
+
+// askEach runs question on the versions of each working tree.
+func (all *repositories) askEach(versions []*Version, question func(context.Context, *repository, []*Version)) {
+	groups := map[*repository][]*Version{}
+	for _, v := range versions {
+		if repo := all.of(v.Home()); repo != nil {
+			groups[repo] = append(groups[repo], v)
+		}
+	}
+	for repo, group := range groups {
+		all.ask(func(ctx context.Context) { question(ctx, repo, group) })
+	}
+}
+
+func (all *repositories) ignored(folder string) (ignored bool) {
+	if repo := all.of(folder); repo != nil {
+		all.ask(func(ctx context.Context) { ignored = repo.Ignores(ctx, repo.name(folder)) })
+	}
+	return ignored
+}
+
+// name returns the project's file as git names it.
+func (repo *repository) name(file string) string {
+	name, _ := filepath.Rel(repo.Root, filepath.Join(repo.project, file)) // both are absolute
+	return filepath.ToSlash(name)
+}
+
+// atHead returns what the last commit has at each of the project's files, and how long git's ids are.
+func (repo *repository) atHead(ctx context.Context, files []string) (blobs map[string]git.Object, idLength int) {
+	names := []string{"HEAD"}
+	for _, file := range files {
+		names = append(names, "HEAD:"+repo.name(file))
+	}
+	objects := repo.Objects(ctx, names)
+	blobs = map[string]git.Object{}
+	for i, file := range files {
+		if object, found := objects[names[i+1]]; found {
+			blobs[file] = object
+		}
+	}
+	return blobs, len(objects["HEAD"].ID)
+}
+
+func homes(versions []*Version) []string {
+	paths := make([]string, len(versions))
+	for i, v := range versions {
+		paths[i] = v.Home()
+	}
+	return paths
+}
+
+// blobIDs returns the ids that git may have given file: as it is, and with Unix line ends.
+func (r *reading) blobIDs(file *restore.Version, idLength int) []string {
+	id := func(size int64, content io.Reader) string {
+		sum := sha1.New()
+		if idLength == 2*sha256.Size {
+			sum = sha256.New()
+		}
+		fmt.Fprintf(sum, "blob %d\x00", size)
+		_, _ = io.Copy(sum, content) // what cannot be read matches no blob
+		return hex.EncodeToString(sum.Sum(nil))
+	}
+	if file.Size > headSize {
+		return []string{id(file.Size, r.client.Read(file.Source))}
+	}
+	content, read := r.head(file)
+	if !read {
+		return nil
+	}
+	ids := []string{id(int64(len(content)), bytes.NewReader(content))}
+	if bytes.Contains(content, []byte("\r\n")) {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+		ids = append(ids, id(int64(len(content)), bytes.NewReader(content)))
+	}
+	return ids
+}
+
+// heldByGit returns the id under which git holds each of files, which belong to versions, or "".
+func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*Version, files []*restore.Version) []string {
+	const large = 4 << 20
+	head, idLength := repo.atHead(ctx, homes(versions))
+	held, candidates := make([]string, len(files)), make([][]string, len(files))
+	ignored := map[string]bool{}
+	for i, file := range files {
+		committed, tracked := head[versions[i].Home()]
+		if ctx.Err() != nil || file.Size > large && file.Size != committed.Size || !tracked && file.Size == 0 {
+			continue
+		}
+		// Reading all of a large folder of data would take long, and find nothing.
+		const many = 200
+		if top, _, nested := strings.Cut(versions[i].Home(), "/"); nested && !tracked && len(files) > many {
+			if _, asked := ignored[top]; !asked {
+				ignored[top] = repo.Ignores(ctx, repo.name(top))
+			}
+			if ignored[top] {
+				continue
+			}
+		}
+		if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed.ID) {
+			held[i] = committed.ID
+		} else {
+			candidates[i] = ids
+		}
+	}
+	found := repo.Holds(ctx, slices.Concat(candidates...))
+	for i, ids := range candidates {
+		if j := slices.IndexFunc(ids, func(id string) bool { return found[id] }); j >= 0 {
+			held[i] = ids[j]
+		}
+	}
+	return held
+}
+
+func (r *reading) findInGit(versions []*Version) {
+	versions = filter(versions, func(v *Version) bool { return !v.facts.inGit })
+	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
+		files := make([]*restore.Version, len(versions))
+		for i, v := range versions {
+			files[i] = v.file()
+		}
+		for i, id := range r.heldByGit(ctx, repo, versions, files) {
+			versions[i].facts.inGit = id != ""
+		}
+	})
+}
+
+// seesCommits reports whether repo's own files are in the project, so that the log has its commits.
+func (r *reading) seesCommits(repo *repository) bool {
+	top, err := filepath.Rel(repo.project, repo.Root)
+	return err == nil && filepath.IsLocal(top) && r.has(path.Join(filepath.ToSlash(top), ".git/objects"))
+}
+
+// findThrownBack finds the versions that gave way to what git had already. A commit of an edit
+// looks much the same, but adds an object.
+func (r *reading) findThrownBack(versions []*Version) {
+	discards := func(v *Version) bool {
+		return runsGit(r.wordsOf(v.Event), "reset", "checkout", "restore", "switch", "stash", "show")
+	}
+	versions = filter(versions, func(v *Version) bool {
+		return (r.deeds[v.Event].changedGit || discards(v)) && r.successor(v) != nil
+	})
+	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
+		if !r.seesCommits(repo) {
+			versions = filter(versions, discards)
+		}
+		files := make([]*restore.Version, len(versions))
+		for i, v := range versions {
+			files[i] = r.successor(v)
+		}
+		for i, id := range r.heldByGit(ctx, repo, versions, files) {
+			versions[i].facts.thrownBack = id != "" && r.newObjects[id] < versions[i].Event
+		}
+	})
+}
+
+// mayBeCommitted reports whether HEAD may have moved on since an event. A stash is no commit.
+func (r *reading) mayBeCommitted(repo *repository, event uint64) bool {
+	return !r.deeds[event].changedStash && (r.lastRefMove >= event || !r.seesCommits(repo))
+}
+
+// findCommitted finds the versions whose path has since been committed as it is today.
+func (r *reading) findCommitted(versions []*Version) {
+	versions = filter(versions, func(v *Version) bool { return v.isWork() && v.Worth > Generated && v.Worth < Lost })
+	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
+		head, idLength := repo.atHead(ctx, homes(versions))
+		for _, v := range versions {
+			committed, tracked := head[v.Home()]
+			switch now := r.today.File(v.Home()); {
+			case !r.mayBeCommitted(repo, v.Event):
+			case now == nil:
+				v.committed = !tracked && v.facts.inGit
+			case tracked:
+				v.committed = slices.Contains(r.blobIDs(now, idLength), committed.ID)
+			}
+		}
+	})
 }

@@ -1,0 +1,122 @@
+package losses
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Recent is how far back losses are listed unless a time is given.
+const Recent = 24 * time.Hour
+
+// Query selects destroyed versions. Its zero value selects all.
+type Query struct {
+	Since  time.Time
+	Scope  journal.Scope
+	Events []uint64 // only these events'
+	Run    string   // only this run's
+}
+
+// Version is what one entry destroyed, with its worth.
+type Version struct {
+	journal.Entry
+	Verdict
+	By   *journal.Event
+	Back bool // it has been in the project again since
+
+	facts facts
+	// next is the version that was destroyed after it in the same file. Without one, that file is
+	// now at place, if anywhere.
+	next  *Version
+	place string
+
+	refs      []restore.Branch // that it had, and that its repository lacks today
+	collected bool             // git no longer has the commit of one of those
+
+	remade    bool   // its own event put another file in its place
+	committed bool   // its change has been committed since
+	backBy    uint64 // the recovery that brought it back, if one did
+}
+
+// Open reports whether v is a loss that can be put back, and has not been.
+func (v *Version) Open() bool { return v.Worth == Lost && !v.Back && v.Restorable() }
+
+// NotKept reports whether v may be missed, and is not in the archive.
+func (v *Version) NotKept() bool {
+	if v.Restorable() || v.Back || v.Worth <= Generated || v.IsDir() {
+		return false
+	}
+	// Retention thins out the history of a file that lives on.
+	return !v.Has(journal.Pruned) || v.Worth == Lost && v.facts.gone
+}
+
+// Loss is what one event lost.
+type Loss struct {
+	Event        *journal.Event
+	Open, Unkept []*Version
+}
+
+// Account is the versions that a query selects in one project.
+type Account struct {
+	Versions []*Version // oldest first
+
+	reading *reading
+}
+
+// Read returns the exact worth of every version that q selects.
+func Read(client *daemon.Client, q Query) (*Account, error) {
+	account, err := ReadLosses(client, q)
+	if err == nil {
+		account.Refine()
+	}
+	return account, err
+}
+
+// Refine makes an account from ReadLosses as exact as one from Read.
+func (a *Account) Refine() { a.reading.refine(a.Versions) }
+
+// ReadLosses is a much quicker Read that is exact only about the open losses. It may, for example,
+// call a version edited that git has too.
+func ReadLosses(client *daemon.Client, q Query) (*Account, error) { return read(client, q, draftAge) }
+
+// Losses returns, newest first, the events with open losses or with versions that were not kept.
+func (a *Account) Losses() []Loss {
+	var losses []Loss
+	index := map[uint64]int{}
+	for _, v := range a.Versions {
+		if v.IsDir() || !v.Open() && !v.NotKept() {
+			continue
+		}
+		i, known := index[v.Event]
+		if !known {
+			i, index[v.Event] = len(losses), len(losses)
+			losses = append(losses, Loss{Event: v.By})
+		}
+		if v.Open() {
+			losses[i].Open = append(losses[i].Open, v)
+		} else {
+			losses[i].Unkept = append(losses[i].Unkept, v)
+		}
+	}
+	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(b.Event.ID, a.Event.ID) })
+	return losses
+}
+
+// Since returns the part of a that was destroyed from the given time on.
+func (a *Account) Since(since time.Time) *Account {
+	return &Account{filter(a.Versions, func(v *Version) bool { return !v.Time.Before(since) }), a.reading}
+}
+
+func filter(versions []*Version, wanted func(*Version) bool) []*Version {
+	var found []*Version
+	for _, v := range versions {
+		if wanted(v) {
+			found = append(found, v)
+		}
+	}
+	return found
+}

@@ -1,0 +1,61 @@
+package losses
+
+import (
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// stands reports whether recovery is the number of one that has not been undone in turn.
+func (s *story) stands(recovery uint64) bool {
+	event := s.events[recovery]
+	return recovery != 0 && (event == nil || event.UndoneBy <= recovery || !s.stands(event.UndoneBy))
+}
+
+// noteRecovery finds out whether the log says that a recovery has brought v back.
+func (s *story) noteRecovery(v *Version) {
+	recoveries := []uint64{v.By.UndoneBy}
+	if v.Deletes() && !v.By.Partly {
+		recoveries = append(recoveries, v.By.UndeletedBy)
+	}
+	if len(s.restored) > 0 {
+		recoveries = slices.Concat(recoveries, s.restored[stampOf(v.Home(), &v.Meta)])
+	}
+	for _, recovery := range recoveries {
+		if recovery > v.Event && s.stands(recovery) {
+			v.backBy = max(v.backBy, recovery)
+		}
+	}
+	v.Back = v.backBy != 0 || v.Has(journal.Moved)
+}
+
+// findBack finds the versions that something other than keepfs has put back, such as git stash pop.
+func (r *reading) findBack(versions []*Version) {
+	const farEnough = 20
+	for _, v := range versions {
+		switch {
+		case v.Back || !v.Restorable():
+		case v.IsDir():
+			v.Back = !v.facts.gone && r.today.File(v.place) == nil
+		default:
+			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && v.next != nil && r.share(v.file(), r.current(v)) == 1
+			for later, n := v.next, 0; later != nil && n < farEnough && !v.Back; later, n = later.next, n+1 {
+				v.Back = !later.By.Recovery && r.same(v, later.file())
+			}
+		}
+	}
+}
+
+// closeSuperseded closes the losses at a path to which a recovery has since put an earlier version
+// back. Only one can be there, and the user has chosen.
+func (s *story) closeSuperseded() {
+	chosenBy := map[string]uint64{}
+	for _, v := range s.versions {
+		if chosenBy[v.Home()] > v.Event {
+			v.Back = true
+		}
+		if v.backBy > chosenBy[v.Home()] {
+			chosenBy[v.Home()] = v.backBy
+		}
+	}
+}

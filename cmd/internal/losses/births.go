@@ -1,0 +1,83 @@
+package losses
+
+import (
+	"path"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// draftAge is for how long after the agent made it a file is a draft.
+const draftAge = 15 * time.Minute
+
+// longestWrite is how long before its entry a file may have been written: a checkpoint sees it
+// only afterwards.
+const longestWrite = time.Minute
+
+// births says, by path, how the files came about that were made or removed in a stretch of the log.
+type births map[string]birth
+
+type birth struct {
+	time, mtime time.Time // zero for an older file
+	agents      bool      // only the agent has written it
+	written     time.Time // when the last event to change it ended
+	removedBy   uint64
+}
+
+func (b births) note(e *journal.Entry, event *journal.Event) {
+	was := b[e.Path]
+	// A save that removes the file and makes another carries the old one on.
+	saved := was.removedBy == e.Event
+	switch {
+	case e.Has(journal.Exchange):
+		delete(b, e.Path)
+		delete(b, e.From)
+		return
+	case e.Op == journal.Chmod:
+		return
+	case e.Op == journal.Create && !saved:
+		b[e.Path] = birth{time: e.Time, mtime: e.Mtime, agents: true}
+	case e.Op == journal.Rename:
+		delete(b, e.Path)
+		moveKeys(b, e, func(_, moved birth) birth { return moved })
+		if source := b[e.Path]; saved && source.agents {
+			b[e.Path] = was
+		}
+		if !e.IsDir() && !e.Has(journal.Fresh) { // an editor moves the old file aside as it saves
+			b[e.From] = birth{removedBy: e.Event}
+		}
+	}
+	now := b[e.Path]
+	now.agents, now.written, now.removedBy = now.agents && byAgent(event), event.End, 0
+	if e.Deletes() || e.Op == journal.Replace {
+		now.removedBy = e.Event
+	}
+	b[e.Path] = now
+}
+
+// agents reports whether e is the agent's change to a file that it made minutes ago.
+func (b births) agents(e *journal.Entry, event *journal.Event) bool {
+	file := b[e.Path]
+	if e.Op == journal.Rename {
+		file = b[e.From]
+	}
+	// An editor beneath the mount leaves no entry, only a later time.
+	const slack = 100 * time.Millisecond
+	return file.agents && e.Time.Sub(file.time) < draftAge && byAgent(event) && (e.IsDir() || !e.Mtime.After(file.written.Add(slack)))
+}
+
+// fromElsewhere reports whether the file that e destroyed is older than its arrival in the project.
+func (b births) fromElsewhere(e *journal.Entry) bool {
+	file := b[e.Path]
+	return !file.time.IsZero() && !e.IsDir() && (e.Mtime.Before(file.mtime) || e.Mtime.Before(file.time.Add(-longestWrite)))
+}
+
+// named reports whether words name file, or a folder above it that the agent made.
+func (b births) named(file string, words []string) bool {
+	for ; b[file].agents; file = path.Dir(file) {
+		if names(words, file) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,202 @@
+package losses
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Choice is the event that a command without an event number is taken to mean.
+type Choice struct {
+	Client *daemon.Client
+	Event  journal.Event
+	Goal   *restore.Goal
+
+	lastResort bool // it is meant only if there is no other
+}
+
+// A Chooser finds the newest event, of those that q selects, that left something to recover. It
+// fails with restore.ErrNothing if there is none.
+type Chooser func(client *daemon.Client, q Query) (*Choice, error)
+
+// ForUndelete is the Chooser of an event whose deletions are not all back.
+func ForUndelete(client *daemon.Client, q Query) (*Choice, error) {
+	return choose(client, q, deletion, (*reading).undeleting)
+}
+
+// ForUndo is the Chooser of an event that destroyed, moved or changed the mode of anything.
+func ForUndo(client *daemon.Client, q Query) (*Choice, error) {
+	return choose(client, q, nil, (*reading).undoing)
+}
+
+// candidate is an event, with those of its versions that a recovery may be after.
+type candidate struct {
+	event    *journal.Event
+	versions []*Version
+	last     uint64 // entry
+}
+
+// choose offers events to consider, newest first. only, if set, says which versions count at all.
+func choose(client *daemon.Client, q Query, only func(*Version) bool, consider func(*reading, candidate) (*Choice, error)) (*Choice, error) {
+	var lastResort *Choice
+	starts := []time.Time{q.Since}
+	if q.Since.IsZero() { // most accidents are recent, and the whole log may be long
+		starts = []time.Time{time.Now().Add(-Recent), {}}
+	}
+	for _, q.Since = range starts {
+		account, err := ReadLosses(client, q)
+		if err != nil {
+			return nil, err
+		}
+		const perCallOfGit = 32
+		r := account.reading
+		for batch := range slices.Chunk(account.candidates(only), perCallOfGit) {
+			var versions []*Version
+			for _, c := range batch {
+				versions = append(versions, c.versions...)
+			}
+			r.refine(versions)
+			r.findCommitted(versions)
+			for _, c := range batch {
+				c.versions = worthRecovering(c.versions)
+				switch choice, err := consider(r, c); {
+				case err != nil || choice != nil && !choice.lastResort:
+					return choice, err
+				case lastResort == nil:
+					lastResort = choice
+				}
+			}
+		}
+	}
+	if lastResort == nil {
+		return nil, restore.ErrNothing
+	}
+	return lastResort, nil
+}
+
+// candidates returns the events that may have left something to recover, the last to do so first.
+func (a *Account) candidates(only func(*Version) bool) []candidate {
+	r := a.reading
+	byEvent := map[uint64]candidate{}
+	for _, v := range a.Versions {
+		if v.Worth > Generated && !v.Back && (only == nil || only(v)) {
+			byEvent[v.Event] = candidate{v.By, append(byEvent[v.Event].versions, v), v.ID}
+		}
+	}
+	for id, d := range r.deeds {
+		if n := len(d.moves); n > 0 && only == nil && r.selects(d.moves[n-1]) {
+			byEvent[id] = candidate{r.events[id], byEvent[id].versions, max(byEvent[id].last, d.moves[n-1].ID)}
+		}
+	}
+	maps.DeleteFunc(byEvent, func(_ uint64, c candidate) bool { return c.event.Recovery || r.stands(c.event.UndoneBy) })
+	return slices.SortedFunc(maps.Values(byEvent), func(a, b candidate) int { return cmp.Compare(b.last, a.last) })
+}
+
+// worthRecovering leaves out of one event's versions noise, generated files, drafts, changes that
+// have been committed, and what is back. Folders go with their files, if there were any.
+func worthRecovering(versions []*Version) []*Version {
+	anyFile := slices.ContainsFunc(versions, func(v *Version) bool { return !v.IsDir() })
+	return filter(versions, func(v *Version) bool {
+		return v.Worth > Generated && v.Worth != Draft && !v.committed && !v.Back && (!v.IsDir() || !anyFile) &&
+			(v.Restorable() || v.NotKept() && !v.Has(journal.Throttled))
+	})
+}
+
+func (r *reading) undeleting(c candidate) (*Choice, error) {
+	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.current(v) == nil })
+	if !missing && !slices.ContainsFunc(c.versions, (*Version).Open) {
+		return nil, nil
+	}
+	goal, err := r.client.UndeleteEvent(c.event, journal.Scope{})
+	if errors.Is(err, restore.ErrNothing) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	plan, err := goal.Plan()
+	tried := r.stands(c.event.UndeletedBy)
+	if err != nil || len(plan.Steps) == 0 && (tried || len(plan.Problems) == 0) || tried && !missing {
+		return nil, err
+	}
+	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
+	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
+	return &Choice{r.client, *c.event, goal, overwrote}, nil
+}
+
+func (r *reading) undoing(c candidate) (*Choice, error) {
+	// What undelete has already named as blocked is no reason to stop at an event again.
+	tried := r.stands(c.event.UndeletedBy)
+	left := slices.ContainsFunc(c.versions, func(v *Version) bool { return !tried || !v.Deletes() || v.remade })
+	if !left && !r.leftMoves(c.event.ID) {
+		return nil, nil
+	}
+	goal, err := r.client.Undo([]journal.Event{*c.event})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := goal.Plan()
+	if err != nil || len(plan.Steps)+len(plan.Problems)+len(plan.Conflicts) == 0 {
+		return nil, err
+	}
+	return &Choice{Client: r.client, Event: *c.event, Goal: goal}, nil
+}
+
+// leftMoves reports whether a rename or a change of mode by an event is still in force, and not committed.
+func (r *reading) leftMoves(event uint64) bool {
+	return slices.ContainsFunc(r.deeds[event].moves, func(e *journal.Entry) bool {
+		if e.Path != "." && !r.has(e.Path) {
+			return false
+		}
+		committed := false
+		if repo := r.repositories.of(e.Path); repo != nil && e.Op == journal.Rename && r.mayBeCommitted(repo, event) {
+			r.repositories.ask(func(ctx context.Context) {
+				head, _ := repo.atHead(ctx, []string{e.From, e.Path})
+				committed = head[e.From].ID == "" && head[e.Path].ID != ""
+			})
+		}
+		return !committed
+	})
+}
+
+// PassedOver returns the newest few events that a Chooser passes over, though they destroyed
+// something, or with deletions, deleted something.
+func PassedOver(client *daemon.Client, deletions bool) ([]journal.Event, error) {
+	const few, lookAt = 5, 200
+	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
+	events := slices.DeleteFunc(list.Events, func(event journal.Event) bool {
+		all := event.Tally.All
+		return event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || all == journal.Counts{} || deletions && (all.Deleted == 0 || all.Bytes == 0)
+	})
+	return events[:min(len(events), few)], err
+}
+
+// WithMissingFiles returns, newest first, the numbers of those of events for which undelete has
+// somebody's work to bring back.
+func WithMissingFiles(client *daemon.Client, events []journal.Event) (ids []uint64) {
+	var q Query
+	for _, event := range events {
+		q.Events = append(q.Events, event.ID)
+	}
+	account, err := ReadLosses(client, q)
+	if err != nil {
+		return nil // there is then only no such advice
+	}
+	r := account.reading
+	for _, c := range account.candidates(deletion) {
+		r.refine(c.versions)
+		r.findCommitted(c.versions)
+		if slices.ContainsFunc(worthRecovering(c.versions), func(v *Version) bool { return v.Restorable() && !r.has(v.Home()) }) {
+			ids = append(ids, c.event.ID)
+		}
+	}
+	return ids
+}
+
+func deletion(v *Version) bool { return v.Deletes() && !v.DropsBackup() }

@@ -1,0 +1,36 @@
+package losses
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// LaterWork returns those of plan's conflicts that are somebody's work. Only git can tell that of
+// a build folder.
+func LaterWork(client *daemon.Client, plan *restore.Plan) []restore.Problem {
+	tree := class.Tree{Ignored: newRepositories(client.Dir).ignored}
+	return slices.DeleteFunc(slices.Clone(plan.Conflicts), func(c restore.Problem) bool { return tree.Generated(c.Path, true) != "" })
+}
+
+// UndoCommand returns the words after "keepfs" that reverse all of an event, as the project is now.
+func UndoCommand(client *daemon.Client, event *journal.Event) string {
+	command := fmt.Sprintf("undo %d", event.ID)
+	if needsForce(client, []journal.Event{*event}) {
+		return command + " --force"
+	}
+	return command
+}
+
+func needsForce(client *daemon.Client, events []journal.Event) bool {
+	goal, err := client.Undo(events)
+	if err != nil {
+		return false // the undo will say what is wrong
+	}
+	plan, err := goal.Plan()
+	return err == nil && len(LaterWork(client, plan)) > 0
+}

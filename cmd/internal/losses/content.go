@@ -1,0 +1,179 @@
+package losses
+
+import (
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// headSize is how much of a file is compared. Beyond it, the sizes decide.
+const headSize = 1 << 20
+
+// file returns v as a file that can be read.
+func (v *Version) file() *restore.Version { return restore.VersionOf(&v.Entry) }
+
+// successor returns the file that took v's place, as far as its bytes are known, or nil.
+func (r *reading) successor(v *Version) *restore.Version {
+	for ; v.next != nil; v = v.next {
+		if v.next.Restorable() {
+			return v.next.file()
+		}
+	}
+	return r.today.File(v.place)
+}
+
+// current returns what has become of v's file today, or nil.
+func (r *reading) current(v *Version) *restore.Version {
+	if v.next == nil {
+		return r.today.File(v.place)
+	}
+	return r.today.File(v.Home())
+}
+
+// head returns the beginning of a file, or a symlink's target, and whether it could be read.
+func (r *reading) head(file *restore.Version) ([]byte, bool) {
+	if !file.IsRegular() || file.Size == 0 {
+		return []byte(file.Target), true
+	}
+	if head, known := r.heads[file.Source]; known {
+		return head, true
+	}
+	head, err := r.client.ReadAt(file.Source, 0, headSize)
+	if err != nil || int64(len(head)) < min(file.Size, headSize) {
+		return nil, false
+	}
+	const few = 16
+	if len(r.heads) == few {
+		clear(r.heads)
+	}
+	r.heads[file.Source] = head
+	return head, true
+}
+
+// share returns how much of before is in after, from 0 to 1.
+func (r *reading) share(before, after *restore.Version) float64 {
+	if after == nil || before.Type() != after.Type() {
+		return 0
+	}
+	if before.Size > headSize && after.Size <= before.Size/2 {
+		return 0
+	}
+	old, read := r.head(before)
+	later, readToo := r.head(after)
+	if !read || !readToo {
+		return 0
+	}
+	return survivingShare(old, later)
+}
+
+func (r *reading) livesOn(before, after *restore.Version) bool { return r.share(before, after) > 0.5 }
+
+// compare finds out what has become of each version's content.
+func (r *reading) compare(versions []*Version) {
+	for _, v := range versions {
+		if v.facts.livesOn || v.facts.gone || r.passOverEdits(v) {
+			continue
+		}
+		before, after := v.file(), r.successor(v)
+		v.facts.livesOn = r.livesOn(before, after) || v.next != nil && r.livesOn(before, r.current(v))
+		if after == nil || v.facts.livesOn {
+			continue
+		}
+		old, _ := r.head(before)
+		later, _ := r.head(after)
+		v.facts.emptied, v.facts.recompiled = after.Size == 0, compiled(old) && compiled(later)
+	}
+}
+
+// passOverEdits spares reading every version of a much edited file. If the first of a long row of
+// versions of about one size lives on after the last, it takes all of them for edits.
+func (r *reading) passOverEdits(first *Version) bool {
+	const shortest, longest = 8, 64
+	alike := func(size int64) bool { return 4*size >= 3*first.Size && 3*size <= 4*first.Size }
+	var row []*Version
+	for v := first; v.next != nil && v.next.Restorable() && alike(v.next.Size) && len(row) < longest; v = v.next {
+		row = append(row, v)
+	}
+	if len(row) < shortest || !r.livesOn(first.file(), row[len(row)-1].next.file()) {
+		return false
+	}
+	for _, v := range row {
+		v.facts.livesOn = true
+	}
+	return true
+}
+
+// same reports whether other, which may be nil, has v's content.
+func (r *reading) same(v *Version, other *restore.Version) bool {
+	const large = 16 << 20
+	switch {
+	case other == nil || other.Missing != "" || other.Type() != v.Type():
+		return false
+	case !v.IsRegular():
+		return other.Target == v.Target
+	case other.Size != v.Size:
+		return false
+	case v.Size > large && other.Mtime.Equal(v.Mtime) && other.Inode == v.Inode:
+		return true
+	}
+	same, err := r.client.Same(v.file().Source, other.Source)
+	return same && err == nil
+}
+
+// twins are the files that were written in a stretch of the log, and so may be copies.
+type twins struct {
+	bySize map[int64][]string
+	byName map[stamp][]string // without an mtime
+}
+
+func (r *reading) findTwins(versions []*Version) {
+	const few = 8
+	for _, v := range versions {
+		if v.Size == 0 || !v.IsRegular() {
+			continue
+		}
+		if r.twins == nil {
+			r.twins = r.indexTwins()
+		}
+		namesakes, others := r.twins.byName[stamp{path: path.Base(v.Home()), size: v.Size}], r.twins.bySize[v.Size]
+		for _, other := range slices.Concat(namesakes[:min(len(namesakes), few)], others[:min(len(others), few)]) {
+			if other != v.Home() && r.same(v, r.today.File(other)) {
+				v.facts.twin = other
+				break
+			}
+		}
+	}
+}
+
+func (r *reading) indexTwins() *twins {
+	t := &twins{map[int64][]string{}, map[stamp][]string{}}
+	seen := map[string]bool{}
+	looks := 1000 // a mount records a file before it has its size
+	for i := range slices.Backward(r.entries) {
+		e := &r.entries[i]
+		if seen[e.Path] {
+			continue
+		}
+		seen[e.Path] = true
+		if e.Deletes() || !e.IsRegular() || r.tree.Generated(e.Path, false) != "" || !r.isWorkPath(e.Path) {
+			continue
+		}
+		size := e.Size
+		if (size == 0 || e.Op != journal.Create && e.Op != journal.Rename) && looks > 0 {
+			looks--
+			if file := r.today.File(e.Path); file != nil {
+				size = file.Size
+			}
+		}
+		name := stamp{path: path.Base(e.Path), size: size}
+		t.bySize[size], t.byName[name] = append(t.bySize[size], e.Path), append(t.byName[name], e.Path)
+	}
+	return t
+}
+
+func (r *reading) isWorkPath(file string) bool {
+	return r.tree.Git(file).Part == class.None && !r.tree.Noise(file)
+}

@@ -1,0 +1,128 @@
+package losses
+
+import (
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// reading is one look at a stretch of the log, at the project and at git.
+type reading struct {
+	client *daemon.Client
+	query  Query
+	today  *restore.Goal
+	tree   *class.Tree
+	*story
+
+	repositories *repositories
+	heads        map[journal.Source][]byte // the beginnings of the files that were read last
+	twins        *twins
+}
+
+// read judges what q selects. It knows of the files that were made up to lookBack before that.
+func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, error) {
+	entries, err := entriesFor(client, q, lookBack)
+	if err != nil {
+		return nil, err
+	}
+	events, err := client.EventsOf(entries)
+	if err != nil {
+		return nil, err
+	}
+	today, err := client.Undelete(nil)
+	if err != nil {
+		return nil, err
+	}
+	r := &reading{client: client, query: q, today: today, heads: map[journal.Source][]byte{}}
+	r.repositories = newRepositories(client.Dir)
+	deleted := map[string]bool{}
+	for i := range entries {
+		if e := &entries[i]; e.Deletes() {
+			deleted[e.Home()] = true
+		}
+	}
+	r.tree = &class.Tree{Has: func(path string) bool { return deleted[path] || r.has(path) }, Ignored: r.repositories.ignored}
+	r.story = tell(entries, events, r.tree)
+	versions := filter(r.versions, func(v *Version) bool { return r.selects(&v.Entry) })
+	r.findLosses(versions)
+	return &Account{versions, r}, nil
+}
+
+func entriesFor(client *daemon.Client, q Query, lookBack time.Duration) ([]journal.Entry, error) {
+	since := q.Since
+	if len(q.Events) > 0 {
+		first := ^uint64(0)
+		list, err := client.Events(journal.EventQuery{IDs: q.Events})
+		for _, event := range list.Events {
+			if event.Tally.Entries > 0 && event.Tally.First < first {
+				first, since = event.Tally.First, event.Time
+			}
+		}
+		if err != nil || first == ^uint64(0) {
+			return nil, err
+		}
+	}
+	if !since.IsZero() {
+		since = since.Add(-lookBack)
+	}
+	return client.Entries(journal.Query{Since: since})
+}
+
+func (r *reading) selects(e *journal.Entry) bool {
+	q := &r.query
+	return !e.Time.Before(q.Since) && (q.Scope.Covers(e.Path) || q.Scope.Covers(e.Home())) &&
+		(len(q.Events) == 0 || slices.Contains(q.Events, e.Event)) && (q.Run == "" || r.events[e.Event].Run == q.Run)
+}
+
+// has reports whether there is a file or folder at path today.
+func (r *reading) has(path string) bool { return r.today.Has(journal.Scope{Paths: []string{path}}) }
+
+// findLosses gathers facts for as long as a version looks lost.
+func (r *reading) findLosses(versions []*Version) {
+	for _, v := range versions {
+		v.Verdict = judge(v.facts)
+		if v.Worth > Generated || v.facts.git == class.Head {
+			v.facts.gone = v.next == nil && !r.has(v.place)
+			v.Verdict = judge(v.facts)
+		}
+	}
+	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && !v.Back })
+	gather(files, Lost, r.compare)
+	gather(files, Draft, r.findThrownBack)
+	gather(filter(versions, func(v *Version) bool { return v.facts.git != class.None && !v.Back }), Noise, r.findDroppedCommits)
+	gather(versions, Lost, r.findBack)
+	files = filter(files, func(v *Version) bool { return !v.Back })
+	gather(files, Lost, r.findInGit)
+	gather(files, Lost, r.findTwins)
+}
+
+// refine gathers the facts that tell the lower worths apart.
+func (r *reading) refine(versions []*Version) {
+	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() })
+	back := filter(files, func(v *Version) bool { return v.Back })
+	gather(back, Lost, r.compare)
+	gather(back, Draft, r.findThrownBack)
+	gather(files, Spare, r.findInGit)
+	gather(files, Draft, r.findTwins)
+	gather(versions, Spare, r.findBack)
+	gather(versions, Spare, r.findOnRefs)
+}
+
+// gather has find add to the facts of those versions that are still worth at least so much.
+func gather(versions []*Version, least Worth, find func([]*Version)) {
+	versions = filter(versions, func(v *Version) bool { return v.Worth >= least })
+	find(versions)
+	for _, v := range versions {
+		v.Verdict = judge(v.facts)
+	}
+}
+
+// isWork reports whether v's worth depends on its content.
+func (v *Version) isWork() bool {
+	f := &v.facts
+	return !f.folder && !f.orphan && !f.byRecovery && !f.repositoryDeleted && (f.git == class.None || f.git == class.Other)
+}

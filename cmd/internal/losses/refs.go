@@ -1,0 +1,141 @@
+package losses
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
+)
+
+const stashLog = "logs/refs/stash"
+
+// usersRef reports whether a ref is a branch or a tag. Git looks after the others.
+func usersRef(name string) bool {
+	return strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/")
+}
+
+// commitsIn returns the commits that a loose ref or the stash's log, called name, points to.
+func (r *reading) commitsIn(name string, file *restore.Version) (commits []string) {
+	if file == nil || file.Missing != "" || name != stashLog && !usersRef(name) {
+		return nil
+	}
+	content, _ := r.head(file)
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Fields(line); len(fields) > 0 {
+			commits = append(commits, fields[min(1, len(fields)-1)])
+		}
+	}
+	return commits
+}
+
+// onRefs asks git about commits, which are by git folder. It leaves out those that are gone.
+func (r *reading) onRefs(commits map[string][]string) map[string]map[string]bool {
+	found := map[string]map[string]bool{}
+	for dir, ids := range commits {
+		r.repositories.ask(func(ctx context.Context) { found[dir] = git.At(filepath.Join(r.client.Dir, dir)).OnRefs(ctx, ids) })
+	}
+	return found
+}
+
+// missingRefs returns the branches, tags and stashes that v had, and that its repository now lacks.
+func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
+	place := r.tree.Git(v.Home())
+	if place.Name != stashLog {
+		if place.Part != class.Ref || usersRef(place.Name) && !v.Deletes() || place.Reftable() && path.Ext(place.Name) != ".list" {
+			return nil
+		}
+		return slices.DeleteFunc(r.client.MissingBranches(&v.Entry), func(b restore.Branch) bool { return b.Name == "refs/stash" })
+	}
+	// git stash pop drops the stash too, once its work is back in the files.
+	if r.deeds[v.Event].changedWork && !runsGit(r.wordsOf(v.Event), "drop", "clear") {
+		return nil
+	}
+	var after []string
+	if !v.Deletes() || v.remade {
+		after = r.commitsIn(stashLog, r.successor(v))
+	}
+	after = append(after, r.commitsIn(stashLog, r.today.File(v.Home()))...)
+	for _, commit := range r.commitsIn(stashLog, v.file()) {
+		if !slices.Contains(after, commit) {
+			missing = append(missing, restore.Branch{Repository: place.Dir, Name: "refs/stash", From: commit})
+		}
+	}
+	return missing
+}
+
+// findDroppedCommits finds the deleted branches, tags and stashes that were all that led to a commit.
+func (r *reading) findDroppedCommits(versions []*Version) {
+	commits := map[string][]string{}
+	blamed := map[restore.Branch]bool{} // a file of many refs had it in earlier versions too
+	for _, v := range slices.Backward(versions) {
+		if f := &v.facts; f.noise || f.fresh || f.folder || f.tidied || f.repositoryDeleted || f.byRecovery {
+			continue
+		}
+		for _, ref := range r.missingRefs(v) {
+			key := ref
+			if ref.Name != "refs/stash" && !v.Deletes() {
+				key.From = ""
+			}
+			if !blamed[key] {
+				blamed[key], v.refs = true, append(v.refs, ref)
+				commits[ref.Repository] = append(commits[ref.Repository], ref.From)
+			}
+		}
+	}
+	held := r.onRefs(commits)
+	for _, v := range versions {
+		for _, ref := range v.refs {
+			onRef, exists := held[ref.Repository][ref.From]
+			v.facts.dropsCommits = v.facts.dropsCommits || !onRef
+			v.collected = v.collected || !exists
+		}
+	}
+}
+
+// findOnRefs finds the refs that only moved forward, or whose commits another has.
+func (r *reading) findOnRefs(versions []*Version) {
+	versions = filter(versions, func(v *Version) bool { return v.facts.git == class.Ref && !v.IsDir() && v.Restorable() })
+	commits, own := map[string][]string{}, map[*Version][]string{}
+	for _, v := range versions {
+		place := r.tree.Git(v.Home())
+		own[v] = r.commitsIn(place.Name, v.file())
+		commits[place.Dir] = append(commits[place.Dir], own[v]...)
+	}
+	held := r.onRefs(commits)
+	for _, v := range versions {
+		d, place := r.deeds[v.Event], r.tree.Git(v.Home())
+		v.facts.inGit = !slices.ContainsFunc(own[v], func(commit string) bool { return !held[place.Dir][commit] })
+		if place.Reftable() { // every change of any ref rewrites its files, so go by the command
+			v.facts.inGit = !runsGit(r.wordsOf(v.Event), "reset", "rebase", "stash", "update-ref")
+		}
+		v.committed = v.facts.inGit && !d.changedStash && len(v.refs) == 0
+	}
+}
+
+// sharesRefs reports whether putting v back would also take back later changes to other refs.
+func (v *Version) sharesRefs() bool {
+	return v.facts.dropsCommits && v.next != nil && (!v.Deletes() || v.refs[0].Name == "refs/stash")
+}
+
+// gitCommands returns the commands that bring back the refs which v lost, and change no other.
+func (r *reading) gitCommands(v *Version) (commands []string) {
+	for _, ref := range v.refs {
+		command := []string{"git", "--git-dir", filepath.Join(r.client.Dir, ref.Repository)}
+		switch {
+		case ref.Name == "refs/stash":
+			command = append(command, "stash", "store", ref.From)
+		case usersRef(ref.Name):
+			command = append(command, "update-ref", ref.Name, ref.From)
+		default:
+			command = append(command, "update-ref", "refs/heads/"+ref.Name, ref.From)
+		}
+		commands = append(commands, text.Words(command))
+	}
+	return commands
+}

@@ -1,0 +1,179 @@
+package losses
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Projects opens each project once, by its folder, and holds all until Close.
+type Projects map[string]*daemon.Client
+
+// Get returns nil for a folder without an archive, where nothing has changed.
+func (p Projects) Get(dir string) (*daemon.Client, error) {
+	if client, seen := p[dir]; seen {
+		return client, nil
+	}
+	client, err := daemon.Open(dir)
+	if errors.Is(err, journal.ErrNoArchive) {
+		err = nil
+	}
+	if err == nil {
+		p[dir] = client
+	}
+	return client, err
+}
+
+// Close lets go of every project.
+func (p Projects) Close() (err error) {
+	for _, client := range p {
+		if client != nil {
+			err = errors.Join(err, client.Close())
+		}
+	}
+	return err
+}
+
+// Run is a `keepfs run`, with what it did.
+type Run struct {
+	journal.Run
+	Parts []RunPart
+	// Missed says why any of its folders cannot be reached.
+	Missed error
+}
+
+// RunPart is what a run did in one folder.
+type RunPart struct {
+	Client *daemon.Client
+	Events []journal.Event
+}
+
+// LastRun returns the newest run over the project dir that changed anything but git's
+// housekeeping, or restore.ErrNothing.
+func (p Projects) LastRun(dir string) (*Run, error) {
+	runs, err := p.runsOver(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, recorded := range slices.Backward(runs) {
+		if run := p.partsOf(recorded, dir); slices.ContainsFunc(run.Parts, RunPart.matters) {
+			return run, nil
+		}
+	}
+	return nil, restore.ErrNothing
+}
+
+// runsOver returns the runs that protected dir, oldest first.
+func (p Projects) runsOver(dir string) ([]journal.Run, error) {
+	runs := daemon.KnownRuns(dir)
+	client, err := p.Get(dir)
+	if client != nil {
+		var overview journal.Overview
+		overview, err = client.Overview(time.Time{})
+		runs = append(runs, overview.Runs...)
+	}
+	slices.SortStableFunc(runs, func(a, b journal.Run) int { return a.Time.Compare(b.Time) })
+	return runs, err
+}
+
+func (p Projects) partsOf(recorded journal.Run, here string) *Run {
+	run := &Run{Run: recorded}
+	folders := run.Folders
+	if !slices.Contains(folders, here) { // the project has been moved, or is a copy
+		folders = []string{here}
+		if len(run.Folders) > 1 {
+			run.Missed = errors.New("the project has moved since that run: use 'keepfs undo --run' in each of its other folders too")
+		}
+	}
+	for _, dir := range folders {
+		client, err := p.Get(dir)
+		var list journal.EventList
+		if client != nil {
+			list, err = client.Events(journal.EventQuery{Run: run.ID, Routine: true, Since: run.Time})
+		}
+		if errors.Is(err, os.ErrNotExist) {
+			err = fmt.Errorf("%s is gone: if it has moved, use 'keepfs undo --run' there", text.Quote(dir))
+		}
+		run.Missed = errors.Join(run.Missed, err)
+		if len(list.Events) > 0 {
+			run.Parts = append(run.Parts, RunPart{client, list.Events})
+		}
+	}
+	return run
+}
+
+// CommandLine returns the run's command, which only the folders that it changed have recorded.
+func (run *Run) CommandLine() string {
+	overview, _ := run.Parts[0].Client.Overview(time.Time{}) // a heading can do without
+	if i := slices.IndexFunc(overview.Runs, func(other journal.Run) bool { return other.ID == run.ID }); i >= 0 {
+		return overview.Runs[i].Command
+	}
+	return run.Command
+}
+
+func (part RunPart) matters() bool {
+	return slices.ContainsFunc(part.Events, func(event journal.Event) bool {
+		return !event.Routine() || event.Tally.All.Created+event.Tally.All.Appended+event.Tally.All.Deleted > 0
+	})
+}
+
+// Place is a project, with the part of its log that concerns the user.
+type Place struct {
+	Client *daemon.Client
+	Query  Query
+}
+
+// Around returns the project dir, if it has an archive, and the other folders of its last run.
+func (p Projects) Around(dir string) ([]Place, error) {
+	var places []Place
+	runs, err := p.runsOver(dir)
+	if p[dir] != nil {
+		places = append(places, Place{Client: p[dir]})
+	}
+	if err != nil || !slices.ContainsFunc(runs, func(run journal.Run) bool { return len(run.Folders) > 1 }) {
+		return places, err
+	}
+	run, err := p.LastRun(dir)
+	if errors.Is(err, restore.ErrNothing) {
+		return places, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, part := range run.Parts {
+		if part.Client != p[dir] {
+			places = append(places, Place{part.Client, Query{Run: run.ID, Since: run.Time}})
+		}
+	}
+	return places, nil
+}
+
+// Choose returns the newest of the events that chooser finds in places. One command may have made
+// an event in several, and then all of those are meant. It fails with restore.ErrNothing.
+func Choose(places []Place, chooser Chooser) ([]*Choice, error) {
+	var choices []*Choice
+	for _, place := range places {
+		choice, err := chooser(place.Client, place.Query)
+		if err == nil {
+			choices = append(choices, choice)
+		} else if !errors.Is(err, restore.ErrNothing) {
+			return nil, err
+		}
+	}
+	if len(choices) == 0 {
+		return nil, restore.ErrNothing
+	}
+	if slices.ContainsFunc(choices, func(c *Choice) bool { return !c.lastResort }) {
+		choices = slices.DeleteFunc(choices, func(c *Choice) bool { return c.lastResort })
+	}
+	newest := slices.MaxFunc(choices, func(a, b *Choice) int { return a.Event.End.Compare(b.Event.End) })
+	return slices.DeleteFunc(choices, func(c *Choice) bool {
+		return c.Event.Run != newest.Event.Run || c.Event.Command != newest.Event.Command
+	}), nil
+}

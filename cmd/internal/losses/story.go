@@ -1,0 +1,231 @@
+package losses
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// story is what the log alone says of a stretch of time.
+type story struct {
+	entries  []journal.Entry
+	events   map[uint64]*journal.Event
+	versions []*Version
+	deeds    map[uint64]*deeds // by event
+
+	restored    map[stamp][]uint64 // the recoveries that put each version in place
+	newObjects  map[string]uint64  // the event that added each loose git object
+	lastRefMove uint64             // the last event that moved a branch or HEAD
+}
+
+// deeds is what one event did as a whole.
+type deeds struct {
+	words        []string
+	moves        []*journal.Entry // renames and changes of mode that somebody may want undone
+	changed      map[string]journal.Op
+	changedWork  bool // outside git's folders
+	changedGit   bool
+	wrotePack    bool
+	changedStash bool
+}
+
+// stamp tells the versions of one path apart, as far as the log can.
+type stamp struct {
+	path        string
+	size, mtime int64
+}
+
+func stampOf(path string, m *journal.Meta) stamp { return stamp{path, m.Size, m.Mtime.UnixNano()} }
+
+// narrator follows files through the entries, oldest first.
+type narrator struct {
+	*story
+	tree    *class.Tree
+	births  births
+	waiting map[string][]*Version // for the next version of the file at each path
+	// hidden has the paths in generated folders to which work has been moved.
+	hidden []string
+}
+
+// tell gives each version that entries destroyed the facts that need no disk.
+func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class.Tree) *story {
+	s := &story{entries: entries, events: events, deeds: map[uint64]*deeds{}, restored: map[stamp][]uint64{}, newObjects: map[string]uint64{}}
+	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}}
+	for i := range entries {
+		n.follow(&entries[i])
+	}
+	for place, versions := range n.waiting {
+		for _, v := range versions {
+			v.place = place
+		}
+	}
+	for _, v := range s.versions {
+		if v.facts.git != class.None {
+			n.noteGitsDoing(v)
+		} else if !v.facts.generated {
+			n.noteJournal(v)
+		}
+		s.noteRecovery(v)
+	}
+	s.closeSuperseded()
+	return s
+}
+
+func (n *narrator) follow(e *journal.Entry) {
+	event := n.events[e.Event]
+	if n.deeds[e.Event] == nil {
+		n.deeds[e.Event] = &deeds{changed: map[string]journal.Op{}}
+	}
+	if e.Op == journal.Create && event.Recovery {
+		key := stampOf(e.Path, &e.Meta)
+		n.restored[key] = append(n.restored[key], e.Event)
+	}
+	generated := n.generated(e)
+	if e.Destroys() {
+		n.versions = append(n.versions, &Version{Entry: *e, By: event, place: e.Home(), facts: facts{
+			orphan: e.Has(journal.Orphan), folder: e.IsDir(), generated: generated, noise: e.Has(journal.Housekeeping),
+			fresh: e.Has(journal.Fresh), byRecovery: event.Recovery, deleted: e.Deletes(),
+		}})
+	}
+	if generated {
+		return
+	}
+	place := n.tree.Git(e.Home())
+	n.noteDeed(e, place)
+	switch {
+	case e.Destroys():
+		n.destroyed(n.versions[len(n.versions)-1], place)
+	case e.Op == journal.Rename && !e.Has(journal.Exchange):
+		moveKeys(n.waiting, e, func(there, moved []*Version) []*Version { return append(there, moved...) })
+	}
+	if e.Op == journal.Create || e.Op == journal.Rename {
+		for _, v := range n.waiting[e.Path] {
+			v.remade = v.remade || v.Event == e.Event
+		}
+	}
+	n.births.note(e, event)
+}
+
+// generated reports whether e is about a generated file. Work does not become one by being moved.
+func (n *narrator) generated(e *journal.Entry) bool {
+	if !e.Has(journal.Cache) && n.tree.Generated(e.Path, e.IsDir()) == "" {
+		return false
+	}
+	if e.From != "" && !e.Has(journal.Cache|journal.Fresh) && n.tree.Generated(e.From, e.IsDir()) == "" {
+		if e.Op == journal.Rename {
+			n.hidden = append(n.hidden, e.Path)
+		}
+		return false
+	}
+	return !slices.ContainsFunc(n.hidden, func(moved string) bool { return journal.Under(e.Path, moved) })
+}
+
+func (n *narrator) destroyed(v *Version, place class.Git) {
+	f := &v.facts
+	f.git = place.Part
+	f.noise = f.noise || !f.folder && n.tree.Noise(v.Path) && n.tree.Noise(v.Home())
+	if v.Deletes() && !f.noise {
+		words := n.wordsOf(v.Event)
+		f.named = n.births.named(v.Home(), words)
+		f.swept = f.git == class.None && runsGit(words, "clean") && !names(words, v.Path)
+	}
+	f.agents = n.births.agents(&v.Entry, v.By)
+	// Git and editors give their own files the times of others.
+	f.fromElsewhere = f.git == class.None && (!f.fresh || !f.noise) && n.births.fromElsewhere(&v.Entry)
+	if f.folder {
+		return
+	}
+	for _, earlier := range n.waiting[v.Path] {
+		earlier.next = v
+	}
+	delete(n.waiting, v.Path)
+	v.remade = v.Home() != v.Path && n.deeds[v.Event].changed[v.Home()] == journal.Create
+	n.waiting[v.Home()] = append(n.waiting[v.Home()], v)
+}
+
+func (s *story) wordsOf(event uint64) []string {
+	if s.deeds[event].words == nil {
+		s.deeds[event].words = wordsOf(s.events[event])
+	}
+	return s.deeds[event].words
+}
+
+func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
+	d := n.deeds[e.Event]
+	d.changed[e.Path] = e.Op
+	if place.Part == class.None {
+		d.changedWork = true
+		moves := e.Op == journal.Rename || e.Op == journal.Chmod
+		if moves && !e.Routine() && !n.tree.Noise(e.Path) && !n.births.agents(e, n.events[e.Event]) {
+			d.moves = append(d.moves, e)
+		}
+		return
+	}
+	d.changedGit = true
+	arrives := e.Op == journal.Create || e.Op == journal.Rename
+	switch {
+	case place.Part == class.Object && arrives:
+		d.wrotePack = d.wrotePack || path.Ext(e.Path) == ".pack"
+		id := path.Base(path.Dir(e.Path)) + path.Base(e.Path)
+		if n.newObjects[id] == 0 {
+			n.newObjects[id] = e.Event
+		}
+	case place.Name == "refs/stash":
+		d.changedStash = true
+	case place.Part == class.Ref || place.Part == class.Head:
+		n.lastRefMove = max(n.lastRefMove, e.Event)
+	}
+}
+
+// noteGitsDoing adds the facts about a file in a git folder that depend on all that its event did.
+func (n *narrator) noteGitsDoing(v *Version) {
+	f, d, place := &v.facts, n.deeds[v.Event], n.tree.Git(v.Home())
+	f.repositoryDeleted = d.changed[path.Join(place.Dir, "HEAD")] == journal.Unlink
+	switch {
+	case strings.HasPrefix(v.Home(), path.Join(place.Dir, "worktrees")+"/"):
+		f.noise = true
+	case f.git == class.Object:
+		f.tidied = d.wrotePack || strings.HasPrefix(place.Name, "objects/info/") || strings.Contains(place.Name, "/tmp_") ||
+			runsGit(n.wordsOf(v.Event), "gc", "prune", "repack", "maintenance")
+	case f.git == class.Ref:
+		f.tidied = strings.HasPrefix(place.Name, "refs/") && !usersRef(place.Name) && place.Name != "refs/stash"
+	case place.Name == "" && v.IsRegular(): // a worktree's link, which git worktree repair writes again
+		f.inGit = true
+	}
+}
+
+// noteJournal takes a SQLite journal for noise if its database has taken it in.
+func (n *narrator) noteJournal(v *Version) {
+	database, ok := class.DatabaseOf(v.Home())
+	if !ok {
+		return
+	}
+	op, changed := n.deeds[v.Event].changed[database]
+	switch {
+	case op == journal.Unlink || !n.tree.Has(database):
+	case changed || v.Size == 0 || !v.Deletes() || strings.HasSuffix(v.Path, "-shm"):
+		v.facts.noise = true
+	}
+}
+
+// moveKeys moves what m has for the paths that e renamed. merge settles what is there already.
+func moveKeys[V any](m map[string]V, e *journal.Entry, merge func(there, moved V) V) {
+	sources := []string{e.From}
+	if e.IsDir() {
+		for key := range m {
+			if key != e.From && journal.Under(key, e.From) {
+				sources = append(sources, key)
+			}
+		}
+	}
+	for _, from := range sources {
+		if moved, known := m[from]; known {
+			to := e.Path + from[len(e.From):]
+			delete(m, from)
+			m[to] = merge(m[to], moved)
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package losses
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// Tell puts up to limit of a's losses into words, each with the command that brings it back. That
+// begins with keepfs.
+func (a *Account) Tell(losses []Loss, limit int, keepfs string) string {
+	var out strings.Builder
+	for _, loss := range losses[:min(len(losses), limit)] {
+		fmt.Fprintf(&out, "  %s\n", describe.Heading(loss.Event))
+		for _, line := range slices.Concat(Lines(loss.Open, reason), Lines(loss.Unkept, whyNotKept)) {
+			fmt.Fprintf(&out, "      %s\n", line)
+		}
+		if commands := a.remedy(loss, keepfs); len(commands) > 0 {
+			fmt.Fprintf(&out, "      to get back: %s\n", strings.Join(commands, " && "))
+		}
+	}
+	if more := len(losses) - limit; more > 0 {
+		fmt.Fprintf(&out, "  and %s: %s lost%s\n", text.Count(more, "more command"), keepfs, SinceFlag(losses))
+	}
+	return out.String()
+}
+
+// SinceFlag returns the flag, after a space, without which lost would leave out some of losses.
+func SinceFlag(losses []Loss) string {
+	oldest := slices.MinFunc(losses, func(a, b Loss) int { return a.Event.Time.Compare(b.Event.Time) }).Event.Time
+	if time.Since(oldest) < Recent-time.Hour { // it will not be typed at once
+		return ""
+	}
+	return " --since " + text.Quote(oldest.Local().Format(time.DateTime))
+}
+
+// remedy returns commands for a loss that no later work can make fail.
+func (a *Account) remedy(loss Loss, keepfs string) (commands []string) {
+	r, all := a.reading, loss.Event.Tally.All
+	shared := filter(loss.Open, (*Version).sharesRefs)
+	for _, v := range shared {
+		if v.collected {
+			return []string{keepfs + " " + UndoCommand(r.client, loss.Event)}
+		}
+		commands = append(commands, r.gitCommands(v)...)
+	}
+	if len(shared) == len(loss.Open) {
+		return commands
+	}
+	blocked := func(v *Version) bool {
+		for file := v.Home(); file != "."; file = path.Dir(file) {
+			if r.today.File(file) != nil {
+				return true
+			}
+		}
+		return !v.Deletes() || !v.facts.gone || v.Has(journal.Fresh)
+	}
+	if all.Created+all.Overwritten+len(loss.Unkept) == 0 && !slices.ContainsFunc(loss.Open, blocked) {
+		return append(commands, fmt.Sprintf("%s undelete --event %d", keepfs, loss.Event.ID))
+	}
+	return append(commands, fmt.Sprintf("%s restore --lost --event %d", keepfs, loss.Event.ID))
+}
+
+func reason(v *Version) string { return v.Reason }
+
+func whyNotKept(v *Version) string {
+	switch {
+	case v.Has(journal.Throttled):
+		return "not kept: it was written too often for a version each time"
+	case v.Has(journal.TooLarge):
+		return "not kept: it was too large to copy"
+	case v.Has(journal.Excluded):
+		return "not kept: your settings exclude it"
+	case v.Has(journal.Pruned):
+		return "not kept any more: it has been pruned"
+	}
+	return "not kept any more: it is missing from the archive"
+}
+
+// Lines returns a few lines that name versions, with what say says of them. Where there are many,
+// those in one top-level folder share a line.
+func Lines(versions []*Version, say func(*Version) string) []string {
+	const few = 6
+	type key struct{ name, said string }
+	type group struct {
+		key
+		files map[string]bool
+		first string
+		bytes int64
+	}
+	var groups []*group
+	index := map[key]*group{}
+	for _, v := range versions {
+		k := key{v.Home(), say(v)}
+		if top, _, nested := strings.Cut(k.name, "/"); nested && len(versions) > few {
+			k.name = top + "/"
+		}
+		if index[k] == nil {
+			index[k] = &group{key: k, files: map[string]bool{}, first: v.Home()}
+			groups = append(groups, index[k])
+		}
+		index[k].files[v.Home()] = true
+		index[k].bytes += v.Size
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.files), len(a.files)) })
+	var lines []string
+	for i, g := range groups {
+		if i == few && len(groups) > few+1 {
+			rest := make([]string, 0, len(groups)-i)
+			for _, g := range groups[i:] {
+				rest = append(rest, text.Escape(g.name))
+			}
+			return append(lines, "also "+text.Some(rest, few))
+		}
+		name := text.Escape(g.first)
+		if len(g.files) > 1 {
+			name = fmt.Sprintf("%s (%s, %s)", text.Escape(g.name), text.Count(len(g.files), "file"), text.Size(g.bytes))
+		}
+		lines = append(lines, name+": "+text.Escape(g.said))
+	}
+	return lines
+}
+
+// Rest folds what a destroyed besides its losses into counts: "2 edited files, 14 generated files
+// (dist/)". It is "" if that is only what tools made and removed for themselves.
+func (a *Account) Rest() string {
+	kinds := []struct {
+		noun, after string
+		is          func(*Version) bool
+	}{
+		{"version", " pruned since", func(v *Version) bool { return v.Has(journal.Pruned) }},
+		{"file", " brought back already", func(v *Version) bool { return v.Back && v.Worth == Lost }},
+		{"edited file", "", func(v *Version) bool { return v.Worth == Edited }},
+		{"draft", "", func(v *Version) bool { return v.Worth == Draft }},
+		{"file", " that git or the project still has", func(v *Version) bool { return v.Worth == Spare }},
+		{"generated file", "", func(v *Version) bool { return v.Worth == Generated }},
+		{"lock or swap file", "", func(v *Version) bool { return v.Worth == Noise }},
+	}
+	files, tops := make([]map[string]bool, len(kinds)), make([][]string, len(kinds))
+	for _, v := range a.Versions {
+		f := &v.facts
+		if f.folder || f.byRecovery || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
+			continue
+		}
+		for i, kind := range kinds {
+			if !kind.is(v) {
+				continue
+			}
+			if files[i] == nil {
+				files[i] = map[string]bool{}
+			}
+			files[i][v.Home()] = true
+			if top := strings.SplitAfterN(v.Home(), "/", 2)[0]; len(tops[i]) <= 2 && !slices.Contains(tops[i], top) {
+				tops[i] = append(tops[i], top)
+			}
+			break
+		}
+	}
+	var parts []string
+	for i, kind := range kinds {
+		if len(files[i]) == 0 {
+			continue
+		}
+		where := text.Escape(strings.Join(tops[i][:min(len(tops[i]), 2)], ", "))
+		if len(tops[i]) > 2 {
+			where += ", …"
+		}
+		parts = append(parts, fmt.Sprintf("%s%s (%s)", text.Count(len(files[i]), kind.noun), kind.after, where))
+	}
+	return strings.Join(parts, ", ")
+}

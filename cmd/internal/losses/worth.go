@@ -1,0 +1,124 @@
+package losses
+
+import (
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// Worth says how much a destroyed version would be missed. It never decides whether one is kept.
+type Worth uint8
+
+// The worths, lowest first.
+const (
+	Noise     Worth = iota // a tool's own business
+	Generated              // a tool makes it again
+	Spare                  // it is still to be had
+	Draft                  // the agent made it minutes ago, and then rewrote it or removed it by name
+	Edited                 // the only copy, but the file lives on with most of its content
+	Lost                   // the only copy
+)
+
+func (w Worth) String() string {
+	return [...]string{"noise", "generated", "spare", "draft", "edited", "lost"}[w]
+}
+
+// Verdict is a worth, with its reason in words that follow a path.
+type Verdict struct {
+	Worth  Worth
+	Reason string
+}
+
+// facts are what is known of a destroyed version. Where one is false for want of knowledge, the
+// verdict errs upwards.
+type facts struct {
+	// What it was.
+	orphan    bool
+	folder    bool
+	noise     bool // by its name, or by what the mount saw of the program
+	generated bool
+	git       class.Part
+
+	// Where it came from.
+	fromElsewhere bool // its mtime is older than its creation
+	fresh         bool // the command that destroyed it had just made it
+	agents        bool // the agent made it minutes ago, and nobody else has changed it
+
+	// What happened to it.
+	byRecovery        bool
+	deleted           bool // rather than overwritten
+	named             bool // the command names it, or a folder above it that the agent made
+	swept             bool // the command is git clean
+	gone              bool // nothing took its place
+	emptied           bool
+	recompiled        bool // it and the file after it are compiled programs
+	livesOn           bool
+	thrownBack        bool
+	repositoryDeleted bool
+	tidied            bool // git removed it in the course of its own work
+	dropsCommits      bool // it is a ref to commits that no other leads to
+
+	// Where else its bytes are.
+	inGit bool
+	twin  string
+}
+
+// judge is the policy.
+func judge(f facts) Verdict {
+	own := !f.fromElsewhere
+	switch {
+	case f.orphan:
+		return Verdict{Lost, "found in the archive without its name"}
+	case f.generated:
+		return Verdict{Generated, "a tool makes it again"}
+	case own && f.fresh && f.deleted && !f.swept:
+		return Verdict{Noise, "made and removed by one command"}
+	case f.repositoryDeleted && f.git != class.Lock && !f.byRecovery && !f.draft():
+		return Verdict{Lost, "the repository was deleted"}
+	case own && f.noise:
+		return Verdict{Noise, "a tool's own file"}
+	case f.byRecovery:
+		return Verdict{Spare, "a recovery set it aside, and undoing that brings it back"}
+	case f.git != class.None && f.git != class.Other:
+		return judgeGits(f)
+	case f.recompiled:
+		return Verdict{Generated, "a program that was compiled again"}
+	case f.inGit:
+		return Verdict{Spare, "git has it"}
+	case f.twin != "":
+		return Verdict{Spare, "the same bytes are in " + f.twin}
+	case f.thrownBack:
+		return Verdict{Lost, "thrown back to what git has"}
+	case f.draft():
+		return Verdict{Draft, "a draft that was made minutes before"}
+	case f.folder:
+		return Verdict{Spare, "a folder has no content of its own"}
+	case f.livesOn:
+		return Verdict{Edited, "most of it lives on"}
+	case f.deleted || f.gone:
+		return Verdict{Lost, "deleted"}
+	case f.emptied:
+		return Verdict{Lost, "emptied"}
+	}
+	return Verdict{Lost, "mostly replaced"}
+}
+
+func (f facts) draft() bool {
+	return !f.fromElsewhere && (f.fresh && !f.deleted || f.agents && (f.named || !f.deleted))
+}
+
+// judgeGits judges what git writes for itself, in a repository that still exists.
+func judgeGits(f facts) Verdict {
+	switch {
+	case f.folder || f.tidied || f.repositoryDeleted:
+	case f.dropsCommits && f.git == class.Reflog:
+		return Verdict{Lost, "a stash was dropped"}
+	case f.dropsCommits:
+		return Verdict{Lost, "a branch or tag was deleted, with commits that no other has"}
+	case f.git == class.Ref && f.inGit:
+		return Verdict{Spare, "git still has its commits"}
+	case f.git == class.Ref:
+		return Verdict{Edited, "a ref was moved, and git's reflog has its commits"}
+	case f.git == class.Object, f.git == class.Head && f.gone:
+		return Verdict{Lost, "the repository needs it"}
+	}
+	return Verdict{Noise, "git's housekeeping"}
+}
