@@ -42,10 +42,11 @@ const (
 	Moved                          // no longer kept: it went back to the project for want of room
 	Lost                           // no longer kept: the file is missing from the archive
 	Orphan                         // found in the archive; Path is made up
+	Missed                         // not kept: no checkpoint had copied it
 	endOfFlags
 )
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan"
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed"
 
 // Entry is one recorded change to one path.
 type Entry struct {

@@ -18,6 +18,8 @@ type Event struct {
 	Prompt   uint64    `json:"prompt,omitzero"` // the Mark of the prompt that led to it
 	Recovery bool      `json:"recovery,omitzero"`
 	Pinned   bool      `json:"pinned,omitzero"`
+	// Checkpoint says that its entries were found by comparing: their times are when they were seen.
+	Checkpoint bool `json:"checkpoint,omitzero"`
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.
 	UndoneBy    uint64 `json:"undone_by,omitzero"`
 	UndeletedBy uint64 `json:"undeleted_by,omitzero"`
@@ -34,7 +36,7 @@ type Tally struct {
 	Entries     int
 	All         Counts // everything but transient files
 	Real        Counts // what is not routine
-	Unkept      int    // versions that were too large or excluded
+	Unkept      int    // versions that were too large, excluded or missed
 	Throttled   int    // versions that were skipped, because a file was written too often
 	Gone        int    // versions pruned or lost since
 	// Places are the first few top-level names under which real changes were made.
@@ -86,7 +88,7 @@ func (e *Event) add(entry *Entry) {
 		e.End = entry.Time
 	}
 	t.All.add(entry)
-	if entry.Has(TooLarge|Excluded) && entry.IsRegular() && !entry.Has(Fresh) {
+	if entry.Has(TooLarge|Excluded|Missed) && entry.IsRegular() && !entry.Has(Fresh) {
 		t.Unkept++
 	}
 	if entry.Has(Throttled) && !entry.Has(Cache|Housekeeping) {

@@ -111,7 +111,7 @@ func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
 		return
 	}
 	// An append leaves an mtime of its own time, however coarse the disk's clock.
-	swapped := e.Has(journal.Append) && !n.Mtime.Equal(e.Mtime) && n.Mtime.Before(e.Time.Add(-2*time.Second))
+	swapped := e.Has(journal.Append) && !h.events[e.Event].Checkpoint && !n.Mtime.Equal(e.Mtime) && n.Mtime.Before(e.Time.Add(-2*time.Second))
 	unseen := swapped || h.changedAfter(n, e)
 	for _, link := range t.links(n) {
 		switch {

@@ -83,7 +83,7 @@ func places(all []journal.Place) string {
 func Caveats(event *journal.Event) string {
 	caveats := ""
 	if n := event.Tally.Unkept; n > 0 {
-		caveats += "; " + text.Count(n, "file") + " not kept (too large, or excluded)"
+		caveats += "; " + text.Count(n, "file") + " not kept"
 	}
 	if n := event.Tally.Throttled; n > 0 {
 		caveats += "; " + text.Count(n, "version") + " not kept (written too often)"
@@ -153,6 +153,8 @@ func Path(e *journal.Entry) string {
 		path += " (not kept: excluded)"
 	case e.Has(journal.Throttled):
 		path += " (not kept: written too often)"
+	case e.Has(journal.Missed):
+		path += " (not kept: no checkpoint had copied it)"
 	case e.Has(journal.Pruned):
 		path += " (pruned)"
 	case e.Has(journal.Moved):

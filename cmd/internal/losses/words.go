@@ -79,6 +79,8 @@ func whyNotKept(v *Version) string {
 		return "not kept: it was too large to copy"
 	case v.Has(journal.Excluded):
 		return "not kept: your settings exclude it"
+	case v.Has(journal.Missed):
+		return "not kept: no checkpoint had copied it"
 	case v.Has(journal.Pruned):
 		return "not kept any more: it has been pruned"
 	}
