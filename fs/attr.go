@@ -32,7 +32,7 @@ func (o *overlay) fillAttr(n *node, st *unix.Stat_t, out *fuse.Attr) time.Durati
 	}
 	if n.archived {
 		out.Nlink = 0
-	} else if n == o.root && out.Nlink > 2 {
+	} else if n == o.root && out.Nlink > 2 && o.hidden != (inodeKey{}) {
 		out.Nlink-- // the archive's ".."
 	}
 	switch {

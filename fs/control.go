@@ -3,9 +3,11 @@
 package fs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +31,7 @@ const (
 )
 
 func (o *overlay) controlAttr() fuse.Attr {
-	return fuse.Attr{Ino: o.hidden.inode, Mode: unix.S_IFREG | 0o400, Nlink: 1, Owner: o.owner}
+	return fuse.Attr{Ino: cmp.Or(o.hidden.inode, math.MaxUint32), Mode: unix.S_IFREG | 0o400, Nlink: 1, Owner: o.owner}
 }
 
 func (o *overlay) admits(in *fuse.InHeader) bool { return in.Uid == o.owner.Uid || in.Uid == 0 }
@@ -51,6 +53,7 @@ func (o *overlay) openControl(in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	o.lastID++
 	out.Fh, o.conns[o.lastID] = o.lastID, conn
 	o.mu.Unlock()
+	out.OpenFlags = fuse.FOPEN_NOFLUSH // or closing it could wait, unkillably, for a stopped daemon
 	go o.Control(conn, in.Pid)
 	return fuse.OK
 }

@@ -5,8 +5,6 @@ package fs
 import (
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -18,29 +16,6 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// Options say how to mount.
-type Options struct {
-	// Callers says who makes each change. Required.
-	Callers Callers
-	// Witness is used if Callers is nil.
-	//
-	// Deprecated: set Callers.
-	Witness Callers
-	// Control serves a command that has called Dial from thread tid. Required.
-	Control func(conn io.ReadWriteCloser, tid uint32)
-	// Log gets errors that no caller can be told of. Required.
-	Log *log.Logger
-	// Exclude lists patterns, as for journal.Matches, of files that are really destroyed.
-	Exclude []string
-	// MaxCopy is the size above which a write in place goes ahead unkept, unless the disk has reflinks.
-	MaxCopy int64
-	// AllowOther lets other users in, with their own permissions.
-	AllowOther bool
-}
-
-// Mount is a project mounted over itself.
-type Mount struct{ overlay *overlay }
-
 // overlay answers the kernel's requests.
 type overlay struct {
 	fuse.RawFileSystem // ENOSYS for all that is not implemented here
@@ -49,7 +24,7 @@ type overlay struct {
 	server  *server
 	bare    int // the project's folder beneath the mount
 	root    *node
-	hidden  inodeKey // the archive's
+	hidden  inodeKey // the archive's, or zero if it is outside the project
 	owner   fuse.Owner
 	watcher *watcher // nil if changes beneath the mount cannot be seen
 	events  events
@@ -89,8 +64,13 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 		events: events{archive: archive, callers: options.Callers, open: map[Group]*event{}},
 	}
 	var root, hidden unix.Stat_t
-	if err := errors.Join(unix.Fstat(o.bare, &root), journal.Location{Dir: o.bare, Name: archive.Name()}.Stat(&hidden)); err != nil {
+	if err := unix.Fstat(o.bare, &root); err != nil {
 		return nil, err
+	}
+	if archive.Outside() == "" {
+		if err := unix.Fstatat(o.bare, archive.Name(), &hidden, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return nil, err
+		}
 	}
 	o.hidden = keyOf(&hidden)
 	o.root = &node{id: fuse.FUSE_ROOT_ID, key: keyOf(&root), kind: unix.S_IFDIR, lookups: 1, pinned: -1}
@@ -129,17 +109,6 @@ func (o *overlay) protocolOptions() *fuse.MountOptions {
 
 // Done is closed once the folder has been unmounted everywhere.
 func (m *Mount) Done() <-chan struct{} { return m.overlay.server.done }
-
-// Settle records how long each event has gone on, and forgets those that have ended. Call it
-// every second, and before reading the archive.
-func (m *Mount) Settle() error { return m.EndEvents(func(Group, uint64) bool { return false }) }
-
-// EndEvents is Settle, and also ends the events that ends picks by their group or number: their
-// commands' next changes begin new ones.
-func (m *Mount) EndEvents(ends func(Group, uint64) bool) error { return m.overlay.events.settle(ends) }
-
-// KeepAnew makes commands keep each file again before they next change it, as they must after a prune.
-func (m *Mount) KeepAnew() { m.overlay.generation.Add(1) }
 
 // Stop refuses further changes, so that the archive can be closed even while another mount
 // namespace still has the folder mounted. The process should end soon after.

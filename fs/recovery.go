@@ -12,13 +12,6 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// Recovery is a command that is bringing files back. They are copied beneath the mount, for
-// speed, and the command renames them into place through it, so that file watchers are told.
-type Recovery struct {
-	Event uint64
-	Stage *journal.Stage
-}
-
 const stagedPrefix = ".keepfs-staged-"
 
 // StagedName returns the name by which a recovery, and nobody else, finds its staged tree number

@@ -15,6 +15,10 @@ import (
 // A daemon may be older than the command that calls it. Fields can be added freely; a method whose
 // types change in any other way needs a new name.
 
+// ErrOtherVersion means that the daemon does not know a call. Its words are the release's, by
+// which it is known.
+var ErrOtherVersion = errors.New("the project was mounted by another version of keepfs: unmount it and mount it again")
+
 // method is something that a command can ask of an archive.
 type method[Argument, Result any] struct {
 	name string
@@ -28,17 +32,19 @@ type reply struct {
 	Working bool
 	Done    int
 	Error   string
+	Causes  []string // of the error: see remoteError
 }
 
 type wire struct {
 	out     *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
+	silent  error // a call was given up, and its answer may yet come
 }
 
 func newWire(conn io.ReadWriter) *wire {
 	out := bufio.NewWriterSize(conn, 64<<10)
-	return &wire{out, gob.NewEncoder(out), gob.NewDecoder(bufio.NewReaderSize(conn, 64<<10))}
+	return &wire{out: out, encoder: gob.NewEncoder(out), decoder: gob.NewDecoder(bufio.NewReaderSize(conn, 64<<10))}
 }
 
 func send[Head, Body any](w *wire, head Head, body Body) error {
@@ -54,21 +60,37 @@ func (m method[Argument, Result]) call(c *Client, argument Argument) (result Res
 	if c.local != nil {
 		return m.run(c.local, argument)
 	}
-	err = send(c.wire, m.name, argument)
+	if c.wire.silent != nil {
+		return result, c.wire.silent
+	}
+	progress := c.progress
+	result, err = whileAnswering(c.Dir, func() (Result, error) { return m.exchange(c.wire, argument, progress) })
+	if _, silent := errors.AsType[*SilentError](err); silent {
+		c.wire.silent = err
+	}
+	if _, remote := errors.AsType[*remoteError](err); remote {
+		return result, err
+	}
+	return result, explainDeath(c.Dir, err)
+}
+
+func (m method[Argument, Result]) exchange(w *wire, argument Argument, progress func(int)) (result Result, err error) {
+	err = send(w, m.name, argument)
 	answer := reply{Working: true}
 	for err == nil && answer.Working {
 		answer = reply{}
-		if err = c.wire.decoder.Decode(&answer); answer.Working && c.progress != nil {
-			c.progress(answer.Done)
+		err = w.decoder.Decode(&answer)
+		if answer.Working && progress != nil {
+			progress(answer.Done)
 		}
 	}
 	if err == nil && answer.Error != "" {
-		return result, errors.New(answer.Error)
+		return result, newRemoteError(answer.Error, answer.Causes)
 	}
 	if err == nil {
-		err = c.wire.decoder.Decode(&result)
+		err = w.decoder.Decode(&result)
 	}
-	return result, explainDeath(c.Dir, err)
+	return result, err
 }
 
 // handler is a method of any type.
@@ -86,13 +108,13 @@ func (m method[Argument, Result]) answer(s *session) error {
 	}
 	result, err := m.run(s, argument)
 	if err != nil {
-		return s.wire.fail(err.Error())
+		return s.wire.fail(err)
 	}
 	return send(s.wire, reply{}, result)
 }
 
-func (w *wire) fail(message string) error {
-	return errors.Join(w.encoder.Encode(reply{Error: message}), w.out.Flush())
+func (w *wire) fail(err error) error {
+	return errors.Join(w.encoder.Encode(reply{Error: err.Error(), Causes: causesOf(err)}), w.out.Flush())
 }
 
 // answerNext answers one call.
@@ -106,6 +128,5 @@ func (s *session) answerNext() error {
 			return h.answer(s)
 		}
 	}
-	return errors.Join(s.wire.decoder.DecodeValue(reflect.Value{}),
-		s.wire.fail("the project was mounted by another version of keepfs: unmount it and mount it again"))
+	return errors.Join(s.wire.decoder.DecodeValue(reflect.Value{}), s.wire.fail(ErrOtherVersion))
 }

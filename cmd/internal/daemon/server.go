@@ -1,22 +1,11 @@
-//go:build linux
-
 package daemon
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"log"
-	"os"
-	"os/signal"
-	"runtime"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
@@ -43,178 +32,8 @@ func RetentionOf(settings config.User) journal.Retention {
 	return journal.Retention{MaxAge: settings.Retention.MaxAge.Duration, MaxSize: settings.Retention.MaxSize.Bytes}
 }
 
-// Serve mounts dir, calls ready, and returns once it has been unmounted.
-func Serve(dir string, options Options, logger *log.Logger, ready func()) error {
-	settings, err := config.LoadUser()
-	if err != nil {
-		return err
-	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // whoever was listening may have gone
-	s := &server{
-		callers: newCallers(), settings: settings, log: logger, since: time.Now(),
-		ready: make(chan struct{}), stopping: make(chan struct{}),
-	}
-	if options.Temporary {
-		s.leases.makeTemporary()
-		s.leases.hold(false)
-	}
-	if s.archive, err = openArchive(dir, journal.Options{Create: true}); err != nil {
-		return err
-	}
-	if err := s.start(dir, options); err != nil {
-		return errors.Join(err, s.archive.Close())
-	}
-	ready()
-
-	var background sync.WaitGroup
-	background.Go(func() { s.everySecond(s.keepBooks) })
-	background.Go(func() { s.everySecond(s.maintain) })
-	s.waitForUnmount(signals)
-	close(s.stopping)
-	s.warn(s.mount.Stop())
-	background.Wait()
-	s.sessions.Lock()
-	defer s.sessions.Unlock()
-	return errors.Join(s.archive.Retain(RetentionOf(settings)), s.archive.Close())
-}
-
-func (s *server) start(dir string, options Options) (err error) {
-	if err := s.archive.Mounted(); err != nil {
-		return fmt.Errorf("write to the archive: %w", err)
-	}
-	// Workers wait in the kernel, each on one of Go's processors. With none to spare, Go's monitor
-	// would keep taking them back.
-	const busy, spare = 8, 4
-	runtime.GOMAXPROCS(min(runtime.NumCPU(), busy) + spare)
-	s.mount, err = fs.New(dir, s.archive, fs.Options{
-		Callers: s.callers, Control: s.converse, Log: s.log,
-		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: options.AllowOther,
-	})
-	if err != nil {
-		return err
-	}
-	mount, _ := proc.KeepfsMount(dir)
-	s.device = mount.Device
-	close(s.ready)
-	return nil
-}
-
 func (s *server) warn(err error) {
 	if err != nil {
 		s.log.Print(text.EscapeLines(err.Error()))
 	}
-}
-
-// converse answers one command, and clears up after it however it ends.
-func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
-	defer conn.Close()
-	<-s.ready
-	if !s.sessions.TryRLock() {
-		return
-	}
-	defer s.sessions.RUnlock()
-	select {
-	case <-s.stopping:
-		return
-	default:
-	}
-	over := make(chan struct{})
-	defer close(over)
-	go func() {
-		select {
-		case <-s.stopping:
-			conn.Close()
-		case <-over:
-		}
-	}()
-	session := &session{archive: s.archive, server: s, wire: newWire(conn), caller: s.callers.identify(tid)}
-	for session.answerNext() == nil {
-	}
-	_, finishErr := session.finishRecovery(journal.Recovered{})
-	_, endErr := session.endRun(false)
-	s.warn(errors.Join(finishErr, endErr))
-}
-
-func (s *server) everySecond(work func() error) {
-	last := ""
-	for ticks := time.Tick(time.Second); ; {
-		select {
-		case <-s.stopping:
-			return
-		case <-ticks:
-		}
-		if err := work(); err != nil && err.Error() != last { // a full disk fails every time
-			last = err.Error()
-			s.warn(err)
-		}
-	}
-}
-
-func (s *server) keepBooks() error {
-	s.callers.forget()
-	return errors.Join(s.mount.Settle(), s.archive.Flush())
-}
-
-func (s *server) maintain() error {
-	defer s.heap.trim()
-	return s.archive.Maintain(RetentionOf(s.settings))
-}
-
-func (s *server) ownMount() (proc.Mount, bool) {
-	for _, mount := range proc.Mounts() {
-		if mount.Device == s.device && mount.Root == "/" {
-			return mount, true
-		}
-	}
-	return proc.Mount{}, false
-}
-
-// waitForUnmount returns once the mount has left this process's view. The kernel alone would not
-// say so while a sandbox or container still has a copy of it.
-func (s *server) waitForUnmount(signals <-chan os.Signal) {
-	changes := mountChanges()
-	for ticks := time.Tick(time.Second); ; {
-		signalled := false
-		select {
-		case <-s.mount.Done():
-			return
-		case <-signals:
-			s.leases.makeTemporary()
-			signalled = true
-		case <-changes:
-		case <-ticks:
-		}
-		mount, mounted := s.ownMount()
-		if !mounted {
-			return
-		}
-		if !signalled && !s.leases.unneeded() {
-			continue
-		}
-		// Those in a sandbox of their own would not make the unmount fail.
-		if users := proc.Above(mount); len(users) == 0 && s.leases.leave() {
-			_ = unmount(mount.Dir, false) // if it is busy after all, the next tick tries again
-		} else if signalled {
-			s.log.Printf("%s is in use by %s: it will be unmounted once it is idle", text.Quote(mount.Dir), users)
-		}
-	}
-}
-
-// mountChanges returns a channel that is told when anything is mounted or unmounted.
-func mountChanges() <-chan struct{} {
-	changes := make(chan struct{}, 1)
-	fd, err := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	go func() {
-		for {
-			if _, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLPRI}}, -1); err == nil {
-				changes <- struct{}{}
-			}
-		}
-	}()
-	return changes
 }

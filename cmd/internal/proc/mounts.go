@@ -1,11 +1,11 @@
-// Package proc reads what the kernel tells about mounts and processes.
+// Package proc reads what the kernel tells about mounts and processes. Only Linux tells:
+// elsewhere there seem to be none.
 package proc
 
 import (
-	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -23,26 +23,9 @@ type Mount struct {
 // Keepfs reports whether m is a project under keepfs, alive or dead.
 func (m Mount) Keepfs() bool { return m.Type == "fuse.keepfs" }
 
-// Mounts lists this process's mounts, oldest first. Systems without /proc have none.
+// Mounts is ReadMounts for hints and warnings, which can do without an answer.
 func Mounts() []Mount {
-	table, err := os.ReadFile("/proc/self/mountinfo")
-	if err != nil {
-		return nil
-	}
-	var mounts []Mount
-	for line := range strings.Lines(string(table)) {
-		fields := strings.Fields(line)
-		dash := slices.Index(fields, "-")
-		if dash < 6 || dash+1 >= len(fields) {
-			continue
-		}
-		id, _ := strconv.Atoi(fields[0])
-		parent, _ := strconv.Atoi(fields[1])
-		mounts = append(mounts, Mount{
-			ID: id, Parent: parent, Device: fields[2], Root: unescape(fields[3]), Dir: unescape(fields[4]),
-			Type: fields[dash+1], Options: strings.Split(fields[5], ","),
-		})
-	}
+	mounts, _ := ReadMounts()
 	return mounts
 }
 
@@ -59,13 +42,9 @@ func KeepfsMount(path string) (Mount, bool) {
 
 // Within reports whether path is dir or lies under it. Both are clean and absolute.
 func Within(path, dir string) bool {
+	if runtime.GOOS == "windows" {
+		path, dir = strings.ToUpper(path), strings.ToUpper(dir)
+	}
 	separator := string(filepath.Separator)
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
-}
-
-func unescape(field string) string {
-	if !strings.Contains(field, `\`) {
-		return field
-	}
-	return strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace(field)
 }

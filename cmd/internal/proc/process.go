@@ -1,5 +1,3 @@
-//go:build linux
-
 package proc
 
 import (
@@ -19,6 +17,7 @@ type Process struct {
 	Name   string
 	// NoNewPrivileges is set in every sandbox, and cannot be cleared.
 	NoNewPrivileges bool
+	Stopped         bool // by a signal or a debugger
 	killed          bool // the thread has a SIGKILL waiting
 }
 
@@ -37,6 +36,8 @@ func Find(tid int) (Process, bool) {
 		switch key {
 		case "Name":
 			p.Name = value
+		case "State":
+			p.Stopped = strings.HasPrefix(strings.ToUpper(value), "T")
 		case "Tgid":
 			p.PID, _ = strconv.Atoi(first)
 		case "PPid":

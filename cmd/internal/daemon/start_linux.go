@@ -1,5 +1,3 @@
-//go:build linux
-
 package daemon
 
 import (
@@ -21,28 +19,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
-
-// Options say how to mount.
-type Options struct {
-	// Temporary makes a mount that ends once no run needs it and nothing keeps it busy.
-	Temporary bool
-	// Force mounts even while a process beneath holds a lock or a shared mapping.
-	Force      bool
-	AllowOther bool
-	// DryRun only checks.
-	DryRun bool
-}
-
-// Started says what Start found and did.
-type Started struct {
-	Already bool // it was mounted
-	Healed  bool // it had a dead mount
-	// Beneath are the processes that were in the folder before the mount, and are not protected.
-	Beneath proc.Users
-}
-
-// ServeCommand is the hidden command by which Start runs Background.
-const ServeCommand = "serve"
 
 // Start makes sure that dir is mounted, and returns once it serves.
 func Start(dir string, options Options) (Started, error) {
@@ -84,8 +60,10 @@ func clearDead(dir string) error {
 	if err == nil {
 		return client.Close()
 	}
-	if _, dead := errors.AsType[*DeadError](err); !dead {
+	if errors.Is(err, ErrNotMounted) {
 		return nil
+	} else if _, dead := errors.AsType[*DeadError](err); !dead {
+		return err
 	}
 	if err := unmount(dir, true); err != nil {
 		return fmt.Errorf("clear away the dead mount on %s: %w", text.Quote(dir), err)

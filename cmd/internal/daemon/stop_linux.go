@@ -1,5 +1,3 @@
-//go:build linux
-
 package daemon
 
 import (
@@ -15,19 +13,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// BusyError means that a mount is in use.
-type BusyError struct {
-	Dir   string
-	Users proc.Users // as far as they can be seen
-}
-
-func (e *BusyError) Error() string {
-	if len(e.Users) == 0 {
-		return text.Quote(e.Dir) + " is in use by another user's process, or has a disk mounted inside it"
-	}
-	return fmt.Sprintf("%s is in use by %s", text.Quote(e.Dir), e.Users)
-}
-
 // Stop unmounts dir, alive or dead, and waits until its archive is at rest. It fails with
 // ErrNotMounted or a BusyError. With dryRun it only checks.
 func Stop(dir string, dryRun bool) error { return stop(dir, true, dryRun) }
@@ -41,7 +26,10 @@ func Release(dir string) error {
 }
 
 func stop(dir string, insist, dryRun bool) error {
-	mount, _ := mountOf(dir)
+	mount, err := findMount(dir)
+	if err != nil {
+		return err
+	}
 	client, err := dial(dir)
 	if _, dead := errors.AsType[*DeadError](err); dead && insist {
 		if dryRun {
@@ -70,10 +58,20 @@ func stop(dir string, insist, dryRun bool) error {
 	if err := unmountIdle(mount, info); err != nil {
 		return err
 	}
-	// Whatever comes next finds the archive closed. A large one takes a while to index.
-	for daemon >= 0 {
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(daemon), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+	return awaitExit(dir, info.PID, daemon)
+}
+
+// awaitExit waits for the daemon behind pidfd, so that whatever comes next finds the archive
+// closed. A large one takes a while to index.
+func awaitExit(dir string, pid, pidfd int) error {
+	for pidfd >= 0 {
+		ended, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, int(silentAfter.Milliseconds()))
+		if ended > 0 || err != nil && !errors.Is(err, unix.EINTR) {
 			return err
+		}
+		if daemon, _ := proc.Find(pid); daemon.Stopped {
+			return fmt.Errorf("%s is unmounted, but its daemon (pid %d) has been stopped with the archive open.\n"+
+				"To go on: kill -CONT %[2]d", text.Quote(dir), pid)
 		}
 	}
 	return nil
@@ -92,7 +90,8 @@ func unmountIdle(mount proc.Mount, daemon Info) error {
 	// A process that has just ended, or a file that has just been closed, takes a moment to let go.
 	for wait := 5 * time.Millisecond; ; wait *= 2 {
 		err := unmount(mount.Dir, false)
-		if now, mounted := mountOf(mount.Dir); err == nil || !mounted || now.ID != mount.ID {
+		now, findErr := findMount(mount.Dir)
+		if err == nil || errors.Is(findErr, ErrNotMounted) || findErr == nil && now.ID != mount.ID {
 			return nil
 		} else if !errors.Is(err, unix.EBUSY) {
 			return fmt.Errorf("unmount %s: %w", text.Quote(mount.Dir), err)

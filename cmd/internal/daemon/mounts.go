@@ -1,0 +1,28 @@
+package daemon
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+)
+
+// findMount returns the keepfs mount on dir. It fails with ErrNotMounted only if there is none.
+func findMount(dir string) (proc.Mount, error) {
+	mounts, err := proc.ReadMounts()
+	if err != nil {
+		return proc.Mount{}, fmt.Errorf("list the mounts: %w", err)
+	}
+	for _, mount := range slices.Backward(mounts) {
+		if mount.Keepfs() && mount.Root == "/" && mount.Dir == dir {
+			return mount, nil
+		}
+	}
+	return proc.Mount{}, ErrNotMounted
+}
+
+// mountOf is findMount for callers that may take an error for no mount.
+func mountOf(dir string) (proc.Mount, bool) {
+	mount, err := findMount(dir)
+	return mount, err == nil
+}
