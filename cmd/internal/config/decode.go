@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 // decodeFile reads the TOML file at path into settings. A missing file changes nothing.
@@ -24,19 +28,38 @@ func decodeFile[T any](path string, settings *T) error {
 	if err != nil {
 		return err
 	}
-	err = toml.NewDecoder(bytes.NewReader(UTF8(content))).DisallowUnknownFields().Decode(settings)
+	content = UTF8(content)
+	err = toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(settings)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s, line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		return fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(syntax.Error(), "toml: "))
+		return fmt.Errorf("%s, %s", path, explain(syntax, string(content)))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// explain returns the line of an error and its cause. The library names a character by its first
+// byte, so that a curly quote becomes "â", and a value's type by our Go field.
+func explain(err *toml.DecodeError, content string) string {
+	number, column := err.Position()
+	lines := strings.Split(content, "\n")
+	line := lines[min(max(number, 1), len(lines))-1]
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	cause = regexp.MustCompile(`cannot decode TOML (.+?) into .*`).ReplaceAllString(cause, "this setting takes no $1")
+	switch found, size := utf8.DecodeRuneInString(line[min(max(column-1, 0), len(line)):]); {
+	case found == utf8.RuneError && size == 1, strings.Contains(content, "\x00"):
+		cause = "the file is not in UTF-8: save it so"
+	case strings.ContainsRune("“”„‘’", found):
+		cause = fmt.Sprintf(`%c is a curly quote: write " or '`, found)
+	case size > 1 && !strings.Contains(cause, string(found)):
+		cause = fmt.Sprintf("%#U cannot stand here", found)
+	}
+	return fmt.Sprintf("line %d: %s, in `%s`", number, cause, text.Shorten(strings.TrimSpace(line), 80))
 }
 
 // UTF8 undoes the encodings with a byte order mark that Windows editors save text in.

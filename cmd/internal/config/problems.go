@@ -13,7 +13,7 @@ func Problems(project string) []error {
 		return problems
 	}
 	if _, err := LoadProject(project); err != nil {
-		problems = append(problems, fmt.Errorf("%w. Its rules are off until it is mended", err))
+		problems = append(problems, err)
 	}
 	return problems
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -28,7 +29,7 @@ type Project struct {
 type Rule struct {
 	// Command is how a simple command starts; * stands for any text.
 	Command string `toml:"command"`
-	// Path is a pattern as in .gitignore, relative to the file's folder.
+	// Path is a pattern as in .gitignore, relative to the file's folder, or an absolute path in that folder.
 	Path string `toml:"path"`
 	// Action is "deny" (default) or "ask".
 	Action string `toml:"action"`
@@ -36,8 +37,8 @@ type Rule struct {
 	Reason string `toml:"reason"`
 }
 
-// LoadProject reads the settings in dir. A missing file gives none, and so does a broken one,
-// with an error that names its line.
+// LoadProject reads the settings in dir. It returns the rules that can be used, and for any others
+// an error that names the line and says what is off. A missing file gives no rules.
 func LoadProject(dir string) (Project, error) {
 	path := filepath.Join(dir, ProjectFile)
 	info, err := os.Stat(path)
@@ -46,39 +47,78 @@ func LoadProject(dir string) (Project, error) {
 	}
 	// A cloned repository could make it a link to a device, and so hang the guard.
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxProjectFile) {
-		return Project{}, fmt.Errorf("%s is not a plain file of at most 1 MiB", path)
+		return Project{}, fmt.Errorf("%s is not a plain file of at most 1 MiB. Its rules are off", path)
 	}
-	var project Project
-	if err := decodeFile(path, &project); err != nil {
-		return Project{}, err
+	var written, project Project
+	if err := decodeFile(path, &written); err != nil {
+		return Project{}, fmt.Errorf("%w. Its rules are off until it is mended", err)
 	}
-	for i := range project.Guard.Rules {
-		if key, problem := project.Guard.Rules[i].normalise(); problem != "" {
-			return Project{}, fmt.Errorf("%s, line %d: %s", path, ruleLine(path, i, key), problem)
+	var broken error
+	for i, rule := range written.Guard.Rules {
+		switch key, problem := rule.normalise(dir); {
+		case problem == "":
+			project.Guard.Rules = append(project.Guard.Rules, rule)
+		case broken == nil:
+			broken = fmt.Errorf("%s, line %d: %s. That rule is off until it is mended", path, ruleLine(path, i, key), problem)
 		}
 	}
-	return project, nil
+	return project, broken
 }
 
-// normalise gives r one spelling, or says which key is wrong and how.
-func (r *Rule) normalise() (key, problem string) {
+// normalise gives a rule of the project at dir one spelling, or says which key is wrong and how.
+func (r *Rule) normalise(dir string) (key, problem string) {
 	r.Command = strings.Join(strings.Fields(r.Command), " ")
-	r.Path = strings.ReplaceAll(strings.TrimSpace(r.Path), `\`, "/")
 	r.Action = strings.ToLower(strings.TrimSpace(r.Action))
-	if r.Path == "." || r.Path == "./" || r.Path == "/" {
-		r.Path = "**"
-	}
+	written := strings.TrimSpace(r.Path)
+	pattern, inside := projectPattern(strings.ReplaceAll(written, `\`, "/"), dir)
+	r.Path = pattern
 	switch {
-	case (r.Command == "") == (r.Path == ""):
+	case (r.Command == "") == (written == ""):
 		return "", "a rule needs either a command or a path"
-	case !doublestar.ValidatePattern(r.Path):
-		return "path", fmt.Sprintf("the path %q is not a valid pattern", r.Path)
-	case strings.HasPrefix(r.Path, "~/"), slices.Contains(strings.Split(r.Path, "/"), ".."):
-		return "path", fmt.Sprintf("the path %q is outside the project", r.Path)
+	case !inside:
+		return "path", fmt.Sprintf("the path %q is outside the project: write it from the project's folder, like \"./data\"", written)
+	case written != "" && !validPattern(pattern):
+		return "path", fmt.Sprintf("the path %q is not a valid pattern", written)
 	case r.Action != "" && r.Action != "deny" && r.Action != "ask":
 		return "action", fmt.Sprintf(`the action is %q: write "deny" or "ask"`, r.Action)
 	}
 	return "", ""
+}
+
+// projectPattern returns a rule's path as a pattern for the project at dir, if it lies in there.
+func projectPattern(path, dir string) (pattern string, inside bool) {
+	rest, inHome := strings.CutPrefix(path, "~/")
+	if inHome {
+		path = filepath.ToSlash(Home("", "")) + "/" + rest
+	}
+	names := strings.Split(path, "/")
+	if filepath.IsAbs(path) {
+		project, _ := os.Stat(dir) // nil is the same file as none
+		for i := len(names); i > 1; i-- {
+			if above, err := os.Stat(strings.Join(names[:i], "/")); err == nil && os.SameFile(above, project) {
+				return projectPattern("./"+strings.Join(names[i:], "/"), dir)
+			}
+		}
+	}
+	if path == "." || path == "./" || path == "/" {
+		return "**", true
+	}
+	// As in .gitignore, "/data/x" starts at the project, unless it can only be a place on some disk.
+	elsewhere := len(names) > 2 && names[0] == "" && !exists(filepath.Join(dir, names[1])) &&
+		(names[1] == "home" || names[1] == "Users" || names[2] != "" && exists("/"+names[1]+"/"+names[2]))
+	return path, !inHome && !elsewhere && !strings.HasSuffix(names[0], ":") && !slices.Contains(names, "..")
+}
+
+// validPattern bounds the groups in braces too, each of which multiplies the work of matching, and
+// refuses the control characters that "data\new" turns into.
+func validPattern(pattern string) bool {
+	return strings.Trim(pattern, "/ ") != "" && doublestar.ValidatePattern(pattern) && strings.Count(pattern, "{") <= 4 &&
+		!strings.ContainsFunc(pattern, unicode.IsControl)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // ruleLine returns the line of a key of the file's nth rule, or failing that of the rule's header.

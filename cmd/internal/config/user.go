@@ -8,14 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 // User holds the settings that may loosen protection, and so come only from the user's own file.
 type User struct {
-	// Exclude lists globs of files that are really deleted and overwritten. Default: none.
+	// Exclude lists patterns, as in .gitignore, of files that are really deleted and overwritten. Default: none.
 	Exclude []string `toml:"exclude"`
 	// MaxCopy is the largest file copied before a write in place. Writes to larger ones go
 	// unkept where the disk has no reflinks. Default: 1 GiB.
@@ -47,26 +45,33 @@ type User struct {
 }
 
 // Size is a byte count written like "2GiB".
-type Size struct{ Bytes int64 }
+type Size struct {
+	Bytes int64
+	// problem waits for LoadUser, which knows the setting's name. The decoder would not give it.
+	problem error
+}
 
 // UnmarshalText reads the size.
-func (s *Size) UnmarshalText(value []byte) (err error) {
-	s.Bytes, err = text.ParseSize(string(value))
-	return err
+func (s *Size) UnmarshalText(value []byte) error {
+	s.Bytes, s.problem = text.ParseSize(string(value))
+	return nil
 }
 
 // Duration is a length of time written like "30d".
-type Duration struct{ time.Duration }
+type Duration struct {
+	time.Duration
+	problem error // as in Size
+}
 
 // UnmarshalText reads the duration.
-func (d *Duration) UnmarshalText(value []byte) (err error) {
-	d.Duration, err = text.ParseLongDuration(string(value))
-	return err
+func (d *Duration) UnmarshalText(value []byte) error {
+	d.Duration, d.problem = text.ParseLongDuration(string(value))
+	return nil
 }
 
 // LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
 func LoadUser() (User, error) {
-	defaults := User{MaxCopy: Size{1 << 30}, Archive: "project"}
+	defaults := User{MaxCopy: Size{Bytes: 1 << 30}, Archive: "project"}
 	defaults.Checkpoint.MaxSize.Bytes = 20 << 30
 	defaults.Checkpoint.MaxIdle.Duration = 30 * 24 * time.Hour
 	defaults.History.Prompts = true
@@ -78,11 +83,24 @@ func LoadUser() (User, error) {
 	if err := decodeFile(UserFile(), &user); err != nil {
 		return defaults, err
 	}
+	for _, setting := range []struct {
+		name    string
+		problem error
+	}{
+		{"max_copy_size", user.MaxCopy.problem},
+		{"checkpoint.max_size", user.Checkpoint.MaxSize.problem}, {"checkpoint.max_idle", user.Checkpoint.MaxIdle.problem},
+		{"retention.max_size", user.Retention.MaxSize.problem}, {"retention.max_age", user.Retention.MaxAge.problem},
+	} {
+		if setting.problem != nil {
+			return defaults, fmt.Errorf("%s: %s: %w", UserFile(), setting.name, setting.problem)
+		}
+	}
+	user.Archive, user.Guard.Bypass = strings.ToLower(strings.TrimSpace(user.Archive)), strings.ToLower(strings.TrimSpace(user.Guard.Bypass))
 	for _, pattern := range user.Exclude {
 		if strings.HasPrefix(pattern, "!") { // taken for a name, it would spare nothing
 			return defaults, fmt.Errorf("%s: exclude cannot take exceptions such as %q: list only what may be lost", UserFile(), pattern)
 		}
-		if strings.Trim(pattern, "/") == "" || !doublestar.ValidatePattern(pattern) {
+		if !validPattern(pattern) {
 			return defaults, fmt.Errorf("%s: exclude has the bad pattern %q", UserFile(), pattern)
 		}
 	}

@@ -34,6 +34,9 @@ func TestBrokenUserSettingsLoosenNothing(t *testing.T) {
 		"exclude = ['a']\n[retention]\nmax_age = 'soon'": "30d",
 		"[retention]\nmax_age = 30":                      "30d",
 		"[retention]\nmax_age = '6m'":                    "months",
+		"max_copy_size = 500":                            "max_copy_size",
+		"[retention]\nmax_size = '10'":                   "10GB",
+		"[retention]\nmax_size = 1.5":                    "1.5GB",
 		"[guard]\nbypass = 'never'":                      `"ask"`,
 	} {
 		user, err := loadUserFrom(t, content)

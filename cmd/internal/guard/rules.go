@@ -40,7 +40,7 @@ func (j *judge) rulesIn(dir string) []config.Rule {
 	if !loaded && filepath.IsAbs(dir) {
 		project, err := config.LoadProject(dir)
 		if err != nil {
-			j.warnings = append(j.warnings, text.Escape(err.Error())+". Its rules are off until it is mended; the built-in ones are on.")
+			j.warnings = append(j.warnings, text.Escape(err.Error())+".")
 		}
 		rules = project.Guard.Rules
 		j.rules[dir] = rules
