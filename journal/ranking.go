@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,8 +30,13 @@ func (a *Archive) newRanker(tx indexTx, s *survey) *ranker {
 		tx.eachPath(file+"\x00", func([]byte, uint64) { recorded = true })
 		return recorded
 	}
+	read := func(file string) []byte { // git itself would go through the mount
+		const enough = 256 << 10
+		rules, _ := a.ReadAt(Source{Live: file, Size: enough}, 0, enough) // unread, it ignores nothing
+		return rules
+	}
 	return &ranker{
-		survey: s, tree: &class.Tree{Has: has, Ignored: a.gitIgnores},
+		survey: s, tree: &class.Tree{Has: has, Ignored: class.IgnoredBy(read)},
 		arrivals: map[uint64]time.Time{}, objects: map[uint64]uint64{}, lostRefs: map[string]lostRefs{},
 	}
 }
@@ -90,19 +93,4 @@ func (r *ranker) strayed(e *Entry) bool {
 		}
 	}
 	return false
-}
-
-// gitIgnores reports whether the .gitignore files above folder name it. Git itself cannot be
-// asked, since it would go through the mount.
-func (a *Archive) gitIgnores(folder string) bool {
-	const enough = 1 << 20
-	for above := path.Dir(folder); ; above = path.Dir(above) {
-		rules, _ := a.ReadAt(Source{Live: path.Join(above, ".gitignore"), Size: enough}, 0, enough) // unread, it ignores nothing
-		if slices.ContainsFunc(strings.Fields(string(rules)), func(rule string) bool { return Matches(rule, strings.TrimPrefix(folder, above+"/")) }) {
-			return true
-		}
-		if above == "." {
-			return false
-		}
-	}
 }
