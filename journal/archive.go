@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // ErrBusy means that another process has the archive open.
@@ -73,9 +74,10 @@ type Archive struct {
 	nextEntry  uint64
 	nextEvent  uint64
 	lastChange time.Time
-	urgent     bool     // the log has paths of lost files that are not synced
+	urgent     bool     // the log has paths of lost or renamed files that are not synced
 	unsynced   []uint64 // kept files whose bytes may not be on the disk yet
-	blank      bool     // the log is known to have neither an entry nor a mark
+	copies     lineCopies
+	blank      bool // the log is known to have neither an entry nor a mark
 	mounted    bool
 	closed     bool
 }
@@ -86,6 +88,7 @@ func Open(dir string, options Options) (*Archive, error) {
 	a := &Archive{
 		project: dir, outside: options.Outside, inspect: options.Inspect,
 		root: noFolder, parent: noFolder, lockFile: noFolder, dir: noFolder, kept: noFolder, scratch: noFolder,
+		copies: lineCopies{dir: noFolder},
 	}
 	if err := a.open(options.Create); err != nil {
 		a.release()
@@ -96,11 +99,11 @@ func Open(dir string, options Options) (*Archive, error) {
 
 func (a *Archive) open(create bool) (err error) {
 	err = a.openRoot()
-	gone := errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)
+	gone := errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR)
 	if err != nil && (!gone || create || a.outside == "") {
 		return err
 	}
-	if (Location{a.root, ControlName}).Stat(new(unix.Stat_t)) == nil {
+	if !gone && (Location{a.root, ControlName}).exists() {
 		return ErrBusy // mounted since the caller looked
 	}
 	names, err := a.openParent(create)
@@ -122,7 +125,7 @@ func (a *Archive) open(create bool) (err error) {
 		return err
 	}
 	if a.readOnly && create {
-		return unix.EROFS
+		return syscall.EROFS
 	}
 	if err := a.openParts(); err != nil {
 		return err
@@ -131,70 +134,110 @@ func (a *Archive) open(create bool) (err error) {
 	return a.catchUp(mode)
 }
 
-// lock takes the archive for this process, and returns the mode in which it was left.
+// lock takes the archive for this process, and returns the permissions with which it was left.
 func (a *Archive) lock() (uint32, error) {
-	// The archive's own folder cannot bear the lock: it cannot be opened while it is in use.
-	locked := a.root
-	var err error
-	if a.outside != "" {
-		a.lockFile, err = OpenBeneath(a.parent, a.name+"/"+lockName, unix.O_RDONLY)
-		if errors.Is(err, unix.ENOENT) { // the archive was moved here from a project
-			_ = Location{a.parent, a.name}.Chmod(modeInUse)
-			a.lockFile, err = unix.Openat(a.parent, a.name+"/"+lockName, unix.O_RDONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
-		}
-		locked = a.lockFile
-	}
+	at := Location{a.parent, a.name}
+	err := a.takeLock()
+	var info Info
 	if err == nil {
-		err = unix.Flock(locked, unix.LOCK_EX|unix.LOCK_NB)
+		info, err = at.Info()
 	}
-	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.ENOENT) {
+	// Without the archive, its last user has just removed it.
+	if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.ENOENT) {
 		return 0, ErrBusy
 	} else if err != nil {
-		return 0, fmt.Errorf("lock the archive: %w", err)
+		return 0, fmt.Errorf("lock %s: %w", a.name, err)
 	}
-	var st unix.Stat_t
-	at := Location{a.parent, a.name}
-	err = at.Stat(&st)
-	if errors.Is(err, unix.ENOENT) {
-		return 0, ErrBusy // its last user has just removed it
-	}
+	a.owner, a.device = int(info.UID), info.Device
+	a.dir, err = a.openPart(at)
 	if err == nil {
-		a.dir, err = OpenBeneath(a.parent, a.name, unix.O_PATH|unix.O_DIRECTORY)
+		err = Location{Dir: a.dir}.Chmod(modeInUse)
 	}
-	if err != nil {
-		return 0, &os.PathError{Op: "open", Path: a.name, Err: err}
-	}
-	a.owner, a.device = int(st.Uid), uint64(st.Dev)
-	if err := at.Chmod(modeInUse); errors.Is(err, unix.EROFS) {
+	if errors.Is(err, syscall.EROFS) {
 		a.readOnly = true
 	} else if err != nil {
-		return 0, &os.PathError{Op: "chmod", Path: a.name, Err: err}
+		return 0, &os.PathError{Op: "open", Path: a.name, Err: err}
 	}
-	return st.Mode & 0o777, nil
+	if a.lockFile != noFolder {
+		a.giveToOwner(a.lockFile)
+	}
+	return info.Mode & 0o777, nil
+}
+
+// takeLock locks the project's folder if the archive is in it, else a file in the archive. The
+// archive's own folder cannot bear the lock: it cannot be opened while it is in use.
+func (a *Archive) takeLock() (err error) {
+	if a.outside == "" && sys.LocksFolders {
+		return sys.Lock(a.root)
+	}
+	path := a.name + "/" + lockName
+	a.lockFile, err = OpenBeneath(a.parent, path, os.O_RDONLY)
+	if errors.Is(err, syscall.ENOENT) { // an earlier release made the archive
+		a.lockFile, err = makeLockFile(Location{a.parent, a.name})
+	}
+	if err != nil {
+		return err
+	}
+	if err := sys.Lock(a.lockFile); err != nil {
+		return err
+	}
+	// Its last user may have removed the archive, and another made it anew.
+	again, err := OpenBeneath(a.parent, path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer sys.Close(again)
+	locked, lockedErr := sys.Stat(a.lockFile, "")
+	present, err := sys.Stat(again, "")
+	if locked.Inode != present.Inode {
+		return syscall.EWOULDBLOCK
+	}
+	return errors.Join(lockedErr, err)
+}
+
+func makeLockFile(archive Location) (int, error) {
+	if err := archive.Chmod(0o700); err != nil {
+		return noFolder, err
+	}
+	dir, err := openFolder(archive)
+	if err != nil {
+		return noFolder, err
+	}
+	defer sys.Close(dir)
+	return sys.Open(dir, lockName, os.O_RDONLY|os.O_CREATE)
+}
+
+// openPart opens one of the archive's folders: for listing, unless a read-only disk prevents that.
+func (a *Archive) openPart(at Location) (int, error) {
+	fd, err := openFolder(at)
+	if errors.Is(err, syscall.EACCES) {
+		return OpenBeneath(at.Dir, at.Name, sys.ForLookup)
+	}
+	return fd, err
 }
 
 func (a *Archive) openParts() (err error) {
-	a.log, err = a.openFile(logName, unix.O_RDWR|unix.O_CREAT)
+	a.log, err = a.openFile(logName, os.O_RDWR|os.O_CREATE)
 	// A sandbox may allow chmod and still forbid writing.
-	if errors.Is(err, unix.EROFS) || errors.Is(err, unix.EACCES) {
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EACCES) {
 		a.readOnly = true
-		a.log, err = a.openFile(logName, unix.O_RDONLY)
+		a.log, err = a.openFile(logName, os.O_RDONLY)
 	}
 	if err != nil {
 		return err
 	}
 	for name, fd := range map[string]*int{keptName: &a.kept, scratchName: &a.scratch} {
 		if a.readOnly {
-			*fd, _ = OpenBeneath(a.dir, name, unix.O_PATH|unix.O_DIRECTORY) // without it, each read fails
+			*fd, _ = a.openPart(Location{a.dir, name}) // without it, each read fails
 			continue
 		}
-		err := a.withReserve(func() error { return unix.Mkdirat(a.dir, name, 0o700) })
-		if err == nil || errors.Is(err, unix.EEXIST) {
+		err := a.withReserve(Location{a.dir, name}.mkdir)
+		if err == nil || errors.Is(err, syscall.EEXIST) {
 			*fd, err = openFolder(Location{a.dir, name})
 		}
 		if err == nil {
 			a.giveToOwner(*fd)
-			err = unix.Fchmod(*fd, modeInUse)
+			err = Location{Dir: *fd}.Chmod(modeInUse)
 		}
 		if err != nil {
 			return &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
@@ -229,7 +272,7 @@ func (a *Archive) Reserves(name string) bool {
 // Mounted records that every change is seen from now until Close.
 func (a *Archive) Mounted() error {
 	// A stuck daemon is known by this lock, which an archive in the project has already.
-	_ = unix.Flock(a.root, unix.LOCK_EX|unix.LOCK_NB)
+	_ = sys.Lock(a.root)
 	a.fillReserve(reserveInUse)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -256,6 +299,7 @@ func (a *Archive) Close() error {
 	if !a.lastChange.IsZero() {
 		err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
 	}
+	err = errors.Join(err, a.retireCopies())
 	a.fillReserve(reserveAtRest)
 	_, indexErr := a.summary()
 	a.mu.Lock()
@@ -271,7 +315,7 @@ func (a *Archive) unused() bool { return a.entryCount() == 1 }
 
 // empty reports whether the archive holds no entry, no mark and no file.
 func (a *Archive) empty() bool {
-	if !errors.Is(Location{a.dir, currentName}.Stat(new(unix.Stat_t)), unix.ENOENT) {
+	if _, err := (Location{a.dir, currentName}).stat(); !errors.Is(err, syscall.ENOENT) {
 		return false
 	}
 	if !a.blank {
@@ -287,33 +331,56 @@ func (a *Archive) empty() bool {
 
 // remove deletes the archive's folder, under another name so that a crash leaves no half of one.
 func (a *Archive) remove() error {
-	doomed := Location{a.parent, ".keepfs-removed-" + rand.Text()}
-	if err := (Location{a.parent, a.name}).RenameNew(doomed); noRoom(err) {
-		doomed.Name = a.name
-	} else if err != nil {
-		return err
+	a.closeParts()
+	if !sys.OpenFilesMove {
+		closeFolder(&a.lockFile) // whoever opens it next keeps the folder from moving
 	}
-	return doomed.removeTree()
+	at, doomed := Location{a.parent, a.name}, Location{a.parent, ".keepfs-removed-" + rand.Text()}
+	err := at.RenameNew(doomed)
+	switch {
+	case err == nil:
+		return doomed.removeTree()
+	case !sys.OpenFilesMove:
+		return nil
+	case noRoom(err):
+		return at.removeTree()
+	}
+	return err
 }
 
-func (a *Archive) release() {
+func (a *Archive) closeParts() {
 	a.closeIndex()
 	if a.log != nil {
 		a.log.Close()
 	}
-	for _, fd := range []int{a.kept, a.scratch, a.dir} {
-		if fd >= 0 {
-			_ = Location{Dir: fd}.Chmod(modeAtRest) // failing only makes the next Open look for a crash
-			unix.Close(fd)
-		}
-	}
-	for _, fd := range []int{a.lockFile, a.parent, a.root} {
-		if fd >= 0 {
-			unix.Close(fd)
+	closeFolder(&a.copies.dir)
+	for _, fd := range []*int{&a.kept, &a.scratch, &a.dir} {
+		if *fd != noFolder {
+			_ = Location{Dir: *fd}.Chmod(modeAtRest) // failing only makes the next Open look for a crash
+			closeFolder(fd)
 		}
 	}
 }
 
+func (a *Archive) release() {
+	a.closeParts()
+	for _, fd := range []*int{&a.lockFile, &a.parent, &a.root} {
+		closeFolder(fd)
+	}
+}
+
+// attempt runs a durable step, which a test can fail before it is taken, and after.
+func (a *Archive) attempt(label string, take func() error) error {
+	if a.fault == nil {
+		return take()
+	}
+	if err := a.fault(label); err != nil {
+		return err
+	}
+	return errors.Join(take(), a.fault(label+", taken"))
+}
+
+// step marks a point between durable steps, at which a test can fail.
 func (a *Archive) step(label string) error {
 	if a.fault == nil {
 		return nil

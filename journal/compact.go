@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // rewrite says what a new log leaves out.
@@ -27,7 +27,7 @@ func (a *Archive) compact(plan rewrite) error {
 	a.indexMu.Lock()
 	defer a.indexMu.Unlock()
 	slices.Sort(plan.drop)
-	file, err := a.openFile(draftName, unix.O_RDWR|unix.O_CREAT|unix.O_TRUNC)
+	file, err := a.openFile(draftName, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (a *Archive) compact(plan rewrite) error {
 		})
 	})
 	if err == nil {
-		err = errors.Join(a.step("compact: written"), file.Sync())
+		err = a.attempt("compact: sync", file.Sync)
 	}
 	if err == nil {
 		err = a.switchLog(file, folded, draftName)
@@ -57,11 +57,6 @@ func (a *Archive) compact(plan rewrite) error {
 
 // switchLog gives file what has been appended after offset folded, and makes it the log.
 func (a *Archive) switchLog(file *os.File, folded int64, name string) error {
-	dir, err := openFolder(Location{Dir: a.dir})
-	if err != nil {
-		return err
-	}
-	defer unix.Close(dir)
 	a.syncMu.Lock()
 	defer a.syncMu.Unlock()
 	a.mu.Lock()
@@ -70,15 +65,23 @@ func (a *Archive) switchLog(file *os.File, folded int64, name string) error {
 		return err
 	}
 	size, err := file.Seek(0, io.SeekCurrent)
-	if err = errors.Join(err, file.Sync()); err != nil {
+	// The copies of lines belong to the old log, which must do without them if the switch fails.
+	if err := errors.Join(err, file.Sync(), a.syncInsteadOfCopies()); err != nil {
 		return err
 	}
-	if err := unix.Renameat(a.dir, name, a.dir, logName); err != nil {
+	if !sys.OpenFilesMove {
+		a.log.Close()
+	}
+	if err := (Location{a.dir, name}).replace(Location{a.dir, logName}); err != nil {
+		if again, openErr := a.openFile(logName, os.O_RDWR); openErr == nil {
+			a.log.Close()
+			a.log = again
+		}
 		return err
 	}
 	a.log.Close()
 	a.log, a.logSize = file, size
-	_ = unix.Fsync(dir) // the switch cannot be taken back; at worst a power cut shows the old log
+	_ = sys.SyncFolder(a.dir) // the switch cannot be taken back; at worst a power cut shows the old log
 	return nil
 }
 

@@ -2,12 +2,13 @@ package journal
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // OrphanFolder is the made-up folder of kept files whose path is unknown.
@@ -20,11 +21,14 @@ func (a *Archive) catchUp(mode uint32) error {
 		return err
 	}
 	a.logSize = info.Size()
+	if err := a.replayCopies(); err != nil {
+		return fmt.Errorf("complete the log: %w", err)
+	}
 	if _, first, _ := newLogReader(a.log, 0, a.logSize).next(); a.brandNew(first) {
 		a.nextEntry, a.nextEvent, a.blank = 1, 1, true
 		return nil
 	}
-	folded := a.adoptIndex(mode != modeInUse)
+	folded := a.adoptIndex(mode != sys.FolderPerm(modeInUse))
 	if folded > a.logSize && !a.readOnly {
 		a.findings = append(a.findings, "the log was cut short, and has been written again from the index")
 		a.logSize = folded
@@ -41,7 +45,7 @@ func (a *Archive) catchUp(mode uint32) error {
 		return err
 	}
 	a.nextEntry, a.nextEvent = max(sum.NextEntry, 1), max(sum.NextEvent, 1)
-	if a.readOnly || mode == modeAtRest && len(a.findings) == 0 {
+	if a.readOnly || mode == sys.FolderPerm(modeAtRest) && len(a.findings) == 0 {
 		return nil
 	}
 	if sum.Mounted {
@@ -110,11 +114,11 @@ func (a *Archive) wasMade(e *Entry) bool {
 	case Create, Chmod:
 		return true
 	case Write, Truncate:
-		var kept unix.Stat_t
-		if !e.Has(Kept) || a.keptAt(e.ID).Stat(&kept) != nil {
+		kept, err := a.keptAt(e.ID).stat()
+		if !e.Has(Kept) || err != nil {
 			return !e.Has(Kept)
 		}
-		if kept.Ino != e.Inode { // a copy; else Shorten's link
+		if kept.Inode != e.Inode || a.apart { // a copy; else Shorten's link
 			return true
 		}
 	case Rename:
@@ -130,9 +134,8 @@ func (a *Archive) statLive(path string) (Meta, error) {
 		return Meta{}, err
 	}
 	defer at.Close()
-	var st unix.Stat_t
-	err = at.Stat(&st)
-	return MetaOf(&st), err
+	info, err := at.Info()
+	return info.Meta, err
 }
 
 // strays lists the files in kept/ that no entry keeps: those that a prune was about to remove,
@@ -185,11 +188,11 @@ func (a *Archive) sweep() error {
 	}
 	for _, name := range orphans {
 		at := Location{a.kept, name}
-		var st unix.Stat_t
-		if at.Stat(&st) != nil || st.Mode&typeMask != typeRegular {
+		info, err := at.Info()
+		if err != nil || !info.IsRegular() {
 			continue
 		}
-		e := Entry{Event: event, Op: Unlink, Flags: Kept | Orphan, Path: OrphanFolder + "/" + name, Meta: MetaOf(&st)}
+		e := Entry{Event: event, Op: Unlink, Flags: Kept | Orphan, Path: OrphanFolder + "/" + name, Meta: info.Meta}
 		if err := a.commit(func() error { return a.takeIn(at, e.ID) }, record{Entry: &e}); err != nil {
 			return err
 		}

@@ -107,6 +107,7 @@ func (p *project) hasLostNothing(op operation) {
 			p.Errorf("%q is not among %q", want, found)
 		}
 	}
+	p.must(p.retireCopies())
 	if left, err := listFolder(p.scratch); err != nil || len(left) > 0 {
 		p.Errorf("scratch holds %q: %v", left, err)
 	}
@@ -178,7 +179,7 @@ func TestEveryDurableStepIsTried(t *testing.T) {
 	sources, _ := filepath.Glob("*.go")
 	for _, name := range sources {
 		source, _ := os.ReadFile(name)
-		for _, match := range regexp.MustCompile(`\.step\("([^"]+)"\)`).FindAllStringSubmatch(string(source), -1) {
+		for _, match := range regexp.MustCompile(`\.(?:step|attempt)\("([^"]+)"\)`).FindAllStringSubmatch(string(source), -1) {
 			if !slices.Contains(tried, match[1]) {
 				t.Errorf("no operation reaches the step %q in %s", match[1], name)
 			}

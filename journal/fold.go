@@ -9,7 +9,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 const (
@@ -29,7 +30,7 @@ func (a *Archive) fold(x *index) error {
 		return err
 	}
 	if !a.readOnly && !x.inMemory {
-		if err := errors.Join(a.step("index: fold"), unix.Fdatasync(int(a.log.Fd()))); err != nil {
+		if err := a.attempt("index: fold", func() error { return sys.SyncData(a.log) }); err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,7 @@ func foldSome(tx indexTx, reader *logReader) (more bool, err error) {
 			}
 		}
 	}
-	f.sum.Offset = reader.offset
+	f.sum.Offset, f.sum.Version = reader.offset, indexVersion
 	return more, f.flush()
 }
 
@@ -154,8 +155,7 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 	f.sum.Newest = latest(f.sum.Newest, e.Time)
 	f.sum.Setback = max(f.sum.Setback, f.sum.Newest.Sub(e.Time))
 	if e.Has(Kept) {
-		f.sum.Versions++
-		f.sum.Stored += e.cost()
+		f.sum.count(e, 1)
 	}
 	if e.Sum != "" {
 		f.sum.Hashed = max(f.sum.Hashed, e.ID)
@@ -165,6 +165,15 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 		f.pathKeys = append(f.pathKeys, pathKey(e.From, e.ID))
 	}
 	return f.tx.bucket(entriesBucket).Put(key(e.ID), line)
+}
+
+// count adds n times the version that e keeps.
+func (sum *summary) count(e *Entry, n int) {
+	sum.Versions += n
+	sum.Stored += int64(n) * e.cost()
+	if e.Has(Orphan) {
+		sum.Orphans += n
+	}
 }
 
 func (e *Entry) cost() int64 { return e.Stored + recordCost }
@@ -216,8 +225,7 @@ func (f *folder) lose(e *Entry, why Flags) error {
 		return nil
 	}
 	if e.Has(Kept) {
-		f.sum.Versions--
-		f.sum.Stored -= e.cost()
+		f.sum.count(e, -1)
 	}
 	e.forget(why)
 	event, err := f.event(e.Event, e.Time)

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // index is an open bbolt file.
@@ -20,12 +21,18 @@ type index struct {
 	used     time.Time
 }
 
+// indexVersion goes up whenever the same log would fold into another index, as when a Tally gains
+// a count. An index of another version is rebuilt, and is no damage.
+const indexVersion = 2
+
 // summary is what the index knows of the log as a whole.
 type summary struct {
 	start
+	Version  int
 	Offset   int64 // the log is folded up to here
 	Entries  int
 	Versions int   // kept files
+	Orphans  int   // among those
 	Stored   int64 // bytes of disk that they take
 	Hashed   uint64
 	Mounted  bool
@@ -86,11 +93,11 @@ func openIndex(file *os.File, readOnly bool) (*index, error) {
 }
 
 func openMemoryIndex() (*index, error) {
-	fd, err := unix.MemfdCreate(indexName, unix.MFD_CLOEXEC)
+	file, err := sys.Nameless(indexName)
 	if err != nil {
 		return nil, err
 	}
-	x, err := openIndex(os.NewFile(uintptr(fd), indexName), false)
+	x, err := openIndex(file, false)
 	if err == nil {
 		x.inMemory = true
 	}
@@ -123,9 +130,9 @@ func (x *index) close() {
 // adoptIndex opens the index on disk, if it is sound, and returns how far it has folded the log.
 // With sealed, it must not have been written since it was last closed.
 func (a *Archive) adoptIndex(sealed bool) int64 {
-	flags := unix.O_RDWR
+	flags := os.O_RDWR
 	if a.readOnly {
-		flags = unix.O_RDONLY
+		flags = os.O_RDONLY
 	}
 	file, err := a.openFile(indexName, flags)
 	if err != nil {
@@ -150,7 +157,7 @@ func (a *Archive) adoptIndex(sealed bool) int64 {
 	}
 	// A crash in a prune leaves the index of the log before.
 	first, _, _ := newLogReader(a.log, 0, a.logEnd()).next()
-	if err != nil || first.Start != nil && first.Start.Log != sum.Log {
+	if err != nil || sum.Version != indexVersion || first.Start != nil && first.Start.Log != sum.Log {
 		x.close()
 		return 0
 	}
@@ -175,9 +182,8 @@ func (a *Archive) closeIndex() {
 	}
 	a.dropIndex()
 	at := Location{a.dir, indexName}
-	var st unix.Stat_t
-	if !x.inMemory && !x.wrecked && at.Stat(&st) == nil && st.Mtim.Nsec != 0 {
-		_ = at.SetMtime(time.Unix(st.Mtim.Sec, 0)) // unsealed, it is only rebuilt
+	if st, err := at.stat(); err == nil && !x.inMemory && !x.wrecked && st.Mtime.Nanosecond() != 0 {
+		_ = at.SetMtime(time.Unix(st.Mtime.Unix(), 0)) // unsealed, it is only rebuilt
 	}
 }
 
@@ -239,7 +245,7 @@ func (a *Archive) rebuildOnDisk() error {
 	if err := errors.Join(Location{a.dir, indexName}.removeTree(), draft.removeTree()); err != nil {
 		return err
 	}
-	file, err := a.openFile(draftName, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
+	file, err := a.openFile(draftName, os.O_RDWR|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
@@ -248,10 +254,13 @@ func (a *Archive) rebuildOnDisk() error {
 		return errors.Join(err, draft.removeTree())
 	}
 	x.db.NoSync, x.db.NoGrowSync = true, true
-	err = errors.Join(a.fold(x), a.step("index: built"), x.db.Sync())
+	err = a.fold(x)
+	if err == nil {
+		err = a.attempt("index: sync", x.db.Sync)
+	}
 	x.db.NoSync, x.db.NoGrowSync = false, false
 	if err == nil {
-		err = unix.Renameat(a.dir, draftName, a.dir, indexName)
+		err = draft.replace(Location{a.dir, indexName})
 	}
 	if err != nil {
 		x.close()

@@ -2,9 +2,10 @@ package journal
 
 import (
 	"errors"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // errNumberTaken means that an orphan has the number meant for a new entry.
@@ -13,7 +14,7 @@ var errNumberTaken = errors.New("entry number taken")
 // takeIn moves the file at from into kept/.
 func (a *Archive) takeIn(from Location, id uint64) error {
 	err := from.RenameNew(a.keptAt(id))
-	if errors.Is(err, unix.EEXIST) {
+	if errors.Is(err, syscall.EEXIST) {
 		return errNumberTaken
 	}
 	return err
@@ -52,7 +53,7 @@ func (a *Archive) PrepareToKeep(e *Entry, at Location, device uint64) (*Outgoing
 	}
 	var err error
 	v.copy, err = a.draftCopy(at, &e.Meta, NoLimit, elsewhere || !e.Has(Cache|Housekeeping))
-	if !elsewhere && (noRoom(err) || errors.Is(err, unix.EACCES)) {
+	if !elsewhere && (noRoom(err) || errors.Is(err, syscall.EACCES)) {
 		e.Flags |= Shared
 		v.copy, err = draft{}, nil
 	}
@@ -75,11 +76,11 @@ func (a *Archive) Delete(v *Outgoing) error {
 	return a.Record(func() error {
 		switch {
 		case e.IsDir():
-			return unix.Unlinkat(v.at.Dir, v.at.Name, unix.AT_REMOVEDIR)
+			return sys.Rmdir(v.at.Dir, v.at.Name)
 		case v.InArchive():
 			return a.takeIn(v.at, e.ID)
 		}
-		return a.displace(v, func() error { return unix.Unlinkat(v.at.Dir, v.at.Name, 0) })
+		return a.displace(v, v.at.Remove)
 	}, e)
 }
 
@@ -103,21 +104,19 @@ func (a *Archive) displace(v *Outgoing, change func() error) error {
 		return change()
 	}
 	kept, origin := a.keptAt(v.Entry.ID), v.copy.Location
-	var err error
-	if v.InArchive() {
-		// A link leaves no instant at which the name is missing. Other users' files cannot have one.
-		if err = unix.Linkat(v.at.Dir, v.at.Name, kept.Dir, kept.Name, 0); err != nil {
-			origin = v.at
-		}
+	// A link leaves no instant at which the name is missing. Other users' files cannot have one,
+	// and on Windows it could not be taken back from a file that turns out to be open.
+	if v.InArchive() && (!sys.OpenFilesMove || v.at.Link(kept) != nil) {
+		origin = v.at
 	}
 	if origin.Name != "" {
-		if err = a.takeIn(origin, v.Entry.ID); err != nil {
+		if err := a.takeIn(origin, v.Entry.ID); err != nil {
 			return err
 		}
 	}
-	err = a.step("keep: displaced")
+	err := a.step("keep: displaced")
 	if err == nil && a.apart { // two disks do not write in one order
-		err = errors.Join(unix.Fdatasync(int(a.log.Fd())), unix.Fsync(a.kept))
+		err = errors.Join(sys.SyncData(a.log), sys.SyncFolder(a.kept))
 	}
 	if err == nil {
 		err = change()
@@ -126,7 +125,7 @@ func (a *Archive) displace(v *Outgoing, change func() error) error {
 	case err == nil:
 		return nil
 	case origin.Name == "":
-		return errors.Join(err, unix.Unlinkat(kept.Dir, kept.Name, 0))
+		return errors.Join(err, kept.Remove())
 	}
 	return errors.Join(err, kept.RenameNew(origin)) // failing that, it is adopted as an orphan
 }
@@ -151,19 +150,19 @@ func (a *Archive) KeepCopy(e *Entry, c Copy) error {
 
 // SyncKept makes the names of the kept files durable.
 func (a *Archive) SyncKept() error {
-	return errors.Join(a.step("keep: sync"), unix.Fsync(a.kept))
+	return a.attempt("keep: sync", func() error { return sys.SyncFolder(a.kept) })
 }
 
 // CopyHead makes a new file like the open file fd, which m describes, with only its first size
 // bytes, for Shorten. Call Done afterwards.
 func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
 	if a.apart {
-		return Copy{}, unix.EXDEV
+		return Copy{}, syscall.EXDEV
 	}
 	m.Size = size
 	d, err := a.draftCopy(Location{Dir: fd}, &m, NoLimit, true)
 	if err == nil {
-		err = unix.Fchownat(d.Dir, d.Name, int(m.UID), int(m.GID), 0)
+		err = sys.Chown(d.Dir, d.Name, int(m.UID), int(m.GID))
 	}
 	if err == nil {
 		m.Mtime = time.Now()
@@ -176,26 +175,25 @@ func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
 // is kept, and head takes its name.
 func (a *Archive) Shorten(e *Entry, at Location, head Copy) error {
 	e.Flags |= Kept
-	return a.Move(nil, &Outgoing{Entry: e, at: at}, func() error { return unix.Renameat(head.Dir, head.Name, at.Dir, at.Name) })
+	return a.Move(nil, &Outgoing{Entry: e, at: at}, func() error { return head.replace(at) })
 }
 
 // Freeze swaps the version kept for entry id, if it is the open file fd, for a copy, so that
 // what is written to fd from now on does not change it.
 func (a *Archive) Freeze(id uint64, fd int) error {
-	var open unix.Stat_t
-	if err := unix.Fstat(fd, &open); err != nil {
+	open, err := Location{Dir: fd}.Info()
+	if err != nil {
 		return err
 	}
 	kept := a.keptAt(id)
 	isOpen := func() bool {
-		var st unix.Stat_t
-		return kept.Stat(&st) == nil && st.Ino == open.Ino && st.Dev == open.Dev
+		st, err := kept.stat()
+		return err == nil && st.Inode == open.Inode && st.Device == open.Device
 	}
 	if !isOpen() {
 		return nil
 	}
-	m := MetaOf(&open)
-	d, err := a.draftCopy(Location{Dir: fd}, &m, NoLimit, true)
+	d, err := a.draftCopy(Location{Dir: fd}, &open.Meta, NoLimit, true)
 	if err != nil {
 		return err
 	}
@@ -205,5 +203,20 @@ func (a *Archive) Freeze(id uint64, fd int) error {
 	if !isOpen() {
 		return nil
 	}
-	return unix.Renameat(d.Dir, d.Name, kept.Dir, kept.Name)
+	return d.replace(kept)
+}
+
+// removeKept really deletes the file that entry id keeps.
+func (a *Archive) removeKept(id uint64) error {
+	at := a.keptAt(id)
+	// Pinned, a large file is freed after the lock, which keeps Freeze from bringing it back.
+	err := sys.Pin(at.Dir, at.Name, func(int, string) error {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		return at.removeTree()
+	})
+	if errors.Is(err, syscall.ENOENT) {
+		return nil
+	}
+	return err
 }

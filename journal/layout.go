@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 const (
@@ -52,12 +53,12 @@ var ErrNoArchive = errors.New("no archive")
 
 // Exists reports whether the folder dir, not mounted, has an archive.
 func Exists(dir string) bool {
-	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	root, err := OpenFolder(dir)
 	if err != nil {
 		return false
 	}
-	defer unix.Close(root)
-	_, err = findArchive(root, insideNames())
+	defer root.Close()
+	_, err = findArchive(root.Dir, insideNames())
 	return !errors.Is(err, ErrNoArchive)
 }
 
@@ -75,9 +76,10 @@ func findArchive(root int, names []string) (string, error) {
 		if marked {
 			return name, nil
 		}
-		var st unix.Stat_t
-		if errors.Is(err, unix.EACCES) && (Location{root, name}).Stat(&st) == nil && st.Mode&0o177 == 0o100 && st.Mode&0o600 != 0o600 {
-			return "", fmt.Errorf("%s belongs to user %d: run keepfs as that user", name, st.Uid)
+		if errors.Is(err, syscall.EACCES) {
+			if st, err := sys.Stat(root, name); err == nil && st.Mode&0o177 == 0o100 && st.Mode&0o600 != 0o600 {
+				return "", fmt.Errorf("%s belongs to user %d: run keepfs as that user", name, st.UID)
+			}
 		}
 		// A lost FORMAT file must not make the archive pass for the user's own folder.
 		if head, _ := readHead(root, name+"/"+logName); strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`) {
@@ -88,40 +90,29 @@ func findArchive(root int, names []string) (string, error) {
 }
 
 func readHead(root int, path string) (string, error) {
-	fd, err := OpenBeneath(root, path, unix.O_RDONLY|unix.O_NONBLOCK)
+	fd, err := OpenBeneath(root, path, os.O_RDONLY|syscall.O_NONBLOCK)
 	if err != nil {
 		return "", err
 	}
-	defer unix.Close(fd)
+	file := os.NewFile(uintptr(fd), path)
+	defer file.Close()
 	head := make([]byte, 64)
-	n, err := unix.Read(fd, head)
-	return string(head[:max(n, 0)]), err
+	n, err := file.ReadAt(head, 0)
+	return string(head[:n]), err
 }
 
 // createArchive builds an empty archive aside and renames it into place, so that a crash leaves
 // no half-made one. Losing a race to another keepfs is no error.
 func createArchive(root int, names []string) (created bool, err error) {
 	name := names[0]
-	if (Location{root, name}).Stat(new(unix.Stat_t)) == nil {
+	if (Location{root, name}).exists() {
 		name = names[len(names)-1]
 	}
 	draft := Location{root, ".keepfs-new-" + rand.Text()}
-	if err := unix.Mkdirat(root, draft.Name, 0o700); err != nil {
+	if err := draft.mkdir(); err != nil {
 		return false, err
 	}
-	first := record{Start: &start{Log: rand.Text(), NextEntry: 1, NextEvent: 1}}
-	for name, content := range map[string]string{
-		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
-		"README.txt": readme, lockName: "", logName: string(first.appendTo(nil)),
-	} {
-		err = errors.Join(err, Location{root, draft.Name + "/" + name}.Make(&Meta{Mode: typeRegular}, func(file *os.File) error {
-			_, err := io.WriteString(file, content)
-			if name == formatName && err == nil {
-				return file.Sync() // it is how the archive is recognised after a power cut
-			}
-			return err
-		}))
-	}
+	err = fillNewArchive(draft)
 	if err == nil {
 		if _, found := findArchive(root, names); !errors.Is(found, ErrNoArchive) {
 			return false, draft.removeTree()
@@ -131,7 +122,7 @@ func createArchive(root int, names []string) (created bool, err error) {
 			return true, nil
 		}
 	}
-	if errors.Is(err, unix.EEXIST) {
+	if errors.Is(err, syscall.EEXIST) {
 		if _, err = findArchive(root, names); errors.Is(err, ErrNoArchive) {
 			err = fmt.Errorf("the archive needs the name %s, which is taken: rename what is there", strings.Join(names, " or "))
 		}
@@ -139,13 +130,40 @@ func createArchive(root int, names []string) (created bool, err error) {
 	return false, errors.Join(err, draft.removeTree())
 }
 
+func fillNewArchive(at Location) error {
+	dir, err := openFolder(at)
+	if err != nil {
+		return err
+	}
+	defer sys.Close(dir)
+	first := record{Start: &start{Log: rand.Text(), NextEntry: 1, NextEvent: 1}}
+	for name, content := range map[string]string{
+		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
+		"README.txt": readme, lockName: "", logName: string(first.appendTo(nil)),
+	} {
+		// FORMAT is how the archive is recognised after a power cut.
+		err = errors.Join(err, Location{dir, name}.write(content, name == formatName))
+	}
+	return err
+}
+
+// write makes a small file at l.
+func (l Location) write(content string, durable bool) error {
+	return l.Make(&Meta{Mode: typeRegular}, func(file *os.File) error {
+		if _, err := io.WriteString(file, content); err != nil || !durable {
+			return err
+		}
+		return file.Sync()
+	})
+}
+
 // openFile opens a file of the archive's own. Root leaves none that the owner cannot use.
 func (a *Archive) openFile(name string, flags int) (*os.File, error) {
-	fd, err := unix.Openat(a.dir, name, flags|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0o600)
+	fd, err := sys.Open(a.dir, name, flags)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
 	}
-	if flags&unix.O_CREAT != 0 {
+	if flags&os.O_CREATE != 0 {
 		a.giveToOwner(fd)
 	}
 	return os.NewFile(uintptr(fd), a.name+"/"+name), nil
@@ -153,35 +171,22 @@ func (a *Archive) openFile(name string, flags int) (*os.File, error) {
 
 func (a *Archive) giveToOwner(fd int) {
 	if os.Geteuid() == 0 {
-		_ = unix.Fchown(fd, a.owner, -1) // a disk without owners needs none
+		_ = sys.Chown(fd, "", a.owner, -1) // a disk without owners needs none
 	}
 }
 
 // openFolder opens one of the archive's folders for listing, which its mode in use forbids.
 func openFolder(at Location) (int, error) {
-	return at.ReopenFd(unix.O_RDONLY | unix.O_DIRECTORY)
+	return at.ReopenFd(sys.ForListing)
 }
 
 // listFolder lists a folder from openFolder. The caller holds a.careMu or is alone.
-func listFolder(dir int) ([]string, error) {
-	if _, err := unix.Seek(dir, 0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	var names []string
-	buffer := make([]byte, 64<<10)
-	for {
-		n, err := unix.ReadDirent(dir, buffer)
-		if n <= 0 {
-			return names, err
-		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
-	}
-}
+func listFolder(dir int) ([]string, error) { return sys.Names(dir) }
 
 func (a *Archive) keptAt(id uint64) Location {
 	return Location{a.kept, strconv.FormatUint(id, 10)}
 }
 
 func (a *Archive) openKept(id uint64) (*os.File, error) {
-	return a.keptAt(id).Reopen(unix.O_RDONLY)
+	return a.keptAt(id).Reopen(os.O_RDONLY)
 }

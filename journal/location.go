@@ -3,83 +3,87 @@ package journal
 import (
 	"errors"
 	"os"
-	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
-// Location is a name in an open folder. With an empty Name, Dir is the file itself.
+// Location is a name in an open folder. With an empty Name, Dir is the file itself. On Windows,
+// Dir is a handle. No method follows a symlink or a junction.
 type Location struct {
 	Dir  int
 	Name string
 }
 
+// noFolder is the descriptor of a folder that is not there.
+const noFolder = -1
+
+// OpenFolder opens the folder at path, which may lead through symlinks. The caller closes it.
+func OpenFolder(path string) (Location, error) {
+	fd, err := sys.OpenFolder(path)
+	if err != nil {
+		return Location{Dir: noFolder}, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return Location{Dir: fd}, nil
+}
+
 // Locate opens the parent of path, below root and through no symlink. The caller closes Dir.
+// A path that ends in a slash gives that folder itself.
 func Locate(root int, path string) (Location, error) {
 	slash := strings.LastIndexByte(path, '/')
-	dir, err := OpenBeneath(root, path[:max(slash, 0)], unix.O_PATH|unix.O_DIRECTORY)
+	dir, err := OpenBeneath(root, path[:max(slash, 0)], sys.ForLookup)
 	return Location{dir, path[slash+1:]}, err
 }
 
 // Close closes l.Dir.
-func (l Location) Close() { unix.Close(l.Dir) }
+func (l Location) Close() { closeFolder(&l.Dir) }
 
-// ProcPath names l for the system calls that have no *at form.
-func (l Location) ProcPath() string {
-	if l.Name == "" {
-		return "/proc/self/fd/" + strconv.Itoa(l.Dir)
+func closeFolder(fd *int) {
+	if *fd != noFolder {
+		sys.Close(*fd)
+		*fd = noFolder
 	}
-	return "/proc/self/fd/" + strconv.Itoa(l.Dir) + "/" + l.Name
 }
 
 // OpenBeneath opens path below root, through no symlink, however long it is. "" is root itself.
 func OpenBeneath(root int, path string, flags int) (int, error) {
 	if root == noFolder {
-		return -1, unix.ENOENT
+		return noFolder, syscall.ENOENT
 	}
-	if len(path) >= unix.PathMax {
-		slash := strings.LastIndexByte(path[:unix.PathMax-1], '/')
-		if slash < 0 {
-			return -1, unix.ENAMETOOLONG
-		}
-		dir, err := OpenBeneath(root, path[:slash], unix.O_PATH|unix.O_DIRECTORY)
-		if err != nil {
-			return -1, err
-		}
-		defer unix.Close(dir)
-		return OpenBeneath(dir, path[slash+1:], flags)
-	}
-	if path == "" {
-		path = "."
-	}
-	how := unix.OpenHow{
-		Flags:   uint64(flags | unix.O_CLOEXEC | unix.O_NOFOLLOW),
-		Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS,
-	}
-	for {
-		if fd, err := unix.Openat2(root, path, &how); !errors.Is(err, unix.EINTR) {
-			return fd, err
-		}
-	}
+	return sys.OpenBeneath(root, path, flags)
 }
 
-// Chmod sets l's permissions, without following a symlink there.
+// lending is held while a file has a permission on loan, and shared by whatever reads or sets a
+// mode. So nothing in this process takes the lent mode for the file's own, or has its chmod undone.
+var lending sync.RWMutex
+
+// Chmod sets l's permissions.
 func (l Location) Chmod(perm uint32) error {
-	if l.Name == "" {
-		return unix.Chmod(l.ProcPath(), perm)
-	}
-	fd, err := OpenBeneath(l.Dir, l.Name, unix.O_PATH)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(fd)
-	return Location{Dir: fd}.Chmod(perm)
+	lending.RLock()
+	defer lending.RUnlock()
+	return sys.Chmod(l.Dir, l.Name, perm)
 }
+
+func (l Location) stat() (sys.Info, error) {
+	lending.RLock()
+	defer lending.RUnlock()
+	return sys.Stat(l.Dir, l.Name)
+}
+
+func (l Location) exists() bool {
+	_, err := sys.Stat(l.Dir, l.Name)
+	return err == nil
+}
+
+// Open opens the file at l for reading. It does not wait for a FIFO, and changes nothing.
+func (l Location) Open() (*os.File, error) { return l.file(sys.Open(l.Dir, l.Name, os.O_RDONLY)) }
 
 // Reopen opens the file at l anew, lending its owner the permission if the mode denies it.
-func (l Location) Reopen(flags int) (*os.File, error) {
-	fd, err := l.ReopenFd(flags)
+func (l Location) Reopen(flags int) (*os.File, error) { return l.file(l.ReopenFd(flags)) }
+
+func (l Location) file(fd int, err error) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -88,82 +92,93 @@ func (l Location) Reopen(flags int) (*os.File, error) {
 
 // ReopenFd is Reopen for a plain descriptor.
 func (l Location) ReopenFd(flags int) (int, error) {
-	flags |= unix.O_CLOEXEC | unix.O_NONBLOCK
-	if l.Name != "" {
-		flags |= unix.O_NOFOLLOW
+	fd, err := sys.Open(l.Dir, l.Name, flags)
+	if !errors.Is(err, syscall.EACCES) {
+		return fd, err
 	}
-	fd, err := unix.Open(l.ProcPath(), flags, 0)
-	var st unix.Stat_t
-	if errors.Is(err, unix.EACCES) && l.Stat(&st) == nil && l.Chmod(st.Mode&0o7777|0o600) == nil {
-		fd, err = unix.Open(l.ProcPath(), flags, 0)
-		if chmodErr := l.Chmod(st.Mode & 0o7777); chmodErr != nil && err == nil {
-			unix.Close(fd)
-			err = chmodErr
-		}
-	}
-	if err != nil {
-		return -1, err
-	}
-	// Without O_NONBLOCK, which only kept a FIFO from hanging the open, os does not poll the file.
-	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags&^unix.O_NONBLOCK); err != nil {
-		unix.Close(fd)
-		return -1, err
-	}
-	return fd, nil
+	lending.Lock()
+	defer lending.Unlock()
+	err = sys.Pin(l.Dir, l.Name, func(dir int, name string) (err error) {
+		fd, err = openOnLoan(dir, name, flags)
+		return err
+	})
+	return fd, err
 }
 
-// Stat is lstat(2) of l.
-func (l Location) Stat(st *unix.Stat_t) error {
-	return unix.Fstatat(l.Dir, l.Name, st, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
+func openOnLoan(dir int, name string, flags int) (int, error) {
+	const perms = 0o7777
+	before, err := sys.Stat(dir, name)
+	lent := before.Mode | 0o600
+	if err != nil || sys.Chmod(dir, name, lent&perms) != nil {
+		return noFolder, syscall.EACCES
+	}
+	fd, err := sys.Open(dir, name, flags)
+	if now, statErr := sys.Stat(dir, name); statErr == nil && now.Mode&0o777 != lent&0o777 {
+		return fd, err // another program has set the mode meanwhile
+	}
+	if chmodErr := sys.Chmod(dir, name, before.Mode&perms); chmodErr != nil && err == nil {
+		sys.Close(fd)
+		return noFolder, chmodErr
+	}
+	return fd, err
+}
+
+// sync makes the bytes of the file at l durable. One that is gone or cannot be opened needs nothing.
+func (l Location) sync() error {
+	file, err := l.Reopen(sys.ForSyncing)
+	if err != nil {
+		return nil //nolint:nilerr // pruned meanwhile, or another user's
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // RenameNew renames l to a name that must not exist.
-func (l Location) RenameNew(to Location) error {
-	err := unix.Renameat2(l.Dir, l.Name, to.Dir, to.Name, unix.RENAME_NOREPLACE)
-	if !errors.Is(err, unix.EINVAL) {
-		return err
-	}
-	// NFS and WSL's Windows drives do not know the flag.
-	if to.Stat(new(unix.Stat_t)) == nil {
-		return unix.EEXIST
-	}
-	return unix.Renameat(l.Dir, l.Name, to.Dir, to.Name)
-}
+func (l Location) RenameNew(to Location) error { return sys.RenameNew(l.Dir, l.Name, to.Dir, to.Name) }
+
+// replace renames l, and replaces the file at to.
+func (l Location) replace(to Location) error { return sys.Rename(l.Dir, l.Name, to.Dir, to.Name) }
+
+// Link gives the file at l the name to as well.
+func (l Location) Link(to Location) error { return sys.Link(l.Dir, l.Name, to.Dir, to.Name) }
+
+// Remove really deletes l, which is not a folder.
+func (l Location) Remove() error { return sys.Unlink(l.Dir, l.Name) }
+
+func (l Location) mkdir() error { return sys.Mkdir(l.Dir, l.Name) }
 
 // Names lists the folder at l.
 func (l Location) Names() ([]string, error) {
-	fd, err := OpenBeneath(l.Dir, l.Name, unix.O_RDONLY|unix.O_DIRECTORY)
+	fd, err := OpenBeneath(l.Dir, l.Name, sys.ForListing)
 	if err != nil {
 		return nil, err
 	}
-	dir := os.NewFile(uintptr(fd), l.Name)
-	defer dir.Close()
-	return dir.Readdirnames(-1)
+	defer sys.Close(fd)
+	return sys.Names(fd)
 }
 
 // removeTree really deletes l and all under it, whatever their modes.
 func (l Location) removeTree() error {
-	err := unix.Unlinkat(l.Dir, l.Name, 0)
-	if errors.Is(err, unix.ENOENT) {
+	err := l.Remove()
+	if err == nil || errors.Is(err, syscall.ENOENT) {
 		return nil
 	}
-	if !errors.Is(err, unix.EISDIR) {
+	if info, statErr := l.Info(); statErr != nil || !info.IsDir() {
 		return err
 	}
-	dir, err := OpenBeneath(l.Dir, l.Name, unix.O_PATH|unix.O_DIRECTORY)
+	if err := l.Chmod(0o700); err != nil {
+		return err
+	}
+	dir, err := OpenBeneath(l.Dir, l.Name, sys.ForListing)
 	if err != nil {
 		return err
 	}
-	defer unix.Close(dir)
-	if err := (Location{Dir: dir}).Chmod(0o700); err != nil {
-		return err
-	}
-	names, err := Location{Dir: dir}.Names()
+	names, err := sys.Names(dir)
 	for _, name := range names {
 		err = errors.Join(err, Location{dir, name}.removeTree())
 	}
+	sys.Close(dir)
 	if err != nil {
 		return err
 	}
-	return unix.Unlinkat(l.Dir, l.Name, unix.AT_REMOVEDIR)
+	return sys.Rmdir(l.Dir, l.Name)
 }

@@ -6,19 +6,23 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // maxUnsynced is how many kept files Sync flushes one by one. Beyond it, it flushes the disk.
 const maxUnsynced = 64
 
+func syncsWholeDisk(files int) bool { return files > maxUnsynced && sys.CanSyncDisk }
+
 // commit appends records and then makes change, if any. If either fails, the records are taken
 // back. The caller holds a.mu.
 func (a *Archive) commit(change func() error, records ...record) error {
 	if a.readOnly {
-		return unix.EROFS
+		return syscall.EROFS
 	}
 	if a.closed {
 		return os.ErrClosed
@@ -33,14 +37,16 @@ func (a *Archive) commit(change func() error, records ...record) error {
 			}
 			a.line = r.appendTo(a.line)
 		}
-		err := a.step("log: append")
-		if err == nil {
-			_, err = a.log.WriteAt(a.line, a.logSize)
+		copied := len(a.copies.names)
+		err := a.attempt("log: append", func() error {
+			_, err := a.log.WriteAt(a.line, a.logSize)
+			return err
+		})
+		if err == nil && slices.ContainsFunc(records, record.vital) {
+			err = a.attempt("log: copy", a.copyLines)
 		}
 		if err == nil && change != nil {
-			if err = a.step("log: appended"); err == nil {
-				err = change()
-			}
+			err = change()
 		}
 		if err == nil {
 			a.logSize += int64(len(a.line))
@@ -50,7 +56,7 @@ func (a *Archive) commit(change func() error, records ...record) error {
 			a.noteUnsynced(records)
 			return nil
 		}
-		if undoErr := a.log.Truncate(a.logSize); undoErr != nil {
+		if undoErr := errors.Join(a.copies.dropFrom(copied), a.log.Truncate(a.logSize)); undoErr != nil {
 			return errors.Join(err, undoErr)
 		}
 		if errors.Is(err, errNumberTaken) {
@@ -72,12 +78,12 @@ func (a *Archive) noteUnsynced(records []record) {
 	for _, r := range records {
 		e := r.Entry
 		a.blank = a.blank && e == nil && r.Mark == nil
-		if e == nil || !e.Destroys() || e.Has(Fresh) {
+		if e == nil || !e.Destroys() && e.Op != Rename || e.Has(Fresh) {
 			continue
 		}
 		a.urgent = true
-		// The kernel has written older data by itself.
-		if e.Has(Kept) && time.Since(e.Mtime) < time.Minute && len(a.unsynced) <= maxUnsynced {
+		// An old mtime does not show that the bytes are on the disk: tar and cp -p back-date files.
+		if e.Has(Kept) && !syncsWholeDisk(len(a.unsynced)) {
 			a.unsynced = append(a.unsynced, e.ID)
 		}
 	}
@@ -91,20 +97,22 @@ func (a *Archive) Sync() error {
 	unsynced := a.unsynced
 	a.unsynced = nil
 	a.mu.Unlock()
-	if len(unsynced) > maxUnsynced {
-		return errors.Join(unix.Syncfs(a.kept), a.syncUrgent())
+	if syncsWholeDisk(len(unsynced)) {
+		return errors.Join(sys.SyncDisk(a.kept), a.syncPaths())
 	}
 	var failed error
 	for _, id := range unsynced {
-		if file, err := a.openKept(id); err == nil { // else pruned meanwhile
-			failed = errors.Join(failed, file.Sync(), file.Close())
-		}
+		failed = errors.Join(failed, a.keptAt(id).sync())
 	}
-	return errors.Join(failed, a.syncUrgent())
+	return errors.Join(failed, a.syncPaths())
 }
 
-// syncUrgent syncs the log if it has lost files' paths that the disk lacks. The caller holds a.syncMu.
-func (a *Archive) syncUrgent() error {
+// syncUrgent makes durable every line that matters. The caller holds a.syncMu.
+func (a *Archive) syncUrgent() error { return errors.Join(a.syncPaths(), a.flushCopies()) }
+
+// syncPaths syncs the log if it has paths of lost or renamed files that the disk lacks. The caller
+// holds a.syncMu.
+func (a *Archive) syncPaths() error {
 	a.mu.Lock()
 	urgent := a.urgent
 	a.urgent = false
@@ -112,7 +120,7 @@ func (a *Archive) syncUrgent() error {
 	if !urgent {
 		return nil
 	}
-	err := errors.Join(unix.Fdatasync(int(a.log.Fd())), unix.Fsync(a.kept))
+	err := errors.Join(sys.SyncData(a.log), sys.SyncFolder(a.kept))
 	if err != nil {
 		a.mu.Lock()
 		a.urgent = true
@@ -126,9 +134,14 @@ func (a *Archive) noteDurably(records ...record) error {
 	if err := a.note(records...); err != nil {
 		return err
 	}
+	return a.syncLog()
+}
+
+// syncLog makes the log durable.
+func (a *Archive) syncLog() error {
 	a.syncMu.Lock()
 	defer a.syncMu.Unlock()
-	return unix.Fdatasync(int(a.log.Fd()))
+	return sys.SyncData(a.log)
 }
 
 func (a *Archive) logEnd() int64 {

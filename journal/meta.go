@@ -4,59 +4,49 @@ import (
 	"errors"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
-// MetaOf returns what st tells of a file.
-func MetaOf(st *unix.Stat_t) Meta {
-	m := Meta{
-		Mode: st.Mode, UID: st.Uid, GID: st.Gid, Stored: st.Blocks * 512,
-		Mtime: time.Unix(st.Mtim.Unix()), Inode: st.Ino, Links: uint64(st.Nlink),
-	}
+// Info is what one look at a file tells: all of Meta but its Xattrs.
+type Info struct {
+	Meta
+	Device uint64    // with Inode, the file's identity
+	Ctime  time.Time // of the last change to its bytes or its metadata
+}
+
+func metaOf(info sys.Info) Meta {
+	m := Meta{Mode: info.Mode, UID: info.UID, GID: info.GID, Stored: info.Stored, Mtime: info.Mtime, Inode: info.Inode, Links: info.Links}
 	if !m.IsDir() {
-		m.Size = st.Size
+		m.Size = info.Size
 	}
 	if m.Type() == "device" {
-		m.Target = strconv.FormatUint(uint64(st.Rdev), 10)
+		m.Target = strconv.FormatUint(info.Rdev, 10)
 	}
 	return m
 }
 
-// Describe returns all the metadata of the file at l, whose stat is st.
-func (l Location) Describe(st *unix.Stat_t) (Meta, error) {
-	m := MetaOf(st)
-	if m.Mode&typeMask == typeSymlink {
-		target := make([]byte, unix.PathMax)
-		n, err := unix.Readlinkat(l.Dir, l.Name, target)
-		if err != nil {
-			return m, err
-		}
-		m.Target = string(target[:n])
-		return m, nil
-	}
-	list, get := unix.Llistxattr, unix.Lgetxattr
-	if l.Name == "" {
-		list, get = unix.Listxattr, unix.Getxattr
-	}
-	// Attributes that cannot be read are left out: that must not stop a deletion.
-	path := l.ProcPath()
-	if size, err := list(path, nil); err != nil || size == 0 {
-		return m, nil
-	}
-	buffer := make([]byte, 64<<10) // the kernel's limit for a list, and for a value
-	size, err := list(path, buffer)
+// Info describes the file at l. On Windows, a junction is a symlink.
+func (l Location) Info() (Info, error) {
+	stat, err := l.stat()
 	if err != nil {
-		return m, nil
+		return Info{}, err
 	}
-	for name := range strings.SplitSeq(strings.TrimSuffix(string(buffer[:size]), "\x00"), "\x00") {
-		if size, err := get(path, name, buffer); err == nil {
-			m.Xattrs = append(m.Xattrs, Xattr{name, string(buffer[:size])})
-		}
+	info := Info{metaOf(stat), stat.Device, stat.Ctime}
+	if info.Mode&typeMask == typeSymlink {
+		info.Target, err = sys.Readlink(l.Dir, l.Name)
 	}
-	return m, nil
+	return info, err
+}
+
+// Xattrs returns the extended attributes of the file at l. Those that cannot be read are left
+// out: that must not stop a deletion.
+func (l Location) Xattrs() (xattrs []Xattr) {
+	for _, x := range sys.Xattrs(l.Dir, l.Name) {
+		xattrs = append(xattrs, Xattr(x))
+	}
+	return xattrs
 }
 
 // Make creates at l a file of m's type, which only its owner can use until SetMeta.
@@ -64,37 +54,42 @@ func (l Location) Describe(st *unix.Stat_t) (Meta, error) {
 func (l Location) Make(m *Meta, fill func(*os.File) error) error {
 	switch m.Mode & typeMask {
 	case typeDir:
-		return unix.Mkdirat(l.Dir, l.Name, 0o700)
+		return l.mkdir()
 	case typeSymlink:
-		return unix.Symlinkat(m.Target, l.Dir, l.Name)
+		return sys.Symlink(l.Dir, l.Name, m.Target, m.Perm())
 	case typeRegular:
-		fd, err := unix.Openat(l.Dir, l.Name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+		file, err := sys.Create(l.Dir, l.Name)
 		if err != nil {
 			return err
 		}
-		file := os.NewFile(uintptr(fd), l.Name)
-		if err = errors.Join(fill(file), file.Close()); err != nil {
-			return errors.Join(err, unix.Unlinkat(l.Dir, l.Name, 0))
-		}
-		return nil
+		return l.closeNew(file, fill(file))
 	}
 	device, _ := strconv.ParseUint(m.Target, 10, 64)
-	return unix.Mknodat(l.Dir, l.Name, m.Mode&typeMask|0o600, int(device))
+	return sys.Mknod(l.Dir, l.Name, m.Mode&typeMask|0o600, device)
+}
+
+// closeNew closes the new file at l, and removes it if that or its writing has failed.
+func (l Location) closeNew(file *os.File, writeErr error) error {
+	if err := errors.Join(writeErr, file.Close()); err != nil {
+		return errors.Join(err, l.Remove())
+	}
+	return nil
 }
 
 // SetMeta gives the file at l the mode and mtime of m, and its owner and attributes as far as
 // the caller may.
 func (l Location) SetMeta(m *Meta) error {
+	const setUID, setGID = 0o4000, 0o2000
 	perm := m.Perm()
-	if unix.Fchownat(l.Dir, l.Name, int(m.UID), int(m.GID), unix.AT_SYMLINK_NOFOLLOW) != nil {
-		_ = unix.Fchownat(l.Dir, l.Name, -1, int(m.GID), unix.AT_SYMLINK_NOFOLLOW)
+	if sys.Chown(l.Dir, l.Name, int(m.UID), int(m.GID)) != nil {
+		_ = sys.Chown(l.Dir, l.Name, -1, int(m.GID))
 		if !m.IsDir() {
-			perm &^= unix.S_ISUID | unix.S_ISGID // they would grant another user's rights
+			perm &^= setUID | setGID // they would grant another user's rights
 		}
 	}
 	if m.Mode&typeMask != typeSymlink {
 		for _, x := range m.Xattrs {
-			_ = unix.Lsetxattr(l.ProcPath(), x.Name, []byte(x.Value), 0)
+			_ = sys.SetXattr(l.Dir, l.Name, sys.Xattr(x))
 		}
 		if err := l.Chmod(perm); err != nil {
 			return err
@@ -103,8 +98,5 @@ func (l Location) SetMeta(m *Meta) error {
 	return l.SetMtime(m.Mtime)
 }
 
-// SetMtime sets l's modification time.
-func (l Location) SetMtime(mtime time.Time) error {
-	times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, {Sec: mtime.Unix(), Nsec: int64(mtime.Nanosecond())}}
-	return unix.UtimesNanoAt(l.Dir, l.Name, times, unix.AT_SYMLINK_NOFOLLOW)
-}
+// SetMtime sets l's modification time. On Windows, closing a file that was written may set it again.
+func (l Location) SetMtime(mtime time.Time) error { return sys.SetMtime(l.Dir, l.Name, mtime) }

@@ -5,29 +5,19 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
-// noFolder is the descriptor of a folder that is not there.
-const noFolder = -1
-
-func openPath(path string) (int, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return noFolder, &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	return fd, nil
-}
-
-func (a *Archive) openRoot() (err error) {
-	a.root, err = openPath(a.project)
+func (a *Archive) openRoot() error {
+	root, err := OpenFolder(a.project)
+	a.root = root.Dir
 	return err
 }
 
 // openParent opens the folder that holds the archive, and returns the names that it may have there.
 func (a *Archive) openParent(create bool) (names []string, err error) {
 	if a.outside == "" {
-		a.parent, err = OpenBeneath(a.root, "", unix.O_PATH|unix.O_DIRECTORY)
+		a.parent, err = OpenBeneath(a.root, "", sys.ForLookup)
 		return insideNames(), err
 	}
 	a.outside = filepath.Clean(a.outside)
@@ -36,13 +26,18 @@ func (a *Archive) openParent(create bool) (names []string, err error) {
 		if err := os.MkdirAll(parent, 0o700); err != nil {
 			return nil, err
 		}
-		_ = unix.Rmdir(a.outside) // an empty folder makes way
 	}
-	a.parent, err = openPath(parent)
+	at, err := OpenFolder(parent)
 	if errors.Is(err, os.ErrNotExist) {
-		err = ErrNoArchive
+		return nil, ErrNoArchive
+	} else if err != nil {
+		return nil, err
 	}
-	return []string{filepath.Base(a.outside)}, err
+	a.parent = at.Dir
+	if create {
+		_ = sys.Rmdir(a.parent, filepath.Base(a.outside)) // an empty folder makes way
+	}
+	return []string{filepath.Base(a.outside)}, nil
 }
 
 // noteDisks finds out whether a rename leads from the project to the archive.
@@ -50,9 +45,8 @@ func (a *Archive) noteDisks() {
 	if a.outside == "" || a.root == noFolder {
 		return
 	}
-	var st unix.Stat_t
-	// Renaming "." always fails, but first for crossing mounts, which may be of one disk.
-	a.apart = unix.Fstat(a.root, &st) != nil || uint64(st.Dev) != a.device || errors.Is(unix.Renameat(a.root, ".", a.dir, "."), unix.EXDEV)
+	root, err := Location{Dir: a.root}.stat()
+	a.apart = err != nil || root.Device != a.device || sys.CrossesMounts(a.root, a.dir)
 }
 
 // remakeRoot makes the project's folder again, if it is gone.

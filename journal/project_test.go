@@ -59,7 +59,7 @@ func (p *project) crash() {
 	if a := p.Archive; a != nil {
 		a.dropIndex()
 		a.log.Close()
-		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile} {
+		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile, a.copies.dir} {
 			unix.Close(fd)
 		}
 	}

@@ -59,6 +59,8 @@ type removal struct {
 type session struct {
 	Time    time.Time `json:"time"`
 	Mounted bool      `json:"mounted"`
+	// Checkpoints says that they watch the project from here on.
+	Checkpoints bool `json:"checkpoints,omitzero"`
 }
 
 // retained says that retention has looked at every entry.

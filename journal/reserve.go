@@ -1,9 +1,9 @@
 package journal
 
 import (
-	"errors"
+	"os"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // The reserve is a file of unused blocks, given up bit by bit so that deleting and pruning still
@@ -15,12 +15,12 @@ const (
 )
 
 func noRoom(err error) bool {
-	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT)
+	return sys.NoRoom(err)
 }
 
 // fillReserve brings the reserve to size, as far as the disk allows.
 func (a *Archive) fillReserve(size int64) {
-	file, err := a.openFile(reserveName, unix.O_WRONLY|unix.O_CREAT)
+	file, err := a.openFile(reserveName, os.O_WRONLY|os.O_CREATE)
 	if err != nil {
 		return
 	}
@@ -34,13 +34,13 @@ func (a *Archive) fillReserve(size int64) {
 	if grown := min(size, info.Size()+free/2); info.Size() > size {
 		_ = file.Truncate(size)
 	} else if grown > info.Size() {
-		_ = unix.Fallocate(int(file.Fd()), 0, 0, grown)
+		_ = sys.Allocate(file, info.Size(), grown)
 	}
 }
 
 // spendReserve frees some of the reserve, and reports whether there was any.
 func (a *Archive) spendReserve() bool {
-	file, err := a.openFile(reserveName, unix.O_WRONLY)
+	file, err := a.openFile(reserveName, os.O_WRONLY)
 	if err != nil {
 		return false
 	}
@@ -58,10 +58,4 @@ func (a *Archive) withReserve(write func() error) error {
 	}
 }
 
-func (a *Archive) diskSpace() (free, total int64) {
-	var disk unix.Statfs_t
-	if unix.Fstatfs(a.dir, &disk) != nil {
-		return 0, 0
-	}
-	return int64(disk.Bavail) * int64(disk.Bsize), int64(disk.Blocks) * int64(disk.Bsize)
-}
+func (a *Archive) diskSpace() (free, total int64) { return sys.Space(a.dir) }

@@ -3,12 +3,14 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // clearScratch removes every unfinished copy and stage. Nothing may be using them.
@@ -17,7 +19,7 @@ func (a *Archive) clearScratch() error {
 	for _, name := range names {
 		if strings.HasPrefix(name, stagePrefix) {
 			err = errors.Join(err, a.clearStage(name))
-		} else {
+		} else if name != copiesName {
 			err = errors.Join(err, Location{a.scratch, name}.removeTree())
 		}
 	}
@@ -39,14 +41,16 @@ func (a *Archive) clearStage(name string) error {
 	moved := &removal{Why: Moved.String()}
 	for _, loan := range names {
 		id, err := strconv.ParseUint(strings.TrimPrefix(loan, loanPrefix), 10, 64)
-		if err != nil || !strings.HasPrefix(loan, loanPrefix) || a.keptAt(id).Stat(new(unix.Stat_t)) == nil {
+		if err != nil || !strings.HasPrefix(loan, loanPrefix) || a.keptAt(id).exists() {
 			continue
 		}
-		staged, err := os.Readlink(path.Join(stage.ProcPath(), loan))
-		if err == nil {
+		staged, err := readLoan(a.scratch, name+"/"+loan)
+		if err == nil && staged == "" {
+			continue // a crash cut the loan short, before the file had moved
+		} else if err == nil {
 			err = a.reclaim(path.Join(name, staged), id)
 		}
-		if errors.Is(err, unix.ENOENT) {
+		if errors.Is(err, syscall.ENOENT) {
 			moved.Entries = append(moved.Entries, id)
 		} else if err != nil {
 			return fmt.Errorf("put back the kept file %d: %w", id, err)
@@ -60,11 +64,43 @@ func (a *Archive) clearStage(name string) error {
 	return stage.removeTree()
 }
 
+// writeLoan notes at l where a kept file has gone: as a symlink, which needs no block of a full
+// disk, or else as a file.
+func (l Location) writeLoan(staged string) error {
+	if sys.Symlink(l.Dir, l.Name, staged, 0) == nil {
+		return nil
+	}
+	return l.write(staged, true)
+}
+
+func readLoan(root int, path string) (staged string, err error) {
+	at, err := Locate(root, path)
+	if err != nil {
+		return "", err
+	}
+	defer at.Close()
+	if info, err := at.Info(); err != nil || !info.IsRegular() {
+		return filepath.ToSlash(info.Target), err
+	}
+	file, err := at.Open()
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	return string(content), err
+}
+
 // reclaim moves a lent file back to kept/ from its path in the scratch folder.
 func (a *Archive) reclaim(staged string, id uint64) error {
 	for i := range staged {
 		if staged[i] == '/' { // staged folders have the modes that they were kept with
-			if err := (Location{a.scratch, staged[:i]}).Chmod(0o700); err != nil {
+			folder, err := Locate(a.scratch, staged[:i])
+			if err == nil {
+				err = folder.Chmod(0o700)
+				folder.Close()
+			}
+			if err != nil {
 				return err
 			}
 		}

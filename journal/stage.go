@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // Item is one file or folder to bring back.
@@ -64,20 +65,20 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 		return nil, err
 	}
 	s := &Stage{archive: a, name: stagePrefix + rand.Text(), trees: trees, events: map[uint64]bool{}, Troubles: Troubles{map[string]string{}, map[string]string{}}}
-	err := a.withReserve(func() error { return unix.Mkdirat(a.scratch, s.name, 0o700) })
 	at := Location{a.scratch, s.name}
+	err := a.withReserve(at.mkdir)
 	if err == nil && a.apart {
 		at = a.stageInProject(s.name)
-		err = unix.Mkdirat(at.Dir, at.Name, 0o700)
+		err = at.mkdir()
 	}
 	if err == nil {
-		s.dir, err = OpenBeneath(at.Dir, at.Name, unix.O_RDONLY|unix.O_DIRECTORY)
+		s.dir, err = OpenBeneath(at.Dir, at.Name, sys.ForListing)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// Restored files have their own ACLs, and must not inherit the project's.
-	_ = unix.Fremovexattr(s.dir, "system.posix_acl_default")
+	sys.DropDefaultACL(s.dir)
 	a.staging++
 	return s, nil
 }
@@ -92,7 +93,7 @@ func (s *Stage) DrawsOn(event uint64) bool { return s.events[event] }
 // Root returns where tree number i is.
 func (s *Stage) Root(i int) (Location, error) {
 	if i < 0 || i >= len(s.trees) || len(s.trees[i]) == 0 {
-		return Location{}, unix.ENOENT
+		return Location{}, syscall.ENOENT
 	}
 	return Location{s.dir, strconv.Itoa(i)}, nil
 }
@@ -113,7 +114,7 @@ func (s *Stage) Place(event uint64, i int, to Location, v *Outgoing) error {
 	}
 	err = s.archive.Move(nil, v, func() error {
 		if v != nil {
-			return unix.Renameat(from.Dir, from.Name, to.Dir, to.Name)
+			return from.replace(to)
 		}
 		return from.RenameNew(to)
 	})
@@ -146,6 +147,6 @@ func (s *Stage) Close() error {
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
 	a.staging--
-	unix.Close(s.dir)
+	closeFolder(&s.dir)
 	return a.clearStage(s.name)
 }

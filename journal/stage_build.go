@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // stagedItem is an item with its path in the stage.
@@ -74,7 +75,9 @@ func (s *Stage) build() error {
 	}
 	group.Wait()
 	for _, item := range links {
-		s.try(item, func(at Location) error { return unix.Linkat(s.dir, staged[item.LinkTo], at.Dir, at.Name, 0) })
+		s.try(item, func(at Location) error {
+			return s.at(staged[item.LinkTo], func(first Location) error { return first.Link(at) })
+		})
 	}
 	for _, item := range slices.Backward(folders) {
 		if _, failed := s.Failed[item.Path]; !failed {
@@ -82,7 +85,7 @@ func (s *Stage) build() error {
 			s.done.Add(-1)
 		}
 	}
-	return errors.Join(s.archive.step("stage: built"), s.sync(files))
+	return s.archive.attempt("stage: sync", func() error { return s.sync(files) })
 }
 
 // entriesOf returns the entries whose kept files are needed. Uses counts the items for each.
@@ -108,17 +111,23 @@ type neededEntry struct {
 	uses int
 }
 
+func (s *Stage) at(staged string, use func(Location) error) error {
+	at, err := Locate(s.dir, staged)
+	if err != nil {
+		return err
+	}
+	defer at.Close()
+	return use(at)
+}
+
 func (s *Stage) try(item stagedItem, build func(Location) error) {
 	defer s.done.Add(1)
-	at, err := Locate(s.dir, item.staged)
-	if err == nil {
-		defer at.Close()
+	err := s.at(item.staged, func(at Location) error {
 		if item.IsRegular() && item.LinkTo == "" {
-			err = build(at)
-		} else {
-			err = s.archive.withReserve(func() error { return build(at) })
+			return build(at)
 		}
-	}
+		return s.archive.withReserve(func() error { return build(at) })
+	})
 	if err != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -155,10 +164,10 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 		if s.lend && lendable {
 			limit = 0
 		}
-		err = at.Make(&item.Meta, func(to *os.File) error { return copyBytes(to, from, item.Source.Size, limit) })
+		err = cloneOrCopy(at, from, item.Source.Size, limit, nil)
 	}
 	// Another user's file may be unreadable, but it can be renamed.
-	if lendable && (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, unix.EACCES)) {
+	if lendable && (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) {
 		return s.borrow(item, at)
 	}
 	if noRoom(err) && e != nil {
@@ -170,14 +179,14 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 	return at.SetMeta(&item.Meta)
 }
 
-// borrow moves a kept file itself into the stage. A symlink says where, so that it can be put
-// back even after a crash.
+// borrow moves a kept file itself into the stage. A loan says where, so that it can be put back
+// even after a crash.
 func (s *Stage) borrow(item stagedItem, at Location) error {
 	a, id := s.archive, item.Source.Entry
-	loan := loanPrefix + strconv.FormatUint(id, 10)
-	err := a.withReserve(func() error { return unix.Symlinkat(item.staged, s.dir, loan) })
+	loan := Location{s.dir, loanPrefix + strconv.FormatUint(id, 10)}
+	err := a.withReserve(func() error { return loan.writeLoan(item.staged) })
 	if err == nil {
-		err = errors.Join(unix.Fsync(s.dir), a.step("stage: lend"))
+		err = a.attempt("stage: lend", func() error { return sys.SyncFolder(s.dir) })
 	}
 	if err == nil {
 		err = a.withReserve(func() error { return a.keptAt(id).RenameNew(at) })
@@ -185,7 +194,7 @@ func (s *Stage) borrow(item stagedItem, at Location) error {
 	if err != nil {
 		return err
 	}
-	if err := at.SetMeta(&item.Meta); !errors.Is(err, unix.EPERM) { // another user's is as it was
+	if err := at.SetMeta(&item.Meta); !errors.Is(err, syscall.EPERM) { // another user's is as it was
 		return err
 	}
 	return nil
@@ -193,15 +202,12 @@ func (s *Stage) borrow(item stagedItem, at Location) error {
 
 // sync keeps a power cut from leaving a half-written file in the project.
 func (s *Stage) sync(files []stagedItem) error {
-	if len(files) > maxUnsynced {
-		return unix.Syncfs(s.dir)
+	if syncsWholeDisk(len(files)) {
+		return sys.SyncDisk(s.dir)
 	}
 	for _, item := range files {
-		if !item.IsRegular() {
-			continue
-		}
-		if fd, err := OpenBeneath(s.dir, item.staged, unix.O_RDONLY); err == nil { // else left out, or unreadable
-			if err := errors.Join(unix.Fsync(fd), unix.Close(fd)); err != nil {
+		if _, failed := s.Failed[item.Path]; item.IsRegular() && !failed {
+			if err := s.at(item.staged, Location.sync); err != nil {
 				return err
 			}
 		}

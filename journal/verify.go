@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // Finding is one fault in an archive.
@@ -115,7 +114,7 @@ func (a *Archive) checkRecords() (problems []string, logDamaged bool, err error)
 }
 
 func compareIndexes(want, got indexTx) error {
-	for _, name := range []string{entriesBucket, pathsBucket, notableBucket, sessionsBucket, runsBucket, eventsBucket} {
+	for _, name := range []string{entriesBucket, pathsBucket, notableBucket, sessionsBucket, runsBucket, marksBucket, eventsBucket} {
 		wanted, found := want.bucket(name).Cursor(), got.bucket(name).Cursor()
 		wantKey, wantValue := wanted.First()
 		gotKey, gotValue := found.First()
@@ -167,10 +166,10 @@ func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
 			}
 			file, err := a.openChecked(&e)
 			file.Close()
-			if err == nil || errors.Is(err, unix.EACCES) { // another user's file can only be renamed
+			if err == nil || errors.Is(err, syscall.EACCES) { // another user's file can only be renamed
 				continue
 			}
-			missing := errors.Is(err, unix.ENOENT)
+			missing := errors.Is(err, syscall.ENOENT)
 			if missing {
 				lost.Entries = append(lost.Entries, e.ID)
 			}

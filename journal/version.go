@@ -8,8 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // errDamaged means that a kept file no longer has the bytes that were kept.
@@ -30,14 +29,14 @@ func (a *Archive) openSource(s Source) (*os.File, error) {
 		return a.openKept(s.Entry)
 	}
 	if !a.ofProject(s.Live) {
-		return nil, unix.ENOENT
+		return nil, syscall.ENOENT
 	}
 	at, err := Locate(a.root, s.Live)
 	if err != nil {
 		return nil, err
 	}
 	defer at.Close()
-	return at.Reopen(unix.O_RDONLY)
+	return at.Reopen(os.O_RDONLY)
 }
 
 // ReadAt returns up to length bytes of s from offset. It does not check them: see Check.
@@ -103,7 +102,7 @@ func (a *Archive) Check(id uint64) (doubt string, err error) {
 // openChecked opens e's kept file, if it has its checksum or, until it has one, its size and mtime.
 func (a *Archive) openChecked(e *Entry) (*os.File, error) {
 	file, err := a.openKept(e.ID)
-	if errors.Is(err, unix.ENOENT) {
+	if errors.Is(err, syscall.ENOENT) {
 		return nil, fmt.Errorf("its kept copy is missing from the archive: %w", err)
 	} else if err != nil {
 		return nil, err

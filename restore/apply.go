@@ -5,8 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -56,7 +55,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			continue
 		}
 		err := p.take(editor, step)
-		if errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) {
+		if errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ECONNABORTED) {
 			return nil, errors.Join(err, editor.Finish(journal.Recovered{}))
 		} else if err != nil {
 			result.Problems = append(result.Problems, Problem{Path: step.Path, Why: "cannot " + string(step.Action) + " it: " + err.Error()})
@@ -81,7 +80,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 // take takes a step, opening read-only folders for as long as it needs.
 func (p *Project) take(editor Editor, step *Step) error {
 	err := step.run(editor)
-	if !errors.Is(err, unix.EACCES) {
+	if !errors.Is(err, syscall.EACCES) {
 		return err
 	}
 	type folder struct{ before, after string }
@@ -107,14 +106,8 @@ func (p *Project) take(editor Editor, step *Step) error {
 }
 
 func (p *Project) lockedFolder(path string) (perm uint32, locked bool) {
-	fd, err := journal.OpenBeneath(p.Root, path, unix.O_PATH|unix.O_DIRECTORY)
-	if err != nil {
-		return 0, false
-	}
-	defer unix.Close(fd)
-	var st unix.Stat_t
-	err = unix.Fstat(fd, &st)
-	return st.Mode & 0o7777, err == nil && st.Mode&0o300 != 0o300
+	info, err := infoAt(p.Root, path+"/")
+	return info.Perm(), err == nil && info.Mode&0o300 != 0o300
 }
 
 func (step *Step) run(editor Editor) error {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -51,35 +49,32 @@ type bareEditor struct {
 
 func (b *bareEditor) Event() uint64 { return b.event }
 
-// change hands use the file at path, and an entry for doing op to it.
-func (b *bareEditor) change(op journal.Op, path string, use func(journal.Location, *journal.Entry, *unix.Stat_t) error) error {
+// change hands use the file at path, an entry for doing op to it, and its device.
+func (b *bareEditor) change(op journal.Op, path string, use func(journal.Location, *journal.Entry, uint64) error) error {
 	at, err := journal.Locate(b.archive.Root(), path)
 	if err != nil {
 		return err
 	}
 	defer at.Close()
-	var st unix.Stat_t
-	if err := at.Stat(&st); err != nil {
+	info, err := at.Info()
+	if err != nil {
 		return err
 	}
-	entry := &journal.Entry{Event: b.event, Op: op, Path: path}
-	if entry.Meta, err = at.Describe(&st); err != nil {
-		return err
-	}
-	return use(at, entry, &st)
+	info.Xattrs = xattrsOf(at, &info.Meta)
+	return use(at, &journal.Entry{Event: b.event, Op: op, Path: path, Meta: info.Meta}, info.Device)
 }
 
 func (b *bareEditor) destroy(op journal.Op, path string, do func(journal.Location, *journal.Outgoing) error) error {
-	return b.change(op, path, func(at journal.Location, e *journal.Entry, st *unix.Stat_t) error {
+	return b.change(op, path, func(at journal.Location, e *journal.Entry, device uint64) error {
 		if e.IsDir() != (op == journal.Rmdir) {
 			return errors.New("it has just been replaced")
 		}
-		victim, err := b.archive.PrepareToKeep(e, at, uint64(st.Dev))
-		defer victim.Done()
+		outgoing, err := b.archive.PrepareToKeep(e, at, device)
+		defer outgoing.Done()
 		if err != nil {
 			return err
 		}
-		return do(at, victim)
+		return do(at, outgoing)
 	})
 }
 
@@ -97,7 +92,7 @@ func (b *bareEditor) Move(from, to string) error {
 		return err
 	}
 	defer target.Close()
-	return b.change(journal.Rename, from, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+	return b.change(journal.Rename, from, func(at journal.Location, e *journal.Entry, _ uint64) error {
 		e.Path, e.From = to, from
 		return b.archive.Move(e, nil, func() error { return at.RenameNew(target) })
 	})
@@ -117,13 +112,13 @@ func (b *bareEditor) Place(tree int, path string, replace bool) error {
 }
 
 func (b *bareEditor) Chmod(path string, perm uint32) error {
-	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ uint64) error {
 		return b.archive.Record(func() error { return at.Chmod(perm) }, e)
 	})
 }
 
 func (b *bareEditor) Touch(path string, mtime time.Time) error {
-	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ *unix.Stat_t) error {
+	return b.change(journal.Chmod, path, func(at journal.Location, e *journal.Entry, _ uint64) error {
 		e.Flags = journal.Touch
 		return b.archive.Record(func() error { return at.SetMtime(mtime) }, e)
 	})

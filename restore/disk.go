@@ -4,8 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -33,13 +32,26 @@ type file struct {
 	holdsNeeded bool
 }
 
+// impliedFolder is the mode of a folder of which nothing is known.
+const impliedFolder = 0o040755
+
 func newDisk(p *Project) *disk {
-	st := unix.Stat_t{Mode: unix.S_IFDIR | 0o755}
-	var err error
+	d := &disk{project: p, root: &file{Meta: journal.Meta{Mode: impliedFolder}}, unreadable: map[string]error{}}
 	if p.Root >= 0 { // a folder that is gone reads as empty
-		err = unix.Fstat(p.Root, &st)
+		info, err := journal.Location{Dir: p.Root}.Info()
+		d.root.Meta, d.err = info.Meta, err
 	}
-	return &disk{project: p, root: &file{Meta: journal.MetaOf(&st)}, unreadable: map[string]error{}, err: err}
+	return d
+}
+
+// infoAt describes the file at path below root.
+func infoAt(root int, path string) (journal.Info, error) {
+	at, err := journal.Locate(root, path)
+	if err != nil {
+		return journal.Info{}, err
+	}
+	defer at.Close()
+	return at.Info()
 }
 
 // child returns the file called name that was in dir before any step, or nil.
@@ -65,11 +77,11 @@ func (d *disk) read(dir *file, names []string) {
 	if dir.children == nil {
 		dir.children = map[string]*file{}
 	}
-	fd, err := journal.OpenBeneath(d.project.Root, dir.path, unix.O_PATH|unix.O_DIRECTORY)
+	folder, err := journal.Locate(d.project.Root, dir.path+"/")
 	if err == nil {
-		defer unix.Close(fd)
+		defer folder.Close()
 		if names == nil {
-			names, err = journal.Location{Dir: fd}.Names()
+			names, err = folder.Names()
 		}
 	}
 	if err != nil {
@@ -84,23 +96,17 @@ func (d *disk) read(dir *file, names []string) {
 		if dir == d.root && name == d.project.Hidden {
 			continue
 		}
-		at := journal.Location{Dir: fd, Name: name}
-		var st unix.Stat_t
-		err := at.Stat(&st)
-		meta := journal.MetaOf(&st)
-		if err == nil && meta.Type() == "symlink" {
-			meta, err = at.Describe(&st)
-		}
+		info, err := journal.Location{Dir: folder.Dir, Name: name}.Info()
 		if err != nil {
 			d.fail(dir, err)
 			continue
 		}
-		dir.children[name] = &file{Meta: meta, path: join(dir.path, name), parent: dir, name: name}
+		dir.children[name] = &file{Meta: info.Meta, path: join(dir.path, name), parent: dir, name: name}
 	}
 }
 
 func (d *disk) fail(dir *file, err error) {
-	if !errors.Is(err, unix.ENOENT) {
+	if !errors.Is(err, syscall.ENOENT) {
 		d.unreadable[dir.path] = err
 	}
 }
@@ -112,8 +118,14 @@ func (d *disk) xattrs(f *file) []journal.Xattr {
 		return nil
 	}
 	defer at.Close()
-	meta, _ := at.Describe(&unix.Stat_t{Mode: f.Mode}) // it fails only for a symlink, which has none
-	return meta.Xattrs
+	return xattrsOf(at, &f.Meta)
+}
+
+func xattrsOf(at journal.Location, m *journal.Meta) []journal.Xattr {
+	if m.Type() == "symlink" {
+		return nil
+	}
+	return at.Xattrs()
 }
 
 // same reports whether two files are of one type and have the same content.

@@ -7,8 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -43,12 +42,12 @@ func (plan *Plan) Export(dir string, progress Progress) (*Result, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	root, err := unix.Open(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	root, err := journal.OpenFolder(dir)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
+		return nil, err
 	}
-	defer unix.Close(root)
-	x := exporter{project: plan.goal.project, root: root, written: map[string]bool{}}
+	defer root.Close()
+	x := exporter{project: plan.goal.project, root: root.Dir, written: map[string]bool{}}
 	items, failed := plan.Trees[0], map[string]string{}
 	fail := func(item *journal.Item, err error) {
 		if err != nil {
@@ -87,9 +86,8 @@ func (x *exporter) at(path string, use func(journal.Location) error) error {
 }
 
 func (x *exporter) write(at journal.Location, item *journal.Item) error {
-	var st unix.Stat_t
-	if at.Stat(&st) == nil {
-		if x.holds(at, &st, item) {
+	if there, err := at.Info(); err == nil {
+		if x.holds(at, &there.Meta, item) {
 			return nil
 		}
 		return errors.New("the destination already has another file of that name")
@@ -99,7 +97,7 @@ func (x *exporter) write(at journal.Location, item *journal.Item) error {
 	case item.IsDir():
 		err = at.Make(&item.Meta, nil)
 	case x.written[item.LinkTo]:
-		err = x.at(item.LinkTo, func(old journal.Location) error { return unix.Linkat(old.Dir, old.Name, at.Dir, at.Name, 0) })
+		err = x.at(item.LinkTo, func(old journal.Location) error { return old.Link(at) })
 	default:
 		err = x.writeFile(at, item)
 	}
@@ -108,15 +106,14 @@ func (x *exporter) write(at journal.Location, item *journal.Item) error {
 }
 
 // holds reports whether the file at at is item already.
-func (x *exporter) holds(at journal.Location, st *unix.Stat_t, item *journal.Item) bool {
-	there, err := at.Describe(st)
-	if err != nil || there.Type() != item.Type() || there.Size != item.Size || there.Target != item.Target {
+func (x *exporter) holds(at journal.Location, there *journal.Meta, item *journal.Item) bool {
+	if there.Type() != item.Type() || there.Size != item.Size || there.Target != item.Target {
 		return false
 	}
 	if !there.IsRegular() {
 		return true
 	}
-	file, err := at.Reopen(unix.O_RDONLY)
+	file, err := at.Reopen(os.O_RDONLY)
 	if err != nil {
 		return false
 	}
@@ -124,7 +121,7 @@ func (x *exporter) holds(at journal.Location, st *unix.Stat_t, item *journal.Ite
 	return eachBlock(x.project.Read(item.Source), func(block []byte, offset int64) error {
 		other := make([]byte, len(block))
 		if _, err := file.ReadAt(other, offset); err != nil || !bytes.Equal(block, other) {
-			return unix.EEXIST
+			return syscall.EEXIST
 		}
 		return nil
 	}) == nil
@@ -153,11 +150,12 @@ func (x *exporter) writeFile(at journal.Location, item *journal.Item) error {
 	if err != nil {
 		return err
 	}
-	if err = draft.SetMeta(&item.Meta); err == nil {
+	err = draft.SetMeta(&item.Meta)
+	if err == nil {
 		err = draft.RenameNew(at)
 	}
 	if err != nil {
-		return errors.Join(err, unix.Unlinkat(draft.Dir, draft.Name, 0))
+		return errors.Join(err, draft.Remove())
 	}
 	return nil
 }

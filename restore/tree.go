@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -142,7 +140,7 @@ func (t *tree) put(file string, n *node) {
 		next := t.child(dir, name)
 		if next == nil || !next.IsDir() {
 			next = &node{implied: true, Meta: journal.Meta{
-				Mode: unix.S_IFDIR | 0o755, UID: n.UID, GID: n.GID, Mtime: time.Now(),
+				Mode: impliedFolder, UID: n.UID, GID: n.GID, Mtime: time.Now(),
 			}}
 			t.set(dir, name, next)
 		}

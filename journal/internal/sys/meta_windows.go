@@ -1,0 +1,162 @@
+package sys
+
+import (
+	"errors"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// A link's permissions say which of Windows's three kinds it is.
+const (
+	fileLinkPerm   = 0o666
+	folderLinkPerm = 0o777
+	junctionPerm   = 0o755
+)
+
+// basicInfo is FILE_BASIC_INFO. Setting it leaves alone what is zero.
+type basicInfo struct {
+	created, accessed, written, changed int64
+	attributes, _                       uint32
+}
+
+// Windows counts tenths of a microsecond since 1601.
+const (
+	ticksPerSecond = 10_000_000
+	secondsTo1970  = 11_644_473_600
+)
+
+func timeOf(ticks int64) time.Time {
+	return time.Unix(ticks/ticksPerSecond-secondsTo1970, ticks%ticksPerSecond*100)
+}
+
+func readBasic(handle windows.Handle) (basic basicInfo, err error) {
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
+	return basic, err
+}
+
+func writeBasic(handle windows.Handle, basic basicInfo) error {
+	return windows.SetFileInformationByHandle(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic)))
+}
+
+// reparseTag returns what kind of reparse point a file is, or 0.
+func reparseTag(handle windows.Handle) (uint32, error) {
+	basic, err := readBasic(handle)
+	if err != nil || basic.attributes&windows.FILE_ATTRIBUTE_REPARSE_POINT == 0 {
+		return 0, err
+	}
+	var info struct{ attributes, tag uint32 }
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileAttributeTagInfo, (*byte)(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+	return info.tag, err
+}
+
+// isLink reports whether a reparse point stands for another name.
+func isLink(tag uint32) bool { return tag&0x20000000 != 0 }
+
+func describe(handle windows.Handle) (Info, error) {
+	var file windows.ByHandleFileInformation
+	basic, err := readBasic(handle)
+	if err == nil {
+		err = windows.GetFileInformationByHandle(handle, &file)
+	}
+	var tag uint32
+	if err == nil && basic.attributes&windows.FILE_ATTRIBUTE_REPARSE_POINT != 0 {
+		tag, err = reparseTag(handle)
+	}
+	info := Info{
+		Mode: syscall.S_IFREG | 0o644, Size: int64(file.FileSizeHigh)<<32 | int64(file.FileSizeLow),
+		Mtime: timeOf(basic.written), Ctime: timeOf(basic.changed), Links: uint64(file.NumberOfLinks),
+		Device: uint64(file.VolumeSerialNumber), Inode: uint64(file.FileIndexHigh)<<32 | uint64(file.FileIndexLow),
+	}
+	const cluster = 4096
+	info.Stored = (info.Size + cluster - 1) / cluster * cluster
+	folder := basic.attributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0
+	switch {
+	case tag == windows.IO_REPARSE_TAG_MOUNT_POINT:
+		info.Mode = syscall.S_IFLNK | junctionPerm
+	case isLink(tag) && folder:
+		info.Mode = syscall.S_IFLNK | folderLinkPerm
+	case isLink(tag):
+		info.Mode = syscall.S_IFLNK | fileLinkPerm
+	case folder:
+		info.Mode = syscall.S_IFDIR | 0o755
+	}
+	if basic.attributes&windows.FILE_ATTRIBUTE_READONLY != 0 && !isLink(tag) {
+		info.Mode &^= 0o200
+	}
+	return info, err
+}
+
+// Stat describes a file. Of its permissions, Windows has only the owner's to write.
+func Stat(dir int, name string) (info Info, err error) {
+	if name == "" {
+		info, err = describe(windows.Handle(dir))
+		return info, translate(err)
+	}
+	err = with(dir, name, 0, func(handle windows.Handle) error {
+		info, err = describe(handle)
+		return err
+	})
+	return info, err
+}
+
+// FolderPerm returns what Stat shows of a folder that was given the permissions perm.
+func FolderPerm(perm uint32) uint32 { return 0o555 | perm&0o200 }
+
+func setAttribute(dir int, name string, attribute uint32, on bool) error {
+	return with(dir, name, windows.FILE_WRITE_ATTRIBUTES, func(handle windows.Handle) error {
+		basic, err := readBasic(handle)
+		if err != nil || (basic.attributes&attribute != 0) == on {
+			return err
+		}
+		attributes := (basic.attributes ^ attribute) &^ windows.FILE_ATTRIBUTE_NORMAL
+		if attributes == 0 {
+			attributes = windows.FILE_ATTRIBUTE_NORMAL
+		}
+		return writeBasic(handle, basicInfo{attributes: attributes})
+	})
+}
+
+// Chmod makes a file read-only unless perm lets its owner write.
+func Chmod(dir int, name string, perm uint32) error {
+	return setAttribute(dir, name, windows.FILE_ATTRIBUTE_READONLY, perm&0o200 == 0)
+}
+
+// SetMtime sets a file's modification time.
+func SetMtime(dir int, name string, mtime time.Time) error {
+	ticks := (mtime.Unix()+secondsTo1970)*ticksPerSecond + int64(mtime.Nanosecond()/100)
+	return with(dir, name, windows.FILE_WRITE_ATTRIBUTES, func(handle windows.Handle) error {
+		return writeBasic(handle, basicInfo{written: max(ticks, 0)})
+	})
+}
+
+// hidden is the extended attribute that stands for Windows's own, which git gives to .git.
+const hidden = "windows.hidden"
+
+// Xattrs returns what else is kept of a file: whether it is hidden.
+func Xattrs(dir int, name string) (xattrs []Xattr) {
+	_ = with(dir, name, 0, func(handle windows.Handle) error {
+		basic, err := readBasic(handle)
+		if basic.attributes&windows.FILE_ATTRIBUTE_HIDDEN != 0 {
+			xattrs = []Xattr{{Name: hidden}}
+		}
+		return err
+	})
+	return xattrs
+}
+
+// SetXattr gives a file an attribute from Xattrs.
+func SetXattr(dir int, name string, x Xattr) error {
+	if x.Name != hidden {
+		return errors.ErrUnsupported
+	}
+	return setAttribute(dir, name, windows.FILE_ATTRIBUTE_HIDDEN, true)
+}
+
+// Chown does nothing: owners are not kept.
+func Chown(int, string, int, int) error { return nil }
+
+// DropDefaultACL does nothing: Windows's ACLs are not kept, so a file does best to inherit them.
+func DropDefaultACL(int) {}

@@ -1,0 +1,109 @@
+package sys
+
+import (
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// ForLookup opens a folder only to name what is in it.
+const ForLookup = unix.O_PATH | unix.O_DIRECTORY
+
+// Path names a file for the calls that have no *at form.
+func Path(dir int, name string) string {
+	if name == "" {
+		return "/proc/self/fd/" + strconv.Itoa(dir)
+	}
+	return "/proc/self/fd/" + strconv.Itoa(dir) + "/" + name
+}
+
+// resolve returns a name for an open file too, and says whether that is a link to follow.
+func resolve(dir int, name string) (int, string, bool) {
+	if name == "" {
+		return unix.AT_FDCWD, Path(dir, ""), true
+	}
+	return dir, name, false
+}
+
+func openBeneath(root int, path string, flags int) (int, error) {
+	return unix.Openat2(root, path, &unix.OpenHow{
+		Flags:   uint64(flags | unix.O_NOFOLLOW),
+		Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS,
+	})
+}
+
+func renameNew(dir int, name string, toDir int, to string) error {
+	return unix.Renameat2(dir, name, toDir, to, unix.RENAME_NOREPLACE)
+}
+
+func keepAtime() unix.Timespec { return unix.Timespec{Nsec: unix.UTIME_OMIT} }
+
+// Pin runs use on a name for the file that stays true if the file is renamed meanwhile. A file
+// that use removes is freed only afterwards.
+func Pin(dir int, name string, use func(dir int, name string) error) error {
+	if name == "" {
+		return use(dir, name)
+	}
+	fd, err := OpenBeneath(dir, name, unix.O_PATH)
+	if err != nil {
+		return err
+	}
+	defer Close(fd)
+	return use(fd, "")
+}
+
+// Chmod sets a file's permissions.
+func Chmod(dir int, name string, perm uint32) error {
+	return Pin(dir, name, func(fd int, _ string) error { return unix.Chmod(Path(fd, ""), perm) })
+}
+
+// Mknod makes a FIFO, a socket or a device.
+func Mknod(dir int, name string, mode uint32, device uint64) error {
+	return unix.Mknodat(dir, name, mode, int(device))
+}
+
+// DropDefaultACL keeps what is made in an open folder from inheriting access rights.
+func DropDefaultACL(dir int) { _ = unix.Fremovexattr(dir, "system.posix_acl_default") }
+
+// Clone is Create, but if the disk can, the new file shares all the bytes of from.
+func Clone(dir int, name string, from *os.File) (to *os.File, cloned bool, err error) {
+	to, err = Create(dir, name)
+	return to, err == nil && unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) == nil, err
+}
+
+func copyRange(to, from *os.File, offset, end int64) error {
+	for offset < end {
+		in, out := offset, offset
+		n, err := unix.CopyFileRange(int(from.Fd()), &in, int(to.Fd()), &out, int(min(end-offset, 1<<30)), 0)
+		if NoRoom(err) {
+			return err
+		}
+		if err != nil || n == 0 {
+			return copyPlainly(to, from, offset, end)
+		}
+		offset += int64(n)
+	}
+	return nil
+}
+
+// Allocate grows a file from its present size to size, with blocks of its own.
+func Allocate(file *os.File, _, size int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, size) }
+
+// SyncData makes a file's bytes durable.
+func SyncData(file *os.File) error { return unix.Fdatasync(int(file.Fd())) }
+
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(dir int) error { return unix.Fsync(dir) }
+
+// SyncDisk makes everything on a folder's disk durable.
+func SyncDisk(dir int) error { return unix.Syncfs(dir) }
+
+// Nameless returns a file that lasts until it is closed, and needs no room on the project's disk.
+func Nameless(label string) (*os.File, error) {
+	fd, err := unix.MemfdCreate(label, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), label), nil
+}
