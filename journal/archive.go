@@ -277,7 +277,7 @@ func (a *Archive) Mounted() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.mounted = true
-	return a.commit(nil, record{Session: &session{time.Now(), true}})
+	return a.commit(nil, record{Session: &session{Time: time.Now(), Mounted: true}})
 }
 
 // Close makes everything durable and leaves the archive at rest, or removes it if it is empty.
@@ -290,7 +290,7 @@ func (a *Archive) Close() error {
 	}
 	err := a.clearScratch()
 	if a.mounted {
-		err = errors.Join(err, a.note(record{Session: &session{time.Now(), false}}))
+		err = errors.Join(err, a.note(record{Session: &session{Time: time.Now()}}))
 	}
 	if err == nil && a.empty() {
 		return a.remove()

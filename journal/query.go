@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -222,14 +223,15 @@ func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {
 	return nil
 }
 
-// Gap is a stretch of time without a mount. A zero From or To is open-ended.
+// Gap is a stretch of time without a mount or checkpoints. A zero From or To is open-ended.
 type Gap struct{ From, To time.Time }
 
 // Overview describes an archive as a whole.
 type Overview struct {
-	Name        string // of its folder
+	Name        string // of its folder in the project, else its path
 	Entries     int
 	Versions    int
+	Orphans     int       // versions whose path is unknown, which are under OrphanFolder
 	Stored      int64     // bytes of disk that the versions take
 	Oldest      time.Time // of the entries
 	Horizon     time.Time // entries up to here may be missing
@@ -245,7 +247,7 @@ func (a *Archive) Overview(since time.Time) (o Overview, err error) {
 		if err != nil {
 			return err
 		}
-		o = Overview{Name: a.name, Entries: sum.Entries, Versions: sum.Versions, Stored: sum.Stored, Horizon: sum.Horizon}
+		o = Overview{Name: cmp.Or(a.outside, a.name), Orphans: sum.Orphans, Entries: sum.Entries, Versions: sum.Versions, Stored: sum.Stored, Horizon: sum.Horizon}
 		o.Free, o.Total = a.diskSpace()
 		sessions, err := all[session](tx, sessionsBucket)
 		if err != nil {
@@ -267,12 +269,13 @@ func (a *Archive) Overview(since time.Time) (o Overview, err error) {
 func gaps(sessions []session) []Gap {
 	list, open := []Gap{{}}, true
 	for _, s := range sessions {
-		if s.Mounted && open {
+		watched := s.Mounted || s.Checkpoints
+		if watched && open {
 			list[len(list)-1].To = s.Time
-		} else if !s.Mounted && !open {
+		} else if !watched && !open {
 			list = append(list, Gap{From: s.Time})
 		}
-		open = !s.Mounted
+		open = !watched
 	}
 	return list
 }

@@ -19,7 +19,7 @@ func (g *Goal) Copy() (*Plan, error) {
 	var items []journal.Item
 	linked := map[linkKey]linkTarget{}
 	g.tree.walk(g.scope, func(path string, n *node) bool {
-		if gitLock(path) || !p.wanted(n, path) || !plan.remark(path, n) {
+		if p.gitLock(path) || !p.wanted(n, path) || !plan.remark(path, n) {
 			return false
 		}
 		items = append(items, g.item(path, n, linked))

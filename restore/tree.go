@@ -52,6 +52,8 @@ func versionOf(e *journal.Entry) *node {
 		n.missing = "your settings exclude it from keeping"
 	case e.Has(journal.Throttled):
 		n.missing, n.throttled = "its program was writing it too often to keep every version", true
+	case e.Has(journal.Missed):
+		n.missing = "no checkpoint had copied it"
 	case e.Has(journal.Moved):
 		n.missing = "its kept copy went back into the project, and has changed since"
 	case e.Has(journal.Lost):
