@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/keepfs/keepfs/journal/internal/retain"
 )
 
@@ -49,7 +47,9 @@ type PruneReason struct {
 }
 
 // purges reports whether p takes every version in its scope, as for a leaked secret.
-func (p *Policy) purges() bool { return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize <= 0 && !p.Retention }
+func (p *Policy) purges() bool {
+	return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize <= 0 && !p.Retention
+}
 
 // count adds the version of entry id. One without a kept file costs nothing, and is not counted.
 func (r *PruneReport) count(tx indexTx, id uint64, cost int64, why retain.Reason) error {
@@ -118,22 +118,12 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 
 func (a *Archive) removeVersions(ids []uint64) error {
 	gone := record{Gone: &removal{Pruned.String(), ids}}
-	noteErr := errors.Join(a.step("prune: note"), a.noteDurably(gone))
+	noteErr := a.attempt("prune: note", func() error { return a.noteDurably(gone) })
 	if noteErr != nil && !noRoom(noteErr) {
 		return noteErr
 	}
 	for _, id := range ids {
-		if err := a.step("prune: remove"); err != nil {
-			return err
-		}
-		at := a.keptAt(id)
-		// Held open, the file is freed after the lock, which keeps Freeze from bringing it back.
-		fd, _ := OpenBeneath(at.Dir, at.Name, unix.O_PATH)
-		a.mu.Lock()
-		err := at.removeTree()
-		a.mu.Unlock()
-		unix.Close(fd)
-		if err != nil {
+		if err := a.attempt("prune: remove", func() error { return a.removeKept(id) }); err != nil {
 			return err
 		}
 	}
