@@ -1,10 +1,9 @@
-//go:build linux
-
 package fs
 
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,7 +30,8 @@ const (
 	Ordinary   Role = iota
 	TidyingGit      // git, at work that loses nobody's data
 	Host            // an agent or its sandbox, not a command that it runs
-	Mover           // mv, which creates a file only to move it in from outside
+	// Deprecated: a mount tells a file from elsewhere by its mtime, whoever brought it.
+	Mover
 )
 
 // Group is what the processes of one command have in common.
@@ -60,7 +60,7 @@ type event struct {
 
 	// events.mu guards the rest.
 	own    journal.Event // for changes without a label; its ID is 0 until there is one
-	id     uint64        // of its latest entry's event
+	ids    []uint64      // of the events that have its entries: one, unless labels differ by path
 	logged int64         // last, as far as the archive knows
 	blamed bool          // the first program to destroy something has been looked at
 }
@@ -104,7 +104,7 @@ func (all *events) of(group Group) *event {
 		}
 		e = &event{group: group}
 		if group.Recovery != nil {
-			e.own.ID, e.id, e.blamed = group.Recovery.Event, group.Recovery.Event, true
+			e.own.ID, e.ids, e.blamed = group.Recovery.Event, []uint64{group.Recovery.Event}, true
 		}
 		all.open[group] = e
 	}
@@ -127,7 +127,10 @@ func (all *events) number(who actor, entry *journal.Entry) error {
 		}
 	}
 	who.blamed = who.blamed || blame && err == nil
-	who.id, entry.Event = head.ID, head.ID
+	if err == nil && !slices.Contains(who.ids, head.ID) {
+		who.ids = append(who.ids, head.ID)
+	}
+	entry.Event = head.ID
 	return err
 }
 
@@ -152,13 +155,16 @@ func (all *events) begin(who actor, head *journal.Event, blame bool) (err error)
 	return err
 }
 
-func (all *events) extend(e *event) error {
+func (all *events) extend(e *event) (err error) {
 	last := e.last.Load()
-	if e.id == 0 || last <= e.logged {
+	if len(e.ids) == 0 || last <= e.logged {
 		return nil
 	}
 	e.logged = last
-	return all.archive.ExtendEvent(e.id, time.Unix(0, last))
+	for _, id := range e.ids {
+		err = errors.Join(err, all.archive.ExtendEvent(id, time.Unix(0, last)))
+	}
+	return err
 }
 
 func (all *events) settle(ends func(Group, uint64) bool) (err error) {
@@ -166,7 +172,7 @@ func (all *events) settle(ends func(Group, uint64) bool) (err error) {
 	defer all.mu.Unlock()
 	for group, e := range all.open {
 		err = errors.Join(err, all.extend(e))
-		if e.ended() || ends(group, e.id) {
+		if e.ended() || ends(group, e.own.ID) || slices.ContainsFunc(e.ids, func(id uint64) bool { return ends(group, id) }) {
 			delete(all.open, group)
 		}
 	}

@@ -1,13 +1,9 @@
-//go:build linux
-
 package daemon
 
 import (
-	"errors"
 	"maps"
+	"os"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/fs"
@@ -42,7 +38,7 @@ type caller struct {
 }
 
 func newCallers() *callers {
-	self, _ := proc.Find(unix.Getpid())
+	self, _ := proc.Find(os.Getpid())
 	return &callers{
 		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
 		threads: map[uint32]caller{}, roles: map[uint32]fs.Role{},
@@ -81,7 +77,7 @@ func (all *callers) forget() {
 	defer all.mu.Unlock()
 	clear(all.threads)
 	clear(all.roles)
-	maps.DeleteFunc(all.agents, func(pid int, _ *agentCalls) bool { return errors.Is(unix.Kill(pid, 0), unix.ESRCH) })
+	maps.DeleteFunc(all.agents, func(pid int, _ *agentCalls) bool { return proc.GroupOf(pid) < 0 })
 }
 
 func (all *callers) identify(tid uint32) caller {
@@ -115,7 +111,7 @@ func (all *callers) Group(tid uint32) fs.Group {
 	if tid == 0 {
 		return fs.Group{}
 	}
-	group, _ := unix.Getpgid(int(tid)) // a thread that has been killed joins group -1
+	group := proc.GroupOf(int(tid)) // a thread that has been killed joins group -1
 	all.mu.Lock()
 	c, known := all.threads[tid]
 	plain := len(all.runs)+len(all.recoveries)+len(all.agents) == 0

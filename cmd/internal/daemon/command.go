@@ -1,5 +1,3 @@
-//go:build linux
-
 package daemon
 
 import (
@@ -79,8 +77,6 @@ func roleOf(lineage []proc.Process) fs.Role {
 	switch args := lineage[0].Args(); {
 	case isSandbox(programOf(args)) || agentOf(args) != "":
 		return fs.Host
-	case programOf(args) == "mv":
-		return fs.Mover
 	case tidiesGit(lineage):
 		return fs.TidyingGit
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -101,15 +100,15 @@ var (
 		return s.archive.AddMark(m)
 	})
 
-	// Only a daemon answers these.
-	getInfo        = method[none, Info]{name: "info"}
-	beginRecovery  = method[beginArgument, beginResult]{name: "begin"}
-	finishRecovery = method[journal.Recovered, none]{name: "finish"}
-	beginRun       = method[runArgument, none]{name: "run"}
-	endRun         = method[none, none]{name: "end run"}
-	hold           = method[bool, bool]{name: "hold"}
-	askToLeave     = method[bool, bool]{name: "leave"}
-	noteMoment     = method[calls.Moment, none]{name: "moment"}
+	// These need a daemon.
+	getInfo        = newMethod("info", (*session).info)
+	beginRecovery  = newMethod("begin", (*session).beginRecovery)
+	finishRecovery = newMethod("finish", (*session).finishRecovery)
+	beginRun       = newMethod("run", (*session).beginRun)
+	endRun         = newMethod("end run", (*session).endRun)
+	hold           = newMethod("hold", (*session).hold)
+	askToLeave     = newMethod("leave", (*session).askToLeave)
+	noteMoment     = newMethod("moment", (*session).noteMoment)
 )
 
 var methods []handler
@@ -125,7 +124,7 @@ func handlers() []handler { return methods }
 
 // permit refuses what would weaken protection to a caller in a sandbox.
 func (s *session) permit(what string, weakens bool) error {
-	if weakens && s.confined() {
+	if weakens && s.caller.confined {
 		return fmt.Errorf("cannot %s from inside a sandbox: do it from your own shell", what)
 	}
 	return nil

@@ -34,9 +34,6 @@ func Record(dir string, m Moment) (Cover, error) {
 			m.Prompt = ""
 		}
 	}
-	if project, found := daemon.Find(dir); found {
-		dir = project
-	}
 	m.Files = within(dir, m.Files)
 	switch err := daemon.NoteMoment(dir, m); {
 	case err == nil:

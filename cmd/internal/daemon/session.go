@@ -22,23 +22,6 @@ type session struct {
 	recovery *fs.Recovery
 }
 
-func init() {
-	answer(getInfo, (*session).info)
-	answer(beginRecovery, (*session).beginRecovery)
-	answer(finishRecovery, (*session).finishRecovery)
-	answer(beginRun, (*session).beginRun)
-	answer(endRun, (*session).endRun)
-	answer(hold, (*session).hold)
-	answer(askToLeave, (*session).askToLeave)
-	answer(noteMoment, (*session).noteMoment)
-}
-
-func answer[Argument, Result any](m method[Argument, Result], run func(*session, Argument) (Result, error)) {
-	newMethod(m.name, run)
-}
-
-func (s *session) confined() bool { return s.caller.confined }
-
 // settle brings the archive up to date with the mount's events. A full disk must not stop a query.
 func (s *session) settle() {
 	if s.server != nil {

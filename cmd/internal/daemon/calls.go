@@ -8,6 +8,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -33,6 +34,8 @@ func (s *session) noteMoment(m calls.Moment) (none, error) {
 	if m.Kind != agent.Prompt {
 		return false, nil
 	}
+	// What a database or an editor had written by now gets a version of its own.
+	s.server.warn(s.server.mount.EndEvents(func(fs.Group, uint64) bool { return true }))
 	s.keepAnew()
 	prompt, err := s.archive.AddMark(journal.Mark{Time: time.Now(), Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
 	if err == nil {
