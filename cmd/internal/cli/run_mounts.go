@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -21,7 +21,7 @@ import (
 type runMounts struct {
 	app           *app
 	force, dryRun bool
-	repository    sandbox.Repository
+	repository    git.Layout
 	folders       []string // the one with the project first; none within another
 	// held has each mount open, which keeps it from ending as idle, whatever becomes of the supervisor.
 	held map[string]*os.File
@@ -61,7 +61,7 @@ func (m *runMounts) find(also []string) error {
 // findRepository heals the dead mounts that hide where the worktrees are.
 func (m *runMounts) findRepository(project string) (err error) {
 	for {
-		m.repository, err = sandbox.FindRepository(project)
+		m.repository, err = git.FindLayout(project)
 		dead, ok := errors.AsType[*fs.PathError](err)
 		if !ok {
 			return err

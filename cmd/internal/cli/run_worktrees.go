@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -15,7 +16,7 @@ import (
 )
 
 // explainWorktrees accounts for what git worktree did, or failed to do, because of the run.
-func (a *app) explainWorktrees(before sandbox.Repository, spec sandbox.Spec) {
+func (a *app) explainWorktrees(before git.Layout, spec sandbox.Spec) {
 	if before.Shared == "" {
 		return
 	}
@@ -28,7 +29,7 @@ func (a *app) explainWorktrees(before sandbox.Repository, spec sandbox.Spec) {
 		}
 	}
 
-	after, _ := sandbox.FindRepository(spec.Run.Folders[0])
+	after, _ := git.FindLayout(spec.Run.Folders[0])
 	for _, worktree := range after.Worktrees {
 		if _, protected := folderOf(worktree, spec.Run); !protected && !slices.Contains(before.Worktrees, worktree) {
 			fmt.Fprintf(a.stderr, "keepfs: the worktree %s was made during the run, and so was not protected. The next run protects it.\n", text.Quote(worktree))

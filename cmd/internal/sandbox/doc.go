@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package sandbox runs a command so that it can write only where a Policy allows, with its
 // terminal, signals and exit status intact. Three processes of this program stand above it:
 //

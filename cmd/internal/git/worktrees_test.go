@@ -1,9 +1,10 @@
 //go:build linux
 
-package sandbox
+package git
 
 import (
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -30,15 +31,18 @@ func TestRepositoryFolders(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			home := scratchHome(t)
+			home, _ := filepath.EvalSymlinks(t.TempDir())
+			t.Setenv("HOME", home)
 			setup := exec.CommandContext(t.Context(), "sh", "-ec",
 				"git init -q main; git -C main -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a;"+test.setup)
 			setup.Dir = home
 			if output, err := setup.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, output)
 			}
-			repo, err := FindRepository(home + "/" + test.project)
-			must(t, err)
+			repo, err := FindLayout(home + "/" + test.project)
+			if err != nil {
+				t.Fatal(err)
+			}
 			folders := slices.Sorted(slices.Values(repo.Folders(home + "/" + test.project)))
 			if got := strings.ReplaceAll(strings.Join(folders, " "), home+"/", ""); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)

@@ -1,6 +1,4 @@
-//go:build linux
-
-package sandbox
+package git
 
 import (
 	"errors"
@@ -13,26 +11,26 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// Repository is where a git repository keeps its files.
-type Repository struct {
+// Layout is where a git repository keeps its files.
+type Layout struct {
 	Shared    string   // the .git that all worktrees share; empty outside a repository
 	Worktrees []string // those that exist, the main one first
 }
 
-// FindRepository returns the repository that holds dir. It reads git's own small files, which is
+// FindLayout returns the repository that holds dir. It reads git's own small files, which is
 // quicker than starting git. Its only error is a *fs.PathError for a path on a dead mount.
-func FindRepository(dir string) (Repository, error) {
+func FindLayout(dir string) (Layout, error) {
 	var r gitReader
 	gitDir := r.gitDir(dir)
-	for gitDir == "" && dir != "/" {
+	for gitDir == "" && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 		gitDir = r.gitDir(dir)
 	}
 	if gitDir == "" {
-		return Repository{}, r.deadMount
+		return Layout{}, r.deadMount
 	}
 
-	repo := Repository{Shared: r.link(gitDir+"/commondir", "")}
+	repo := Layout{Shared: r.link(gitDir+"/commondir", "")}
 	switch {
 	case repo.Shared == "":
 		repo.Shared, repo.Worktrees = gitDir, []string{dir}
@@ -52,7 +50,7 @@ func FindRepository(dir string) (Repository, error) {
 
 // Folders returns what to protect along with project: the worktrees and the shared .git.
 // A project that is only a part of its worktree does not bring in the rest of it.
-func (r Repository) Folders(project string) []string {
+func (r Layout) Folders(project string) []string {
 	if r.Shared == "" {
 		return nil
 	}

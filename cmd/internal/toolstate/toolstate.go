@@ -1,0 +1,123 @@
+// Package toolstate knows what agents and everyday tools write outside a project. All paths are
+// absolute, and need not exist.
+package toolstate
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/config"
+)
+
+// Folders hold memory, history, settings and logins. A run may write them, and keeps them by checkpoints.
+func Folders() []string {
+	folders := []string{GnuPG(), config.Home("GH_CONFIG_DIR", "")}
+	if !filepath.IsAbs(os.Getenv("GH_CONFIG_DIR")) {
+		folders[1] = filepath.Join(config.Home("XDG_CONFIG_HOME", ".config"), "gh")
+	}
+	docker := config.Home("DOCKER_CONFIG", ".docker")
+	if _, err := os.Stat(filepath.Join(docker, "desktop")); err == nil { // it has Docker Desktop's whole disk
+		folders = append(folders, filepath.Join(docker, "buildx"), filepath.Join(docker, "contexts"))
+	} else {
+		folders = append(folders, docker)
+	}
+	for _, a := range agent.All() {
+		folders = append(folders, a.Folders()...)
+	}
+	return folders
+}
+
+// GnuPG returns gpg's folder.
+func GnuPG() string { return config.Home("GNUPGHOME", ".gnupg") }
+
+// Kept reports whether dir, which is without symlinks, is one of Folders.
+func Kept(dir string) bool {
+	return slices.ContainsFunc(Folders(), func(folder string) bool {
+		resolved, _ := filepath.EvalSymlinks(folder)
+		return dir == folder || dir == resolved
+	})
+}
+
+// Routine reports whether tools themselves remove or replace the file at the slash-separated path
+// relative in their folder, so that its loss is no news.
+func Routine(_, relative string) bool {
+	top, _, _ := strings.Cut(relative, "/")
+	scratch := []string{
+		".tmp", "backups", "cache", "debug", "ide", "locks", "log", "logs", "paste-cache", "session-env",
+		"shell-snapshots", "shell_snapshots", "statsig", "telemetry", "todos", "versions",
+	}
+	if slices.Contains(scratch, top) {
+		return true
+	}
+	// Claude Code notes each running session as sessions/PID.json. Codex's transcripts lie deeper.
+	if matched, _ := path.Match("sessions/[0-9]*.*", relative); matched {
+		return true
+	}
+	patterns := []string{"*.lock", "*.pid", "*.tmp", "*.tmp.*", "*-shm", "*-wal", "*-journal", "*cache.json", ".#lk*", "S.*", "random_seed", "*~"}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, path.Base(relative))
+		return matched
+	})
+}
+
+// Files lie in folders that stay read-only, so a run can rewrite them but not replace them.
+func Files() []string {
+	cargo := config.Home("CARGO_HOME", ".cargo")
+	files := []string{cargo + "/.package-cache", cargo + "/.package-cache-mutate", cargo + "/.global-cache"}
+	for _, a := range agent.All() {
+		files = append(files, a.StateFiles...)
+	}
+	return files
+}
+
+// Caches hold only what can be downloaded or built again. Folders of installed programs and
+// credentials, such as ~/.cargo/bin and ~/.m2/settings.xml, are not among them.
+func Caches() []string {
+	settings := config.Home("XDG_CONFIG_HOME", ".config")
+	data := config.Home("XDG_DATA_HOME", ".local/share")
+	state := config.Home("XDG_STATE_HOME", ".local/state")
+	goPath := filepath.SplitList(config.Home("GOPATH", "go"))[0]
+	cargo := config.Home("CARGO_HOME", ".cargo")
+	gradle := config.Home("GRADLE_USER_HOME", ".gradle")
+	folders := []string{
+		config.Home("XDG_CACHE_HOME", ".cache"),
+		goPath + "/pkg",
+		config.Home("npm_config_cache", ".npm"), config.Home("", ".yarn/berry"),
+		config.Home("BUN_INSTALL", ".bun") + "/install/cache", PnpmStore(), state + "/pnpm",
+		data + "/uv/python", data + "/uv/tools", data + "/virtualenv", data + "/jupyter/runtime",
+		cargo + "/registry", cargo + "/git",
+		config.Home("", ".m2/repository"), config.Home("", ".m2/wrapper"),
+		gradle + "/caches", gradle + "/daemon", gradle + "/native", gradle + "/wrapper", gradle + "/.tmp",
+		config.Home("NUGET_PACKAGES", ".nuget/packages"),
+		state + "/gh",
+		// Chromium dies without these, whatever profile it is given.
+		settings + "/chromium/Crash Reports", settings + "/google-chrome/Crash Reports", settings + "/google-chrome-for-testing/Crash Reports",
+	}
+	for _, a := range agent.All() {
+		folders = append(folders, a.Caches...)
+	}
+	for _, variable := range []string{
+		"GOCACHE", "GOMODCACHE", "GOTMPDIR", "NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER", "DENO_DIR", "PIP_CACHE_DIR",
+		"UV_CACHE_DIR", "UV_TOOL_DIR", "UV_PYTHON_INSTALL_DIR", "CARGO_TARGET_DIR", "CCACHE_DIR", "SCCACHE_DIR",
+	} {
+		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// Daemons are the folders by which agents find a process that runs their commands for them.
+func Daemons() []string {
+	var folders []string
+	for _, a := range agent.All() {
+		if a.Daemon != "" {
+			folders = append(folders, a.Daemon)
+		}
+	}
+	return folders
+}
