@@ -300,6 +300,7 @@ func (a *Archive) Close() error {
 		err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
 	}
 	err = errors.Join(err, a.retireCopies())
+	a.shieldFromGit()
 	a.fillReserve(reserveAtRest)
 	_, indexErr := a.summary()
 	a.mu.Lock()

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -12,9 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
-
-	"golang.org/x/sys/unix"
 )
 
 // operation is something with durable steps. It starts from the files of newFurnishedProject.
@@ -129,7 +126,7 @@ func TestAFailedStepLosesNothing(t *testing.T) {
 	eachStep(t, func(p *project, op operation, failing int) {
 		p.runWith(op, func(step int) error {
 			if step == failing {
-				return unix.EIO
+				return syscall.EIO
 			}
 			return nil
 		})
@@ -143,16 +140,18 @@ func TestAFailedStepLosesNothing(t *testing.T) {
 	})
 }
 
-const crashVariable = "KEEPFS_TEST_CRASH" // step, operation and folder, a line each
+const (
+	crashVariable = "KEEPFS_TEST_CRASH" // step, operation and folder, a line each
+	crashStatus   = 99
+)
 
-// The crash is real, so that no deferred call tidies up: the test runs itself, and is killed.
+// The crash is real, so that no deferred call tidies up: the test runs itself, and exits at once.
 func TestACrashAtAnyStepLosesNothing(t *testing.T) {
 	if order := strings.Split(os.Getenv(crashVariable), "\n"); len(order) == 3 {
 		op := operations()[slices.IndexFunc(operations(), func(op operation) bool { return op.name == order[1] })]
 		(&project{T: t, folder: order[2]}).runWith(op, func(step int) error {
 			if fmt.Sprint(step) == order[0] {
-				_ = unix.Kill(os.Getpid(), unix.SIGKILL)
-				select {}
+				os.Exit(crashStatus)
 			}
 			return nil
 		})
@@ -161,7 +160,7 @@ func TestACrashAtAnyStepLosesNothing(t *testing.T) {
 	eachStep(t, func(p *project, op operation, step int) {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), fmt.Sprintf("%s=%d\n%s\n%s", crashVariable, step, op.name, p.folder))
-		if output, err := child.CombinedOutput(); fmt.Sprint(err) != "signal: killed" {
+		if output, err := child.CombinedOutput(); child.ProcessState.ExitCode() != crashStatus {
 			p.Fatalf("it did not crash: %v\n%s", err, output)
 		}
 		p.reopen(Options{})

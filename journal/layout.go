@@ -68,7 +68,7 @@ func insideNames() []string { return []string{usualName, fallbackName} }
 // findArchive returns which of names in root is an archive.
 func findArchive(root int, names []string) (string, error) {
 	for _, name := range slices.Backward(names) {
-		head, err := readHead(root, name+"/"+formatName)
+		head, err := readSmall(root, name+"/"+formatName, 64)
 		number, marked := strings.CutPrefix(strings.TrimSpace(head), formatPrefix)
 		if version, _ := strconv.Atoi(number); marked && version > format {
 			return "", fmt.Errorf("%s has format %d, and this keepfs reads only up to %d: install a newer keepfs", name, version, format)
@@ -82,23 +82,23 @@ func findArchive(root int, names []string) (string, error) {
 			}
 		}
 		// A lost FORMAT file must not make the archive pass for the user's own folder.
-		if head, _ := readHead(root, name+"/"+logName); strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`) {
+		if head, _ := readSmall(root, name+"/"+logName, 64); strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`) {
 			return name, nil
 		}
 	}
 	return "", ErrNoArchive
 }
 
-func readHead(root int, path string) (string, error) {
+// readSmall returns up to limit bytes of the file at path below root.
+func readSmall(root int, path string, limit int64) (string, error) {
 	fd, err := OpenBeneath(root, path, os.O_RDONLY|syscall.O_NONBLOCK)
 	if err != nil {
 		return "", err
 	}
 	file := os.NewFile(uintptr(fd), path)
 	defer file.Close()
-	head := make([]byte, 64)
-	n, err := file.ReadAt(head, 0)
-	return string(head[:n]), err
+	content, err := io.ReadAll(io.NewSectionReader(file, 0, limit))
+	return string(content), err
 }
 
 // createArchive builds an empty archive aside and renames it into place, so that a crash leaves
@@ -141,8 +141,8 @@ func fillNewArchive(at Location) error {
 		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
 		"README.txt": readme, lockName: "", logName: string(first.appendTo(nil)),
 	} {
-		// FORMAT is how the archive is recognised after a power cut.
-		err = errors.Join(err, Location{dir, name}.write(content, name == formatName))
+		// After a power cut, keepfs must know the archive, and git must not take it in.
+		err = errors.Join(err, Location{dir, name}.write(content, name == formatName || name == ".gitignore"))
 	}
 	return err
 }

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -9,25 +7,39 @@ import (
 	"slices"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // project is a folder with an open archive. It changes files as the overlay does.
 type project struct {
 	*testing.T
 	*Archive
-	folder string
-	event  uint64
+	folder    string
+	elsewhere string
+	event     uint64
 }
 
-func newProject(t *testing.T) *project {
-	p := &project{T: t, folder: t.TempDir()}
+// tempDir is t.TempDir for a folder that may hold an archive, whose modes would stop that.
+func tempDir(t *testing.T, parent string) string {
+	dir, err := os.MkdirTemp(parent, "journal") //nolint:usetesting // see above
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
-		p.crash()
-		root, err := unix.Open(p.folder, unix.O_PATH, 0)
-		p.must(err, Location{root, usualName}.removeTree(), unix.Close(root)) // its modes would stop TempDir
+		at, err := OpenFolder(filepath.Dir(dir))
+		defer at.Close()
+		if err := errors.Join(err, Location{at.Dir, filepath.Base(dir)}.removeTree()); err != nil {
+			t.Error(err)
+		}
 	})
+	return dir
+}
+
+func newProject(t *testing.T) *project { return newProjectWith(t, "") }
+
+// newProjectWith has its archive in the folder outside, unless that is "".
+func newProjectWith(t *testing.T, outside string) *project {
+	p := &project{T: t, folder: tempDir(t, ""), elsewhere: outside}
+	t.Cleanup(p.crash)
 	p.reopen(Options{Create: true})
 	p.begin("rm")
 	return p
@@ -43,6 +55,7 @@ func (p *project) must(errs ...error) {
 func (p *project) reopen(options Options) {
 	p.Helper()
 	var err error
+	options.Outside = p.elsewhere
 	p.Archive, err = Open(p.folder, options)
 	p.must(err)
 }
@@ -60,7 +73,7 @@ func (p *project) crash() {
 		a.dropIndex()
 		a.log.Close()
 		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile, a.copies.dir} {
-			unix.Close(fd)
+			closeFolder(&fd)
 		}
 	}
 	p.Archive = nil
@@ -89,9 +102,9 @@ func (p *project) read(name string) string {
 func (p *project) describe(op Op, name string) (*Entry, Location) {
 	p.Helper()
 	at := Location{p.root, name}
-	var st unix.Stat_t
-	p.must(at.Stat(&st))
-	return &Entry{Event: p.event, Op: op, Path: name, Meta: MetaOf(&st)}, at
+	info, err := at.Info()
+	p.must(err)
+	return &Entry{Event: p.event, Op: op, Path: name, Meta: info.Meta}, at
 }
 
 func (p *project) unlink(name string, flags Flags) error {
@@ -129,7 +142,7 @@ func (p *project) rename(from, to string) error {
 
 func (p *project) overwrite(name, content string) error {
 	e, _ := p.describe(Write, name)
-	file, err := os.Open(p.path(name))
+	file, err := Location{p.root, name}.Open()
 	p.must(err)
 	defer file.Close()
 	copied, err := p.CopyOut(int(file.Fd()), &e.Meta, NoLimit)
@@ -148,10 +161,10 @@ func (p *project) overwrite(name, content string) error {
 
 func (p *project) shorten(name string, size int64) error {
 	e, at := p.describe(Truncate, name)
-	file, err := os.Open(p.path(name))
+	file, err := Location{p.root, name}.Open()
 	p.must(err)
-	defer file.Close()
 	head, err := p.CopyHead(int(file.Fd()), e.Meta, size)
+	p.must(file.Close())
 	defer head.Done()
 	if err != nil {
 		return err
@@ -205,6 +218,7 @@ func (p *project) isSound() {
 // age moves the whole history into the past. The archive is left open.
 func (p *project) age(by time.Duration) {
 	p.Helper()
+	p.must(p.retireCopies())
 	var log []byte
 	for reader := newLogReader(p.log, 0, p.logSize); reader.offset < p.logSize; {
 		r, _, err := reader.next()

@@ -1,5 +1,3 @@
-//go:build linux
-
 package journal
 
 import (
@@ -231,7 +229,7 @@ func TestDeletionsGoOnDuringAPrune(t *testing.T) {
 	p := newProject(t)
 	p.lose("old", "goes", 0)
 	p.fault = func(label string) error {
-		if label == "compact: written" {
+		if label == "compact: sync" {
 			p.lose("meanwhile", "stays", 0)
 		}
 		return nil

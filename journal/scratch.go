@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"path/filepath"
 	"strconv"
@@ -82,13 +81,7 @@ func readLoan(root int, path string) (staged string, err error) {
 	if info, err := at.Info(); err != nil || !info.IsRegular() {
 		return filepath.ToSlash(info.Target), err
 	}
-	file, err := at.Open()
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(file)
-	return string(content), err
+	return readSmall(at.Dir, at.Name, 1<<20)
 }
 
 // reclaim moves a lent file back to kept/ from its path in the scratch folder.

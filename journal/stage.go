@@ -17,8 +17,9 @@ import (
 type Item struct {
 	Path string // project-relative
 	Meta
-	Source Source // of a regular file's bytes
-	LinkTo string // an earlier item's Path, of which this is a hard link
+	Source  Source // of a regular file's bytes
+	Content []byte // a regular file's bytes, instead of Source
+	LinkTo  string // an earlier item's Path, of which this is a hard link
 }
 
 // Stage holds finished copies of trees in the archive, each of which one rename puts in place.

@@ -136,8 +136,12 @@ func (s *Stage) try(item stagedItem, build func(Location) error) {
 }
 
 func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
-	if !item.IsRegular() || item.Source.Size == 0 {
-		if err := at.Make(&item.Meta, func(*os.File) error { return nil }); err != nil {
+	if !item.IsRegular() || item.Source.Size == 0 || item.Content != nil {
+		err := at.Make(&item.Meta, func(file *os.File) error {
+			_, err := file.Write(item.Content)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		return at.SetMeta(&item.Meta)

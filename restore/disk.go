@@ -13,6 +13,7 @@ import (
 type disk struct {
 	project    *Project
 	root       *file
+	exactNames bool             // see spelling.go
 	unreadable map[string]error // folders, by path
 	err        error            // the first failure of the store, or of the project's folder
 }
@@ -60,6 +61,10 @@ func (d *disk) child(dir *file, name string) *file {
 		return f
 	}
 	d.read(dir, []string{name})
+	if f := dir.children[name]; f != nil && d.exactNames && d.mayBeSpelledOtherwise(f) {
+		delete(dir.children, name)
+		d.names(dir)
+	}
 	return dir.children[name]
 }
 
