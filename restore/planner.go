@@ -277,7 +277,7 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 
 // item describes n for copying. linked has the files described so far.
 func (g *Goal) item(path string, n *node, linked map[linkKey]linkTarget) journal.Item {
-	item := journal.Item{Path: path, Meta: n.Meta, Source: n.source}
+	item := journal.Item{Path: path, Meta: n.Meta, Source: n.source, Content: g.merged[n]}
 	if n.origin != nil && n.source.Entry == 0 {
 		item.Xattrs = g.tree.disk.xattrs(n.origin)
 	}

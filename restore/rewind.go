@@ -17,6 +17,7 @@ type Goal struct {
 	exact   bool // what it lacks is to be removed
 
 	conflicts []conflict
+	merged    map[*node][]byte // the content of the files that Merge has made
 	problems  []Problem
 
 	classTree *class.Tree

@@ -11,7 +11,8 @@ import (
 // conflict is later work that an undo would displace.
 type conflict struct {
 	Problem
-	certain bool // else it counts only if the plan changes its path
+	certain bool  // else it counts only if the plan changes its path
+	base    *node // the file as the undone events left it, if later work has edited that
 }
 
 // undoer takes some entries back on the goal, while it takes all back on past. Where the two
@@ -20,12 +21,14 @@ type undoer struct {
 	*Goal
 	history *history
 	past    *tree
+	// savedAs has the lasting names of the files that are now back under a temporary one.
+	savedAs map[*node]string
 }
 
 // Undo returns the goal of today's tree without what events did.
 func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 	d := newDisk(p)
-	u := undoer{Goal: &Goal{project: p, tree: newTree(d), exact: true}, past: newTree(d)}
+	u := undoer{Goal: &Goal{project: p, tree: newTree(d), exact: true}, past: newTree(d), savedAs: map[*node]string{}}
 	first := ^uint64(0)
 	chosen := map[uint64]bool{}
 	for i := range events {
@@ -116,7 +119,7 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 	case e.Op == journal.Create && (now == nil || u.keepsObjects(path)):
 	case e.Op == journal.Create && now.IsDir() && e.IsDir():
 		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !u.expendable(join(path, name)) }) {
-			u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "later work has put files in it"}, !u.expendable(path)})
+			u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: "later work has put files in it"}, certain: !u.expendable(path)})
 			return false
 		}
 	case e.Op == journal.Chmod:
@@ -138,7 +141,9 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 	case e.Has(journal.Append) && u.classes().Git(path).Part == class.Reflog && now.Size > then.Size:
 		return false // later commits' lines have to stay, and the event's own do no harm
 	case !u.tree.disk.same(now, then):
-		u.conflict(path, now, "it has been changed since")
+		if u.conflict(path, now, "it has been changed since") && now.unchanged() {
+			u.conflicts[len(u.conflicts)-1].base = u.copyOf(then)
+		}
 		links := u.tree.links(now)
 		u.adopt(path, then)
 		for _, link := range links[1:] {
@@ -158,7 +163,7 @@ func (u *undoer) checkRename(e *journal.Entry, path, from string) bool {
 	case e.Has(journal.Exchange):
 		for path, pastPath := range map[string]string{path: e.Path, from: e.From} {
 			if u.tree.get(path) == nil {
-				u.conflicts = append(u.conflicts, conflict{Problem{Path: path, Why: "it has been deleted or moved since"}, true})
+				u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: "it has been deleted or moved since"}, certain: true})
 				u.adopt(path, u.past.get(pastPath))
 			}
 		}
@@ -174,6 +179,9 @@ func (u *undoer) checkRename(e *journal.Entry, path, from string) bool {
 		return false // it has been moved back, and path is another file's
 	case there != nil:
 		u.conflict(from, there, "another file is there now")
+	}
+	if now != nil {
+		u.savedAs[now] = path
 	}
 	u.checkParents(from)
 	return true
@@ -201,12 +209,16 @@ func (u *undoer) copyOf(n *node) *node {
 	return &copied
 }
 
-// conflict notes later work at path, which is n in the goal.
-func (u *undoer) conflict(path string, n *node, why string) {
+// conflict notes later work at path, which is n in the goal, and reports whether that counts.
+func (u *undoer) conflict(path string, n *node, why string) bool {
 	if n != nil && n.origin != nil {
 		path = n.origin.path
+	} else if saved, ok := u.savedAs[n]; ok {
+		path = saved
 	}
-	if !u.expendable(path) {
-		u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: why}})
+	if u.expendable(path) {
+		return false
 	}
+	u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: why}})
+	return true
 }

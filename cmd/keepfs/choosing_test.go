@@ -54,16 +54,77 @@ func TestTypingItAgainStepsFurtherBack(t *testing.T) {
 	}
 }
 
-func TestUndoAsksWhenASmallEditFollowsALargeLoss(t *testing.T) {
+func TestUndoOfASmallEditNamesTheLossBeforeIt(t *testing.T) {
 	w := mountedWith(t, "mkdir data; touch data/{1..20}; echo old > notes")
 	w.sh("rm -r data")
 	w.sh("mv notes notes~; echo saved > notes; rm notes~")
-	before := w.snapshot()
-	w.says(w.expect(3, "keepfs", "undo").output(), "rm -r data", "undo 2")
-	w.is(before)
-	w.keepfs("undelete")
-	w.holds("data/20", "")
-	w.holds("notes", "saved\n")
+	w.says(w.keepfs("undo").stdout, "rm -r data", "data/ (20 files", "undelete --event 1")
+	w.holds("notes", "old\n")
+}
+
+func TestCommittedChangesAndDraftsArePassedOver(t *testing.T) {
+	for _, command := range []string{"undelete", "undo"} {
+		w := newWorld(t).furnish()
+		w.report("rm -r data", "git rm -qr src/dice", "git mv build.sh make.sh", "sed -i s/main/x/ src/main.js", "git commit -qam tidy",
+			"(echo 1 > scratch)", "rm scratch")
+		w.says(w.keepfs(command).stdout, "rm -r data")
+		w.holds("data/character.json", "hero\n")
+		w.expect(1, "keepfs", command)
+		w.lacks("scratch", "src/dice", "build.sh")
+	}
+}
+
+func TestOneCommandIsRecoveredInEveryFolderOfItsRun(t *testing.T) {
+	for _, command := range []string{"undelete", "undo"} {
+		w := newWorld(t)
+		w.sh("mkdir ../lib; echo 1 | tee here ../lib/there ../lib/other")
+		w.keepfs("run", "--also", "../lib", "rm", "here", "../lib/there")
+		w.keepfs(command)
+		w.holds("here", "1\n")
+		w.holds("../lib/there", "1\n")
+	}
+}
+
+func TestRestoringAFileAgainStepsFurtherBack(t *testing.T) {
+	w := mountedWith(t, "echo 1 > notes")
+	for _, n := range "234" {
+		w.sh("echo " + string(n) + " > notes")
+	}
+	for _, n := range "321" {
+		w.keepfs("restore", "notes")
+		w.holds("notes", string(n)+"\n")
+	}
+	w.says(w.expect(1, "keepfs", "restore", "notes").output(), "oldest")
+	w.holds("notes", "1\n")
+}
+
+func TestARewindKeepsToTheRepositoryThatItIsTypedIn(t *testing.T) {
+	w := mountedWith(t, "git init -q one; git init -q two; echo old | tee one/file two/file")
+	at := instant()
+	w.sh("echo new | tee one/file two/file")
+	w.in("one").keepfs("restore", "--at", at)
+	w.holds("one/file", "old\n")
+	w.holds("two/file", "new\n")
+}
+
+func TestUndoMergesLaterEditsToOtherLines(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		for _, edit := range []string{"sed -i s/1/bad/ list", "echo b 1<> list"} {
+			t.Run(name+"/"+edit, func(t *testing.T) {
+				w := parallelWorld(t)
+				w.sh("seq 5 > list; chmod 750 list; " + recorder.begin)
+				w.sh(edit + "; " + recorder.after)
+				event := fmt.Sprint(w.rows("log", "--all")[0].ID)
+				w.sh("sed -i s/5/good/ list")
+				w.expect(3, "keepfs", "undo", event)
+				w.keepfs("undo", event, "--merge")
+				w.holds("list", "1\n2\n3\n4\ngood\n")
+				w.sh("test -x list && sed -i s/1/other/ list")
+				w.expect(3, "keepfs", "undo", event, "--merge")
+			})
+		}
+	}
 }
 
 func TestUndeleteNamesOtherLargeLosses(t *testing.T) {

@@ -35,7 +35,6 @@ func TestRunSuggestsCommandsThatWorkDespiteLaterChanges(t *testing.T) {
 	w.sh("mkdir many && for n in a b c many/{1..5}; do echo $n > $n; done")
 	before := w.snapshot()
 	report := w.report("cp /dev/null a", "(echo new > a)", "rm b", "(echo new > b)", "(rm -r many; echo 1 > c)", "(echo 2 > c)")
-	w.says(report, "changed again since")
 	w.paste(report)
 	w.is(before)
 }
@@ -69,7 +68,7 @@ func TestRunCountsEditsAndCommits(t *testing.T) {
 
 func TestRunPassesOverPlaceholders(t *testing.T) {
 	w := newWorld(t).furnish()
-	w.says(w.report("touch .mcp.json", "rm notes.txt", "(exec -a claude unlink .mcp.json)"), "0 edits")
+	w.says(w.report("touch .mcp.json", "rm notes.txt", "(exec -a claude unlink .mcp.json)"), "the whole run: keepfs")
 	w.says(w.keepfs("undelete").stdout, "rm notes.txt")
 }
 

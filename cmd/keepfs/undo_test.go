@@ -32,14 +32,14 @@ func TestUndoResetsTheProjectsOwnMode(t *testing.T) {
 	}
 }
 
-func TestUndoAsksWhenARebuildFollowsALargeLoss(t *testing.T) {
+func TestARebuildIsNeitherChosenNorAConflict(t *testing.T) {
 	w := parallelWorld(t).furnish()
-	w.write("dist/app.js", "one")
+	w.sh("echo dist/ >> .gitignore; mkdir dist; echo one > dist/app.js")
 	w.mount()
-	w.sh("rm -r data")
-	w.sh("rm -r dist; mkdir dist; echo two > dist/app.js")
-	w.says(w.expect(3, "keepfs", "undo").stdout, "rm -r data")
-	w.holds("dist/app.js", "two\n")
+	w.sh("rm -r data; echo two > dist/app.js")
+	w.sh("rm -r dist; mkdir dist; echo three > dist/app.js")
+	w.says(w.keepfs("undo").stdout, "rm -r data")
+	w.holds("data/character.json", "hero\n")
 }
 
 func TestUndoStillWorksAfterAFruitlessUndelete(t *testing.T) {

@@ -38,8 +38,8 @@ func newLostCommand(a *app) *cobra.Command {
 back to what git has, and that are not back. It leaves out ordinary edits,
 generated files, an agent's drafts and whatever git still has.
 
-It lists the last 24 hours, and counts older losses. 'keepfs restore --lost' puts
-back all that it lists.`,
+It lists the last 24 hours, and counts older losses. With PATH it names every
+file. 'keepfs restore --lost' puts back all that it lists.`,
 		Example: `  keepfs lost
   keepfs lost data --since 3d
   keepfs lost --all`,
@@ -105,7 +105,7 @@ func runLost(a *app, client *daemon.Client, out io.Writer, options *lostOptions,
 	}
 	a.listLosses(out, client, account, options, scope)
 	if rest := account.Rest(); rest != "" && !options.all {
-		fmt.Fprintf(out, "Routine work deleted or overwrote %s. To list those too, add --all.\n", rest)
+		fmt.Fprintf(out, "Deleted or overwritten, but not listed without --all: %s.\n", rest)
 	}
 	older := slices.DeleteFunc(whole.Losses(), func(loss losses.Loss) bool { return len(loss.Open) == 0 || !loss.Open[0].Time.Before(since) })
 	if len(older) > 0 {
@@ -164,7 +164,7 @@ func listLesser(out io.Writer, account *losses.Account) {
 	}
 	for _, event := range slices.Backward(events) {
 		fmt.Fprintf(out, "  %s\n", describe.Heading(event))
-		for _, line := range losses.Lines(byEvent[event.ID], func(v *losses.Version) string { return v.Worth.String() + " (" + v.Reason + ")" }) {
+		for _, line := range account.Lines(byEvent[event.ID], func(v *losses.Version) string { return v.Worth.String() + " (" + v.Reason + ")" }) {
 			fmt.Fprintf(out, "      %s\n", line)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -16,39 +17,50 @@ import (
 
 type undoOptions struct {
 	recoveryOptions
-	run, force bool
+	run, force, merge bool
+	prompt            string
 }
 
 func newUndoCommand(a *app) *cobra.Command {
 	options := &undoOptions{}
 	command := &cobra.Command{
-		Use:     "undo [EVENT | --run]",
+		Use:     "undo [EVENT | --run | --prompt N]",
 		GroupID: groupRecover,
-		Short:   "Reverse all that a command, or a whole run, did",
+		Short:   "Reverse all that a command, a prompt or a whole run did",
 		Long: `Reverse what one command deleted, overwrote, renamed and created.
 
 Without EVENT it takes the newest that left something to recover, here or in the
 other folders of the last run, and typing it again steps further back. If later
-work has changed the same files, it changes nothing unless forced. What it
-displaces is kept, so an undo can be undone in turn.`,
+work has changed the same files, it changes nothing unless told to merge
+or forced. What it displaces is kept, so an undo can be undone in turn.`,
 		Example: `  keepfs undo
   keepfs undo 12 --dry-run
-  keepfs undo --run`,
+  keepfs undo --run
+  keepfs undo --prompt last --merge`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := refuseEmpty(command, "prompt"); err != nil {
+				return err
+			}
 			return runUndo(a, options, args)
 		},
 	}
 	options.addTo(command)
 	command.Flags().BoolVar(&options.run, "run", false, "reverse the last 'keepfs run', in every folder that it protected")
+	command.Flags().StringVar(&options.prompt, "prompt", "", "reverse what the agent did for prompt `N`, or for the last")
+	command.Flags().BoolVar(&options.merge, "merge", false, "keep later edits to other lines of a text file")
 	command.Flags().BoolVar(&options.force, "force", false, "go ahead over later work, which is kept")
 	return command
 }
 
 func runUndo(a *app, options *undoOptions, args []string) error {
 	switch {
-	case options.run && len(args) > 0:
-		return usagef("give EVENT or --run, not both")
+	case options.run && len(args) > 0, options.prompt != "" && (options.run || len(args) > 0):
+		return usagef("give only one of EVENT, --run and --prompt")
+	case options.prompt != "":
+		return a.inProject(nil, func(client *daemon.Client) error {
+			return undoPrompt(recovery{a, &options.recoveryOptions, client}, options)
+		})
 	case options.run:
 		return runUndoRun(a, options)
 	case len(args) == 0:
@@ -65,6 +77,18 @@ func runUndo(a *app, options *undoOptions, args []string) error {
 	})
 }
 
+func undoPrompt(r recovery, options *undoOptions) error {
+	prompt, err := prompts.Find(r.client, options.prompt)
+	if err != nil {
+		return err
+	}
+	if len(prompt.Events) == 0 {
+		return fmt.Errorf("%s changed no files. '%s log --prompts' lists the others", prompt, r.keepfs())
+	}
+	r.sayf("Taking back %s.", prompt)
+	return undoAll([]undoPart{{recovery: r, events: prompt.Events, argument: fmt.Sprint("--prompt ", prompt.ID)}}, options, false)
+}
+
 func undoNewest(a *app, options *undoOptions, places []losses.Place) error {
 	here := recovery{a, &options.recoveryOptions, places[0].Client}
 	choices, err := losses.Choose(places, losses.ForUndo)
@@ -77,7 +101,7 @@ func undoNewest(a *app, options *undoOptions, places []losses.Place) error {
 	for _, choice := range choices {
 		r := recovery{a, &options.recoveryOptions, choice.Client}
 		r.sayChoice(&choice.Event)
-		parts = append(parts, undoPart{r, []journal.Event{choice.Event}, fmt.Sprint(choice.Event.ID), choice.Goal})
+		parts = append(parts, undoPart{recovery: r, events: []journal.Event{choice.Event}, argument: fmt.Sprint(choice.Event.ID)})
 	}
 	err = undoAll(parts, options, len(places) > 1)
 	return errors.Join(err, here.sayOtherLosses(places, choices))
@@ -104,17 +128,15 @@ func (r recovery) chooseUndo(args []string) (*losses.Choice, error) {
 type undoPart struct {
 	recovery
 	events   []journal.Event
-	argument string        // by which undo is told those events
-	goal     *restore.Goal // if it is known already
+	argument string // by which undo is told those events
+	goal     *restore.Goal
 }
 
 // undoAll reverses every part, or none if later work is in the way of one.
 func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err error) {
 	for i := range parts {
 		part := &parts[i]
-		if part.goal == nil {
-			part.goal, err = part.client.Undo(part.events)
-		}
+		part.goal, err = part.client.Undo(part.events)
 		if err == nil {
 			err = part.checkConflicts(options)
 		}
@@ -135,20 +157,38 @@ func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err erro
 
 // checkConflicts refuses to displace later work unless forced.
 func (part *undoPart) checkConflicts(options *undoOptions) error {
+	var merged []string
+	if options.merge {
+		merged = part.goal.Merge()
+	}
 	plan, err := part.goal.Plan()
 	if err != nil {
 		return err
 	}
 	work := losses.LaterWork(part.client, plan)
-	if len(work) == 0 {
-		return nil
+	if len(work) > 0 && !options.force {
+		return part.refusal(work, options)
 	}
-	if options.force {
+	if len(merged) > 0 {
+		part.sayf("Keeping the later edits in %s.", text.Escape(text.Some(merged, maxProblemsTold)))
+	}
+	if len(work) > 0 {
 		part.sayf("Going ahead over later work, which is kept:\n%s", part.tellProblems(work))
-		return nil
 	}
-	message := fmt.Sprintf("nothing was changed, because of later work:\n%s\nTo undo all the same, keeping that work in the archive: %s undo %s --force",
-		part.tellProblems(work), part.keepfs(), part.argument)
+	return nil
+}
+
+// refusal names the later work that is in the way, and the commands that get round it.
+func (part *undoPart) refusal(work []restore.Problem, options *undoOptions) error {
+	undo := part.keepfs() + " undo " + part.argument
+	if options.merge {
+		undo += " --merge"
+	}
+	message := "nothing was changed, because of later work:\n" + part.tellProblems(work)
+	if !options.merge && losses.MergesCleanly(part.client, part.events) {
+		message += "\nTo undo, and keep those later edits in the files: " + undo + " --merge"
+	}
+	message += "\nTo undo all the same, keeping that work in the archive: " + undo + " --force"
 	if ids := losses.WithMissingFiles(part.client, part.events); len(ids) > 0 {
 		var commands []string
 		for _, id := range ids {

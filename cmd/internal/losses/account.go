@@ -31,8 +31,10 @@ type Version struct {
 	facts facts
 	// next is the version that was destroyed after it in the same file. Without one, that file is
 	// now at place, if anywhere.
-	next  *Version
-	place string
+	next, previous *Version
+	place          string
+	// rewritten is when the agent began to write all of the file anew, if nobody else has since.
+	rewritten time.Time
 
 	refs      []restore.Branch // that it had, and that its repository lacks today
 	collected bool             // git no longer has the commit of one of those

@@ -14,6 +14,9 @@ const draftAge = 15 * time.Minute
 // only afterwards.
 const longestWrite = time.Minute
 
+// clockSlack is how far a file's mtime may be from the time of the change that set it.
+const clockSlack = 100 * time.Millisecond
+
 // births says, by path, how the files came about that were made or removed in a stretch of the log.
 type births map[string]birth
 
@@ -62,8 +65,7 @@ func (b births) agents(e *journal.Entry, event *journal.Event) bool {
 		file = b[e.From]
 	}
 	// An editor beneath the mount leaves no entry, only a later time.
-	const slack = 100 * time.Millisecond
-	return file.agents && e.Time.Sub(file.time) < draftAge && byAgent(event) && (e.IsDir() || !e.Mtime.After(file.written.Add(slack)))
+	return file.agents && e.Time.Sub(file.time) < draftAge && byAgent(event) && (e.IsDir() || !e.Mtime.After(file.written.Add(clockSlack)))
 }
 
 // fromElsewhere reports whether the file that e destroyed is older than its arrival in the project.

@@ -110,7 +110,7 @@ func worthRecovering(versions []*Version) []*Version {
 }
 
 func (r *reading) undeleting(c candidate) (*Choice, error) {
-	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.current(v) == nil })
+	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.today.File(v.Home()) == nil })
 	if !missing && !slices.ContainsFunc(c.versions, (*Version).Open) {
 		return nil, nil
 	}

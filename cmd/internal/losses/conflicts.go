@@ -34,3 +34,13 @@ func needsForce(client *daemon.Client, events []journal.Event) bool {
 	plan, err := goal.Plan()
 	return err == nil && len(LaterWork(client, plan)) > 0
 }
+
+// MergesCleanly reports whether a merge lets events be undone without displacing later work.
+func MergesCleanly(client *daemon.Client, events []journal.Event) bool {
+	goal, err := client.Undo(events)
+	if err != nil || len(goal.Merge()) == 0 {
+		return false
+	}
+	plan, err := goal.Plan()
+	return err == nil && len(LaterWork(client, plan)) == 0
+}

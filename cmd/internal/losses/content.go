@@ -74,7 +74,7 @@ func (r *reading) livesOn(before, after *restore.Version) bool { return r.share(
 // compare finds out what has become of each version's content.
 func (r *reading) compare(versions []*Version) {
 	for _, v := range versions {
-		if v.facts.livesOn || v.facts.gone || r.passOverEdits(v) {
+		if v.facts.livesOn || v.facts.gone || r.continuesRewrite(v) || r.passOverEdits(v) {
 			continue
 		}
 		before, after := v.file(), r.successor(v)
@@ -85,7 +85,33 @@ func (r *reading) compare(versions []*Version) {
 		old, _ := r.head(before)
 		later, _ := r.head(after)
 		v.facts.emptied, v.facts.recompiled = after.Size == 0, compiled(old) && compiled(later)
+		if r.writtenByPrevious(v) && r.share(v.previous.file(), before) == 0 {
+			v.rewritten, v.facts.agents = v.previous.Time, true
+		}
 	}
+}
+
+// writtenByPrevious reports whether the agent overwrote v minutes after it wrote it, in the event
+// that destroyed the version before. If none of that lived on in v, then v is a draft.
+func (r *reading) writtenByPrevious(v *Version) bool {
+	p := v.previous
+	if p == nil || v.Deletes() || !p.Restorable() || !byAgent(p.By) || !byAgent(v.By) || len(r.deeds[p.Event].moves) > 0 {
+		return false
+	}
+	start := p.Time.Add(-clockSlack)
+	if p.By.Checkpoint {
+		start = p.Time.Add(-longestWrite)
+	}
+	return v.Time.Sub(p.Time) < draftAge && v.Mtime.After(start) && !v.Mtime.After(p.By.End.Add(clockSlack))
+}
+
+// continuesRewrite takes v for a draft if the agent made it out of one that was all its own.
+func (r *reading) continuesRewrite(v *Version) bool {
+	if !r.writtenByPrevious(v) || v.Time.Sub(v.previous.rewritten) >= draftAge {
+		return false
+	}
+	v.rewritten, v.facts.agents = v.previous.rewritten, true
+	return true
 }
 
 // passOverEdits spares reading every version of a much edited file. If the first of a long row of

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type Ending struct {
 func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) string {
 	projects := Projects{}
 	defer func() { _ = projects.Close() }() // they were only read
-	var unknown, lost, rest string
+	var unknown, lost, rest, force string
 	var edits, commits int
 	for _, dir := range run.Folders {
 		client, err := projects.Get(dir)
@@ -39,7 +40,10 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		edits, commits = edits+account.reading.countEdits(), commits+account.reading.countCommits()
 		lost += account.tellRunsLosses(dir, keepfsFor(dir))
 		if others := account.Rest(); others != "" {
-			rest += fmt.Sprintf("keepfs: in %s, routine work deleted or overwrote %s.\n", text.Quote(dir), others)
+			rest += fmt.Sprintf("keepfs: in %s this run deleted or overwrote %s.\n", text.Quote(dir), others)
+		}
+		if account.reading.meetsLaterWork() {
+			force = " --force"
 		}
 	}
 	told, keepfs := unknown+lost+rest, keepfsFor(run.Folders[0])
@@ -52,13 +56,36 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		return "keepfs: nothing was lost in this run.\n"
 	case unknown != "":
 		return told + "To see what taking back the whole run would do: " + keepfs + " undo --run --dry-run\n"
-	case lost == "":
-		return told
 	}
 	if projects.overtaken(run) {
 		return told + "A run that began later has changed files too, so 'undo --run' would take back that one, not this.\n"
 	}
-	return told + fmt.Sprintf("To take back the whole run%s: %s undo --run\n", alsoReverts(edits, commits), keepfs)
+	if force != "" {
+		told += "Something else has changed the same files since. Taking the run back moves that work to the archive.\n"
+	}
+	return told + fmt.Sprintf("To take back the whole run%s: %s undo --run%s\n", alsoReverts(edits, commits), keepfs, force)
+}
+
+// meetsLaterWork reports whether undoing the selected events would displace what others have done.
+func (r *reading) meetsLaterWork() bool {
+	own, shared := map[string]bool{}, false
+	var events []journal.Event
+	for i := range r.entries {
+		if e := &r.entries[i]; r.selects(e) {
+			own[e.Path] = true
+		} else {
+			shared = shared || own[e.Path] || own[e.From] || own[path.Dir(e.Path)]
+		}
+	}
+	if !shared { // planning the undo takes long
+		return false
+	}
+	for _, event := range r.events {
+		if event.Run == r.query.Run {
+			events = append(events, *event)
+		}
+	}
+	return needsForce(r.client, events)
 }
 
 // overtaken reports whether undo --run would choose another run.
@@ -83,7 +110,7 @@ func (a *Account) tellRunsLosses(dir, keepfs string) string {
 	slices.SortStableFunc(losses, func(a, b Loss) int {
 		return cmp.Or(cmp.Compare(len(b.Unkept), len(a.Unkept)), cmp.Compare(len(b.Open), len(a.Open)))
 	})
-	return fmt.Sprintf("keepfs: in %s this run deleted or overwrote the only copy of files. %s:\n%s", text.Quote(dir), fate, a.Tell(losses, maxTold, keepfs))
+	return fmt.Sprintf("keepfs: in %s this run destroyed files that have no other copy. %s:\n%s", text.Quote(dir), fate, a.Tell(losses, maxTold, keepfs))
 }
 
 func alsoReverts(edits, commits int) string {

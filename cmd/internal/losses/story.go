@@ -139,7 +139,7 @@ func (n *narrator) destroyed(v *Version, place class.Git) {
 		return
 	}
 	for _, earlier := range n.waiting[v.Path] {
-		earlier.next = v
+		earlier.next, v.previous = v, earlier
 	}
 	delete(n.waiting, v.Path)
 	v.remade = v.Home() != v.Path && n.deeds[v.Event].changed[v.Home()] == journal.Create

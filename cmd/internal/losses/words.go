@@ -20,7 +20,7 @@ func (a *Account) Tell(losses []Loss, limit int, keepfs string) string {
 	var out strings.Builder
 	for _, loss := range losses[:min(len(losses), limit)] {
 		fmt.Fprintf(&out, "  %s\n", describe.Heading(loss.Event))
-		for _, line := range slices.Concat(Lines(loss.Open, reason), Lines(loss.Unkept, whyNotKept)) {
+		for _, line := range slices.Concat(a.Lines(loss.Open, reason), a.Lines(loss.Unkept, whyNotKept)) {
 			fmt.Fprintf(&out, "      %s\n", line)
 		}
 		if commands := a.remedy(loss, keepfs); len(commands) > 0 {
@@ -87,10 +87,13 @@ func whyNotKept(v *Version) string {
 	return "not kept any more: it is missing from the archive"
 }
 
-// Lines returns a few lines that name versions, with what say says of them. Where there are many,
-// those in one top-level folder share a line.
-func Lines(versions []*Version, say func(*Version) string) []string {
-	const few = 6
+// Lines names versions, with what say says of them. Where there are many, and no paths were asked
+// for, those in one top-level folder share a line.
+func (a *Account) Lines(versions []*Version, say func(*Version) string) []string {
+	few := 6
+	if scope := a.reading.query.Scope; len(scope.Paths)+len(scope.Globs) > 0 {
+		few = len(versions)
+	}
 	type key struct{ name, said string }
 	type group struct {
 		key
@@ -112,7 +115,7 @@ func Lines(versions []*Version, say func(*Version) string) []string {
 		index[k].files[v.Home()] = true
 		index[k].bytes += v.Size
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.files), len(a.files)) })
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(len(b.files)-len(a.files), cmp.Compare(a.name, b.name)) })
 	var lines []string
 	for i, g := range groups {
 		if i == few && len(groups) > few+1 {
@@ -139,7 +142,7 @@ func (a *Account) Rest() string {
 		is          func(*Version) bool
 	}{
 		{"version", " pruned since", func(v *Version) bool { return v.Has(journal.Pruned) }},
-		{"file", " brought back already", func(v *Version) bool { return v.Back && v.Worth == Lost }},
+		{"file", " brought back already", func(v *Version) bool { return v.Back }},
 		{"edited file", "", func(v *Version) bool { return v.Worth == Edited }},
 		{"draft", "", func(v *Version) bool { return v.Worth == Draft }},
 		{"file", " that git or the project still has", func(v *Version) bool { return v.Worth == Spare }},
@@ -149,7 +152,7 @@ func (a *Account) Rest() string {
 	files, tops := make([]map[string]bool, len(kinds)), make([][]string, len(kinds))
 	for _, v := range a.Versions {
 		f := &v.facts
-		if f.folder || f.byRecovery || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
+		if f.folder || f.byRecovery || v.Back && v.backBy == 0 || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
 			continue
 		}
 		for i, kind := range kinds {

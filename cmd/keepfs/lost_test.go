@@ -1,0 +1,163 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// lostPaths returns, in order, the paths that `lost` lists.
+func (w *world) lostPaths(args ...string) string {
+	w.Helper()
+	var paths []string
+	for _, row := range w.rows(append([]string{"lost"}, args...)...) {
+		paths = append(paths, row.Path)
+	}
+	slices.Sort(paths)
+	return strings.Join(paths, " ")
+}
+
+// recorders are the two ways of keeping. begin starts one, and after follows each command.
+var recorders = map[string]struct{ begin, after string }{
+	"mount":       {"cd / && keepfs mount ~/kenku", "true"},
+	"checkpoints": {"keepfs checkpoint", "keepfs checkpoint"},
+}
+
+func TestWhatIsLost(t *testing.T) {
+	t.Parallel()
+	const built = "echo dist/ >> .gitignore; mkdir dist; echo 1 > dist/app"
+	const side = "git stash -q; git checkout -qb side; echo s > s; git add s; git commit -qm s; git checkout -q main"
+	for _, test := range []struct{ setup, commands, lost string }{
+		{"", "rm notes.txt build.sh", "notes.txt"},
+		{"", "echo KEY=changeme > .env | : > notes.txt", ".env notes.txt"},
+		{"", "sed -i s/main/entry/ src/main.js | git commit -qam edit", ""},
+		{"", "sed -i s/main/entry/ src/main.js && git commit -qam edit", ""},
+		{"", "sed -i s/main/entry/ src/main.js | mv src lib", ""},
+		{"seq 99 >> build.sh; git commit -qam long; echo fix >> build.sh", "git reset -q --hard", "build.sh"},
+		{"", "git add notes.txt | git reset -q --hard", "notes.txt src/main.js"},
+		{"", "git stash -qu", ""},
+		{"", "git stash -q | git stash pop -q | echo more >> src/main.js", ""},
+		{"git stash -q", "git stash drop -q", ".git/logs/refs/stash"},
+		{side, "git checkout -q side | git commit -q --amend -m other | git gc -q", ""},
+		{side, "git branch -qD side", ".git/refs/heads/side"},
+		{side + "; git gc -q", "git branch -qD side", ".git/packed-refs"},
+		{side, "git merge -q side | git branch -qd side", ""},
+		{"", "git worktree add -q wt | git worktree remove wt", ""},
+		{"", "cp notes.txt copy | rm notes.txt", ""},
+		{"", "mv notes.txt notes.txt~; echo 'idea, and more' > notes.txt; rm notes.txt~", ""},
+		{built, "rm -r dist node_modules", ""},
+		{"mkdir build; echo mine > build/script", "rm -r build", "build/script"},
+		{"cp /bin/true app", "cp /bin/cat app", ""},
+	} {
+		for name, recorder := range recorders {
+			t.Run(name+"/"+test.commands, func(t *testing.T) {
+				w := parallelWorld(t).furnish()
+				w.sh(test.setup)
+				w.sh(recorder.begin)
+				for command := range strings.SplitSeq(test.commands, " | ") {
+					w.sh(command)
+					w.sh(recorder.after)
+				}
+				if got := w.lostPaths(); got != test.lost {
+					t.Fatalf("got %q, want %q:\n%s", got, test.lost, w.keepfs("lost", "--all").stdout)
+				}
+				w.keepfs("restore", "--lost")
+				if got := w.lostPaths(); got != "" {
+					t.Errorf("after restore --lost, %q is still lost", got)
+				}
+				w.sh("git fsck")
+			})
+		}
+	}
+}
+
+func TestRestoreLostBringsBackAWholeRepository(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	before := w.snapshot()
+	w.mount()
+	w.sh("rm -rf .git data")
+	w.keepfs("restore", "--lost")
+	w.is(before)
+	w.sh("git fsck")
+}
+
+func TestRestoreLostTakesTheEarliestVersionAndNamesTheRest(t *testing.T) {
+	w := mountedWith(t, "echo first > notes; seq 9 > list")
+	w.sh("echo second > notes")
+	w.sh("echo third > notes; sed -i 1d list")
+	restored := w.keepfs("restore", "--lost").stdout
+	w.holds("notes", "first\n")
+	w.holds("list", "2\n3\n4\n5\n6\n7\n8\n9\n")
+	w.says(restored, "What was there before is kept: notes")
+	w.says(w.keepfs("restore", "--lost").stdout, "Nothing to do")
+	w.follow(restored, "To take this back: ")
+	if got := w.lostPaths(); got != "notes notes" {
+		t.Errorf("once the recovery is undone, %q is lost", got)
+	}
+	w.follow(restored, "To have that version instead: ")
+	w.holds("notes", "second\n")
+}
+
+func TestLostKeepsToItsPathsAndTime(t *testing.T) {
+	w := mountedWith(t, "mkdir dir; echo 1 | tee dir/a b c")
+	w.sh("rm dir/a b")
+	then := instant()
+	w.sh("rm c")
+	if got := w.lostPaths("dir") + "," + w.lostPaths("--since", then); got != "dir/a,c" {
+		t.Errorf("got %q", got)
+	}
+	w.says(w.expect(1, "keepfs", "lost", "dri").stderr, "matches nothing")
+	w.expect(2, "keepfs", "restore", "--lost", "--at", then)
+	w.keepfs("restore", "--lost", "dir")
+	w.holds("dir/a", "1\n")
+	w.lacks("b", "c")
+}
+
+func TestLostGivesEveryWorthWithItsReason(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.report("(echo 1 > scratch)", "rm scratch build.sh notes.txt", "rm -r node_modules", "sed -i s/main/x/ src/main.js")
+	want := map[string]string{"scratch": "draft", "build.sh": "spare", "notes.txt": "lost", "node_modules/pad/index.js": "generated", "src/main.js": "edited"}
+	for line := range strings.Lines(w.keepfs("lost", "--all", "--json").stdout) {
+		var got struct{ Path, Worth, Reason string }
+		w.must(json.Unmarshal([]byte(line), &got))
+		if got.Worth == want[got.Path] && got.Reason != "" {
+			delete(want, got.Path)
+		}
+	}
+	if len(want) > 0 {
+		t.Errorf("missing: %v", want)
+	}
+	w.says(w.keepfs("lost", "--all").stdout, "build.sh: spare (git has it)", "notes.txt: deleted", "not mounted since")
+}
+
+func TestWhatWasNotKeptIsListedAndNotPassedOffAsBack(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(`exclude = ["secret"]`)
+	w.sh("echo 1 | tee secret notes")
+	w.mount()
+	w.sh("rm secret notes")
+	w.says(w.keepfs("lost").stdout, "secret: not kept")
+	w.says(w.expect(3, "keepfs", "restore", "--lost").stderr, "secret: not kept")
+	w.holds("notes", "1\n")
+}
+
+func TestARecoveryPrintsItsStepsAsJSON(t *testing.T) {
+	w := mountedWith(t, "echo old > notes")
+	w.sh("rm notes; echo new > other")
+	type step struct {
+		Action, Path, Type, Command string
+		Size                        int64
+	}
+	var got []step
+	for line := range strings.Lines(w.keepfs("undo", "--json").stdout) {
+		got = append(got, step{})
+		w.must(json.Unmarshal([]byte(line), &got[len(got)-1]))
+	}
+	if want := []step{{"restore", "notes", "file", "rm notes; echo new > other", 4}, {"remove", "other", "file", "", 4}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+	w.holds("notes", "old\n")
+}
