@@ -10,6 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -77,7 +78,8 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 func (r recovery) undeleteEvent(event *journal.Event, goal *restore.Goal) error {
 	r.sayChoice(event)
 	err := r.carryOut(goal)
-	if lost := event.Tally.Real; lost.Overwritten+lost.Renamed > 0 || err != nil && event.Tally.All.Created > 0 {
+	lost := event.Tally.Real
+	if (lost.Overwritten+lost.Renamed > 0 || err != nil && event.Tally.All.Created > 0) && !toolstate.Kept(r.client.Dir) {
 		r.sayf("That command also overwrote or moved files. To reverse all that it did: %s %s", r.keepfs(), losses.UndoCommand(r.client, event))
 	}
 	return err

@@ -101,7 +101,7 @@ func undoNewest(a *app, options *undoOptions, places []losses.Place) error {
 	for _, choice := range choices {
 		r := recovery{a, &options.recoveryOptions, choice.Client}
 		r.sayChoice(&choice.Event)
-		parts = append(parts, undoPart{recovery: r, events: []journal.Event{choice.Event}, argument: fmt.Sprint(choice.Event.ID)})
+		parts = append(parts, undoPart{r, []journal.Event{choice.Event}, fmt.Sprint(choice.Event.ID), choice.Goal})
 	}
 	err = undoAll(parts, options, len(places) > 1)
 	return errors.Join(err, here.sayOtherLosses(places, choices))
@@ -128,15 +128,17 @@ func (r recovery) chooseUndo(args []string) (*losses.Choice, error) {
 type undoPart struct {
 	recovery
 	events   []journal.Event
-	argument string // by which undo is told those events
-	goal     *restore.Goal
+	argument string        // by which undo is told those events
+	goal     *restore.Goal // if it is known already
 }
 
 // undoAll reverses every part, or none if later work is in the way of one.
 func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err error) {
 	for i := range parts {
 		part := &parts[i]
-		part.goal, err = part.client.Undo(part.events)
+		if part.goal == nil {
+			part.goal, err = part.client.Undo(part.events)
+		}
 		if err == nil {
 			err = part.checkConflicts(options)
 		}

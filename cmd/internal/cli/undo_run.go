@@ -25,7 +25,7 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	}
 	var parts []undoPart
 	for _, part := range run.Parts {
-		parts = append(parts, undoPart{recovery: recovery{a, &options.recoveryOptions, part.Client}, events: part.Events, argument: "--run"})
+		parts = append(parts, undoPart{recovery: recovery{a, &options.recoveryOptions, part.Client}, events: part.Events, argument: "--run", goal: part.Mend})
 	}
 	parts[0].sayf("The run of %s: %s", text.When(run.Time, time.Now()), text.Shorten(text.Escape(run.CommandLine()), 70))
 	err = undoAll(parts, options, len(run.Folders) > 1)

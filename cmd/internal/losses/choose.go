@@ -127,7 +127,7 @@ func (r *reading) undeleting(c candidate) (*Choice, error) {
 	}
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
-	return &Choice{r.client, *c.event, goal, overwrote}, nil
+	return &Choice{Client: r.client, Event: *c.event, Goal: goal, lastResort: overwrote}, nil
 }
 
 func (r *reading) undoing(c candidate) (*Choice, error) {
@@ -145,7 +145,8 @@ func (r *reading) undoing(c candidate) (*Choice, error) {
 	if err != nil || len(plan.Steps)+len(plan.Problems)+len(plan.Conflicts) == 0 {
 		return nil, err
 	}
-	return &Choice{Client: r.client, Event: *c.event, Goal: goal}, nil
+	goal, err = r.client.Undo([]journal.Event{*c.event}) // one that has been planned cannot be merged
+	return &Choice{Client: r.client, Event: *c.event, Goal: goal}, err
 }
 
 // leftMoves reports whether a rename or a change of mode by an event is still in force, and not committed.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
@@ -48,6 +49,11 @@ func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 	r.tree = &class.Tree{Has: func(path string) bool { return deleted[path] || r.has(path) }, Ignored: r.repositories.ignored}
 	r.story = tell(entries, events, r.tree)
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(&v.Entry) })
+	if toolstate.Kept(client.Dir) {
+		for _, v := range versions {
+			v.facts.toolState, v.facts.noise = true, v.facts.noise || toolstate.Routine(client.Dir, v.Home())
+		}
+	}
 	r.findLosses(versions)
 	return &Account{versions, r}, nil
 }

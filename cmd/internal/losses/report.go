@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
@@ -37,8 +38,11 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		if account == nil {
 			continue
 		}
-		edits, commits = edits+account.reading.countEdits(), commits+account.reading.countCommits()
 		lost += account.tellRunsLosses(dir, keepfsFor(dir))
+		if toolstate.Kept(dir) { // the rest is the tool's own work
+			continue
+		}
+		edits, commits = edits+account.reading.countEdits(), commits+account.reading.countCommits()
 		if others := account.Rest(); others != "" {
 			rest += fmt.Sprintf("keepfs: in %s this run deleted or overwrote %s.\n", text.Quote(dir), others)
 		}

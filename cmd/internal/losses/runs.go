@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -53,6 +54,9 @@ type Run struct {
 type RunPart struct {
 	Client *daemon.Client
 	Events []journal.Event
+	// Mend is set for a tool's state folder. It puts back only what was lost there, since the rest
+	// is the tool's own work.
+	Mend *restore.Goal
 }
 
 // LastRun returns the newest run over the project dir that changed anything but git's
@@ -101,9 +105,21 @@ func (p Projects) partsOf(recorded journal.Run, here string) *Run {
 		if errors.Is(err, os.ErrNotExist) {
 			err = fmt.Errorf("%s is gone: if it has moved, use 'keepfs undo --run' there", text.Quote(dir))
 		}
+		part := RunPart{Client: client, Events: list.Events}
+		if len(part.Events) > 0 && toolstate.Kept(dir) {
+			var choice *Choice
+			choice, err = forLosses(client, Query{Run: run.ID, Since: run.Time})
+			if errors.Is(err, restore.ErrNothing) {
+				continue
+			} else if err != nil {
+				part.Events = nil
+			} else {
+				part.Mend = choice.Goal
+			}
+		}
 		run.Missed = errors.Join(run.Missed, err)
-		if len(list.Events) > 0 {
-			run.Parts = append(run.Parts, RunPart{client, list.Events})
+		if len(part.Events) > 0 {
+			run.Parts = append(run.Parts, part)
 		}
 	}
 	return run
@@ -122,58 +138,4 @@ func (part RunPart) matters() bool {
 	return slices.ContainsFunc(part.Events, func(event journal.Event) bool {
 		return !event.Routine() || event.Tally.All.Created+event.Tally.All.Appended+event.Tally.All.Deleted > 0
 	})
-}
-
-// Place is a project, with the part of its log that concerns the user.
-type Place struct {
-	Client *daemon.Client
-	Query  Query
-}
-
-// Around returns the project dir, if it has an archive, and the other folders of its last run.
-func (p Projects) Around(dir string) ([]Place, error) {
-	var places []Place
-	runs, err := p.runsOver(dir)
-	if p[dir] != nil {
-		places = append(places, Place{Client: p[dir]})
-	}
-	if err != nil || !slices.ContainsFunc(runs, func(run journal.Run) bool { return len(run.Folders) > 1 }) {
-		return places, err
-	}
-	run, err := p.LastRun(dir)
-	if errors.Is(err, restore.ErrNothing) {
-		return places, nil
-	} else if err != nil {
-		return nil, err
-	}
-	for _, part := range run.Parts {
-		if part.Client != p[dir] {
-			places = append(places, Place{part.Client, Query{Run: run.ID, Since: run.Time}})
-		}
-	}
-	return places, nil
-}
-
-// Choose returns the newest of the events that chooser finds in places. One command may have made
-// an event in several, and then all of those are meant. It fails with restore.ErrNothing.
-func Choose(places []Place, chooser Chooser) ([]*Choice, error) {
-	var choices []*Choice
-	for _, place := range places {
-		choice, err := chooser(place.Client, place.Query)
-		if err == nil {
-			choices = append(choices, choice)
-		} else if !errors.Is(err, restore.ErrNothing) {
-			return nil, err
-		}
-	}
-	if len(choices) == 0 {
-		return nil, restore.ErrNothing
-	}
-	if slices.ContainsFunc(choices, func(c *Choice) bool { return !c.lastResort }) {
-		choices = slices.DeleteFunc(choices, func(c *Choice) bool { return c.lastResort })
-	}
-	newest := slices.MaxFunc(choices, func(a, b *Choice) int { return a.Event.End.Compare(b.Event.End) })
-	return slices.DeleteFunc(choices, func(c *Choice) bool {
-		return c.Event.Run != newest.Event.Run || c.Event.Command != newest.Event.Command
-	}), nil
 }

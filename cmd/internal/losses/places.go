@@ -1,0 +1,84 @@
+package losses
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// Place is a project, with the part of its log that concerns the user.
+type Place struct {
+	Client *daemon.Client
+	Query  Query
+}
+
+// Around returns the project dir, if it has an archive, and the other folders of its last run.
+func (p Projects) Around(dir string) ([]Place, error) {
+	var places []Place
+	runs, err := p.runsOver(dir)
+	if p[dir] != nil {
+		places = append(places, Place{Client: p[dir]})
+	}
+	if err != nil || !slices.ContainsFunc(runs, func(run journal.Run) bool { return len(run.Folders) > 1 }) {
+		return places, err
+	}
+	run, err := p.LastRun(dir)
+	if errors.Is(err, restore.ErrNothing) {
+		return places, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, part := range run.Parts {
+		if part.Client != p[dir] {
+			places = append(places, Place{part.Client, Query{Run: run.ID, Since: run.Time}})
+		}
+	}
+	return places, nil
+}
+
+// Choose returns the newest of the events that chooser finds in places. One command may have made
+// an event in several, and then all of those are meant. It fails with restore.ErrNothing.
+func Choose(places []Place, chooser Chooser) ([]*Choice, error) {
+	var choices []*Choice
+	for _, place := range places {
+		choose := chooser
+		if place.Query.Run != "" && toolstate.Kept(place.Client.Dir) {
+			choose = forLosses
+		}
+		choice, err := choose(place.Client, place.Query)
+		if err == nil {
+			choices = append(choices, choice)
+		} else if !errors.Is(err, restore.ErrNothing) {
+			return nil, err
+		}
+	}
+	if len(choices) == 0 {
+		return nil, restore.ErrNothing
+	}
+	if slices.ContainsFunc(choices, func(c *Choice) bool { return !c.lastResort }) {
+		choices = slices.DeleteFunc(choices, func(c *Choice) bool { return c.lastResort })
+	}
+	newest := slices.MaxFunc(choices, func(a, b *Choice) int { return a.Event.End.Compare(b.Event.End) })
+	return slices.DeleteFunc(choices, func(c *Choice) bool {
+		return c.Event.Run != newest.Event.Run || c.Event.Command != newest.Event.Command
+	}), nil
+}
+
+// forLosses is the Chooser for a tool's state folder: all its open losses, and nothing else. Tools
+// clear old files out by themselves, so any loss in a project comes first.
+func forLosses(client *daemon.Client, q Query) (*Choice, error) {
+	account, err := ReadLosses(client, q)
+	if err != nil {
+		return nil, err
+	}
+	versions, _ := account.PutBack()
+	if len(versions) == 0 {
+		return nil, restore.ErrNothing
+	}
+	goal, err := client.Versions(versions)
+	return &Choice{Client: client, Event: *account.Losses()[0].Event, Goal: goal, lastResort: true}, err
+}
