@@ -36,8 +36,9 @@ type Version struct {
 	// rewritten is when the agent began to write all of the file anew, if nobody else has since.
 	rewritten time.Time
 
-	refs      []restore.Branch // that it had, and that its repository lacks today
-	collected bool             // git no longer has the commit of one of those
+	refs         []restore.Branch // that it had, and that its repository lacks today
+	changedSince bool             // a later event has changed the file that had those
+	collected    bool             // git no longer has the commit of one of those
 
 	remade    bool   // its own event put another file in its place
 	committed bool   // its change has been committed since

@@ -93,7 +93,7 @@ func (r *reading) findDroppedCommits(versions []*Version) {
 		for _, ref := range v.refs {
 			onRef, exists := held[ref.Repository][ref.From]
 			v.facts.dropsCommits = v.facts.dropsCommits || !onRef
-			v.collected = v.collected || !exists
+			v.collected, v.changedSince = v.collected || !exists, r.lastGitChange[v.Home()] > v.Event
 		}
 	}
 }
@@ -120,7 +120,7 @@ func (r *reading) findOnRefs(versions []*Version) {
 
 // sharesRefs reports whether putting v back would also take back later changes to other refs.
 func (v *Version) sharesRefs() bool {
-	return v.facts.dropsCommits && v.next != nil && (!v.Deletes() || v.refs[0].Name == "refs/stash")
+	return v.facts.dropsCommits && v.changedSince
 }
 
 // gitCommands returns the commands that bring back the refs which v lost, and change no other.

@@ -16,9 +16,10 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
-	restored    map[stamp][]uint64 // the recoveries that put each version in place
-	newObjects  map[string]uint64  // the event that added each loose git object
-	lastRefMove uint64             // the last event that moved a branch or HEAD
+	restored      map[stamp][]uint64 // the recoveries that put each version in place
+	newObjects    map[string]uint64  // the event that added each loose git object
+	lastGitChange map[string]uint64  // the last event to change each path in a git folder
+	lastRefMove   uint64             // the last event that moved a branch or HEAD
 }
 
 // deeds is what one event did as a whole.
@@ -52,7 +53,10 @@ type narrator struct {
 
 // tell gives each version that entries destroyed the facts that need no disk.
 func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class.Tree) *story {
-	s := &story{entries: entries, events: events, deeds: map[uint64]*deeds{}, restored: map[stamp][]uint64{}, newObjects: map[string]uint64{}}
+	s := &story{
+		entries: entries, events: events, deeds: map[uint64]*deeds{}, restored: map[stamp][]uint64{},
+		newObjects: map[string]uint64{}, lastGitChange: map[string]uint64{},
+	}
 	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}}
 	for i := range entries {
 		n.follow(&entries[i])
@@ -164,7 +168,7 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 		}
 		return
 	}
-	d.changedGit = true
+	d.changedGit, n.lastGitChange[e.Path] = true, e.Event
 	arrives := e.Op == journal.Create || e.Op == journal.Rename
 	switch {
 	case place.Part == class.Object && arrives:
