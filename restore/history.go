@@ -31,6 +31,7 @@ func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history,
 	events, err := p.EventsOf(entries)
 	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return changesLinks(&e) })
 	for _, t := range trees {
+		t.disk.exactNames = true
 		if linked {
 			t.trackLinks()
 		}

@@ -124,7 +124,7 @@ func (p *planner) realize(dir *file, want *node, dirPath string) {
 		}
 	}
 	for _, name := range want.touched() {
-		n, now, path := want.children[name], p.occupant(dir, name), join(dirPath, name)
+		n, now, path := want.children[name], p.occupantFor(dir, want, dirPath, name), join(dirPath, name)
 		switch {
 		case p.gitLock(path):
 		case p.followsDatabase(want, name, path) && n == nil && now != nil && !now.IsDir():
