@@ -30,6 +30,7 @@ func (o *overlay) fillAttr(n *node, st *unix.Stat_t, out *fuse.Attr) time.Durati
 		Mtime: uint64(st.Mtim.Sec), Mtimensec: uint32(st.Mtim.Nsec),
 		Ctime: uint64(st.Ctim.Sec), Ctimensec: uint32(st.Ctim.Nsec),
 	}
+	n.told = stampOf(st)
 	if n.archived {
 		out.Nlink = 0
 	} else if n == o.root && out.Nlink > 2 && o.hidden != (inodeKey{}) {
@@ -136,8 +137,8 @@ func (o *overlay) setMeta(n *node, at journal.Location, st *unix.Stat_t, in *fus
 	}
 	// Through /proc this reaches a symlink itself, never its target.
 	touch := func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, at.ProcPath(), times, 0) }
-	if mtime, ok := in.GetMTime(); ok {
-		o.noteMoveIn(n, in.Pid, mtime)
+	if mtime, ok := in.GetMTime(); ok && in.Valid&fuse.FATTR_MTIME_NOW == 0 {
+		o.noteMoveIn(n, mtime)
 	}
 	if in.Valid&fuse.FATTR_MTIME == 0 || n.kind != unix.S_IFREG {
 		return touch()
@@ -160,11 +161,12 @@ func timeToSet(valid, set, now uint32, seconds uint64, nanoseconds uint32) unix.
 func (o *overlay) changeMeta(n *node, tid uint32, st *unix.Stat_t, flags journal.Flags, change func() error) error {
 	who := o.actor(tid)
 	defer who.done()
-	if o.justMade(n, who) || n.versions.keptWhole(who) {
+	v := n.versions
+	if o.justMade(n, who) || v != nil && o.versionsOf(n).onRecord(who) && v.whole {
 		return change()
 	}
-	if v := n.versions; v != nil && v.event != who.event {
-		v.since = time.Time{} // the other event's next write comes after this entry, and needs its own
+	if v == nil || v.event != who.event {
+		n.outdate() // the other event's next write comes after this entry, and needs its own
 	}
 	err := o.recordAbout(n, who, &journal.Entry{Op: journal.Chmod, Flags: flags, Meta: journal.MetaOf(st)},
 		func(e *journal.Entry) error { return o.archive.Record(change, e) })

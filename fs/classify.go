@@ -4,17 +4,18 @@ package fs
 
 import (
 	"errors"
-	"path"
+	"maps"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
-// freshFor is how long a file is its maker's own, to overwrite without a copy.
+// freshFor is how long a file counts as new to the event that made it.
 const freshFor = time.Minute
 
 // errNameless means that a node has no name in the project, so that there is nothing to record.
@@ -39,14 +40,20 @@ func (n *node) justMadeBy(who actor) bool {
 	return n != nil && n.born == who.event && time.Since(n.bornAt) < freshFor
 }
 
-// noteMoveIn marks n if tid's giving it this mtime ends a move from outside. The mount is another
-// device, so mv copies the file and deletes the original.
-func (o *overlay) noteMoveIn(n *node, tid uint32, mtime time.Time) {
-	if time.Since(mtime) > freshFor && o.Callers.Role(tid) == Mover {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		n.movedIn = true
-	}
+// noteMoveIn marks n if this mtime shows that it came from elsewhere. The mount is another device,
+// so a move into it is a copy, after which the original is deleted.
+func (o *overlay) noteMoveIn(n *node, mtime time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n.movedIn = n.movedIn || mtime.Before(n.bornAt)
+}
+
+// cameFromElsewhere reports whether the file at path is older than its inode.
+func (o *overlay) cameFromElsewhere(path string) bool {
+	var st unix.Statx_t
+	err := unix.Statx(o.bare, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_MTIME, &st)
+	return err == nil && st.Mask&unix.STATX_BTIME != 0 &&
+		time.Unix(st.Mtime.Sec, int64(st.Mtime.Nsec)).Before(time.Unix(st.Btime.Sec, int64(st.Btime.Nsec)))
 }
 
 // classify gives e, which is about n (nil if unknown) at l, its paths and flags. The caller holds o.paths.
@@ -67,12 +74,11 @@ func (o *overlay) classify(e *journal.Entry, who actor, l link, n *node) error {
 	if e.Op == journal.Create {
 		return nil
 	}
-	if o.fresh(n, who) {
+	justMade := o.justMade(n, who)
+	if justMade && (e.Op == journal.Rename || o.fresh(n, who)) {
 		e.Flags |= journal.Fresh
-		if e.Op != journal.Rename {
-			e.From = ""
-		}
-	} else if e.From == e.Path {
+	}
+	if justMade && e.Op != journal.Rename || e.From == e.Path {
 		e.From = ""
 	}
 	// Whichever name a write is recorded under, it changes the file under all of them.
@@ -81,18 +87,49 @@ func (o *overlay) classify(e *journal.Entry, who actor, l link, n *node) error {
 	}
 	// What was moved somewhere worthless a moment ago is not worthless.
 	holds := func(of func(string) bool) bool { return of(e.Path) && (e.From == "" || of(e.From)) }
-	if e.Destroys() && holds(o.excluded) && who.group.Recovery == nil {
+	if e.Destroys() && who.group.Recovery == nil && holds(func(path string) bool { return o.excluded(path, e.IsDir()) }) {
 		e.Flags |= journal.Excluded
 	}
+	if e.Has(journal.Fresh) {
+		return nil
+	}
+	var generated, swap, gitsOwn, inGit bool
+	o.trees.ask(who.event, o.bare, func(tree *class.Tree) {
+		generated = holds(func(path string) bool { return tree.Generated(path, e.IsDir()) != "" })
+		inGit = holds(func(path string) bool { return tree.Git(path).Part != class.None })
+		swap = !inGit && !e.IsDir() && holds(tree.Noise)
+		// Editors refresh the index with git libraries of their own.
+		gitsOwn = inGit && holds(func(path string) bool {
+			place := tree.Git(path)
+			return place.Part == class.Lock || e.Op == journal.Replace && place.Name == "index"
+		})
+	})
 	switch {
-	case e.Has(journal.Fresh):
-	case holds(journal.Rebuildable), o.markedAsCache(who, l, n, e.From):
+	case generated:
 		e.Flags |= journal.Cache
-	case !e.IsDir() && holds(journal.SwapFile), holds(func(path string) bool { return o.gitHousekeeping(e, who, path) }),
-		o.placeholder(e, who, n):
+	case gitsOwn, inGit && o.Callers.Role(who.tid) == TidyingGit, swap && !o.cameFromElsewhere(e.Path), o.placeholder(e, who, n):
 		e.Flags |= journal.Housekeeping
 	}
 	return nil
+}
+
+// trees holds what each event has learnt of the project's folders, since rm -r deletes a cache's
+// marker along the way.
+type trees struct {
+	mu      sync.Mutex
+	byEvent map[*event]*class.Tree
+}
+
+func (all *trees) ask(e *event, root int, use func(*class.Tree)) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byEvent[e] == nil {
+		maps.DeleteFunc(all.byEvent, func(other *event, _ *class.Tree) bool { return other.ended() })
+		all.byEvent[e] = &class.Tree{Has: func(path string) bool {
+			return unix.Fstatat(root, path, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil
+		}}
+	}
+	use(all.byEvent[e])
 }
 
 // record classifies e and hands it to commit with its event's number. The caller holds o.paths.
@@ -129,7 +166,7 @@ func (o *overlay) nameOf(n *node, links uint64) (link, bool) {
 	}
 	var name link
 	for _, l := range n.links {
-		if path, ok := o.pathOf(l); ok && !journal.Rebuildable(path) && !o.excluded(path) {
+		if path, ok := o.pathOf(l); ok && !class.Generated(path) && !o.excluded(path, n.kind == unix.S_IFDIR) {
 			return l, true
 		} else if ok {
 			name = l
@@ -160,40 +197,11 @@ func (o *overlay) homeOf(who actor, l link, n *node) string {
 	return ""
 }
 
-func (o *overlay) excluded(path string) bool {
+func (o *overlay) excluded(path string, isDir bool) bool {
+	if isDir {
+		path += "/"
+	}
 	return slices.ContainsFunc(o.Exclude, func(pattern string) bool { return journal.Matches(pattern, path) })
-}
-
-// markedAsCache reports whether n at l is, or lies in, a folder with a cache marker that also
-// holds the path from, if there is one. An event remembers the answer, since rm -r deletes the
-// marker along the way.
-func (o *overlay) markedAsCache(who actor, l link, n *node, from string) bool {
-	dir := l.parent
-	if n != nil && n.kind == unix.S_IFDIR {
-		dir = n
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for ; len(dir.links) > 0; dir = dir.links[0].parent {
-		past := dir.pastIn(who.event)
-		if past.looked && !past.marked {
-			continue
-		}
-		folder, ok := o.pathOf(dir.links[0])
-		if !ok {
-			return false
-		}
-		if !past.looked {
-			past.looked = true
-			past.marked = slices.ContainsFunc(journal.CacheMarkers(), func(marker string) bool {
-				return journal.Location{Dir: o.bare, Name: folder + "/" + marker}.Stat(new(unix.Stat_t)) == nil
-			})
-		}
-		if past.marked && (from == "" || journal.Under(from, folder)) {
-			return true
-		}
-	}
-	return false
 }
 
 // placeholder reports whether e removes an empty file or folder that an agent's sandbox made to
@@ -203,17 +211,4 @@ func (o *overlay) placeholder(e *journal.Entry, who actor, n *node) bool {
 	unwritten := n != nil && n.born != nil
 	o.mu.Unlock()
 	return unwritten && e.Deletes() && e.Size == 0 && o.Callers.Role(who.tid) == Host
-}
-
-// gitHousekeeping reports whether e, as a change to file, is git looking after itself.
-func (o *overlay) gitHousekeeping(e *journal.Entry, who actor, file string) bool {
-	name, ok := journal.InGit(file)
-	if !ok {
-		return false
-	}
-	// Editors refresh the index with git libraries of their own.
-	if e.Op == journal.Replace && path.Base(name) == "index" || strings.HasSuffix(name, ".lock") {
-		return true
-	}
-	return o.Callers.Role(who.tid) == TidyingGit
 }

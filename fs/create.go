@@ -53,7 +53,7 @@ func (o *overlay) create(in *fuse.InHeader, name string, out *fuse.EntryOut, bui
 		defer o.mu.Unlock()
 		n = o.newNode(&st)
 		if recorded {
-			n.born, n.bornAt = who.event, time.Now()
+			n.born, n.bornAt = who.event, time.Unix(st.Mtim.Unix())
 		}
 		o.setWatch(n, handle)
 		n.addLink(l, &st)
@@ -111,6 +111,9 @@ func (o *overlay) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name str
 }
 
 func (o *overlay) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
+	if !o.hasSpareDescriptor() {
+		return fuse.Status(unix.ENFILE)
+	}
 	fd := -1
 	n, err := o.create(&in.InHeader, name, &out.EntryOut, func(at journal.Location) (err error) {
 		fd, err = unix.Openat(at.Dir, at.Name, backingFlags(in.Flags)|unix.O_CREAT|unix.O_EXCL, permFor(at, in.Mode, in.Umask))
@@ -127,6 +130,9 @@ func (o *overlay) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out 
 }
 
 func (o *overlay) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
+	if !o.hasSpareDescriptor() {
+		return fuse.Status(unix.ENFILE)
+	}
 	return o.status(o.inFolder(in.NodeId, ".", func(_ link, at journal.Location) error {
 		flags := backingFlags(in.Flags) | unix.O_TMPFILE | int(in.Flags&unix.O_EXCL)
 		fd, err := unix.Openat(at.Dir, at.Name, flags, permFor(at, in.Mode, in.Umask))
@@ -142,7 +148,7 @@ func (o *overlay) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.Create
 		defer who.done()
 		o.mu.Lock()
 		n := o.newNode(&st)
-		n.born, n.bornAt = who.event, time.Now()
+		n.born, n.bornAt = who.event, time.Unix(st.Mtim.Unix())
 		o.fillEntry(n, &st, &out.EntryOut)
 		o.mu.Unlock()
 		out.Nlink = 1 // the kernel takes one off

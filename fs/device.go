@@ -66,7 +66,8 @@ func attachAsUser(dir, options string) (int, error) {
 	command := exec.Command(program, "-o", options+",fsname=keepfs,subtype=keepfs", "--", dir)
 	command.Env, command.ExtraFiles = []string{"_FUSE_COMMFD=3"}, []*os.File{theirs}
 	output, err := command.CombinedOutput()
-	if theirs.Close(); err != nil {
+	theirs.Close()
+	if err != nil {
 		return -1, fmt.Errorf("%s (%w)", strings.TrimSpace(string(output)), err)
 	}
 	control := make([]byte, unix.CmsgSpace(4))

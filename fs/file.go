@@ -15,9 +15,11 @@ import (
 
 // file is an open file.
 type file struct {
-	node  *node
-	fd    int
-	flags int
+	handle uint64
+	node   *node
+	save   save
+	fd     int
+	flags  int
 	// Writes through a mapping arrive with no thread. They are put down to whoever opened the file.
 	opener uint32
 	group  Group
@@ -36,12 +38,13 @@ func (o *overlay) addFile(n *node, fd int, flags, tid uint32, out *fuse.OpenOut)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.lastID++
-	o.files[o.lastID] = f
+	f.handle, o.files[o.lastID] = o.lastID, f
 	n.files = append(n.files, f)
 	out.Fh = o.lastID
-	if len(n.links) > 0 && n.links[0].parent.handle != "" {
+	if len(n.links) > 0 && n.links[0].parent.handle != "" && !n.staleCache {
 		out.OpenFlags = fuse.FOPEN_KEEP_CACHE
 	}
+	n.staleCache = false
 }
 
 func (o *overlay) file(handle uint64) *file {
@@ -54,6 +57,9 @@ func (o *overlay) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fu
 	n := o.node(in.NodeId)
 	if n == nil {
 		return o.openControl(in, out)
+	}
+	if !o.hasSpareDescriptor() {
+		return fuse.Status(unix.ENFILE)
 	}
 	// Held until the file is on the node's list, where shorten looks for it.
 	o.paths.RLock()
@@ -136,8 +142,8 @@ func (o *overlay) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 // atEnd as an offset changes none of a file's bytes.
 const atEnd = math.MaxInt64
 
-// modify runs change, which may alter the bytes of an open file from offset on, once they are kept.
-func (o *overlay) modify(handle uint64, tid uint32, offset int64, change func(fd int) error) fuse.Status {
+// modify runs change, which may alter these bytes of an open file, once they are kept.
+func (o *overlay) modify(handle uint64, tid uint32, bytes span, change func(fd int) error) fuse.Status {
 	f := o.file(handle)
 	if f == nil {
 		return fuse.EBADF
@@ -151,22 +157,23 @@ func (o *overlay) modify(handle uint64, tid uint32, offset int64, change func(fd
 	defer who.done()
 	f.node.contents.Lock()
 	defer f.node.contents.Unlock()
-	if err := o.preserve(f.node, who, f.fd, journal.Write, offset); err != nil {
+	if err := o.preserve(f.node, f, who, f.fd, journal.Write, bytes.offset); err != nil {
 		return o.status(err)
 	}
+	defer f.save.wrote(bytes)
 	return o.status(change(f.fd))
 }
 
 func (o *overlay) Writev(_ <-chan struct{}, in *fuse.WriteIn, data [][]byte) (uint32, fuse.Status) {
-	offset, flags, tid := int64(in.Offset), 0, in.Pid
+	bytes, flags, tid := span{int64(in.Offset), int64(in.Offset) + int64(in.Size)}, 0, in.Pid
 	if in.WriteFlags&fuse.WRITE_CACHE != 0 {
 		tid = 0
 	} else if in.Flags&unix.O_APPEND != 0 {
 		// The kernel's idea of the end is stale if the file has grown beneath the mount.
-		offset, flags = atEnd, unix.RWF_APPEND
+		bytes, flags = span{atEnd, atEnd}, unix.RWF_APPEND
 	}
 	var written int
-	status := o.modify(in.Fh, tid, offset, func(fd int) (err error) {
+	status := o.modify(in.Fh, tid, bytes, func(fd int) (err error) {
 		written, err = unix.Pwritev2(fd, data, int64(in.Offset), flags)
 		return err
 	})
@@ -195,11 +202,11 @@ func (o *overlay) unread(handle uint64) bool {
 }
 
 func (o *overlay) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.Status {
-	offset := int64(in.Offset)
+	bytes := span{int64(in.Offset), int64(in.Offset + in.Length)}
 	if in.Mode&^unix.FALLOC_FL_KEEP_SIZE == 0 {
-		offset = atEnd
+		bytes = span{offset: atEnd} // it only sets room aside
 	}
-	return o.modify(in.Fh, in.Pid, offset, func(fd int) error {
+	return o.modify(in.Fh, in.Pid, bytes, func(fd int) error {
 		return unix.Fallocate(fd, in.Mode, int64(in.Offset), int64(in.Length))
 	})
 }
@@ -210,9 +217,10 @@ func (o *overlay) CopyFileRange(_ <-chan struct{}, in *fuse.CopyFileRangeIn) (ui
 		return 0, fuse.EBADF
 	}
 	from, to := int64(in.OffIn), int64(in.OffOut)
+	length := min(in.Len, 1<<30)
 	var copied int
-	status := o.modify(in.FhOut, in.Pid, to, func(fd int) (err error) {
-		copied, err = unix.CopyFileRange(source.fd, &from, fd, &to, int(min(in.Len, 1<<30)), int(in.Flags))
+	status := o.modify(in.FhOut, in.Pid, span{to, to + int64(length)}, func(fd int) (err error) {
+		copied, err = unix.CopyFileRange(source.fd, &from, fd, &to, int(length), int(in.Flags))
 		return err
 	})
 	return uint32(max(copied, 0)), status

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // overlay answers the kernel's requests.
@@ -28,6 +29,9 @@ type overlay struct {
 	owner   fuse.Owner
 	watcher *watcher // nil if changes beneath the mount cannot be seen
 	events  events
+	trees   trees
+
+	maxDescriptors int // for files and pins
 
 	// Lock order: a node's contents, paths, mu.
 
@@ -43,6 +47,7 @@ type overlay struct {
 	shown     map[inodeKey]uint64 // inode numbers that differ from the disk's: see shorten
 	files     map[uint64]*file
 	conns     map[uint64]*controlConn
+	pins      int // nodes with a pinned descriptor
 	lastID    uint64
 	mostNodes int // since the tables were last made
 
@@ -58,6 +63,7 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 	}
 	o := &overlay{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: options, archive: archive, bare: archive.Root(),
+		maxDescriptors: descriptorsForPrograms(), trees: trees{byEvent: map[*event]*class.Tree{}},
 		owner: fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 		nodes: map[uint64]*node{}, byInode: map[inodeKey]*node{}, byHandle: map[string]*node{},
 		shown: map[inodeKey]uint64{}, files: map[uint64]*file{}, conns: map[uint64]*controlConn{}, lastID: controlID,
@@ -75,7 +81,8 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 	o.hidden = keyOf(&hidden)
 	o.root = &node{id: fuse.FUSE_ROOT_ID, key: keyOf(&root), kind: unix.S_IFDIR, lookups: 1, pinned: -1}
 	o.nodes[o.root.id], o.byInode[o.root.key] = o.root, o.root
-	if o.watcher = newWatcher(o.bare); o.watcher != nil {
+	o.watcher = newWatcher(o.bare)
+	if o.watcher != nil {
 		o.setWatch(o.root, o.watcher.watch(journal.Location{Dir: o.bare, Name: "."}))
 	}
 	syscall.Umask(0)
@@ -95,7 +102,7 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 func (o *overlay) protocolOptions() *fuse.MountOptions {
 	options := &fuse.MountOptions{
 		Logger: o.Log, MaxWrite: fuse.MAX_KERNEL_WRITE, MaxBackground: 64, EnableAcl: true, EnableSymlinkCaching: true,
-		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
+		ExtraCapabilities: fuse.CAP_AUTO_INVAL_DATA | fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
 		// Passthrough would let root's writes go by unseen.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
 	}

@@ -31,15 +31,18 @@ type node struct {
 	pinned     int
 	archived   bool   // its one link is the archive's
 	attributed bool   // an extended attribute has been set through the mount
-	movedIn    bool   // it was born as the only copy of an older file
+	movedIn    bool   // it was given an mtime from before its birth: it came from elsewhere
+	staleCache bool   // it has changed beneath the mount since it was last opened
+	told       stamp  // what the kernel last heard of its bytes
 	handle     string // a watched folder's file handle
 
-	born   *event // that made it, while no other has written it
-	bornAt time.Time
-	past   *past // nil until something happens to it
+	born   *event    // that made it, while no other has written it
+	bornAt time.Time // by the disk's clock
+	past   *past     // nil until something happens to it
 
-	// contents is held while its bytes are kept or changed, and guards versions.
+	// contents is held while its bytes are kept or changed, and guards what follows.
 	contents sync.Mutex
+	saver    uint64    // the handle of the file whose save is under way, or 0
 	versions *versions // nil until it is written
 }
 
@@ -48,8 +51,6 @@ type past struct {
 	event    *event
 	home     string    // its path before the event moved it
 	mtime    time.Time // a folder's, before the event deleted from it
-	marked   bool      // a folder has a cache marker
-	looked   bool      // for that marker
 	lastPath string    // before it lost its last known name
 }
 
@@ -101,7 +102,8 @@ func (o *overlay) open(n *node, flags int, st *unix.Stat_t) (int, error) {
 			continue
 		}
 		fd, err := journal.OpenBeneath(o.bare, path, flags)
-		if fd, err = verified(fd, err, key, st); err == nil {
+		fd, err = verified(fd, err, key, st)
+		if err == nil {
 			return fd, nil
 		}
 		if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.ELOOP) && !errors.Is(err, unix.ESTALE) {
@@ -130,7 +132,8 @@ func verified(fd int, err error, key inodeKey, st *unix.Stat_t) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	if err = unix.Fstat(fd, st); err == nil && keyOf(st) != key {
+	err = unix.Fstat(fd, st)
+	if err == nil && keyOf(st) != key {
 		err = unix.ESTALE
 	}
 	if err != nil {
@@ -217,7 +220,8 @@ func (n *node) removeLink(l link) {
 // shrinkTables gives back the room of forgotten nodes, which Go's maps keep. The caller holds o.mu.
 func (o *overlay) shrinkTables() {
 	const worthIt = 10_000
-	if o.mostNodes = max(o.mostNodes, len(o.nodes)); o.mostNodes > worthIt && len(o.nodes) < o.mostNodes/4 {
+	o.mostNodes = max(o.mostNodes, len(o.nodes))
+	if o.mostNodes > worthIt && len(o.nodes) < o.mostNodes/4 {
 		o.nodes, o.byInode, o.byHandle = maps.Collect(maps.All(o.nodes)), maps.Collect(maps.All(o.byInode)), maps.Collect(maps.All(o.byHandle))
 		o.mostNodes = len(o.nodes)
 	}
@@ -230,7 +234,8 @@ func (o *overlay) Forget(id, lookups uint64) {
 		o.mu.Unlock()
 		return
 	}
-	if n.lookups -= min(lookups, n.lookups); n.lookups > 0 {
+	n.lookups -= min(lookups, n.lookups)
+	if n.lookups > 0 {
 		o.mu.Unlock()
 		return
 	}
@@ -242,8 +247,7 @@ func (o *overlay) Forget(id, lookups uint64) {
 		delete(o.byHandle, n.handle)
 	}
 	o.shrinkTables()
-	pinned := n.pinned
-	n.pinned = -1
+	pinned := o.pin(n, -1)
 	o.mu.Unlock()
 	if pinned >= 0 {
 		unix.Close(pinned)

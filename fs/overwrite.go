@@ -4,7 +4,6 @@ package fs
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -12,110 +11,63 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// A program that keeps writing a file in place, such as a database, gets a version at least once
-// a period, and more while they fit in repeatBudget. Each counts as at least a floor: one that
-// gives a small file a version for every event, and a higher one for programs that take turns.
-const (
-	period       = 10 * time.Minute
-	repeatBudget = 256 << 20
-	eventFloor   = 2 << 20
-	turnFloor    = 32 << 20
-)
-
-// versions is what has been kept of a node's bytes. The node's contents lock guards it.
+// versions is what the archive knows of a node's bytes. The node's contents lock guards it.
 type versions struct {
-	// The event may change the bytes from offset on without keeping any more.
-	event  *event
-	since  time.Time
-	offset int64
-	unkept bool // only because they could not be kept
+	// The event whose entry is the latest, and when that was made.
+	event *event
+	since time.Time
+	whole bool // one of its entries has the file's bytes and metadata
 
 	frozenAs uint64 // the entry whose kept file this node is, until it has been copied
 
-	generation  uint32
-	periodStart time.Time
-	writers     []Group  // that have written in place during this period
-	spent       int64    // of repeatBudget
-	owed        bool     // a newcomer has written, and its work is in no version yet
-	served      []*event // the latest to have had a version
-	excused     []*event // whose writes have been recorded as unkept during this period
+	generation uint32
+	rations    []*ration
 }
 
-func (n *node) writable() *versions {
+// versionsOf returns n's versions, less what a prune or a prompt has outdated. The caller holds n.contents.
+func (o *overlay) versionsOf(n *node) *versions {
 	if n.versions == nil {
 		n.versions = &versions{}
 	}
-	return n.versions
-}
-
-func (v *versions) covers(who actor, offset int64) bool {
-	return v != nil && v.event == who.event && offset >= v.offset && time.Since(v.since) < period
-}
-
-// keptWhole reports whether who's event already has a version of the file, with its metadata.
-func (v *versions) keptWhole(who actor) bool { return v.covers(who, 0) && v.offset < 0 && !v.unkept }
-
-// cover notes that e has been recorded for who.
-func (v *versions) cover(who actor, e *journal.Entry) {
-	const maxWriters = 32
-	v.event, v.since, v.offset = who.event, time.Now(), -1
-	if e.Has(journal.Append) {
-		v.offset, v.owed = e.Size, v.owed || !slices.Contains(v.writers, who.group)
-		return
-	}
-	if v.unkept = e.Has(journal.TooLarge | journal.Throttled); v.unkept {
-		v.excused = append(v.excused, who.event)
-	} else {
-		v.owed = !slices.Contains(v.writers, who.group)
-		v.served = append(v.served[max(len(v.served)-maxWriters, 0):], who.event)
-	}
-	if !slices.Contains(v.writers, who.group) && len(v.writers) < maxWriters {
-		v.writers = append(v.writers, who.group)
-	}
-}
-
-// throttles reports whether who has had its share of versions of a file of this size.
-func (v *versions) throttles(who actor, size int64) bool {
-	if !slices.Contains(v.writers, who.group) || v.owed && v.event.group != who.group {
-		return false
-	}
-	if v.spent += max(size, eventFloor); slices.Contains(v.served, who.event) {
-		v.spent += turnFloor
-	}
-	return v.spent > repeatBudget
-}
-
-// needsKeeping reports whether op, from offset on, would destroy something that is not kept yet.
-// The caller holds n.contents.
-func (o *overlay) needsKeeping(n *node, who actor, op journal.Op, offset int64) bool {
-	if o.fresh(n, who) && (n.versions == nil || n.versions.frozenAs == 0) {
-		return false
-	}
-	v := n.writable()
+	v := n.versions
 	if generation := o.generation.Load(); v.generation != generation {
-		v.generation, v.since, v.periodStart = generation, time.Time{}, time.Time{}
+		*v = versions{frozenAs: v.frozenAs, generation: generation}
 	}
-	if time.Since(v.periodStart) > period {
-		v.periodStart, v.writers, v.spent, v.excused = time.Now(), nil, 0, nil
-	}
-	switch {
-	case v.frozenAs != 0:
-		return true
-	case op == journal.Write && slices.Contains(v.excused, who.event) && !v.owed:
-		return false
-	}
-	return !v.covers(who, offset) || op == journal.Truncate && v.unkept && v.offset < 0
+	return v
 }
 
-// preserve keeps n, which is open as fd, before op changes its bytes from offset on. The caller
-// holds n.contents.
-func (o *overlay) preserve(n *node, who actor, fd int, op journal.Op, offset int64) error {
+func (n *node) frozen() bool { return n.versions != nil && n.versions.frozenAs != 0 }
+
+// outdate makes the next change to n need an entry, whoever makes it. The caller holds n.contents.
+func (n *node) outdate() {
+	n.saver = 0
+	if v := n.versions; v != nil {
+		v.event = nil
+		v.excuseNobody()
+	}
+}
+
+func (v *versions) excuseNobody() {
+	for _, r := range v.rations {
+		r.excused = nil
+	}
+}
+
+// onRecord reports whether the latest entry about the file's bytes is a recent one of who's event.
+func (v *versions) onRecord(who actor) bool {
+	return v.event == who.event && time.Since(v.since) < period
+}
+
+// preserve keeps n, which is open as fd, before op changes its bytes from offset on, if that begins
+// a save. f is the program's open file, or nil. The caller holds n.contents.
+func (o *overlay) preserve(n *node, f *file, who actor, fd int, op journal.Op, offset int64) error {
 	if o.stopped.Load() {
 		return unix.EROFS
 	}
-	if !o.needsKeeping(n, who, op, offset) {
+	if o.continuesSave(n, f, who, op, offset) {
 		return nil
 	}
+	n.saver = 0
 	freezeErr := o.freeze(n, fd)
 	var st unix.Stat_t
 	if err := unix.Fstat(fd, &st); err != nil {
@@ -126,38 +78,60 @@ func (o *overlay) preserve(n *node, who actor, fd int, op journal.Op, offset int
 	} else if freezeErr != nil {
 		return freezeErr
 	}
-	v := n.versions
 	entry := &journal.Entry{Op: op, Meta: journal.MetaOf(&st)}
 	var err error
 	switch {
 	case offset >= st.Size:
 		entry.Flags = journal.Append
-		err = o.recordAbout(n, who, entry, o.recordOnly)
-	case op == journal.Write && v.throttles(who, st.Blocks*512):
-		entry.Flags = journal.Throttled
-		err = o.recordAbout(n, who, entry, o.recordOnly)
-	default:
+		if !o.justMade(n, who) && !o.versionsOf(n).onRecord(who) {
+			err = o.recordVersion(n, who, entry, o.recordOnly)
+		}
+	case op == journal.Truncate:
 		err = o.keepCopy(n, who, fd, &st, entry)
+	default:
+		err = o.keepRationed(n, who, fd, &st, entry)
 	}
 	if errors.Is(err, errNameless) {
 		return nil
 	} else if err == nil {
-		o.covered(n, who, entry)
+		o.beginSave(n, f, who, entry)
 	}
 	return err
+}
+
+// keepRationed is keepCopy while who's ration lasts. After that it records that it skipped.
+func (o *overlay) keepRationed(n *node, who actor, fd int, st *unix.Stat_t, entry *journal.Entry) (err error) {
+	r, size := o.versionsOf(n).rationOf(who.group), st.Blocks*512
+	switch {
+	case r.excused == who.event:
+	case r.allows(size):
+		err = o.keepCopy(n, who, fd, st, entry)
+	default:
+		entry.Flags = journal.Throttled
+		err = o.recordVersion(n, who, entry, o.recordOnly)
+	}
+	if err != nil {
+		return err
+	}
+	r.last = time.Now() // the time that a copy takes is no pause
+	if skipped(entry) {
+		r.excused = who.event
+	} else {
+		r.withoutPause, r.bytes = r.withoutPause+1, r.bytes+size
+	}
+	return nil
 }
 
 // freeze parts n, which is open as fd, from its kept version if it has been deleted. The caller
 // holds n.contents.
 func (o *overlay) freeze(n *node, fd int) error {
-	v := n.versions
-	if v == nil || v.frozenAs == 0 {
+	if !n.frozen() {
 		return nil
 	}
-	if err := o.archive.Freeze(v.frozenAs, fd); err != nil {
+	if err := o.archive.Freeze(n.versions.frozenAs, fd); err != nil {
 		return err
 	}
-	*v = versions{periodStart: time.Now()}
+	n.versions, n.saver = nil, 0
 	// If it still has a link, a recovery has moved it back into the project.
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -165,12 +139,28 @@ func (o *overlay) freeze(n *node, fd int) error {
 	return nil
 }
 
-// covered notes that entry is in the archive. The caller holds n.contents.
-func (o *overlay) covered(n *node, who actor, entry *journal.Entry) {
-	n.writable().cover(who, entry)
+// recordVersion is recordAbout for a change to n's bytes. The caller holds n.contents.
+func (o *overlay) recordVersion(n *node, who actor, entry *journal.Entry, commit func(*journal.Entry) error) error {
+	err := o.recordAbout(n, who, entry, commit)
+	if err == nil {
+		o.noteVersion(n, who, entry)
+	}
+	return err
+}
+
+// noteVersion notes that entry is in the archive. The caller holds n.contents.
+func (o *overlay) noteVersion(n *node, who actor, entry *journal.Entry) {
+	v := o.versionsOf(n)
+	v.whole = entry.Has(journal.Kept) || v.whole && v.event == who.event
+	v.event, v.since = who.event, time.Now()
+	if !skipped(entry) {
+		v.excuseNobody() // or a rewind would take this entry for the last word
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	n.born = nil
+	if n.born != who.event {
+		n.born = nil
+	}
 }
 
 func (o *overlay) recordOnly(e *journal.Entry) error { return o.archive.Record(nil, e) }
@@ -183,9 +173,14 @@ func (o *overlay) keepCopy(n *node, who actor, fd int, st *unix.Stat_t, entry *j
 	}
 	if probe.Has(journal.Excluded) {
 		*entry = probe
-		return o.recordOnly(entry)
+		if err := o.recordOnly(entry); err != nil {
+			return err
+		}
+		o.noteVersion(n, who, entry)
+		return nil
 	}
-	if entry.Meta, err = (journal.Location{Dir: fd}).Describe(st); err != nil {
+	entry.Meta, err = journal.Location{Dir: fd}.Describe(st)
+	if err != nil {
 		return err
 	}
 	limit := o.MaxCopy
@@ -196,11 +191,11 @@ func (o *overlay) keepCopy(n *node, who actor, fd int, st *unix.Stat_t, entry *j
 	defer copied.Done()
 	if errors.Is(err, journal.ErrTooLarge) {
 		entry.Flags |= journal.TooLarge
-		return o.recordAbout(n, who, entry, o.recordOnly)
+		return o.recordVersion(n, who, entry, o.recordOnly)
 	} else if err != nil {
 		return err
 	}
-	if err := o.recordAbout(n, who, entry, func(e *journal.Entry) error { return o.archive.KeepCopy(e, copied) }); err != nil {
+	if err := o.recordVersion(n, who, entry, func(e *journal.Entry) error { return o.archive.KeepCopy(e, copied) }); err != nil {
 		return err
 	}
 	return o.archive.SyncKept()

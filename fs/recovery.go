@@ -50,7 +50,7 @@ func (o *overlay) lookupStaged(tree stagedTree, out *fuse.EntryOut) error {
 	n := o.byInode[keyOf(&st)]
 	if n == nil || n.pinned < 0 {
 		n = o.newNode(&st)
-		n.pinned = fd
+		o.pin(n, fd)
 	} else {
 		unix.Close(fd)
 	}
@@ -71,7 +71,7 @@ func (o *overlay) place(who actor, tree stagedTree, to *end, flags uint32) error
 	o.paths.Lock()
 	defer o.paths.Unlock()
 	if v != nil {
-		if err := o.address(v, who); err != nil {
+		if err := o.finishEntry(v, who); err != nil {
 			return err
 		}
 	}
@@ -79,14 +79,13 @@ func (o *overlay) place(who actor, tree stagedTree, to *end, flags uint32) error
 		return err
 	}
 	if v != nil {
-		o.bury(v, who)
+		o.noteNameLost(v, who)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if n := o.byInode[keyOf(&from.st)]; n != nil && n.pinned >= 0 {
 		n.addLink(to.link, &from.st)
-		unix.Close(n.pinned)
-		n.pinned = -1
+		unix.Close(o.pin(n, -1))
 	}
 	return nil
 }

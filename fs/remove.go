@@ -20,8 +20,8 @@ type victim struct {
 	pin  int
 }
 
-// condemn readies the file at at for losing its name by op. Call done afterwards.
-func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location) (*victim, error) {
+// prepareVictim readies the file at at for losing its name by op. Call done afterwards.
+func (o *overlay) prepareVictim(op journal.Op, who actor, l link, at journal.Location) (*victim, error) {
 	var st unix.Stat_t
 	if err := at.Stat(&st); err != nil {
 		return nil, err
@@ -35,7 +35,9 @@ func (o *overlay) condemn(op journal.Op, who actor, l link, at journal.Location)
 			o.flushMapped(v.node)
 		}
 		v.node.contents.Lock()
-		v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH) // without it, only open files stay reachable
+		if o.hasSpareDescriptor() { // without a pin, only open files stay reachable
+			v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH)
+		}
 	}
 	entry := &journal.Entry{Op: op}
 	err := at.Stat(&st) // again, now that nothing is writing it
@@ -104,8 +106,8 @@ func (v *victim) done() {
 	}
 }
 
-// address gives v's entry its event and its final path. The caller holds o.paths exclusively.
-func (o *overlay) address(v *victim, who actor) error {
+// finishEntry gives v's entry its event and its final path. The caller holds o.paths exclusively.
+func (o *overlay) finishEntry(v *victim, who actor) error {
 	o.mu.Lock()
 	path, ok := o.pathOf(v.link)
 	o.mu.Unlock()
@@ -116,17 +118,17 @@ func (o *overlay) address(v *victim, who actor) error {
 	return o.events.number(who, v.Entry)
 }
 
-// bury notes that v has lost its name. The caller holds o.paths exclusively.
-func (o *overlay) bury(v *victim, who actor) {
+// noteNameLost notes that v has lost its name. The caller holds o.paths exclusively.
+func (o *overlay) noteNameLost(v *victim, who actor) {
 	n, e := v.node, v.Entry
 	if n == nil {
 		return
 	}
 	if v.InArchive() {
-		n.writable().frozenAs = e.ID
+		o.versionsOf(n).frozenAs = e.ID
 	}
-	if e.Links > 1 && n.versions != nil {
-		n.versions.since = time.Time{} // the next write needs an entry that matches this one
+	if e.Links > 1 {
+		n.outdate() // the next write needs an entry that matches this one
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -138,7 +140,7 @@ func (o *overlay) bury(v *victim, who actor) {
 		}
 	}
 	if len(n.links) == 0 && n.pinned < 0 && o.nodes[n.id] == n {
-		n.pinned, v.pin = v.pin, -1
+		v.pin = o.pin(n, v.pin)
 	}
 	if len(n.files) > 0 || e.Links > 1 && !e.IsDir() {
 		n.pastIn(who.event).lastPath = e.Path
@@ -157,7 +159,7 @@ func (o *overlay) remove(op journal.Op, in *fuse.InHeader, name string) fuse.Sta
 	who := o.actor(in.Pid)
 	defer who.done()
 	return o.status(o.inFolder(in.NodeId, name, func(l link, at journal.Location) error {
-		v, err := o.condemn(op, who, l, at)
+		v, err := o.prepareVictim(op, who, l, at)
 		if err != nil {
 			return err
 		}
@@ -167,13 +169,13 @@ func (o *overlay) remove(op journal.Op, in *fuse.InHeader, name string) fuse.Sta
 		}
 		o.paths.Lock()
 		defer o.paths.Unlock()
-		if err := o.address(v, who); err != nil {
+		if err := o.finishEntry(v, who); err != nil {
 			return err
 		}
 		if err := o.archive.Delete(v.Outgoing); err != nil {
 			return err
 		}
-		o.bury(v, who)
+		o.noteNameLost(v, who)
 		return nil
 	}))
 }

@@ -59,7 +59,7 @@ func (o *overlay) replaced(who actor, to *end, flags uint32) (*victim, error) {
 	case flags&unix.RENAME_NOREPLACE != 0:
 		return nil, unix.EEXIST
 	}
-	return o.condemn(journal.Replace, who, to.link, to.at)
+	return o.prepareVictim(journal.Replace, who, to.link, to.at)
 }
 
 // kept returns v for the journal. v may be nil.
@@ -89,11 +89,12 @@ func (o *overlay) rename(who actor, from, to *end, flags uint32) error {
 	source, ok := o.pathOf(from.link)
 	home := o.homeOf(who, from.link, moved)
 	o.mu.Unlock()
-	if entry.From = source; !ok {
+	if !ok {
 		return unix.ESTALE
 	}
+	entry.From = source
 	if v != nil {
-		if err := o.address(v, who); err != nil {
+		if err := o.finishEntry(v, who); err != nil {
 			return err
 		}
 	}
@@ -102,7 +103,7 @@ func (o *overlay) rename(who actor, from, to *end, flags uint32) error {
 	}
 	if exchange {
 		entry.Flags |= journal.Exchange
-		if !o.fresh(other, who) {
+		if !o.justMade(other, who) {
 			entry.Flags &^= journal.Fresh
 		}
 	}
@@ -119,7 +120,7 @@ func (o *overlay) rename(who actor, from, to *end, flags uint32) error {
 		return err
 	}
 	if v != nil {
-		o.bury(v, who)
+		o.noteNameLost(v, who)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()

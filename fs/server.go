@@ -28,6 +28,7 @@ type server struct {
 	buffers  sync.Pool
 	done     chan struct{} // closed once the kernel has hung up
 	finish   sync.Once
+	complain sync.Once
 
 	readers  atomic.Int32  // workers that are waiting for a request
 	requests atomic.Uint64 // so far
@@ -79,9 +80,6 @@ func (s *server) work() {
 	for {
 		size, err := s.read(b.in[:])
 		if err != nil {
-			if !errors.Is(err, unix.ENODEV) {
-				s.log.Printf("read a request: %v", err)
-			}
 			s.finish.Do(func() { close(s.done) })
 			return // still counted as a reader, so that none is added
 		}
@@ -122,9 +120,14 @@ func (s *server) read(buffer []byte) (int, error) {
 		}
 	}
 	for {
-		// ENOENT is a request that its caller has given up.
-		if size, err := unix.Read(s.device, buffer); !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT) {
+		size, err := unix.Read(s.device, buffer)
+		switch {
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ENOENT): // a request that its caller has given up
+		case err == nil, errors.Is(err, unix.ENODEV), errors.Is(err, unix.ECONNABORTED), errors.Is(err, unix.EBADF):
 			return size, err
+		default: // only a hang-up is final: a lack of memory passes
+			s.complain.Do(func() { s.log.Printf("read a request: %v", err) })
+			time.Sleep(10 * time.Millisecond)
 		}
 	}
 }
@@ -185,6 +188,9 @@ func (s *server) notify(kind int32, body []byte) {
 
 // dropInode makes the kernel write a node's dirty pages, and forget its attributes and contents.
 func (s *server) dropInode(id uint64) { s.dropRange(id, 0, 0) }
+
+// dropAttributes makes the kernel forget a node's attributes. It never waits.
+func (s *server) dropAttributes(id uint64) { s.dropRange(id, -1, 0) }
 
 // dropRange is dropInode for length bytes from offset; 0 means to the end.
 func (s *server) dropRange(id uint64, offset, length int64) {

@@ -18,14 +18,19 @@ const worthSwapping = 16 << 20
 func (o *overlay) truncate(n *node, in *fuse.SetAttrIn, size int64) error {
 	who := o.actor(in.Pid)
 	defer who.done()
+	handle, _ := in.GetFh()
+	f := o.file(handle)
+	if f != nil && f.flags&unix.O_ACCMODE == unix.O_RDONLY {
+		f = nil
+	}
 	cut := func(at journal.Location, st *unix.Stat_t) error {
 		// Another link would go on naming the old file.
-		swappable := size < st.Size && st.Nlink == 1 && o.needsKeeping(n, who, journal.Truncate, size) && n.versions.frozenAs == 0
-		if swappable && st.Blocks*512-size > worthSwapping && o.shorten(n, who, at, st, size) == nil {
+		swappable := size < st.Size && st.Nlink == 1 && !n.frozen() && !o.continuesSave(n, f, who, journal.Truncate, size)
+		if swappable && st.Blocks*512-size > worthSwapping && o.shorten(n, f, who, at, st, size) == nil {
 			return nil
 		}
-		err := o.preserve(n, who, at.Dir, journal.Truncate, size)
-		if swappable && errors.Is(err, unix.ENOSPC) && o.shorten(n, who, at, st, size) == nil {
+		err := o.preserve(n, f, who, at.Dir, journal.Truncate, size)
+		if swappable && errors.Is(err, unix.ENOSPC) && o.shorten(n, f, who, at, st, size) == nil {
 			return nil
 		}
 		if err != nil {
@@ -33,11 +38,10 @@ func (o *overlay) truncate(n *node, in *fuse.SetAttrIn, size int64) error {
 		}
 		return unix.Ftruncate(at.Dir, size)
 	}
-	handle, ok := in.GetFh()
-	f := o.file(handle)
-	if !ok || f == nil || f.flags&unix.O_ACCMODE == unix.O_RDONLY {
+	if f == nil {
 		return o.reach(n, unix.O_WRONLY|unix.O_NONBLOCK, cut)
 	}
+	defer func() { f.save.size = min(f.save.size, size) }()
 	var st unix.Stat_t
 	if err := unix.Fstat(f.fd, &st); err != nil {
 		return err
@@ -47,15 +51,16 @@ func (o *overlay) truncate(n *node, in *fuse.SetAttrIn, size int64) error {
 
 // shorten moves n's file, open at old, into the archive, and makes n a new file with its first
 // size bytes. Programs keep their open files, and see the inode number that they saw.
-func (o *overlay) shorten(n *node, who actor, old journal.Location, st *unix.Stat_t, size int64) (err error) {
+func (o *overlay) shorten(n *node, through *file, who actor, old journal.Location, st *unix.Stat_t, size int64) (err error) {
 	entry := &journal.Entry{Op: journal.Truncate}
-	if entry.Meta, err = old.Describe(st); err != nil {
+	entry.Meta, err = old.Describe(st)
+	if err != nil {
 		return err
 	}
 	head, err := o.archive.CopyHead(old.Dir, entry.Meta, size)
 	defer head.Done()
 	var headStat unix.Stat_t
-	if err = errors.Join(err, head.Stat(&headStat)); err != nil {
+	if err := errors.Join(err, head.Stat(&headStat)); err != nil {
 		return err
 	}
 
@@ -86,7 +91,8 @@ func (o *overlay) shorten(n *node, who actor, old journal.Location, st *unix.Sta
 	if err != nil {
 		return err
 	}
-	o.covered(n, who, entry)
+	o.noteVersion(n, who, entry)
+	o.beginSave(n, through, who, entry)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, f := range n.files {

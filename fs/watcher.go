@@ -21,7 +21,7 @@ type watcher struct {
 const (
 	nameChanges = unix.FAN_CREATE | unix.FAN_DELETE | unix.FAN_MOVED_FROM | unix.FAN_MOVED_TO
 	// Writes through a mapping show only when the file is closed.
-	fileChanges = unix.FAN_MODIFY | unix.FAN_ATTRIB | unix.FAN_CLOSE_WRITE
+	contentChanges = unix.FAN_MODIFY | unix.FAN_CLOSE_WRITE
 )
 
 // newWatcher returns nil where fanotify is missing, or would miss other machines' changes.
@@ -46,7 +46,7 @@ func newWatcher(root int) *watcher {
 
 // watch returns the handle by which changes in the folder at at are reported, or "" if they will not be.
 func (w *watcher) watch(at journal.Location) string {
-	mask := uint64(nameChanges | fileChanges | unix.FAN_ONDIR | unix.FAN_EVENT_ON_CHILD)
+	mask := uint64(nameChanges | contentChanges | unix.FAN_ATTRIB | unix.FAN_ONDIR | unix.FAN_EVENT_ON_CHILD)
 	if unix.FanotifyMark(w.fd, unix.FAN_MARK_ADD|unix.FAN_MARK_DONT_FOLLOW|unix.FAN_MARK_ONLYDIR, mask, at.Dir, at.Name) != nil {
 		return ""
 	}
@@ -68,7 +68,8 @@ func (w *watcher) read(buffer []byte) (changes map[change]uint64, overflow bool,
 	changes = map[change]uint64{}
 	order, self := binary.NativeEndian, uint32(os.Getpid())
 	for n := len(buffer); n >= len(buffer)/2; {
-		if n, err = unix.Read(w.fd, buffer); errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+		n, err = unix.Read(w.fd, buffer)
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
 			break
 		} else if err != nil {
 			return nil, false, err
@@ -78,7 +79,8 @@ func (w *watcher) read(buffer []byte) (changes map[change]uint64, overflow bool,
 			info := rest[order.Uint16(rest[6:]):order.Uint32(rest)]
 			// After a header and the filesystem's id come the handle's length, type and bytes, then the name.
 			const lengthAt, handleAt = 12, 20
-			if overflow = overflow || mask&unix.FAN_Q_OVERFLOW != 0; pid == self || len(info) < handleAt {
+			overflow = overflow || mask&unix.FAN_Q_OVERFLOW != 0
+			if pid == self || len(info) < handleAt {
 				continue
 			}
 			nameAt := handleAt + order.Uint32(info[lengthAt:])
