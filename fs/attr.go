@@ -76,7 +76,7 @@ func (o *overlay) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut)
 		var plain fuse.AttrOut
 		o.answerAttr(n, st, &plain)
 		out.FromStatx(&extended)
-		out.Ino, out.Nlink = plain.Ino, plain.Nlink
+		out.Ino, out.Nlink, out.Mode = plain.Ino, plain.Nlink, uint16(plain.Mode)
 		out.SetTimeout(plain.Timeout())
 		return nil
 	}))

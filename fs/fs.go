@@ -102,7 +102,7 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 func (o *overlay) protocolOptions() *fuse.MountOptions {
 	options := &fuse.MountOptions{
 		Logger: o.Log, MaxWrite: fuse.MAX_KERNEL_WRITE, MaxBackground: 64, EnableAcl: true, EnableSymlinkCaching: true,
-		ExtraCapabilities: fuse.CAP_AUTO_INVAL_DATA | fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
+		ExtraCapabilities: fuse.CAP_DONT_MASK | fuse.CAP_NO_OPENDIR_SUPPORT,
 		// Passthrough would let root's writes go by unseen.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
 	}

@@ -110,6 +110,12 @@ func (o *overlay) ReadDirPlus(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirE
 	})
 }
 
+// hides reports whether a name in the project's folder is the archive or, if that is on another
+// disk, what a recovery is building.
+func (o *overlay) hides(name string) bool {
+	return name == o.archive.Name() || o.archive.Outside() != "" && strings.HasPrefix(name, ".keepfs-stage-")
+}
+
 var direntBuffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
 
 // readDir lists from the disk's own offset in.Offset, until add has no more room.
@@ -131,7 +137,7 @@ func (o *overlay) readDir(in *fuse.ReadIn, add func(link, journal.Location, fuse
 			for rest := buffer[:n]; len(rest) > 0; {
 				var entry fuse.DirEntry
 				rest = rest[entry.Parse(rest):]
-				if dir == o.root && entry.Name == o.archive.Name() {
+				if dir == o.root && o.hides(entry.Name) {
 					continue
 				}
 				o.mu.Lock()

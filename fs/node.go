@@ -132,7 +132,7 @@ func verified(fd int, err error, key inodeKey, st *unix.Stat_t) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	err = unix.Fstat(fd, st)
+	err = journal.Location{Dir: fd}.Stat(st)
 	if err == nil && keyOf(st) != key {
 		err = unix.ESTALE
 	}

@@ -70,7 +70,7 @@ func (o *overlay) preserve(n *node, f *file, who actor, fd int, op journal.Op, o
 	n.saver = 0
 	freezeErr := o.freeze(n, fd)
 	var st unix.Stat_t
-	if err := unix.Fstat(fd, &st); err != nil {
+	if err := (journal.Location{Dir: fd}).Stat(&st); err != nil {
 		return err
 	}
 	if errors.Is(freezeErr, unix.ENOSPC) && offset >= st.Size {

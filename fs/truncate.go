@@ -42,11 +42,11 @@ func (o *overlay) truncate(n *node, in *fuse.SetAttrIn, size int64) error {
 		return o.reach(n, unix.O_WRONLY|unix.O_NONBLOCK, cut)
 	}
 	defer func() { f.save.size = min(f.save.size, size) }()
-	var st unix.Stat_t
-	if err := unix.Fstat(f.fd, &st); err != nil {
+	at, st := journal.Location{Dir: f.fd}, new(unix.Stat_t)
+	if err := at.Stat(st); err != nil {
 		return err
 	}
-	return cut(journal.Location{Dir: f.fd}, &st)
+	return cut(at, st)
 }
 
 // shorten moves n's file, open at old, into the archive, and makes n a new file with its first

@@ -15,24 +15,40 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// killWhileNotifying mounts the project, and kills the daemon while it waits to drop a page, which
-// a writer has locked while it waits for the daemon to copy the file.
-func (w *world) killWhileNotifying() {
+// killDuringCopy mounts the project, and kills the daemon while it tells the kernel of a change
+// beneath, and a program holds the kernel's locks as it waits for a large file to be copied.
+func (w *world) killDuringCopy(program, change string) (threadsLeft bool) {
 	w.Helper()
-	w.sh("echo idea > notes; yes | head -c 500M > large")
-	beneath := w.open("large", os.O_RDONLY)
+	w.sh("echo idea > notes; yes | head -c 250M > large; ln large ../link")
+	beneath := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
 	w.mount()
 	pid := w.rows("status")[0].PID
-	writer := w.in("/").command("sh", "-c", `printf x 1<> "$0"`, w.path("large"))
-	w.must(writer.Start())
-	go func() { _ = writer.Wait() }() // it fails with the mount
-	for range 20 {
-		w.must(beneath.Chmod(0o644))
-		time.Sleep(10 * time.Millisecond)
-	}
+	waiter := w.in("/").command("sh", "-c", program, w.path("large"))
+	w.must(waiter.Start())
+	go func() { _ = waiter.Wait() }() // it fails with the mount
+	beneath.sh("for i in {1..10}; do " + change + "; sleep 0.01; done")
 	w.must(syscall.Kill(pid, syscall.SIGKILL))
-	time.Sleep(time.Second)
-	if threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)); len(threads) == 0 {
+	for range 50 { // a thread in the middle of the copy ends after it
+		time.Sleep(100 * time.Millisecond)
+		if threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)); len(threads) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func TestAKilledDaemonEndsWhileAFileChangesBeneath(t *testing.T) {
+	w := newWorld(t)
+	if w.killDuringCopy(`printf x 1<> "$0"`, "echo more >> large") {
+		t.Error("a thread of the daemon is left")
+	}
+	w.mount()
+}
+
+// killWhileNotifying leaves a thread of the daemon waiting to drop a name from a locked folder.
+func (w *world) killWhileNotifying() {
+	w.Helper()
+	if !w.killDuringCopy(`rm "$0"`, "touch new$i") {
 		w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
 	}
 }

@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
 )
 
 // mountCommands need FUSE.
@@ -34,7 +36,9 @@ func newMountCommand(a *app) *cobra.Command {
 		Short:   "Protect a project until it is unmounted",
 		Long: `Mount a folder over itself, so that whatever any program deletes or overwrites
 there is kept. Without DIR it takes the current project, else the top of the git
-repository, else the current folder. It also heals a mount whose daemon has died.`,
+repository, else the current folder. It also heals a mount whose daemon has died.
+After 'keepfs enable', the project is mounted again at each login, until
+'keepfs unmount'. Only Linux can mount.`,
 		Example: `  keepfs mount ~/kenku && cd ~/kenku
   keepfs mount && cd .`,
 		Args: cobra.MaximumNArgs(1),
@@ -93,24 +97,55 @@ func runMount(a *app, options *mountOptions, arg string) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case started.Already:
-		fmt.Fprintf(a.stdout, "%s is already protected.\n", text.Quote(dir))
-	case options.DryRun:
+	if options.DryRun && !started.Already {
 		fmt.Fprintf(a.stdout, "Would protect %s.\n", text.Quote(dir))
 		return nil
-	default:
-		fmt.Fprintf(a.stdout, "%s is protected, until 'keepfs unmount' or a reboot.\n"+
-			"After an accident, type 'undelete' or 'keepfs undo'. Deleting frees no space until 'keepfs prune'.\n", text.Quote(dir))
+	}
+	until := "'keepfs unmount' or a reboot"
+	if !options.DryRun && a.rememberMount(dir, options.AllowOther) && autostart.LoginUnit().Installed() {
+		until = "'keepfs unmount'. It is mounted again at each login"
+	}
+	if started.Already {
+		fmt.Fprintf(a.stdout, "%s is already protected.\n", text.Quote(dir))
+	} else {
+		fmt.Fprintf(a.stdout, "%s is protected, until %s.\n"+
+			"After an accident, type 'undelete' or 'keepfs undo'. Deleting frees no space until 'keepfs prune'.\n", text.Quote(dir), until)
+		a.describeNewMount(dir, started.Opened)
 	}
 	a.warnUnprotected(dir, started, true)
 	return nil
 }
 
+// rememberMount reports whether it could note that dir is to be mounted again.
+func (a *app) rememberMount(dir string, allowOther bool) bool {
+	err := autostart.Mount{Dir: dir, AllowOther: allowOther}.Remember()
+	if err != nil {
+		fmt.Fprintf(a.stderr, "It will not be mounted again at login: %s\n", text.Escape(err.Error()))
+	}
+	return err == nil
+}
+
+func (a *app) describeNewMount(dir string, opened daemon.Opened) {
+	a.noteNewArchive(opened.NewArchive)
+	if opened.Orphans > 0 {
+		fmt.Fprintf(a.stderr, "Kept files whose names were lost: %d. To see them: keepfs -C %s restore --list --all %s\n",
+			opened.Orphans, text.Quote(dir), journal.OrphanFolder)
+	}
+}
+
+// noteNewArchive warns of the archive that has just been made in a project, if name is not "".
+func (a *app) noteNewArchive(name string) {
+	if name != "" {
+		fmt.Fprintf(a.stdout, "Old versions, old secrets too, go in %[1]s/, which shows once the project is unmounted.\n"+
+			"Leave it out of what you ship: use tar --exclude=%[1]s, and put %[1]s in .dockerignore.\n", name)
+	}
+}
+
 func mountInForeground(a *app, dir string, options daemon.Options) error {
-	started, err := daemon.StartWith(dir, options, func(started daemon.Started) error {
-		return daemon.Serve(dir, options, log.New(a.stderr, "keepfs: ", 0), func() {
+	started, err := daemon.StartWith(dir, options, func(started daemon.Started) (daemon.Opened, error) {
+		return daemon.Opened{}, daemon.Serve(dir, options, log.New(a.stderr, "keepfs: ", 0), func(opened daemon.Opened) {
 			fmt.Fprintf(a.stdout, "%s is protected, until Ctrl-C, 'keepfs unmount' or a reboot.\n", text.Quote(dir))
+			a.describeNewMount(dir, opened)
 			a.warnUnprotected(dir, started, true)
 		})
 	})

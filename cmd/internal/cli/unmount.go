@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -39,8 +40,18 @@ func runUnmount(a *app, options *unmountOptions, arg string) error {
 	}
 	name := text.Quote(dir)
 	err = daemon.Stop(dir, options.dryRun)
+	remembered := false
+	if !options.dryRun && (err == nil || errors.Is(err, daemon.ErrNotMounted)) {
+		var forgetErr error
+		remembered, forgetErr = autostart.Forget(dir)
+		if forgetErr != nil {
+			fmt.Fprintf(a.stderr, "It may be mounted again at login: %s\n", text.Escape(forgetErr.Error()))
+		}
+	}
 	busy, isBusy := errors.AsType[*daemon.BusyError](err)
 	switch {
+	case errors.Is(err, daemon.ErrNotMounted) && remembered:
+		fmt.Fprintf(a.stdout, "%s is not mounted, and will no longer be mounted again at login.\n", name)
 	case errors.Is(err, daemon.ErrNotMounted):
 		fmt.Fprintf(a.stdout, "%s is not mounted.\n", name)
 	case isBusy && len(busy.Users) == 1 && busy.Users[0].PID == os.Getppid():

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -12,7 +13,8 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-const readyMessage = "ready\n"
+// readyMessage ends what the daemon says to Start: Opened.
+const readyMessage = "ready: %q %d\n"
 
 // Background is Serve in the process that Start has made. Its standard error goes to Start until
 // it serves, and to a file from then on.
@@ -23,8 +25,8 @@ func Background(dir string, options Options) error {
 		return err
 	}
 	logger := log.New(os.Stderr, text.Escape(dir)+": ", log.LstdFlags|log.Lmsgprefix)
-	return Serve(dir, options, logger, func() {
-		_, _ = os.Stderr.WriteString(readyMessage) // Start may have been killed
+	return Serve(dir, options, logger, func(opened Opened) {
+		fmt.Fprintf(os.Stderr, readyMessage, opened.NewArchive, opened.Orphans) // Start may have been killed
 		if err := unix.Dup3(int(file.Fd()), unix.Stderr, 0); err != nil {
 			os.Stderr.Close()
 		}

@@ -17,10 +17,12 @@ func (h *heap) trim() {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	allocated := sample[0].Value.Uint64()
-	if h.quiet++; allocated-h.seen > hardlyAny {
+	h.quiet++
+	if allocated-h.seen > hardlyAny {
 		h.quiet = 0
 	}
-	if h.seen = allocated; h.quiet >= quietFor && allocated-h.trimmed > worthIt {
+	h.seen = allocated
+	if h.quiet >= quietFor && allocated-h.trimmed > worthIt {
 		h.trimmed = allocated
 		debug.FreeOSMemory()
 	}

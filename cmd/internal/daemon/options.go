@@ -19,6 +19,14 @@ type Started struct {
 	Healed  bool // it had a dead mount
 	// Beneath are the processes that were in the folder before the mount, and are not protected.
 	Beneath proc.Users
+	Opened
+}
+
+// Opened is what a new daemon found in the archive.
+type Opened struct {
+	// NewArchive is the name of the archive's folder, if it has just been made in the project.
+	NewArchive string
+	Orphans    int
 }
 
 // ServeCommand is the hidden command by which Start runs Background.

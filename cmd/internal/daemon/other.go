@@ -16,12 +16,12 @@ func CheckFUSE() error { return errNeedsLinux }
 func Start(string, Options) (Started, error) { return Started{}, errNeedsLinux }
 
 // StartWith says that this system cannot mount.
-func StartWith(string, Options, func(Started) error) (Started, error) {
+func StartWith(string, Options, func(Started) (Opened, error)) (Started, error) {
 	return Started{}, errNeedsLinux
 }
 
 // Serve says that this system cannot mount.
-func Serve(string, Options, *log.Logger, func()) error { return errNeedsLinux }
+func Serve(string, Options, *log.Logger, func(Opened)) error { return errNeedsLinux }
 
 // Background says that this system cannot mount.
 func Background(string, Options) error { return errNeedsLinux }

@@ -21,7 +21,7 @@ import (
 )
 
 // Serve mounts dir, calls ready, and returns once it has been unmounted.
-func Serve(dir string, options Options, logger *log.Logger, ready func()) error {
+func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) error {
 	settings, err := config.LoadUser()
 	if err != nil {
 		return err
@@ -38,13 +38,14 @@ func Serve(dir string, options Options, logger *log.Logger, ready func()) error 
 		s.leases.makeTemporary()
 		s.leases.hold(false)
 	}
-	if s.archive, err = openArchive(dir, journal.Options{Create: true}); err != nil {
+	s.archive, err = openArchive(dir, journal.Options{Create: true})
+	if err != nil {
 		return err
 	}
 	if err := s.start(dir, options); err != nil {
 		return errors.Join(err, s.archive.Close())
 	}
-	ready()
+	ready(s.opened())
 
 	var background sync.WaitGroup
 	background.Go(func() { s.everySecond(s.keepBooks) })
@@ -93,6 +94,14 @@ func (s *server) start(dir string, options Options) (err error) {
 	s.device = mount.Device
 	close(s.ready)
 	return nil
+}
+
+func (s *server) opened() Opened {
+	if s.archive.Created() {
+		return Opened{NewArchive: s.archive.Name()}
+	}
+	overview, _ := s.archive.Overview(time.Now()) // damage is for the commands that read the archive to report
+	return Opened{Orphans: overview.Orphans}
 }
 
 // converse answers one command, and clears up after it however it ends.

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -22,20 +23,22 @@ import (
 
 // Start makes sure that dir is mounted, and returns once it serves.
 func Start(dir string, options Options) (Started, error) {
-	return StartWith(dir, options, func(Started) error { return spawn(dir, options) })
+	return StartWith(dir, options, func(Started) (Opened, error) { return spawn(dir, options) })
 }
 
 // StartWith is Start with a mount function of the caller's.
-func StartWith(dir string, options Options, mount func(Started) error) (started Started, err error) {
-	if started, err = join(dir, options); err != nil || started.Already || started.Healed && options.DryRun {
+func StartWith(dir string, options Options, mount func(Started) (Opened, error)) (started Started, err error) {
+	started, err = join(dir, options)
+	if err != nil || started.Already || started.Healed && options.DryRun {
 		return started, err
 	}
-	if err = cmp.Or(checkFolder(dir), CheckFUSE()); err == nil {
+	err = cmp.Or(checkFolder(dir), CheckFUSE())
+	if err == nil {
 		started.Beneath, err = checkBeneath(dir, "", options)
 	}
 	if err == nil && !options.DryRun {
 		rememberProject(dir)
-		err = mount(started)
+		started.Opened, err = mount(started)
 	}
 	if _, mounted := mountOf(dir); err != nil && mounted { // another command was quicker
 		if joined, joinErr := join(dir, options); joinErr != nil || joined.Already {
@@ -79,7 +82,8 @@ func join(dir string, options Options) (started Started, err error) {
 			mount, _ := mountOf(dir)
 			// Whatever is beneath a mount that stays as it is can be no reason to fail.
 			options.Force = options.Force || !options.Temporary
-			if started.Beneath, err = checkBeneath(dir, mount.Device, options); err == nil && !options.DryRun {
+			started.Beneath, err = checkBeneath(dir, mount.Device, options)
+			if err == nil && !options.DryRun {
 				started.Already, err = hold.call(client, !options.Temporary)
 			}
 			started.Already = started.Already || options.DryRun
@@ -163,14 +167,14 @@ func startRelaxed(command *exec.Cmd) error {
 }
 
 // spawn starts the daemon, and waits for it to say that it serves, or why not.
-func spawn(dir string, options Options) error {
+func spawn(dir string, options Options) (opened Opened, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return opened, err
 	}
 	news, report, err := os.Pipe()
 	if err != nil {
-		return err
+		return opened, err
 	}
 	defer news.Close()
 	command := exec.Command(self, ServeCommand, dir,
@@ -179,19 +183,23 @@ func spawn(dir string, options Options) error {
 	err = startRelaxed(command)
 	report.Close()
 	if err != nil {
-		return err
+		return opened, err
 	}
 	go func() { _ = command.Wait() }() // it says how it fares through the pipe
 	said, err := io.ReadAll(news)
-	if err != nil || strings.HasSuffix(string(said), readyMessage) {
-		return err
+	if err != nil {
+		return opened, err
+	}
+	lastLine := string(said[bytes.LastIndexByte(bytes.TrimSpace(said), '\n')+1:])
+	if _, err := fmt.Sscanf(lastLine, readyMessage, &opened.NewArchive, &opened.Orphans); err == nil {
+		return opened, nil
 	}
 	why := strings.TrimSpace(strings.ReplaceAll(string(said), "keepfs: ", ""))
 	switch {
 	case strings.Contains(why, "user_allow_other"):
-		return errors.New("--allow-other needs the line user_allow_other in /etc/fuse.conf")
+		return opened, errors.New("--allow-other needs the line user_allow_other in /etc/fuse.conf")
 	case why == "" || strings.Contains(why, "fusermount"):
-		return fmt.Errorf("cannot mount %s: %s\nRun 'keepfs doctor' to see what this machine lacks", text.Quote(dir), why)
+		return opened, fmt.Errorf("cannot mount %s: %s\nRun 'keepfs doctor' to see what this machine lacks", text.Quote(dir), why)
 	}
-	return errors.New(why)
+	return opened, errors.New(why)
 }

@@ -44,7 +44,7 @@ func stop(dir string, insist, dryRun bool) error {
 	if err == nil {
 		leave, err = askToLeave.call(client, insist)
 	}
-	if err = errors.Join(err, client.Close()); err != nil || !leave {
+	if err := errors.Join(err, client.Close()); err != nil || !leave {
 		return err
 	}
 	if dryRun {

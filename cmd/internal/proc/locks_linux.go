@@ -48,7 +48,8 @@ func HiddenLockers(dir string) Users {
 			continue
 		}
 		if p, alive := Find(l.pid); alive {
-			if holders[l.inode] = p; p.UID == os.Getuid() {
+			holders[l.inode] = p
+			if p.UID == os.Getuid() {
 				budget = time.Second
 			}
 		}

@@ -118,7 +118,8 @@ func (s search) inspect(pid int, files bool) (user User, uses bool) {
 			continue
 		}
 		if s.onDevice(fmt.Sprintf("%d:%d", major, minor)) {
-			if uses = true; perms[1] == 'w' && perms[3] == 's' && !strings.HasSuffix(rest, " (deleted)") {
+			uses = true
+			if perms[1] == 'w' && perms[3] == 's' && !strings.HasSuffix(rest, " (deleted)") {
 				user.Shares = s.dir + "/" + rest
 			}
 		}
