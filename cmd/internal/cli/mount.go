@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/autostart"
+	"github.com/keepfs/keepfs/cmd/internal/caveats"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -90,8 +91,9 @@ func runMount(a *app, options *mountOptions, arg string) error {
 	if err != nil {
 		return err
 	}
+	notes := caveats.For(dir, true) // first, since the bare folder is quicker, and a daemon must not read its own mount
 	if options.foreground && !options.DryRun {
-		return mountInForeground(a, dir, options.Options)
+		return mountInForeground(a, dir, options.Options, notes)
 	}
 	started, err := daemon.Start(dir, options.Options)
 	if err != nil {
@@ -110,7 +112,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 	} else {
 		fmt.Fprintf(a.stdout, "%s is protected, until %s.\n"+
 			"After an accident, type 'undelete' or 'keepfs undo'. Deleting frees no space until 'keepfs prune'.\n", text.Quote(dir), until)
-		a.describeNewMount(dir, started.Opened)
+		a.describeNewMount(dir, started.Opened, notes)
 	}
 	a.warnUnprotected(dir, started, true)
 	return nil
@@ -125,11 +127,14 @@ func (a *app) rememberMount(dir string, allowOther bool) bool {
 	return err == nil
 }
 
-func (a *app) describeNewMount(dir string, opened daemon.Opened) {
+func (a *app) describeNewMount(dir string, opened daemon.Opened, notes []string) {
 	a.noteNewArchive(opened.NewArchive)
 	if opened.Orphans > 0 {
 		fmt.Fprintf(a.stderr, "Kept files whose names were lost: %d. To see them: keepfs -C %s restore --list --all %s\n",
 			opened.Orphans, text.Quote(dir), journal.OrphanFolder)
+	}
+	for _, note := range notes {
+		fmt.Fprintln(a.stderr, note)
 	}
 }
 
@@ -137,15 +142,15 @@ func (a *app) describeNewMount(dir string, opened daemon.Opened) {
 func (a *app) noteNewArchive(name string) {
 	if name != "" {
 		fmt.Fprintf(a.stdout, "Old versions, old secrets too, go in %[1]s/, which shows once the project is unmounted.\n"+
-			"Leave it out of what you ship: use tar --exclude=%[1]s, and put %[1]s in .dockerignore.\n", name)
+			"Leave it out of what you ship: use tar --exclude=%[1]s, and put /%[1]s in .dockerignore and .git/info/exclude.\n", name)
 	}
 }
 
-func mountInForeground(a *app, dir string, options daemon.Options) error {
+func mountInForeground(a *app, dir string, options daemon.Options, notes []string) error {
 	started, err := daemon.StartWith(dir, options, func(started daemon.Started) (daemon.Opened, error) {
 		return daemon.Opened{}, daemon.Serve(dir, options, log.New(a.stderr, "keepfs: ", 0), func(opened daemon.Opened) {
 			fmt.Fprintf(a.stdout, "%s is protected, until Ctrl-C, 'keepfs unmount' or a reboot.\n", text.Quote(dir))
-			a.describeNewMount(dir, opened)
+			a.describeNewMount(dir, opened, notes)
 			a.warnUnprotected(dir, started, true)
 		})
 	})
@@ -165,9 +170,6 @@ func (a *app) warnUnprotected(dir string, started daemon.Started, shell bool) {
 	if others := withoutAncestors(started.Beneath); len(others) > 0 {
 		fmt.Fprintf(a.stderr, "Not protected, since they were in the folder before the mount: %s. Restart them, or 'cd .' in each shell.\n", others)
 	}
-	if onWindowsDrive(dir) {
-		fmt.Fprintln(a.stderr, "This folder is on a Windows drive. What Windows programs do to it is not kept.")
-	}
 	if shell && shellIsBeneath(dir) {
 		fmt.Fprintln(a.stderr, beneathWarning)
 	} else if shell && len(withoutAncestors(started.Beneath)) < len(started.Beneath) {
@@ -180,11 +182,5 @@ func withoutAncestors(users proc.Users) proc.Users {
 	return slices.DeleteFunc(slices.Clone(users), func(user proc.User) bool {
 		// The rest of this command's own pipeline is no news either.
 		return slices.ContainsFunc(lineage, func(p proc.Process) bool { return p.PID == user.PID }) || user.Group == lineage[0].Group
-	})
-}
-
-func onWindowsDrive(dir string) bool {
-	return slices.ContainsFunc(proc.Mounts(), func(mount proc.Mount) bool {
-		return proc.Within(dir, mount.Dir) && (mount.Type == "drvfs" || mount.Type == "9p" && os.Getenv("WSL_DISTRO_NAME") != "")
 	})
 }
