@@ -1,0 +1,205 @@
+// Package checkpoint protects a project without a mount, on every system. Its archive holds a
+// private copy of the project. A checkpoint compares the two, and the old copy of each changed or
+// missing file becomes a kept version, with an ordinary entry.
+//
+// It cannot keep a file that is made and destroyed between two checkpoints, nor tell which
+// process made a change. See docs/checkpoints.md.
+package checkpoint
+
+import (
+	"errors"
+	"hash/crc32"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// ErrTooMany means that a project has more files than Options.MaxFiles.
+var ErrTooMany = errors.New("too large for checkpoints")
+
+// Options say how to take a checkpoint. Paths are slash-separated and relative to the project.
+type Options struct {
+	// Label returns the event for a change to path. Equal labels share an event. It is required.
+	Label func(path string) journal.Event
+	// Exclude lists patterns, as for journal.Matches, of what is left out. Default: none.
+	Exclude []string
+	// Skip lists folders that are left out, and not even looked at. Default: none.
+	Skip []string
+	// Ignored is as class.Tree's. Without it, build folders are copied like any others.
+	Ignored func(folder string) bool
+	// Committed returns the files that git holds as they are. They are copied last, when time or
+	// room is short. Default: none.
+	Committed func() map[string]bool
+
+	// MaxFiles bounds the files and folders, each of which takes memory. Default: no limit.
+	MaxFiles int
+	// MaxCopy is the largest file that is copied where the disk has no clones. A larger one is
+	// linked, and so safe from deletion only. Default: 1 GiB.
+	MaxCopy int64
+	// Room returns how many bytes the private copy may have. Default: nearly all that the disk has.
+	Room func() int64
+	// Deadline is when copying stops. Every change is still recorded. Default: none.
+	Deadline time.Time
+	// Progress is told how many files have been copied, by one goroutine at a time.
+	Progress func(done, total int)
+	// Unasked leaves Summary.Time as it is, if nothing has changed.
+	Unasked bool
+}
+
+// Result is what a checkpoint did.
+type Result struct {
+	Summary
+	Events    []uint64 // that it has recorded
+	First     bool     // there was no private copy
+	Pending   int      // files that the deadline has left for Finish or the next checkpoint
+	Exposed   []Exposure
+	Generated []string // the folders that are left out because a tool makes them again
+}
+
+// Take takes a checkpoint of the project of archive, which is not mounted. If it fails, or is
+// killed, the last checkpoint still holds.
+func Take(archive *journal.Archive, options Options) (Result, error) {
+	return take(archive, &options, false)
+}
+
+// Finish copies the files that a deadline has left out, unless they have changed since. It does
+// not look for changes, so it records none.
+func Finish(archive *journal.Archive, options Options) (Result, error) {
+	return take(archive, &options, true)
+}
+
+// Drop removes the private copy. Take a checkpoint first, or what has been lost since the last
+// one goes with it.
+func Drop(archive *journal.Archive) error {
+	private, err := archive.PrivateCopy()
+	if err != nil {
+		return err
+	}
+	defer private.Close()
+	return private.Remove()
+}
+
+// taking is one checkpoint.
+type taking struct {
+	comparison
+	*Options
+	archive *journal.Archive
+	m       *manifest
+	result  Result
+	changed bool // the manifest has to be written
+}
+
+func take(archive *journal.Archive, options *Options, onlyPending bool) (Result, error) {
+	private, err := archive.PrivateCopy()
+	if err != nil {
+		return Result{}, err
+	}
+	defer private.Close()
+	if options.MaxCopy == 0 {
+		options.MaxCopy = 1 << 30
+	}
+	t := &taking{comparison: comparison{root: archive.Root(), private: private}, Options: options, archive: archive}
+	if err := t.load(); err != nil {
+		return Result{}, err
+	}
+	if onlyPending && (t.result.First || t.m.damaged) {
+		return Result{}, nil
+	}
+	if t.m.damaged || private.Interrupted() {
+		t.changed = true
+		if err := t.sweep(t.m); err != nil {
+			return Result{}, err
+		}
+	}
+	if !onlyPending {
+		if err := t.compare(); err != nil {
+			return Result{}, err
+		}
+	}
+	copied, err := (&copier{Options: options, root: t.root, private: private, asListed: onlyPending}).run(t.m)
+	if err == nil && (copied || t.changed || private.Interrupted()) {
+		err = t.commit(onlyPending)
+	} else if at, _ := private.Manifest(); err == nil && !options.Unasked {
+		err = at.SetMtime(time.Now())
+	}
+	t.result.describe(t.m)
+	return t.result, err
+}
+
+func (t *taking) load() error {
+	at, exists := t.private.Manifest()
+	if !exists {
+		slots, err := t.private.Slots()
+		t.m = &manifest{root: newRoot(), damaged: len(slots) > 0 && !t.private.Interrupted()}
+		t.result.First, t.changed = true, true
+		return err
+	}
+	file, err := at.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	t.m, err = readManifest(file)
+	return err
+}
+
+// compare scans the project, and makes its tree the manifest's.
+func (t *taking) compare() error {
+	m := t.m
+	rules := crc32.ChecksumIEEE([]byte(strings.Join(slices.Concat(t.Exclude, t.Skip), "\x00")))
+	now, unseen, err := scan(t.archive, m.root, rules != m.rules, t.Options)
+	if err != nil {
+		return err
+	}
+	if now != m.root {
+		t.run(m.root, now, t.result.First || m.damaged)
+	}
+	t.changed = t.changed || now != m.root || rules != m.rules
+	m.root, m.rules, t.result.Exposed = now, rules, unseen
+	if m.nextEntry == 0 || m.nextEntry == t.private.NextEntry() {
+		return nil
+	}
+	t.changed = true
+	entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
+	t.dropRecorded(entries, now)
+	return err
+}
+
+func (t *taking) commit(onlyPending bool) error {
+	if err := t.private.Begin(); err != nil {
+		return err
+	}
+	t.settle(t.m.root)
+	t.m.count()
+	events := t.events(t.Label)
+	err := t.private.Commit(journal.Findings{
+		Events: events, Entries: t.entries, Spent: t.spent,
+		Manifest: func(out io.Writer, nextEntry uint64) error {
+			if !onlyPending {
+				t.m.nextEntry = nextEntry
+			}
+			return t.m.write(out)
+		},
+	})
+	for _, event := range events {
+		t.result.Events = append(t.result.Events, event.ID)
+	}
+	return err
+}
+
+func (r *Result) describe(m *manifest) {
+	r.Summary = Summary{time.Now(), m.files, m.bytes}
+	for n := range m.root.all {
+		switch exposure, exposed := n.exposure(); {
+		case n.state == pending:
+			r.Pending++
+		case n.state == generated && n.isDir():
+			r.Generated = append(r.Generated, n.path)
+		case exposed:
+			r.Exposed = append(r.Exposed, exposure)
+		}
+	}
+}

@@ -1,0 +1,284 @@
+package checkpoint
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// change is an entry in the making. Together, in order, they lead from the old tree to the new.
+type change struct {
+	op         journal.Op
+	path, from string
+	was, is    *node
+	flags      journal.Flags
+	event      uint32
+}
+
+// comparison finds the changes between two trees, and hands on the slots of unchanged files.
+type comparison struct {
+	root    int
+	private *journal.PrivateCopy
+	changes []change
+	spent   []uint64
+
+	gone     map[uint64]*node  // by inode: old nodes whose paths are no more, and that may have been moved
+	moves    map[string]string // of folders, from their old paths
+	unpaired []*node           // deleted, unless they turn up elsewhere
+	buffers  [2][]byte
+}
+
+// run compares. With quiet, what is new is not known to have been created.
+func (c *comparison) run(old, now *node, quiet bool) {
+	c.gone, c.moves = map[uint64]*node{}, map[string]string{}
+	c.noteGone(old, now)
+	c.pair(old, now, quiet)
+	for _, n := range c.unpaired {
+		c.remove(n)
+	}
+}
+
+func (c *comparison) noteGone(old, now *node) {
+	for was, is := range pairs(old.children, now.children) {
+		switch {
+		case was == nil || was == is:
+		case is != nil && was.kind() == is.kind():
+			c.noteGone(was, is)
+		case is == nil:
+			for n := range was.all {
+				c.gone[n.inode] = n
+			}
+		}
+	}
+	delete(c.gone, 0) // the disk has no ids, or the node was left out
+}
+
+// pair compares what was and what is at one path. was may be nil.
+func (c *comparison) pair(was, is *node, quiet bool) {
+	if was != nil && was.leftOut() {
+		was, quiet = nil, quiet || was.kind() == is.kind()
+	}
+	if is.leftOut() {
+		if was != nil && is.state == excluded {
+			c.forget(was)
+		} else if was != nil {
+			c.remove(was)
+		}
+		return
+	}
+	if source := c.sourceOf(was, is); source != nil {
+		if was != nil {
+			c.destroy(journal.Replace, was, is.path, nil)
+		}
+		c.changes = append(c.changes, change{op: journal.Rename, path: is.path, from: c.whereIs(source), was: source, is: is})
+		was = source
+		if was.isDir() {
+			c.moves[was.path] = is.path
+		}
+	} else if was != nil && was.kind() != is.kind() {
+		c.remove(was)
+		was = nil
+	}
+	switch {
+	case was == nil:
+		is.fresh = true
+		if !quiet {
+			c.add(journal.Create, 0, nil, is)
+		}
+		c.folder(nil, is, quiet)
+	case is.isDir():
+		was.taken = true
+		if was.mode != is.mode && was.inode != 0 {
+			c.add(journal.Chmod, 0, was, is)
+		}
+		c.folder(was.children, is, quiet || was.state == unreadable && len(was.children) == 0)
+	default:
+		was.taken = true
+		c.file(was, is)
+	}
+}
+
+func (c *comparison) folder(old []*node, now *node, quiet bool) {
+	for was, is := range pairs(old, now.children) {
+		switch {
+		case was == is:
+		case is == nil:
+			c.unpaired = append(c.unpaired, was)
+		case was != nil && was.taken: // it has been moved away
+			c.pair(nil, is, quiet)
+		default:
+			c.pair(was, is, quiet)
+		}
+	}
+}
+
+func (c *comparison) file(was, is *node) {
+	if !c.sameContent(was, is) {
+		is.fresh, is.racy = true, false
+		// Taking back a write would change the file's other names too, and each has its own entry.
+		if is.isRegular() && was.links <= 1 && is.links <= 1 {
+			c.destroy(journal.Write, was, is.path, is)
+		} else {
+			c.destroy(journal.Replace, was, is.path, is)
+			c.add(journal.Create, 0, nil, is)
+		}
+		return
+	}
+	if was.slot != 0 {
+		is.slot, is.state = was.slot, was.state
+	}
+	if is.state == torn {
+		is.state = copied
+	} else if is.isLink() {
+		is.links--
+	}
+	if was.mode != is.mode && is.kind() != typeSymlink {
+		c.add(journal.Chmod, 0, was, is)
+	}
+	if was.mtime != is.mtime && is.isRegular() && is.state != object {
+		c.add(journal.Chmod, journal.Touch, was, is)
+	}
+}
+
+func (c *comparison) add(op journal.Op, flags journal.Flags, was, is *node) {
+	c.changes = append(c.changes, change{op: op, flags: flags, path: is.path, was: was, is: is})
+}
+
+func (c *comparison) destroy(op journal.Op, was *node, path string, is *node) {
+	was.taken = true
+	destroyed := change{op: op, path: path, was: was, is: is}
+	if was.path != path {
+		destroyed.from = was.path
+	}
+	c.changes = append(c.changes, destroyed)
+}
+
+// remove records the deletion of what is left of n.
+func (c *comparison) remove(n *node) {
+	if n.taken || n.leftOut() {
+		return
+	}
+	op := journal.Unlink
+	if n.isDir() {
+		op = journal.Rmdir
+	}
+	for _, child := range n.children {
+		c.remove(child)
+	}
+	c.destroy(op, n, c.whereIs(n), nil)
+}
+
+// forget drops the copies of what is left of n, without a record.
+func (c *comparison) forget(n *node) {
+	if n.taken {
+		return
+	}
+	n.taken = true
+	if n.slot != 0 {
+		c.spent = append(c.spent, n.slot)
+	}
+	for _, child := range n.children {
+		c.forget(child)
+	}
+}
+
+// whereIs returns the path of an old node after the changes so far.
+func (c *comparison) whereIs(n *node) string {
+	for end := len(n.path); len(c.moves) > 0 && end > 0; end = strings.LastIndexByte(n.path[:end], '/') {
+		if to, moved := c.moves[n.path[:end]]; moved {
+			return to + n.path[end:]
+		}
+	}
+	return n.path
+}
+
+// sourceOf returns the old node that has been renamed to is, in place of was, or nil.
+func (c *comparison) sourceOf(was, is *node) *node {
+	source := c.gone[is.inode]
+	if source == nil || source.taken || source == was || was != nil && (was.isDir() || is.isDir() || was.inode == is.inode) || !resembles(source, is) {
+		return nil
+	}
+	return source
+}
+
+// resembles reports whether two nodes are one file. The id alone does not show that: ext4 gives
+// that of a deleted file to the next one made.
+func resembles(old, now *node) bool {
+	if old.inode != now.inode || old.kind() != now.kind() || old.leftOut() {
+		return false
+	}
+	if len(old.children)+len(now.children) == 0 {
+		return old.size == now.size && old.mtime == now.mtime
+	}
+	for was, is := range pairs(old.children, now.children) {
+		if was != nil && is != nil && resembles(was, is) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *comparison) sameContent(was, is *node) bool {
+	looksSame := was.mtime == is.mtime && was.inode == is.inode
+	switch {
+	case !is.isRegular():
+		return was.target() == is.target()
+	case was.size != is.size:
+		return false
+	case was.isLink():
+		return was.inode == is.inode && was.linkHolds(is.size, is.mtime, is.mode)
+	case was.slot == 0:
+		return was.mtime == is.mtime
+	case looksSame && was.ctime == is.ctime && !was.racy:
+		return true
+	}
+	is.noteRead()
+	live, err := openAt(c.root, is.path)
+	if err != nil {
+		is.racy = true
+		return looksSame
+	}
+	defer live.Close()
+	return c.begins(live, was)
+}
+
+// linkHolds reports whether the file that n's slot is a link to still has n's bytes, as far as
+// that can be known. Git gives an object a new mtime when it finds that it already has it.
+func (n *node) linkHolds(size, mtime int64, mode uint32) bool {
+	return size == n.size && (mtime == n.mtime || n.state == object && mode&0o222 == 0)
+}
+
+func openAt(root int, path string) (*os.File, error) {
+	at, err := journal.Locate(root, path)
+	if err != nil {
+		return nil, err
+	}
+	defer at.Close()
+	return at.Open()
+}
+
+// begins reports whether file begins with the bytes of n's copy.
+func (c *comparison) begins(file *os.File, n *node) bool {
+	const chunk = 128 << 10
+	kept, err := c.private.Slot(n.slot).Open()
+	if err != nil {
+		return false
+	}
+	defer kept.Close()
+	if c.buffers[0] == nil {
+		c.buffers = [2][]byte{make([]byte, chunk), make([]byte, chunk)}
+	}
+	for left := n.size; left > 0; left -= chunk {
+		one, other := c.buffers[0][:min(left, chunk)], c.buffers[1][:min(left, chunk)]
+		_, oneErr := io.ReadFull(file, one)
+		_, otherErr := io.ReadFull(kept, other)
+		if errors.Join(oneErr, otherErr) != nil || !bytes.Equal(one, other) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,241 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// manifest is what the private copy holds. On disk it is a header and then a line for each node,
+// parents first, each with a checksum: see docs/checkpoints.md.
+type manifest struct {
+	header
+	root    *node
+	damaged bool // lines are missing
+}
+
+type header struct {
+	nextSlot  uint64
+	nextEntry uint64 // the tree accounts for all entries before this one
+	nodes     int
+	files     int    // that have a slot
+	bytes     int64  // of the copies
+	rules     uint32 // a checksum of the settings by which paths were left out
+}
+
+const headerFormat = "keepfs manifest 1\t%d\t%d\t%d\t%d\t%d\t%d"
+
+// count brings the header's totals up to date.
+func (m *manifest) count() {
+	m.nodes, m.files, m.bytes = 0, 0, 0
+	for n := range m.root.all {
+		m.nodes++
+		if n.slot != 0 {
+			m.files++
+		}
+		if n.slot != 0 && !n.isLink() {
+			m.bytes += n.cost()
+		}
+	}
+}
+
+const sumWidth = len("01234567\t")
+
+func (m *manifest) write(out io.Writer) (err error) {
+	line := make([]byte, sumWidth, 512)
+	flush := func() {
+		const digits = "0123456789abcdef"
+		sum := crc32.ChecksumIEEE(line[sumWidth:])
+		for i := range sumWidth - 1 {
+			line[i] = digits[sum>>(28-4*i)&15]
+		}
+		line[sumWidth-1] = '\t'
+		line = append(line, '\n')
+		_, err = out.Write(line)
+		line = line[:sumWidth]
+	}
+	line = fmt.Appendf(line, headerFormat, m.nextSlot, m.nextEntry, m.nodes, m.files, m.bytes, m.rules)
+	flush()
+	for n := range m.root.all {
+		if err != nil {
+			break
+		}
+		line = n.appendTo(line)
+		flush()
+	}
+	return err
+}
+
+func (n *node) appendTo(b []byte) []byte {
+	b = strconv.AppendUint(b, n.slot, 10)
+	b = append(append(b, '\t'), stateNames[n.state]...)
+	if n.racy {
+		b = append(b, '?')
+	}
+	b = appendText(b, n.path)
+	for _, number := range [...]uint64{
+		uint64(n.mode), uint64(n.uid), uint64(n.gid), uint64(n.size), uint64(n.stored),
+		n.inode, uint64(n.links), uint64(n.mtime), uint64(n.ctime),
+	} {
+		b = strconv.AppendUint(append(b, '\t'), number, 16)
+	}
+	if n.rare != nil {
+		b = appendText(b, n.rare.target)
+		for _, x := range n.rare.xattrs {
+			b = appendText(appendText(b, x.Name), x.Value)
+		}
+	}
+	return b
+}
+
+// appendText adds a column, in quotes if it would break the line.
+func appendText(b []byte, text string) []byte {
+	b = append(b, '\t')
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] == '"' {
+			return strconv.AppendQuote(b, text)
+		}
+	}
+	return append(b, text...)
+}
+
+// columns reads a line's columns in turn.
+type columns struct {
+	rest []byte
+	bad  bool
+}
+
+func columnsOf(line []byte) columns {
+	c := columns{rest: line}
+	sum := c.number(16)
+	c.bad = c.bad || sum != uint64(crc32.ChecksumIEEE(c.rest))
+	return c
+}
+
+func (c *columns) next() []byte {
+	column := c.rest
+	if end := bytes.IndexByte(column, '\t'); end >= 0 {
+		c.rest = column[end+1:]
+		return column[:end]
+	}
+	c.rest = nil
+	return column
+}
+
+// number is strconv.ParseUint without its checks, for which the line's checksum stands in.
+func (c *columns) number(base uint64) (n uint64) {
+	for i, digit := range c.rest {
+		if digit == '\t' {
+			c.rest = c.rest[i+1:]
+			return n
+		}
+		n = n*base + uint64(digit&15+9*(digit>>6))
+	}
+	c.rest = nil
+	return n
+}
+
+func (c *columns) text() string {
+	text := string(c.next())
+	if !strings.HasPrefix(text, `"`) {
+		return text
+	}
+	text, err := strconv.Unquote(text)
+	c.bad = c.bad || err != nil
+	return text
+}
+
+func parseHeader(line []byte) (h header, ok bool) {
+	c := columnsOf(line)
+	_, err := fmt.Sscanf(string(c.rest), headerFormat, &h.nextSlot, &h.nextEntry, &h.nodes, &h.files, &h.bytes, &h.rules)
+	return h, err == nil && !c.bad
+}
+
+func (n *node) parse(line []byte) bool {
+	c := columnsOf(line)
+	n.slot = c.number(10)
+	word, racy := bytes.CutSuffix(c.next(), []byte("?"))
+	known := slices.IndexFunc(stateNames[:], func(name string) bool { return name == string(word) })
+	n.state, n.racy, n.path = state(known), racy, c.text()
+	n.mode, n.uid, n.gid = uint32(c.number(16)), uint32(c.number(16)), uint32(c.number(16))
+	n.size, n.stored, n.inode, n.links = int64(c.number(16)), int64(c.number(16)), c.number(16), uint32(c.number(16))
+	n.mtime, n.ctime = int64(c.number(16)), int64(c.number(16))
+	if c.rest != nil {
+		n.rare = &rare{target: c.text()}
+		for c.rest != nil {
+			n.rare.xattrs = append(n.rare.xattrs, journal.Xattr{Name: c.text(), Value: c.text()})
+		}
+	}
+	name := n.name()
+	return !c.bad && known >= 0 && name != "" && name != ".."
+}
+
+// readManifest reads all that is sound of a manifest.
+func readManifest(in io.Reader) (*manifest, error) {
+	const longestLine, batch = 64 << 20, 512
+	m := &manifest{root: newRoot()}
+	lines := bufio.NewScanner(in)
+	lines.Buffer(make([]byte, 128<<10), longestLine)
+	sound := false
+	if lines.Scan() {
+		m.header, sound = parseHeader(lines.Bytes())
+	}
+	var spare []node
+	read, folders := 0, []*node{m.root}
+	for lines.Scan() {
+		if len(spare) == 0 {
+			spare = make([]node, batch)
+		}
+		n := &spare[0]
+		spare = spare[1:]
+		switch {
+		case !n.parse(lines.Bytes()):
+			continue
+		case n.path == ".":
+			n.children = m.root.children
+			*m.root = *n
+		default:
+			folders = adopt(folders, n)
+		}
+		read++
+	}
+	m.damaged = !sound || read != m.nodes
+	if err := lines.Err(); !errors.Is(err, bufio.ErrTooLong) {
+		return m, err
+	}
+	return m, nil
+}
+
+func newRoot() *node { return &node{path: ".", mode: typeDir | 0o755} }
+
+// adopt puts n into its folder. folders leads from the root to the last folder that was read.
+func adopt(folders []*node, n *node) []*node {
+	dir := "."
+	if slash := strings.LastIndexByte(n.path, '/'); slash >= 0 {
+		dir = n.path[:slash]
+	}
+	for len(folders) > 1 && !journal.Under(dir, folders[len(folders)-1].path) {
+		folders = folders[:len(folders)-1]
+	}
+	if folders[len(folders)-1].path != dir { // its own line is damaged
+		if !fs.ValidPath(strings.ToValidUTF8(dir, "?")) {
+			return folders
+		}
+		folders = adopt(folders, &node{path: dir, mode: typeDir | 0o755})
+	}
+	parent := folders[len(folders)-1]
+	parent.children = append(parent.children, n)
+	if n.isDir() {
+		return append(folders, n)
+	}
+	return folders
+}

@@ -1,0 +1,204 @@
+package checkpoint
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// settle decides, once the copies have been made, what each change keeps.
+func (c *comparison) settle(now *node) {
+	c.changes = slices.DeleteFunc(c.changes, func(ch change) bool { return ch.op == journal.Create && ch.is.state == vanished })
+	repacked := map[string]bool{}
+	var names class.Tree
+	for _, ch := range c.changes {
+		if ch.op == journal.Create && strings.HasSuffix(ch.path, ".pack") {
+			repacked[names.Git(ch.path).Dir] = true
+		}
+	}
+	for i := range c.changes {
+		ch := &c.changes[i]
+		if ch.destroys() && ch.is != nil && ch.is.state == vanished {
+			ch.op = journal.Unlink
+		}
+		if ch.op == journal.Write && ch.flags&journal.Orphan == 0 && c.appended(ch.was, ch.is) {
+			ch.flags |= journal.Append
+			c.spent = append(c.spent, ch.was.slot)
+		} else if ch.destroys() && ch.was.isRegular() {
+			ch.flags |= c.retire(ch.was)
+		}
+		if ch.op == journal.Create {
+			continue
+		}
+		git := names.Git(ch.path)
+		tidied := git.Part == class.Object && repacked[git.Dir] || !ch.subject().isDir() && names.Noise(ch.path) && (ch.from == "" || names.Noise(ch.from))
+		// Nothing is housekeeping in a repository that is gone.
+		if tidied && (git.Part == class.None || now.find(git.Dir).child("HEAD") != nil) {
+			ch.flags |= journal.Housekeeping
+		}
+	}
+}
+
+func (ch *change) destroys() bool {
+	return ch.op != journal.Create && ch.op != journal.Rename && ch.op != journal.Chmod
+}
+
+// subject returns the node that ch's entry describes.
+func (ch *change) subject() *node {
+	if ch.op == journal.Create {
+		return ch.is
+	}
+	return ch.was
+}
+
+// appended reports whether is's copy begins with was's, which then needs no keeping.
+func (c *comparison) appended(was, is *node) bool {
+	if was.slot == 0 || is.slot == 0 || was.isLink() || is.isLink() || is.size <= was.size || was.mode != is.mode {
+		return false
+	}
+	longer, err := c.private.Slot(is.slot).Open()
+	if err != nil {
+		return false
+	}
+	defer longer.Close()
+	return c.begins(longer, was)
+}
+
+// retire readies n's slot to be a kept version, and returns the flags that say whether it is one.
+func (c *comparison) retire(n *node) journal.Flags {
+	switch {
+	case n.state == tooLarge:
+		return journal.TooLarge
+	case n.slot == 0:
+		return journal.Missed
+	}
+	slot := c.private.Slot(n.slot)
+	info, err := slot.Info()
+	failure := journal.Lost
+	switch {
+	case err != nil:
+	case !n.isLink():
+		if info.Size == n.size && slot.SetMtime(time.Unix(0, n.mtime)) == nil {
+			return journal.Kept
+		}
+	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode) && n.state == linked:
+		failure = journal.TooLarge
+	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode):
+		failure = journal.Missed
+	case info.Links > 1 && n.state == linked:
+		return journal.Kept | journal.Shared
+	default:
+		n.mtime = info.Mtime.UnixNano()
+		return journal.Kept
+	}
+	c.spent = append(c.spent, n.slot)
+	return failure
+}
+
+// identity tells one state of one file from all others.
+type identity struct {
+	inode       uint64
+	size, mtime int64
+}
+
+// dropRecorded drops the changes that entries, which a recovery has made, already tell of.
+func (c *comparison) dropRecorded(entries []journal.Entry, now *node) {
+	wholeFolder := map[string]bool{} // by path that an entry names
+	safe := map[identity]bool{}
+	for i := range entries {
+		e := &entries[i]
+		moved := e.Op == journal.Rename
+		wholeFolder[e.Path] = wholeFolder[e.Path] || moved
+		if moved {
+			wholeFolder[e.From] = true
+		}
+		safe[identity{e.Inode, e.Size, e.Mtime.UnixNano()}] = true
+	}
+	for n := range now.all {
+		safe[identity{n.inode, n.size, n.mtime}] = true
+	}
+	recorded := func(file string) bool {
+		_, found := wholeFolder[file]
+		for ; !found && strings.Contains(file, "/"); found = wholeFolder[file] {
+			file = path.Dir(file)
+		}
+		return found
+	}
+	left := c.changes[:0]
+	for _, ch := range c.changes {
+		switch was := ch.was; {
+		case !recorded(ch.path) && (ch.from == "" || !recorded(ch.from)):
+			left = append(left, ch)
+		case !ch.destroys() || was.slot == 0:
+		case safe[identity{was.inode, was.size, was.mtime}]:
+			c.spent = append(c.spent, was.slot)
+		default: // it changed just before the recovery, and has no place in the order of entries
+			left = append(left, change{op: journal.Unlink, flags: journal.Orphan, path: was.path, was: was})
+		}
+	}
+	c.changes = left
+}
+
+// sweep deals with the slots that the old manifest does not name. If that is damaged, they may be
+// the only copies of their files. Otherwise an interrupted checkpoint has left them.
+func (c *comparison) sweep(m *manifest) error {
+	slots, err := c.private.Slots()
+	named := map[uint64]bool{}
+	for n := range m.root.all {
+		named[n.slot] = true
+	}
+	for _, slot := range slots {
+		m.nextSlot = max(m.nextSlot, slot)
+		if named[slot] {
+			continue
+		}
+		info, err := c.private.Slot(slot).Info()
+		if err != nil || !m.damaged || !info.IsRegular() {
+			c.spent = append(c.spent, slot)
+			continue
+		}
+		n := &node{path: journal.OrphanFolder + "/copy-" + strconv.FormatUint(slot, 10), slot: slot, state: copied}
+		n.setInfo(&info)
+		if info.Links > 1 {
+			n.state = object
+		}
+		c.changes = append(c.changes, change{op: journal.Unlink, flags: journal.Orphan, path: n.path, was: n})
+	}
+	return err
+}
+
+// events gives each change its event, and returns those.
+func (c *comparison) events(labelOf func(path string) journal.Event) (events []journal.Event) {
+	for i := range c.changes {
+		label := labelOf(c.changes[i].path)
+		index := slices.IndexFunc(events, func(e journal.Event) bool {
+			return e.Command == label.Command && e.Program == label.Program && e.Starter == label.Starter &&
+				e.Run == label.Run && e.Prompt == label.Prompt
+		})
+		if index < 0 {
+			index, events = len(events), append(events, label)
+		}
+		c.changes[i].event = uint32(index)
+	}
+	return events
+}
+
+// entries yields the changes as journal.Findings has them.
+func (c *comparison) entries(yield func(journal.Entry, uint64) bool) {
+	for i := range c.changes {
+		ch := &c.changes[i]
+		e := journal.Entry{Event: uint64(ch.event), Op: ch.op, Flags: ch.flags, Path: ch.path, From: ch.from, Meta: ch.subject().meta()}
+		var slot uint64
+		if e.Has(journal.Kept) {
+			slot = ch.was.slot
+		}
+		if !yield(e, slot) {
+			return
+		}
+	}
+}
