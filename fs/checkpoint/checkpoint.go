@@ -149,6 +149,10 @@ func (t *taking) load() error {
 // compare scans the project, and makes its tree the manifest's.
 func (t *taking) compare() error {
 	m := t.m
+	recovered := m.nextEntry != 0 && m.nextEntry != t.private.NextEntry()
+	if recovered && m.root.inode == 0 && t.root >= 0 { // no entry has the mode of the project's own folder
+		_ = journal.Location{Dir: t.root}.Chmod(m.root.mode &^ typeMask)
+	}
 	rules := crc32.ChecksumIEEE([]byte(strings.Join(slices.Concat(t.Exclude, t.Skip), "\x00")))
 	now, unseen, err := scan(t.archive, m.root, rules != m.rules, t.Options)
 	if err != nil {
@@ -159,7 +163,7 @@ func (t *taking) compare() error {
 	}
 	t.changed = t.changed || now != m.root || rules != m.rules
 	m.root, m.rules, t.result.Exposed = now, rules, unseen
-	if m.nextEntry == 0 || m.nextEntry == t.private.NextEntry() {
+	if !recovered {
 		return nil
 	}
 	t.changed = true

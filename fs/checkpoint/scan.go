@@ -32,11 +32,11 @@ type scanner struct {
 func scan(archive *journal.Archive, old *node, rejudge bool, options *Options) (*node, []Exposure, error) {
 	root := journal.Location{Dir: archive.Root()}
 	if root.Dir < 0 {
-		if len(old.children) == 0 {
+		if old.inode == 0 {
 			return old, nil, nil
 		}
 		gone := *old
-		gone.children = nil
+		gone.children, gone.inode = nil, 0
 		return &gone, nil, nil
 	}
 	s := &scanner{Options: options, archive: archive, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
@@ -199,6 +199,9 @@ func (s *scanner) judge(path string, info *journal.Info, was *node) state {
 			return generated
 		}
 		return listed
+	}
+	if strings.Contains(path, "/_archive") && s.classes.Has(path+"/FORMAT") && s.classes.Has(path+"/kept") {
+		return excluded // the archive of a project within this one
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

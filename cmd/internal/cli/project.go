@@ -34,11 +34,22 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	if found {
 		return dir, nil
 	}
-	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs keeps only what is lost while a folder is mounted."
+	switch gone := daemon.GoneBelow(start); {
+	case len(gone) == 1:
+		fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
+		return gone[0], nil
+	case len(gone) > 1:
+		message := "the folders of several projects are gone. To bring each back:"
+		for _, dir := range gone {
+			message += "\n  keepfs -C " + text.Quote(dir) + " undelete"
+		}
+		return "", errors.New(message)
+	}
+	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs keeps only what is lost after a mount or a checkpoint."
 	if known := daemon.Known(); len(known) > 0 {
 		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
 	}
-	return "", errors.New(message + "\nTo protect this one: keepfs mount")
+	return "", errors.New(message + "\nTo protect this one: keepfs checkpoint, or on Linux keepfs mount")
 }
 
 // inProject runs use on the current project. paths may name another: see projectDir.
@@ -47,7 +58,16 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 	if err != nil {
 		return err
 	}
-	return withProject(dir, use)
+	return withProject(dir, func(client *daemon.Client) error {
+		defer a.warnIfBehind(client)
+		return use(client)
+	})
+}
+
+func (a *app) warnIfBehind(client *daemon.Client) {
+	if client.Behind != nil {
+		fmt.Fprintf(a.stderr, "keepfs: the latest changes are not in the archive yet: %s\n", text.EscapeLines(client.Behind.Error()))
+	}
 }
 
 // listing is inProject for a command that only prints. Its output waits until the project has

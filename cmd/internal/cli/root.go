@@ -80,7 +80,7 @@ func newRootCommand(a *app) *cobra.Command {
 		&cobra.Group{ID: groupMaintain, Title: "Look after the archive:"},
 	)
 	root.AddCommand(slices.Concat(runCommands(a), mountCommands(a), agentCommands(a), recoveryCommands(a), historyCommands(a))...)
-	root.AddCommand(newBackupCommand(a), newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a))
+	root.AddCommand(newCheckpointCommand(a), newBackupCommand(a), newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a))
 	root.AddCommand(newCompletionCommand(a))
 	addHelp(root)
 	addCompletions(a, root)

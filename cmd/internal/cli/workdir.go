@@ -11,8 +11,9 @@ import (
 // workDir returns the folder that a command starts from, absolute and without symlinks.
 // It need not exist: the accident may have deleted it.
 func (a *app) workDir() (string, error) {
-	if filepath.IsAbs(a.dir) {
-		return physical(a.dir), nil
+	if isAbsolute(a.dir) {
+		dir, err := filepath.Abs(a.dir)
+		return physical(dir), err
 	}
 	dir, err := os.Getwd()
 	if err != nil {
@@ -42,8 +43,8 @@ func (a *app) folder(arg string) (string, error) {
 
 // absolute resolves arg against workDir, without looking at the disk.
 func (a *app) absolute(arg string) (string, error) {
-	if filepath.IsAbs(arg) {
-		return filepath.Clean(arg), nil
+	if isAbsolute(arg) {
+		return filepath.Abs(arg)
 	}
 	dir, err := a.workDir()
 	return filepath.Join(dir, arg), err
@@ -68,4 +69,10 @@ func physical(path string) string {
 		return filepath.Clean(target)
 	}
 	return path
+}
+
+// isAbsolute reports whether path does not start from the current folder. On Windows, that is
+// also so for one with only a drive, or only a leading slash.
+func isAbsolute(path string) bool {
+	return filepath.VolumeName(path) != "" || path != "" && os.IsPathSeparator(path[0])
 }

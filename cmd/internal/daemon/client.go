@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -22,7 +21,12 @@ type Client struct {
 	*restore.Project
 	Dir string
 
-	local *session // if not mounted
+	// Behind says why the archive may lack the changes since the last checkpoint, if Open could not take one.
+	Behind error
+
+	local      *session  // if not mounted
+	compared   time.Time // when this client last took a checkpoint
+	unfinished bool      // that has left work for the background
 
 	conn     io.Closer
 	wire     *wire
@@ -33,53 +37,65 @@ type Client struct {
 // ErrNotMounted means that a project has no mount.
 var ErrNotMounted = errors.New("not mounted")
 
-// Find returns the nearest folder at or above start that is mounted or has an archive.
-func Find(start string) (string, bool) {
-	if mount, ok := proc.KeepfsMount(start); ok {
-		return mount.Dir, true
+// Open opens the project dir, and takes a checkpoint if those protect it, so that the archive
+// knows of every change. It fails with journal.ErrNoArchive if dir is no project.
+func Open(dir string) (*Client, error) {
+	client, err := OpenAsIs(dir)
+	if err == nil {
+		client.catchUp()
 	}
-	for dir := start; ; dir = filepath.Dir(dir) {
-		if journal.Exists(dir) {
-			return dir, true
-		}
-		if dir == "/" {
-			return "", false
-		}
-	}
+	return client, err
 }
 
-// Open opens the project dir. It fails with journal.ErrNoArchive if that is no project.
-func Open(dir string) (*Client, error) { return open(dir, journal.Options{}) }
+// OpenAsIs is Open without the checkpoint.
+func OpenAsIs(dir string) (*Client, error) {
+	return open(dir, journal.Options{}, time.Now().Add(patience))
+}
 
-// Inspect is Open for Verify: it leaves damage as it finds it.
-func Inspect(dir string) (*Client, error) { return open(dir, journal.Options{Inspect: true}) }
+// Inspect is OpenAsIs for Verify: it leaves damage as it finds it.
+func Inspect(dir string) (*Client, error) {
+	return open(dir, journal.Options{Inspect: true}, time.Now().Add(patience))
+}
 
 // patience is how long to wait for another keepfs to finish with an archive.
 const patience = 30 * time.Second
 
-func open(dir string, options journal.Options) (*Client, error) {
-	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+// open waits until the given time for other commands. An archive that it creates is in the data folder.
+func open(dir string, options journal.Options, until time.Time) (*Client, error) {
+	for ; ; time.Sleep(10 * time.Millisecond) {
 		client, err := dial(dir)
 		if !errors.Is(err, ErrNotMounted) {
 			return client, err
 		}
-		archive, err := journal.Open(dir, options)
+		archive, err := openWherever(dir, options, true)
 		if err == nil {
-			rememberProject(dir) // it may have been moved
-			return &Client{Project: restore.Bare(archive), Dir: dir, local: &session{archive: archive}}, nil
+			return bareClient(dir, archive), nil
 		}
-		if !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
+		if !errors.Is(err, journal.ErrBusy) || time.Now().After(until) {
 			return nil, explainOpen(dir, err)
 		}
 	}
 }
 
-// openArchive opens the archive of a folder that is not mounted, waiting for other commands.
+func bareClient(dir string, archive *journal.Archive) *Client {
+	c := &Client{Project: restore.Bare(archive), Dir: dir, local: &session{archive: archive}}
+	c.Store = checkpointedStore{c.Store, c}
+	return c
+}
+
+// openArchive opens the archive of a folder that is about to be mounted, waiting for other commands.
 func openArchive(dir string, options journal.Options) (*journal.Archive, error) {
+	settings, _ := config.LoadUser() // the mount reports broken settings
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		archive, err := journal.Open(dir, options)
+		archive, err := openWherever(dir, options, settings.Archive == "data")
+		if err == nil {
+			if err := bareClient(dir, archive).pauseCheckpoints(); err != nil {
+				return nil, errors.Join(err, archive.Close())
+			}
+			return archive, nil
+		}
 		if _, mounted := mountOf(dir); mounted || !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
-			return archive, explainOpen(dir, err)
+			return nil, explainOpen(dir, err)
 		}
 	}
 }
@@ -91,7 +107,7 @@ func explainOpen(dir string, err error) error {
 	case errors.Is(err, journal.ErrBusy):
 		return fmt.Errorf("%w of %s: wait for it to finish. If the project is mounted in a container or another "+
 			"mount namespace, run this there", err, text.Quote(dir))
-	case errors.Is(err, unix.ENOSPC):
+	case journal.NoRoom(err):
 		return fmt.Errorf("the disk of %s is full, and the archive needs some room: free a few megabytes first", text.Quote(dir))
 	}
 	return fmt.Errorf("%s: %w", text.Quote(dir), err)
@@ -100,13 +116,18 @@ func explainOpen(dir string, err error) error {
 // Close ends the client's run, if any, and lets go of the project.
 func (c *Client) Close() error {
 	if c.local != nil {
-		return c.local.archive.Close()
+		err := c.local.archive.Close()
+		if c.unfinished {
+			startFinishing(c.Dir)
+		}
+		return err
 	}
 	var err error
 	if c.leased { // the daemon hears of a closed file only some time later
 		_, err = endRun.call(c, false)
 	}
-	return errors.Join(err, unix.Close(c.Root), c.conn.Close())
+	journal.Location{Dir: c.Root}.Close()
+	return errors.Join(err, c.conn.Close())
 }
 
 // Mounted reports whether the project is mounted.
@@ -162,6 +183,11 @@ func (c *Client) Paths(prefix string, limit int) ([]string, error) {
 
 // Prune is as journal.Archive's.
 func (c *Client) Prune(policy journal.Policy) (journal.PruneReport, error) {
+	if policy.Retention && !policy.DryRun {
+		if err := c.expireIfIdle(); err != nil {
+			return journal.PruneReport{}, err
+		}
+	}
 	return prune.call(c, policy)
 }
 

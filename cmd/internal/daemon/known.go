@@ -1,15 +1,19 @@
 package daemon
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -33,25 +37,59 @@ func rememberProject(dir string) {
 	}
 }
 
-// Known returns the projects that this user has mounted and that are still there, in order.
-func Known() []string {
-	notes, _ := filepath.Glob(filepath.Join(config.StateDir(), "projects", "*"))
-	var dirs []string
+// Project is a project that keepfs knows of.
+type Project struct {
+	Dir        string
+	Archive    string // its folder; "" if that is hidden under the mount
+	Mounted    bool
+	Gone       bool      // there is no such folder any more
+	Checkpoint time.Time // the last one; zero without a private copy
+	CopySize   int64
+}
+
+// Projects returns the projects that this user has protected and that still have an archive, in
+// order. It takes no lock.
+func Projects() []Project {
+	archives := map[string]string{}
+	for _, note := range archiveNotes() {
+		archives[note.project] = note.archive
+	}
+	dirs := slices.Collect(maps.Keys(archives))
+	notes, _ := os.ReadDir(filepath.Join(config.StateDir(), "projects"))
 	for _, note := range notes {
-		dir, err := os.ReadFile(note)
-		if err == nil && journal.Exists(string(dir)) {
+		if dir, err := os.ReadFile(filepath.Join(config.StateDir(), "projects", note.Name())); err == nil {
 			dirs = append(dirs, string(dir))
 		}
 	}
+	mounted := map[string]bool{}
 	for _, mount := range proc.Mounts() {
-		if mount.Keepfs() && mount.Root == "/" {
-			if _, err := os.Stat(notePath("projects", mount.Dir)); err == nil {
-				dirs = append(dirs, mount.Dir)
-			}
-		}
+		mounted[mount.Dir] = mount.Keepfs() && mount.Root == "/"
 	}
 	slices.Sort(dirs)
-	return slices.Compact(dirs)
+	var projects []Project
+	for _, dir := range slices.Compact(dirs) {
+		p := Project{Dir: dir, Archive: archives[dir], Mounted: mounted[dir]}
+		if !p.Mounted { // a look into a silent mount would hang
+			p.Archive, p.Gone = cmp.Or(archiveIn(dir), p.Archive), isGone(dir)
+		}
+		if !p.Mounted && p.Archive == "" {
+			continue
+		}
+		if !p.Mounted {
+			summary, _ := checkpoint.Summarize(p.Archive)
+			p.Checkpoint, p.CopySize = summary.Time, summary.Bytes
+		}
+		projects = append(projects, p)
+	}
+	return projects
+}
+
+// Known returns the folders of Projects.
+func Known() (dirs []string) {
+	for _, project := range Projects() {
+		dirs = append(dirs, project.Dir)
+	}
+	return dirs
 }
 
 // rememberRun notes a run over several folders. One that changes nothing in dir leaves no

@@ -1,0 +1,219 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/fs/checkpoint"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// ErrRefused means that checkpoints do not take a folder as a project.
+var ErrRefused = errors.New("no checkpoint")
+
+// MaxFiles is how many files and folders a project may have for checkpoints, generated ones aside.
+const MaxFiles = 500_000
+
+// Unlabelled is the command of changes that nobody is known to have made.
+const Unlabelled = "(changes between checkpoints)"
+
+// Checkpoint says how to take a checkpoint.
+type Checkpoint struct {
+	// Label is the event for the changes since the last checkpoint.
+	Label journal.Event
+	// LabelOf, if not nil, gives each path's in its place. It is called while the archive is open.
+	LabelOf func(path string) journal.Event
+	// Mark, if not nil, is recorded after those changes.
+	Mark *journal.Mark
+	// Run, if not nil, is recorded.
+	Run *journal.Run
+	// Deadline is when waiting and copying stop, and another process takes over. Default: none.
+	Deadline time.Time
+	Progress func(files, total int)
+	// Then, if not nil, runs afterwards, while the archive is still open.
+	Then func(*Client, Taken) error
+}
+
+// Exposure is a path that is not protected, or only by half.
+type Exposure = checkpoint.Exposure
+
+// Taken is what a checkpoint did.
+type Taken struct {
+	checkpoint.Result
+	Mounted bool   // so only the moment was marked
+	Event   uint64 // the first of Events, or 0 if nothing has changed
+	Mark    uint64
+}
+
+// TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one in
+// the data folder.
+func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
+	_, mounted := mountOf(dir)
+	if err := refuse(dir); err != nil && !mounted {
+		return Taken{}, err
+	}
+	until := cmp.Or(request.Deadline, time.Now().Add(patience))
+	client, err := open(dir, journal.Options{Create: !mounted && !isGone(dir)}, until)
+	if err != nil {
+		return Taken{}, err
+	}
+	taken, err := client.takeCheckpoint(request)
+	if err == nil && request.Then != nil {
+		err = request.Then(client, taken)
+	}
+	return taken, errors.Join(err, client.Close())
+}
+
+// refuse keeps checkpoints from copying all that a user has.
+func refuse(dir string) error {
+	const advice = "cd into one project, or name it with -C DIR"
+	home, _ := os.UserHomeDir()
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved
+	}
+	switch {
+	case dir == filepath.Dir(dir):
+		return fmt.Errorf("%w of %s, which is the disk's root: %s", ErrRefused, text.Quote(dir), advice)
+	case home != "" && proc.Within(home, dir):
+		return fmt.Errorf("%w of %s, which would copy your whole home folder: %s", ErrRefused, text.Quote(dir), advice)
+	case proc.Within(dir, config.DataDir()):
+		return fmt.Errorf("%w of %s, which is keepfs's own: %s", ErrRefused, text.Quote(dir), advice)
+	}
+	return nil
+}
+
+func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
+	if taken.Mounted = c.Mounted(); !taken.Mounted {
+		if taken.Result, err = c.compare(request); err != nil {
+			return taken, err
+		}
+	}
+	if len(taken.Events) > 0 {
+		taken.Event = taken.Events[0]
+	}
+	if request.Run != nil && !taken.Mounted {
+		if err := c.BeginRun(*request.Run, false); err != nil {
+			return taken, err
+		}
+	}
+	if request.Mark != nil {
+		mark := *request.Mark
+		mark.Time = time.Now()
+		taken.Mark, err = c.AddMark(mark)
+	}
+	return taken, err
+}
+
+// compare takes the checkpoint that request asks for, and applies retention.
+func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
+	settings, settingsErr := config.LoadUser() // broken settings must not switch protection off
+	options := c.checkpointOptions(settings, request)
+	options.MaxFiles = MaxFiles
+	result, err := c.take(options)
+	if err == nil && settingsErr == nil && len(result.Events) > 0 {
+		err = c.local.archive.Retain(RetentionOf(settings))
+	}
+	return result, err
+}
+
+func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
+	result, err := checkpoint.Take(c.local.archive, options)
+	c.compared = time.Now()
+	c.unfinished = c.unfinished || result.Pending > 0 && !options.Deadline.IsZero()
+	dir := text.Quote(c.Dir)
+	switch {
+	case errors.Is(err, checkpoint.ErrTooMany):
+		err = fmt.Errorf("%w of %s, which is %w. Leave folders out with exclude in %s", ErrRefused, dir, err, text.Quote(config.UserFile()))
+	case journal.NoRoom(err):
+		err = fmt.Errorf("no checkpoint of %s, because the disk of %s is full. The last one still holds. Free a few megabytes, and try again", dir, text.Quote(c.ArchiveDir()))
+	case err != nil:
+		err = fmt.Errorf("no checkpoint of %s: %w", dir, err)
+	}
+	return result, err
+}
+
+func (c *Client) checkpointOptions(settings config.User, request Checkpoint) checkpoint.Options {
+	return checkpoint.Options{
+		Label: func(path string) journal.Event {
+			label := request.Label
+			if request.LabelOf != nil {
+				label = request.LabelOf(path)
+			}
+			label.Command = cmp.Or(label.Command, Unlabelled)
+			label.Run = cmp.Or(label.Run, request.Label.Run, os.Getenv("KEEPFS_RUN"))
+			return label
+		},
+		Exclude: settings.Exclude, Skip: notProjects(c.Dir),
+		Ignored: func(folder string) bool {
+			path := filepath.Join(c.Dir, folder)
+			repo, found := git.Find(filepath.Dir(path))
+			relative, err := filepath.Rel(repo.Root, path)
+			return found && err == nil && git.At(repo.Root).Ignores(context.Background(), filepath.ToSlash(relative))
+		},
+		Committed: func() map[string]bool { return committed(c.Dir) },
+		MaxCopy:   max(settings.MaxCopy.Bytes, 1),
+		Room:      func() int64 { return c.room(settings) },
+		Deadline:  request.Deadline, Progress: request.Progress,
+	}
+}
+
+// notProjects lists the folders in dir that are keepfs's own, or that a mount protects.
+func notProjects(dir string) (folders []string) {
+	candidates := []string{config.DataDir(), config.StateDir()}
+	for i, candidate := range candidates {
+		if resolved, err := filepath.EvalSymlinks(candidate); err == nil {
+			candidates[i] = resolved
+		}
+	}
+	for _, mount := range proc.Mounts() {
+		if mount.Keepfs() {
+			candidates = append(candidates, mount.Dir)
+		}
+	}
+	for _, candidate := range candidates {
+		if relative, ok := below(dir, candidate); ok {
+			folders = append(folders, relative)
+		}
+	}
+	return folders
+}
+
+// below returns the absolute path as the checkpoints of the project dir know it.
+func below(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// committed returns the files in dir that git holds as they are. It only decides what is copied
+// first, so a slow or failing git is given up on.
+func committed(dir string) map[string]bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	repo, found := git.Find(dir)
+	if !found {
+		return nil
+	}
+	tracked, _ := repo.List(ctx, "ls-files", "-z")
+	changes, err := repo.Changes(ctx)
+	if err != nil {
+		return nil
+	}
+	files := make(map[string]bool, len(tracked))
+	for _, file := range tracked {
+		files[file] = true
+	}
+	for _, change := range changes {
+		relative, _ := below(dir, change.Path)
+		delete(files, relative)
+	}
+	return files
+}

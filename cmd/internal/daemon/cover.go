@@ -1,0 +1,59 @@
+package daemon
+
+import (
+	"path/filepath"
+
+	"github.com/keepfs/keepfs/fs/checkpoint"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Cover says what a project's last checkpoint protects. Its paths are absolute.
+type Cover struct {
+	dir   string
+	cover *checkpoint.Cover
+}
+
+// LastCheckpoint returns the cover of the project dir, or nil if it has no private copy. It takes no lock.
+func LastCheckpoint(dir string) *Cover {
+	if _, mounted := mountOf(dir); mounted {
+		return nil
+	}
+	archive := archiveOf(dir)
+	if archive == "" {
+		return nil
+	}
+	cover, err := checkpoint.ReadCover(archive)
+	if err != nil {
+		return nil
+	}
+	return &Cover{dir, cover}
+}
+
+// Holds reports whether the file at path, as it is now, would come back after its deletion or,
+// with overwrite, a write in place.
+func (c *Cover) Holds(path string, overwrite bool) bool {
+	relative, ok := below(c.dir, path)
+	if !ok {
+		return false
+	}
+	folder, err := journal.OpenFolder(filepath.Dir(path))
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	info, err := journal.Location{Dir: folder.Dir, Name: filepath.Base(path)}.Info()
+	return err == nil && c.cover.Holds(relative, &info, overwrite)
+}
+
+// Lacks returns what the checkpoint has left out at or under path. It does not know of later changes.
+func (c *Cover) Lacks(path string, overwrite bool) []string {
+	relative, ok := below(c.dir, path)
+	if !ok {
+		return []string{path}
+	}
+	paths := c.cover.Lacks(relative, overwrite)
+	for i := range paths {
+		paths[i] = filepath.Join(c.dir, paths[i])
+	}
+	return paths
+}

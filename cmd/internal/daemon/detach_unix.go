@@ -1,0 +1,8 @@
+//go:build unix
+
+package daemon
+
+import "syscall"
+
+// detached makes a process outlive its starter's terminal and process group.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -1,0 +1,16 @@
+package daemon
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// folderID returns what dir keeps when it is moved and no other folder has, or "".
+func folderID(dir string) string {
+	var st unix.Stat_t
+	if unix.Lstat(dir, &st) != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d %d", st.Ino, st.Btim.Nano())
+}

@@ -1,0 +1,202 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/fs/checkpoint"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// This file keeps a private copy right through all that happens between checkpoints.
+
+// copyingInPassing is how long a command copies files when it was not asked for a checkpoint.
+const copyingInPassing = 3 * time.Second
+
+// Checkpointed returns the time of the last checkpoint, if there is a private copy.
+func (c *Client) Checkpointed() (time.Time, bool) {
+	if c.Mounted() {
+		return time.Time{}, false
+	}
+	summary, found := checkpoint.Summarize(c.ArchiveDir())
+	return summary.Time, found
+}
+
+// Exposed returns what the last checkpoint does not protect, or only by half.
+func (c *Client) Exposed() []Exposure {
+	cover, err := checkpoint.ReadCover(c.ArchiveDir())
+	if err != nil || c.Mounted() {
+		return nil
+	}
+	return cover.Exposed()
+}
+
+// record takes a checkpoint that nobody has asked for, if there is a private copy. Such a one has
+// no limit on files, since a recovery may depend on it.
+func (c *Client) record(copying time.Duration) error {
+	if _, found := c.Checkpointed(); !found {
+		return nil
+	}
+	settings, _ := config.LoadUser()
+	options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(copying)})
+	options.Unasked = true
+	_, err := c.take(options)
+	return err
+}
+
+func (c *Client) catchUp() { c.Behind = c.record(copyingInPassing) }
+
+// checkpointedStore takes a checkpoint before a recovery, and one after it that copies what has come back.
+type checkpointedStore struct {
+	restore.Store
+	client *Client
+}
+
+func (s checkpointedStore) Begin(command string, trees [][]journal.Item, progress func(int)) (restore.Editor, journal.Troubles, error) {
+	if time.Since(s.client.compared) > time.Second { // somebody has taken time to decide
+		s.client.catchUp()
+	}
+	editor, troubles, err := s.Store.Begin(command, trees, progress)
+	return checkpointedEditor{editor, s.client}, troubles, err
+}
+
+type checkpointedEditor struct {
+	restore.Editor
+	client *Client
+}
+
+func (e checkpointedEditor) Finish(done journal.Recovered) error {
+	err := e.Editor.Finish(done)
+	e.client.catchUp()
+	return err
+}
+
+// dropCopy records what has changed, and removes the private copy.
+func (c *Client) dropCopy() error {
+	if err := c.record(0); err != nil {
+		return err
+	}
+	c.unfinished = false
+	return checkpoint.Drop(c.local.archive)
+}
+
+// pauseCheckpoints readies the project for a mount. That sees every change, so a private copy
+// would only grow stale, and go on holding what has been pruned.
+func (c *Client) pauseCheckpoints() error {
+	if _, found := c.Checkpointed(); !found {
+		return nil
+	}
+	writeNote(notePath("paused", c.Dir), nil)
+	return c.dropCopy()
+}
+
+// resumeCheckpoints takes a new private copy after an unmount, if the project had one before.
+func resumeCheckpoints(dir string) {
+	if os.Remove(notePath("paused", dir)) == nil {
+		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}) // status tells if there is none
+	}
+}
+
+// EndCheckpoints removes the private copy, with whatever only that holds.
+func (c *Client) EndCheckpoints() error {
+	_ = os.Remove(notePath("paused", c.Dir)) // there seldom is one
+	if c.Mounted() {
+		return nil
+	}
+	c.unfinished = false
+	return checkpoint.Drop(c.local.archive)
+}
+
+func isIdle(last time.Time, settings config.User) bool {
+	limit := settings.Checkpoint.MaxIdle.Duration
+	return !last.IsZero() && limit > 0 && time.Since(last) > limit
+}
+
+func (c *Client) expireIfIdle() error {
+	settings, err := config.LoadUser()
+	if last, _ := c.Checkpointed(); err != nil || !isIdle(last, settings) {
+		return err
+	}
+	return c.dropCopy()
+}
+
+// room returns what the other projects leave of the cap on private copies. Idle ones do not
+// count: they are about to expire.
+func (c *Client) room(settings config.User) int64 {
+	room := settings.Checkpoint.MaxSize.Bytes
+	if room == 0 {
+		return 1 << 62
+	}
+	for _, project := range Projects() {
+		switch {
+		case project.Archive == c.ArchiveDir():
+		case isIdle(project.Checkpoint, settings):
+			c.unfinished = true
+		default:
+			room -= project.CopySize
+		}
+	}
+	return room
+}
+
+// startFinishing runs FinishCheckpoint in a process of its own. Without it, the next checkpoints do the work.
+func startFinishing(dir string) {
+	program, err := os.Executable()
+	if err != nil {
+		return
+	}
+	command := exec.Command(program, "checkpoint", "--finish", "-C", dir)
+	// On Windows, nobody could remove the project while it is the current folder.
+	command.Dir, command.SysProcAttr = os.TempDir(), detached()
+	if command.Start() == nil {
+		go func() { _ = command.Wait() }()
+	}
+}
+
+// FinishCheckpoint copies the files of dir that a deadline has left out, and lets idle projects'
+// private copies expire. It lets go of the archive every second, so that hooks get their turn.
+func FinishCheckpoint(dir string) error {
+	settings, settingsErr := config.LoadUser()
+	var failed error
+	for _, project := range Projects() {
+		if settingsErr == nil && isIdle(project.Checkpoint, settings) {
+			failed = errors.Join(failed, whileOpen(project.Dir, (*Client).expireIfIdle))
+		}
+	}
+	for before, left := -2, -1; left != 0 && left != before; time.Sleep(30 * time.Millisecond) {
+		err := whileOpen(dir, func(c *Client) error {
+			options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(time.Second)})
+			options.Unasked, options.Committed = true, nil
+			result, err := checkpoint.Finish(c.local.archive, options)
+			before, left = left, result.Pending
+			return err
+		})
+		if errors.Is(err, errMounted) {
+			break
+		} else if err != nil {
+			return errors.Join(failed, fmt.Errorf("finish the checkpoint: %w", err))
+		}
+	}
+	return failed
+}
+
+var errMounted = errors.New("it has been mounted")
+
+// whileOpen runs use on a project that is not mounted, and starts no further process.
+func whileOpen(dir string, use func(*Client) error) error {
+	client, err := OpenAsIs(dir)
+	if err != nil {
+		return err
+	}
+	err = errMounted
+	if !client.Mounted() {
+		err = use(client)
+	}
+	client.unfinished = false
+	return errors.Join(err, client.Close())
+}
