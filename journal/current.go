@@ -135,7 +135,7 @@ func (p *PrivateCopy) Link(slot uint64, from Location) error { return p.fill(slo
 
 func (p *PrivateCopy) fill(slot uint64, create func(Location) error) error {
 	at := p.Slot(slot)
-	err := p.archive.step("checkpoint: copy", func() error { return create(at) })
+	err := create(at)
 	if errors.Is(err, syscall.EEXIST) && at.Remove() == nil { // left by an earlier try
 		err = create(at)
 	}
@@ -149,8 +149,7 @@ func (p *PrivateCopy) fill(slot uint64, create func(Location) error) error {
 
 // syncAdded makes the new copies durable.
 func (p *PrivateCopy) syncAdded() (err error) {
-	const few = 16
-	if len(p.added) > few && sys.CanSyncDisk {
+	if syncsWholeDisk(len(p.added)) {
 		return sys.SyncDisk(p.dir)
 	}
 	for _, slot := range p.added {
@@ -175,10 +174,7 @@ func (p *PrivateCopy) write(name string, fill func(io.Writer) error) error {
 			return file.Close()
 		}
 		out := bufio.NewWriterSize(file, 256<<10)
-		if err = errors.Join(fill(out), out.Flush()); err == nil {
-			err = p.archive.step("checkpoint: write "+name, file.Sync)
-		}
-		return errors.Join(err, file.Close())
+		return errors.Join(fill(out), out.Flush(), sys.SyncData(file), file.Close())
 	})
 }
 
@@ -200,3 +196,15 @@ func (p *PrivateCopy) Remove() error {
 	}
 	return errors.Join(doomed.removeTree(), a.note(record{Session: &session{Time: time.Now()}}))
 }
+
+// Abandon lets Close remove the archive in spite of its marks, if it holds nothing else.
+func (a *Archive) Abandon() error {
+	sum, err := a.summary()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.blank = err == nil && sum.Entries == 0
+	return err
+}
+
+// NoRoom reports whether err means that a disk or a quota is full.
+func NoRoom(err error) bool { return sys.NoRoom(err) }

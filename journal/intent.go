@@ -156,14 +156,14 @@ func (p *PrivateCopy) appendIntent() error {
 		return err
 	}
 	a.logSize = max(a.logSize, end)
-	return a.step("checkpoint: sync log", func() error { return sys.SyncData(a.log) })
+	return sys.SyncData(a.log)
 }
 
 // finishIntent does what follows the intent's records. Whatever is gone has been done before.
 func (p *PrivateCopy) finishIntent() error {
 	a, kept := p.archive, false
-	do := func(label string, change func() error) error {
-		if err := a.withReserve(func() error { return a.step(label, change) }); !errors.Is(err, syscall.ENOENT) {
+	do := func(change func() error) error {
+		if err := a.withReserve(change); !errors.Is(err, syscall.ENOENT) {
 			return err
 		}
 		return nil
@@ -172,12 +172,12 @@ func (p *PrivateCopy) finishIntent() error {
 		if rest, ok := bytes.CutPrefix(line, []byte(intentKeep)); ok {
 			slot, id, _ := bytes.Cut(bytes.TrimSpace(rest), []byte(" "))
 			kept = true
-			return do("checkpoint: keep", func() error {
+			return do(func() error {
 				return Location{p.dir, string(slot)}.replace(Location{a.kept, string(id)})
 			})
 		}
 		if slot, ok := bytes.CutPrefix(line, []byte(intentRemove)); ok {
-			return do("checkpoint: remove", Location{p.dir, string(bytes.TrimSpace(slot))}.Remove)
+			return do(Location{p.dir, string(bytes.TrimSpace(slot))}.Remove)
 		}
 		return nil
 	})
@@ -185,10 +185,10 @@ func (p *PrivateCopy) finishIntent() error {
 		err = sys.SyncFolder(a.kept)
 	}
 	if err == nil {
-		err = do("checkpoint: switch", func() error { return Location{p.dir, nextName}.replace(Location{p.dir, manifestName}) })
+		err = do(func() error { return Location{p.dir, nextName}.replace(Location{p.dir, manifestName}) })
 	}
 	if err == nil {
-		err = do("checkpoint: end", Location{p.dir, intentName}.Remove)
+		err = do(Location{p.dir, intentName}.Remove)
 	}
 	if err != nil {
 		return err
@@ -198,6 +198,9 @@ func (p *PrivateCopy) finishIntent() error {
 
 // settleCurrent finishes the checkpoint that a crash has interrupted, if its intent is whole.
 func (a *Archive) settleCurrent() error {
+	if a.readOnly {
+		return nil
+	}
 	p, err := a.PrivateCopy()
 	if err != nil {
 		return err

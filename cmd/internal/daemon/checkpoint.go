@@ -34,7 +34,7 @@ type Checkpoint struct {
 	LabelOf func(path string) journal.Event
 	// Mark, if not nil, is recorded after those changes.
 	Mark *journal.Mark
-	// Run, if not nil, is recorded.
+	// Run, if not nil, is recorded, unless the project is mounted: see Client.BeginRun.
 	Run *journal.Run
 	// Deadline is when waiting and copying stop, and another process takes over. Default: none.
 	Deadline time.Time
@@ -92,8 +92,10 @@ func refuse(dir string) error {
 }
 
 func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
-	if taken.Mounted = c.Mounted(); !taken.Mounted {
-		if taken.Result, err = c.compare(request); err != nil {
+	taken.Mounted = c.Mounted()
+	if !taken.Mounted {
+		taken.Result, err = c.compare(request)
+		if err != nil {
 			return taken, err
 		}
 	}
@@ -101,9 +103,12 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 		taken.Event = taken.Events[0]
 	}
 	if request.Run != nil && !taken.Mounted {
-		if err := c.BeginRun(*request.Run, false); err != nil {
+		run := *request.Run
+		run.Time = cmp.Or(run.Time, time.Now())
+		if err := c.local.archive.BeginRun(run); err != nil {
 			return taken, err
 		}
+		rememberRun(c.Dir, run)
 	}
 	if request.Mark != nil {
 		mark := *request.Mark

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -148,11 +149,10 @@ func (c *Client) BeginRun(run journal.Run, confined bool) error {
 	if !c.Mounted() {
 		return ErrNotMounted
 	}
-	if run.Time.IsZero() {
-		run.Time = time.Now()
-	}
+	run.Time = cmp.Or(run.Time, time.Now())
 	_, err := beginRun.call(c, runArgument{run, confined})
-	if c.leased = err == nil; c.leased {
+	c.leased = err == nil
+	if c.leased {
 		rememberRun(c.Dir, run)
 	}
 	return err

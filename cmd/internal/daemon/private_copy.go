@@ -102,14 +102,14 @@ func resumeCheckpoints(dir string) {
 	}
 }
 
-// EndCheckpoints removes the private copy, with whatever only that holds.
-func (c *Client) EndCheckpoints() error {
+// Abandon removes the private copy, so that Close removes an archive that has been pruned empty.
+func (c *Client) Abandon() error {
 	_ = os.Remove(notePath("paused", c.Dir)) // there seldom is one
 	if c.Mounted() {
 		return nil
 	}
 	c.unfinished = false
-	return checkpoint.Drop(c.local.archive)
+	return errors.Join(checkpoint.Drop(c.local.archive), c.local.archive.Abandon())
 }
 
 func isIdle(last time.Time, settings config.User) bool {
