@@ -1,23 +1,22 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"io"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/past"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
-type diffOptions struct{ at timeFlag }
+type diffOptions struct {
+	at   timeFlag
+	stat bool
+}
 
 func newDiffCommand(a *app) *cobra.Command {
 	options := &diffOptions{}
@@ -31,11 +30,12 @@ With only PATH, compare their newest kept versions; with nothing, the event that
 
 Write ./12 for a file whose name is a number. 'patch -R -p1' applies the output.`,
 		Example: `  keepfs diff 12
-  keepfs diff --at 10m src
+  keepfs diff --at 10m --stat src
   keepfs diff notes.txt`,
 		RunE: func(_ *cobra.Command, args []string) error { return runDiff(a, options, args) },
 	}
 	command.Flags().Var(&options.at, "at", "compare with the files as they were at `T`")
+	command.Flags().BoolVar(&options.stat, "stat", false, "show only how many lines differ in each file")
 	return command
 }
 
@@ -44,10 +44,8 @@ func runDiff(a *app, options *diffOptions, args []string) error {
 		return err
 	}
 	var event []string
-	if len(args) > 0 && !options.at.given() {
-		if _, err := strconv.ParseUint(args[0], 10, 64); err == nil {
-			event, args = args[:1], args[1:]
-		}
+	if !options.at.given() {
+		event, args = splitEvent(args)
 	}
 	return a.listing(args, func(client *daemon.Client, out io.Writer) error {
 		r := recovery{a, &recoveryOptions{json: true}, client} // its words go to stderr
@@ -59,7 +57,7 @@ func runDiff(a *app, options *diffOptions, args []string) error {
 		if err != nil {
 			return err
 		}
-		return r.writeDiff(out, goal, scope)
+		return r.writeDiff(out, goal, scope, patchForm{patch: !options.stat, stat: options.stat})
 	})
 }
 
@@ -80,29 +78,16 @@ func (r recovery) diffGoal(options *diffOptions, event []string, scope journal.S
 	return choice.Goal, nil
 }
 
-func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Scope) error {
+func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Scope, form patchForm) error {
 	changes, err := goal.Changes(scope)
-	problems := goal.Holes()
+	if err != nil {
+		return err
+	}
 	for _, note := range describe.Notes(goal, &restore.Plan{}) {
 		r.sayf("%s", note)
 	}
-	wantsGit := slices.ContainsFunc(slices.Concat(scope.Paths, scope.Globs), func(path string) bool { return strings.Contains(path+"/", ".git/") })
-	for _, change := range changes {
-		if _, inGit := journal.InGit(change.Path); inGit && !wantsGit {
-			continue
-		}
-		diff, err := "", error(nil)
-		if then := change.Then; then != nil && then.Missing+then.Doubt != "" {
-			err = errors.New(cmp.Or(then.Missing, then.Doubt))
-		} else if diff, err = describe.Diff(r.client.Project, change); isTerminal(r.stdout) {
-			diff = describe.ForTerminal(diff, os.Getenv("NO_COLOR") == "")
-		}
-		if _, _ = io.WriteString(out, diff); err != nil {
-			problems = append(problems, restore.Problem{Path: change.Path, Why: err.Error()})
-		}
-	}
-	if err != nil || len(problems) == 0 {
-		return err
-	}
-	return &exitError{exitPartial, "not everything could be compared:\n" + r.tellProblems(problems)}
+	wanted := past.Focus{Scope: scope, Generated: true}.Filter()
+	patch := past.Compare(r.client.Project, slices.DeleteFunc(changes, func(c restore.Change) bool { return !wanted(c.Path) }))
+	r.printPatch(out, patch, form)
+	return partly("not everything could be compared", slices.Concat(goal.Holes(), patch.Problems))
 }

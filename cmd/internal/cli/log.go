@@ -4,25 +4,30 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/past"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
 )
 
 // historyCommands look at the past.
 func historyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newLogCommand(a), newShowCommand(a), newDiffCommand(a), newBrowseCommand(a)}
+	return []*cobra.Command{newLogCommand(a), newShowCommand(a), newDiffCommand(a), newGrepCommand(a), newBrowseCommand(a)}
 }
 
 type logOptions struct {
 	period
-	all, json bool
-	limit     int
+	patchForm
+	all, json, prompts bool
+	prompt             string
+	limit              int
 }
 
 // screenful is how many events a plain log shows.
@@ -31,116 +36,159 @@ const screenful = 40
 func newLogCommand(a *app) *cobra.Command {
 	options := &logOptions{}
 	command := &cobra.Command{
-		Use:     "log [EVENT]",
+		Use:     "log [EVENT] [PATH...]",
 		GroupID: groupRecover,
-		Short:   "Show which commands deleted or overwrote what",
-		Long: `List events, newest first: one for each command that changed files.
-With EVENT, list that event's entries.`,
+		Short:   "Show which commands and prompts changed what",
+		Long: `List events, newest first: one for each command or tool call that changed files.
+With EVENT, list that event's entries. With PATH, list what happened to it.
+
+Write ./12 for a file whose name is a number.`,
 		Example: `  keepfs log
-  keepfs log --since 1h --all
-  keepfs log 12`,
-		Args: cobra.MaximumNArgs(1),
+  keepfs log 12
+  keepfs log --patch src/main.js
+  keepfs log --prompts
+  keepfs log --prompt last --stat`,
 		RunE: func(command *cobra.Command, args []string) error {
-			if !command.Flags().Changed("limit") && !options.json && !options.since.given() {
+			if !command.Flags().Changed("limit") && !options.json && !options.since.given() && options.prompt == "" {
 				options.limit = screenful
+			}
+			if err := refuseEmpty(command, "prompt"); err != nil {
+				return err
 			}
 			return runLog(a, options, args)
 		},
 	}
 	options.addTo(command)
-	command.Flags().BoolVar(&options.all, "all", false, "show routine work and short-lived files too")
-	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line")
-	command.Flags().IntVarP(&options.limit, "limit", "n", 0,
-		fmt.Sprintf("show the newest `N` events; 0 for all (default %d, or all with --since or --json)", screenful))
+	flags := command.Flags()
+	flags.BoolVar(&options.prompts, "prompts", false, "list what agents were asked, with what came of each")
+	flags.StringVar(&options.prompt, "prompt", "", "list the events of prompt `N`, or of the last that changed files")
+	flags.BoolVarP(&options.patch, "patch", "p", false, "show what each event or prompt changed, as a diff")
+	flags.BoolVar(&options.stat, "stat", false, "show how many lines each event or prompt changed")
+	flags.BoolVar(&options.all, "all", false, "show routine work, generated and short-lived files too")
+	flags.BoolVar(&options.json, "json", false, "print one JSON object a line")
+	flags.IntVarP(&options.limit, "limit", "n", 0,
+		fmt.Sprintf("show the newest `N` events or prompts; 0 for all (default %d, or all with --since or --json)", screenful))
 	return command
 }
 
+// splitEvent takes the number of an event, if there is one, off the front of args.
+func splitEvent(args []string) (event, paths []string) {
+	if len(args) > 0 {
+		if _, err := strconv.ParseUint(strings.TrimPrefix(args[0], "#"), 10, 64); err == nil {
+			return args[:1], args[1:]
+		}
+	}
+	return nil, args
+}
+
+// logger prints one run of log.
+type logger struct {
+	*app
+	options *logOptions
+	client  *daemon.Client
+	out     io.Writer
+	focus   past.Focus
+	byPath  bool
+}
+
 func runLog(a *app, options *logOptions, args []string) error {
+	event, paths := splitEvent(args)
+	switch {
+	case options.json && options.wanted():
+		return usagef("--patch and --stat have no JSON form: leave out --json")
+	case options.prompts && options.prompt != "", event != nil && options.prompt != "":
+		return usagef("give only one of EVENT, --prompts and --prompt N")
+	case options.prompts && event != nil:
+		return usagef("--prompts lists them all: for one, write --prompt %s", text.Quote(event[0]))
+	}
 	if err := options.check(); err != nil {
 		return err
 	}
-	return a.listing(nil, func(client *daemon.Client, out io.Writer) error {
-		if len(args) > 0 {
-			return logEvent(client, out, options, args[0])
-		}
-		list, err := client.Events(journal.EventQuery{
-			Routine: options.all, Since: options.since.Time, Until: options.until.Time, Limit: max(options.limit, 0),
-		})
-		if options.json {
-			for i := range list.Events {
-				writeJSON(out, eventAsJSON(&list.Events[i]))
-			}
-		} else if err == nil {
-			logEvents(out, list)
-		}
-		return err
-	})
-}
-
-func logEvents(out io.Writer, list journal.EventList) {
-	if len(list.Events) == 0 {
-		fmt.Fprintln(out, "Nothing was deleted or overwritten.")
-	}
-	now := time.Now()
-	table(out, func(out io.Writer) {
-		for i := range list.Events {
-			if i == 0 {
-				fmt.Fprintln(out, "EVENT\tTIME\tBY\tCOMMAND\tWHAT")
-			}
-			event := &list.Events[i]
-			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s%s\n", event.ID, text.When(event.Time, now), text.Escape(event.Starter),
-				describe.Command(event, 40), describe.Effect(event), describe.Marks(event))
-		}
-	})
-	if list.Routine > 0 {
-		fmt.Fprintf(out, "%s not shown: add --all\n", text.Count(list.Routine, "routine event"))
-	}
-	if list.More {
-		fmt.Fprintln(out, "Older events not shown: add --since T, or --limit 0")
-	}
-}
-
-func logEvent(client *daemon.Client, out io.Writer, options *logOptions, number string) error {
-	event, err := eventNumbered(client, number)
-	if err != nil {
-		return err
-	}
-	entries, err := client.Entries(journal.Query{Event: event.ID, Since: options.since.Time, Until: options.until.Time})
-	if err != nil {
-		return err
-	}
-	total := len(entries)
-	if !options.all {
-		entries = withoutTransient(entries)
-	}
-	if options.json {
-		return listEntries(out, client, entries, false, true)
-	}
-	fmt.Fprintf(out, "E%s%s\n", describe.Event(&event)[1:], describe.Marks(&event))
-	if command := text.Escape(event.Command); command != describe.Command(&event, 60) {
-		fmt.Fprintln(out, "In full:", command)
-	}
-	err = listEntries(out, client, entries, false, false)
-	if total > len(entries) {
-		fmt.Fprintf(out, "%d more are about short-lived files: add --all\n", total-len(entries))
-	}
-	return err
-}
-
-// withoutTransient leaves out the making and removal of files that came and went within an event.
-func withoutTransient(entries []journal.Entry) []journal.Entry {
-	gone := map[string]bool{}
-	var lasting []journal.Entry
-	for _, e := range slices.Backward(entries) {
+	return a.listing(paths, func(client *daemon.Client, out io.Writer) error {
+		scope, err := a.recordedScope(client, paths)
+		l := logger{a, options, client, out, past.Focus{Scope: scope, All: options.all}, len(paths) > 0}
 		switch {
-		case e.Has(journal.Fresh) && e.Destroys():
-			gone[e.Path] = true
-		case e.Op == journal.Create && gone[e.Path]:
-			delete(gone, e.Path)
-		default:
-			lasting = append(lasting, e)
+		case err != nil:
+			return err
+		case event != nil:
+			return l.oneEvent(event[0])
+		case options.prompts:
+			return l.allPrompts()
+		case options.prompt != "":
+			return l.onePrompt()
+		case l.byPath:
+			return l.paths()
 		}
+		return l.allEvents()
+	})
+}
+
+// recordedScope is scope for paths that must be in the project or its history.
+func (a *app) recordedScope(client *daemon.Client, paths []string) (journal.Scope, error) {
+	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
+	err := a.unmatched(client, paths, "no file, and nothing in the log", func(scope journal.Scope) (bool, error) {
+		found, err := recorded(scope)
+		return found || client.Has(scope), err
+	})
+	if err != nil {
+		return journal.Scope{}, err
 	}
-	slices.Reverse(lasting)
-	return lasting
+	return a.scope(client, paths)
+}
+
+func (l logger) query() journal.EventQuery {
+	return journal.EventQuery{Routine: l.options.all, Since: l.options.since.Time, Until: l.options.until.Time, Limit: max(l.options.limit, 0)}
+}
+
+// newest cuts a list to the limit, and reports whether that left any out.
+func newest[T any](list []T, limit int) ([]T, bool) {
+	if limit <= 0 || len(list) <= limit {
+		return list, false
+	}
+	return list[:limit], true
+}
+
+func (l logger) sayf(format string, args ...any) {
+	if !l.options.json {
+		fmt.Fprintf(l.out, format+"\n", args...)
+	}
+}
+
+func (l logger) sayLeftOut(routine int, more bool, of string) {
+	if routine > 0 {
+		l.sayf("%s not shown: add --all", text.Count(routine, "routine event"))
+	}
+	if more {
+		l.sayf("Older %s not shown: add --since T, or --limit 0", of)
+	}
+}
+
+// patches prints what each group of events changed, under its heading.
+func (l logger) patches(groups [][]journal.Event, heading func(group int) string) error {
+	patches, err := past.Patches(l.client.Project, groups, l.focus)
+	var problems []restore.Problem
+	for i, patch := range patches {
+		if i > 0 {
+			l.sayf("")
+		}
+		l.sayf("%s", heading(i))
+		l.printPatch(l.out, patch, l.options.patchForm)
+		problems = append(problems, patch.Problems...)
+	}
+	if err != nil {
+		return err
+	}
+	return partly("not everything could be compared", problems)
+}
+
+func eventHeading(event *journal.Event) string {
+	heading := "E" + describe.Event(event)[1:] + describe.Marks(event)
+	if event.Prompt != 0 {
+		heading += fmt.Sprintf(" [prompt %d]", event.Prompt)
+	}
+	return heading
+}
+
+func (l logger) eventPatches(events []journal.Event) error {
+	return l.patches(slices.Collect(slices.Chunk(events, 1)), func(i int) string { return eventHeading(&events[i]) })
 }

@@ -9,23 +9,34 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
-type showOptions struct{ at timeFlag }
+type showOptions struct {
+	at timeFlag
+	id string
+}
 
 func newShowCommand(a *app) *cobra.Command {
 	options := &showOptions{}
 	command := &cobra.Command{
-		Use:     "show PATH",
+		Use:     "show PATH | --id N",
 		GroupID: groupRecover,
 		Short:   "Print a kept version of a file",
 		Example: `  keepfs show notes.txt
-  keepfs show --at 14:05 src/main.js | less`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
+  keepfs show --at 14:05 src/main.js | less
+  keepfs show --id 57`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			switch byID := command.Flags().Changed("id"); {
+			case byID && (len(paths) > 0 || options.at.given()):
+				return usagef("--id names one version: leave out PATH and --at")
+			case !byID && len(paths) == 0:
+				return usagef("give a PATH, or a version's number with --id")
+			}
 			if err := checkPast(options.at); err != nil {
 				return err
 			}
@@ -33,15 +44,44 @@ func newShowCommand(a *app) *cobra.Command {
 		},
 	}
 	command.Flags().Var(&options.at, "at", "as it was at `T`, instead of its newest kept version")
+	command.Flags().StringVar(&options.id, "id", "", "the version with the number `N`, as log, lost and grep give it")
 	return command
 }
 
 func runShow(a *app, client *daemon.Client, options *showOptions, paths []string) error {
+	if len(paths) == 0 {
+		e, err := versionNumbered(client, options.id)
+		if err != nil {
+			return err
+		}
+		return printVersion(a, client, text.Quote(e.Home()), restore.VersionOf(e), nil)
+	}
 	version, holes, err := versionToShow(a, client, options, paths)
-	name := text.Quote(paths[0])
+	if err != nil {
+		return err
+	}
+	return printVersion(a, client, text.Quote(paths[0]), version, holes)
+}
+
+func versionNumbered(client *daemon.Client, number string) (*journal.Entry, error) {
+	id, err := parseNumber(number, "a version")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := client.Entries(journal.Query{First: id, Limit: 1})
 	switch {
 	case err != nil:
-		return err
+		return nil, err
+	case len(entries) == 0 || entries[0].ID != id:
+		return nil, fmt.Errorf("there is no version %d: it may have been pruned. 'keepfs restore --list' lists the versions", id)
+	case !entries[0].Destroys():
+		return nil, fmt.Errorf("entry %d holds no version: %s was only %s", id, text.Quote(entries[0].Path), describe.Change(&entries[0]))
+	}
+	return &entries[0], nil
+}
+
+func printVersion(a *app, client *daemon.Client, name string, version *restore.Version, holes []restore.Problem) error {
+	switch {
 	case version == nil && len(holes) > 0:
 		return &exitError{exitPartial, name + ": " + holes[0].Why}
 	case version == nil:
@@ -61,7 +101,8 @@ func runShow(a *app, client *daemon.Client, options *showOptions, paths []string
 	}
 	if version.Source.Entry != 0 && version.Size > 0 {
 		unsure, err := client.Check(version.Source.Entry)
-		if doubt = cmp.Or(unsure, doubt); err != nil {
+		doubt = cmp.Or(unsure, doubt)
+		if err != nil {
 			doubt = err.Error()
 		}
 	}

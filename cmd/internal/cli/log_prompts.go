@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+)
+
+type promptJSON struct {
+	ID     uint64    `json:"id"`
+	Time   time.Time `json:"time"`
+	Agent  string    `json:"agent"`
+	Prompt string    `json:"prompt"`
+	Events int       `json:"events"`
+	countsJSON
+}
+
+func promptHeading(p *prompts.Prompt) string {
+	return fmt.Sprintf("Prompt %d, %s, to %s: %s", p.ID, text.When(p.Time, time.Now()), text.Escape(p.Agent), prompts.Words(p.Mark, 1000))
+}
+
+func (l logger) allPrompts() error {
+	list, more, err := past.Prompts(l.client, l.focus, l.query())
+	switch {
+	case err != nil:
+		return err
+	case len(list) == 0 && (l.byPath || l.options.since.given() || l.options.until.given()):
+		l.sayf("No prompt matches.")
+	case len(list) == 0:
+		l.sayf("No prompt has been recorded. After 'keepfs enable', agents report them.")
+	case l.options.json:
+		for _, p := range list {
+			writeJSON(l.out, promptJSON{p.ID, p.Time.Local(), p.Agent, p.Prompt, len(p.Events), countsAsJSON(&past.Total(p.Events).Tally)})
+		}
+	case l.options.wanted():
+		groups := make([][]journal.Event, len(list))
+		for i := range list {
+			groups[i] = list[i].Events
+		}
+		err = l.patches(groups, func(i int) string { return promptHeading(&list[i]) })
+	default:
+		err = l.listPrompts(list)
+	}
+	l.sayLeftOut(0, more, "prompts")
+	return err
+}
+
+func (l logger) listPrompts(list []prompts.Prompt) error {
+	judgement, err := past.Judge(l.client, list[len(list)-1].Time)
+	now := time.Now()
+	table(l.out, func(out io.Writer) {
+		fmt.Fprintln(out, "PROMPT\tTIME\tAGENT\tTEXT\tWHAT")
+		for _, p := range list {
+			what := "changed nothing"
+			if len(p.Events) > 0 {
+				what = describe.Effect(past.Total(judgement.Notable(p.Events))) + judgement.Badge(p.Events...)
+			}
+			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s\n", p.ID, text.When(p.Time, now), text.Escape(p.Agent), prompts.Words(p.Mark, 40), what)
+		}
+	})
+	return err
+}
+
+func (l logger) onePrompt() error {
+	p, err := prompts.Find(l.client, l.options.prompt)
+	if err != nil {
+		return err
+	}
+	if l.byPath || l.options.since.given() || l.options.until.given() {
+		touches, err := past.Touching(l.client, l.focus, l.query())
+		if err != nil {
+			return err
+		}
+		p.Events = slices.DeleteFunc(p.Events, func(event journal.Event) bool { return !touches[event.ID] })
+	}
+	if l.options.wanted() {
+		return l.patches([][]journal.Event{p.Events}, func(int) string { return promptHeading(&p) })
+	}
+	judgement, err := past.Judge(l.client, p.Time)
+	if err != nil {
+		return err
+	}
+	events, more := newest(p.Events, l.options.limit)
+	l.sayf("%s", promptHeading(&p))
+	if len(events) == 0 {
+		l.sayf("No change of its has been recorded.")
+	}
+	l.listEvents(events, effects(events, &judgement))
+	l.sayLeftOut(0, more, "events")
+	return nil
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// patchForm is how changes are to be shown: as diffs, as a summary, or both.
+type patchForm struct{ patch, stat bool }
+
+func (f patchForm) wanted() bool { return f.patch || f.stat }
+
+func (a *app) printPatch(out io.Writer, patch past.Patch, form patchForm) {
+	if form.stat {
+		fmt.Fprint(out, describe.Stat(patch.Files))
+	}
+	if !form.patch {
+		return
+	}
+	terminal := isTerminal(a.stdout)
+	for _, file := range patch.Files {
+		if terminal {
+			file.Diff = describe.ForTerminal(file.Diff, os.Getenv("NO_COLOR") == "")
+		}
+		fmt.Fprint(out, file.Diff)
+	}
+}
+
+// partly returns the error for a listing that lacks something, or nil if there are no problems.
+func partly(what string, problems []restore.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	lines := []string{what + ":"}
+	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
+		lines = append(lines, "  "+describe.Problem(problem))
+	}
+	if more := len(problems) - maxProblemsTold; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	return &exitError{exitPartial, strings.Join(lines, "\n")}
+}
