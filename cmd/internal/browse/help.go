@@ -6,7 +6,10 @@ func help() *pager {
 	const keys = `↑ ↓ PgUp PgDn Home End   move
 tab, shift+tab           go between events, files and the preview
 → ←                      open and close a folder; go in and out
-any text                 filter by file name or command; ^U clears it
+any text                 filter by name, command, prompt or contents; ^U clears it
+^F                       search contents even where a name matches
+^L                       go to the next event with an open loss
+^A                       mark all that the event's prompt did
 space                    mark or unmark a file, a folder or an event
 enter                    plan to restore what is marked, or else chosen
 ^Z                       plan to undo the last restore
@@ -41,7 +44,7 @@ func (m *model) keysNow() []string {
 	case m.timeline.chosen() == nil:
 		return []string{leave, "? help"}
 	case m.typing:
-		return []string{"↑↓ choose", "tab files", "enter restore…", "esc clear the filter"}
+		return []string{"↑↓ choose", "tab files", "enter restore…", "esc clear", "^F contents"}
 	}
 	keys := []string{"enter restore…", "space mark"}
 	if m.lastRecovery != 0 {
@@ -49,7 +52,7 @@ func (m *model) keysNow() []string {
 	}
 	switch m.focus {
 	case onTimeline:
-		return append(keys, "tab files", "? help", leave, "^P pin")
+		return append(keys, "tab files", "? help", leave, "^L next loss", "^P pin")
 	case onTree:
 		return append(keys, "tab preview", "? help", "esc back", "←→ fold")
 	}

@@ -102,8 +102,15 @@ func (m *model) pressOnMain(key string) tea.Cmd {
 	case "ctrl+p":
 		return m.togglePin()
 	case "ctrl+d":
-		m.contents = !m.contents
+		m.noDiff = !m.noDiff
 		return m.loadPreview()
+	case "ctrl+f":
+		m.inContents, m.typing = !m.inContents, true
+		return m.reload()
+	case "ctrl+l":
+		return m.nextLoss()
+	case "ctrl+a":
+		return m.markPrompt()
 	case "ctrl+t":
 		m.routine = !m.routine
 		return m.reload()
@@ -121,7 +128,8 @@ func (m *model) move(key string) tea.Cmd {
 		return m.moveInTimeline(distance(key, m.timelineHeight()))
 	case onTree:
 		before := m.tree.at
-		if m.tree.move(distance(key, m.treeHeight()), len(m.tree.rows)); m.tree.at != before {
+		m.tree.move(distance(key, m.treeHeight()), len(m.tree.rows))
+		if m.tree.at != before {
 			return m.loadPreview()
 		}
 	default:
@@ -197,7 +205,8 @@ func (m *model) togglePin() tea.Cmd {
 	return m.pinning.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		err := p.use(ctx, func(client *daemon.Client) error { return client.Pin(event.ID, !event.Pinned) })
 		return func(m *model) tea.Cmd {
-			if m.notice = (line{"Pinned " + describe.Event(&event), good}); event.Pinned {
+			m.notice = line{"Pinned " + describe.Event(&event), good}
+			if event.Pinned {
 				m.notice.text = "Unpinned " + describe.Event(&event)
 			}
 			return m.reload()

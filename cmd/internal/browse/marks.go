@@ -61,7 +61,7 @@ func (m marks) toggle(event uint64, path string, folder bool, shown filter) {
 	}
 	maps.DeleteFunc(m[event], func(other string, _ mark) bool { return journal.Under(other, path) })
 	switch inherited := m.nearest(event, path); {
-	case inherited.on && inherited.filter == "" && on:
+	case inherited.on && inherited.filter.none() && on:
 	case inherited.on || on:
 		m[event][path] = mark{on, shown}
 	case len(m[event]) == 0:

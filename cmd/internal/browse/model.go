@@ -34,17 +34,18 @@ type model struct {
 	preview  preview
 	marks    marks
 
-	typed    string // the filter
-	typing   bool   // the last key was part of it, so a space is too
-	routine  bool   // show routine events and short-lived files
-	contents bool   // preview a kept version rather than its diff
+	typed      string // the filter
+	typing     bool   // the last key was part of it, so a space is too
+	inContents bool   // the filter searches files' contents, even if a name matches
+	routine    bool   // show routine events and short-lived files
+	noDiff     bool   // preview a kept version rather than its diff
 
 	plan   *plan  // covers the main screen
 	page   *pager // likewise: help, or a recovery's report
 	notice line   // until the next key
 	fatal  error
 
-	previewing, planning, applying, pinning task
+	previewing, planning, applying, pinning, marking task
 
 	progress     atomic.Int32 // of applying, in percent
 	lastRecovery uint64

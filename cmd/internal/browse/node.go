@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/past"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -15,6 +16,7 @@ type node struct {
 	children []*node        // in the order shown
 	files    int            // at or under it
 	bytes    int64          // of those, deleted or overwritten
+	rank     past.Rank      // the first of theirs
 }
 
 func (n *node) name() string { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
@@ -26,7 +28,7 @@ func (n *node) isFolder() bool { return len(n.children) > 0 || n.entry == nil ||
 func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 // buildTree returns the root of the changes that filter matches.
-func buildTree(c changes, filter filter) *node {
+func buildTree(c changes, filter filter, judgement *past.Judgement) *node {
 	nodes := map[string]*node{"": {}}
 	var nodeAt func(path string) *node
 	nodeAt = func(path string) *node {
@@ -43,33 +45,27 @@ func buildTree(c changes, filter filter) *node {
 			nodeAt(path).entry = e
 		}
 	}
-	nodes[""].finish()
+	nodes[""].finish(judgement)
 	return nodes[""]
 }
 
 // finish counts and sorts all that is under n.
-func (n *node) finish() {
+func (n *node) finish(judgement *past.Judgement) {
+	n.rank = past.MachineMade
 	if e := n.entry; e != nil && !e.IsDir() {
-		if n.files = 1; e.Destroys() {
+		n.files, n.rank = 1, judgement.Rank(e)
+		if e.Destroys() {
 			n.bytes = e.Size
 		}
+	} else if len(n.children) == 0 {
+		n.rank = past.Ordinary
 	}
 	for _, child := range n.children {
-		child.finish()
+		child.finish(judgement)
 		n.files, n.bytes = n.files+child.files, n.bytes+child.bytes
-	}
-	slices.SortFunc(n.children, func(a, b *node) int { return cmp.Compare(a.path, b.path) })
-	// What the user wrote comes first.
-	var machineMade []*node
-	n.children = slices.DeleteFunc(n.children, func(child *node) bool {
-		if child.isMachineMade() {
-			machineMade = append(machineMade, child)
+		if child.files > 0 {
+			n.rank = min(n.rank, child.rank)
 		}
-		return child.isMachineMade()
-	})
-	n.children = append(n.children, machineMade...)
-}
-
-func (n *node) isMachineMade() bool {
-	return len(n.children) > 0 && (n.name() == ".git" || journal.Rebuildable(n.name()+"/file"))
+	}
+	slices.SortFunc(n.children, func(a, b *node) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.path, b.path)) })
 }

@@ -59,7 +59,8 @@ func (p *pager) scroll(by, width, height int) {
 		p.top, p.skip = 0, 0
 	}
 	for _, more := p.window(width, height); by > 0 && more; _, more = p.window(width, height) {
-		if by, p.skip = by-1, p.skip+1; p.skip == len(p.wrapped(p.top)) {
+		by, p.skip = by-1, p.skip+1
+		if p.skip == len(p.wrapped(p.top)) {
 			p.top, p.skip = p.top+1, 0
 		}
 	}

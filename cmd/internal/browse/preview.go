@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
@@ -28,19 +29,29 @@ const (
 )
 
 func (m *model) loadPreview() tea.Cmd {
-	p, n, diff := m.project, m.tree.chosen(), !m.contents
+	p, n, diff := m.project, m.tree.chosen(), !m.noDiff
 	m.previewing.stop()
-	if m.preview = (preview{}); n == nil {
+	m.preview = preview{}
+	if n == nil {
 		return nil
 	}
 	if n.isFolder() {
 		m.preview.ofFolder(n)
 		return nil
 	}
+	hit, judged := m.tree.filter.hit(n.path), m.timeline.Version(n.entry.ID)
 	return m.previewing.start(m.ctx, settle, func(ctx context.Context) (update, error) {
 		var shown preview
 		shown.add(strong, describe.Path(n.entry))
-		if err := p.use(ctx, func(client *daemon.Client) error { return shown.ofFile(client.Project, n, diff) }); err != nil {
+		if judged != nil && judged.Open() {
+			shown.add(warning, "Lost: "+text.Escape(judged.Reason))
+		}
+		if hit != nil {
+			for _, match := range hit.Lines {
+				shown.add(accent, fmt.Sprintf("%d: %s", match.Number, printable(match.Text)))
+			}
+		}
+		if err := p.look(ctx, func(client *daemon.Client) error { return shown.ofFile(client.Project, n, diff) }); err != nil {
 			shown.add(bad, "It cannot be read: "+text.Escape(err.Error()))
 		}
 		return func(m *model) tea.Cmd {

@@ -18,13 +18,23 @@ type project struct {
 	recoveries []*restore.Result
 }
 
+// use runs an operation that needs history to be up to date, which without a mount takes a checkpoint.
 func (p *project) use(ctx context.Context, operation func(*daemon.Client) error) error {
+	return p.opened(ctx, daemon.Open, operation)
+}
+
+// look runs an operation that only reads what is recorded already.
+func (p *project) look(ctx context.Context, operation func(*daemon.Client) error) error {
+	return p.opened(ctx, daemon.Open, operation)
+}
+
+func (p *project) opened(ctx context.Context, open func(string) (*daemon.Client, error), operation func(*daemon.Client) error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	client, err := daemon.Open(p.dir)
+	client, err := open(p.dir)
 	if err != nil {
 		return err
 	}
@@ -43,7 +53,7 @@ const pageSize = 25_000
 
 // page returns the next page of query's entries, and moves query on. It is the last if done.
 func (p *project) page(ctx context.Context, query *journal.Query) (entries []journal.Entry, done bool, err error) {
-	err = p.use(ctx, func(client *daemon.Client) (err error) {
+	err = p.look(ctx, func(client *daemon.Client) (err error) {
 		entries, err = client.Entries(*query)
 		return err
 	})

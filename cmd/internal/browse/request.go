@@ -46,7 +46,8 @@ func (r *request) resolve(project *restore.Project) (*restore.Goal, []journal.Ev
 
 func (r *request) settle(onlyDeletions bool) {
 	if r.way == fitting {
-		if r.way = asBefore; onlyDeletions {
+		r.way = asBefore
+		if onlyDeletions {
 			r.way = onlyMissing
 		}
 	}
@@ -79,6 +80,9 @@ func (r *request) filesGoal(project *restore.Project, events []journal.Event) (*
 		}
 		c := changes{}
 		c.add(entries, r.transient)
+		for _, mark := range r.marks[event.ID] {
+			maps.Copy(c, mark.filter.changes()) // the version that matched, not the event's first
+		}
 		for _, path := range slices.Sorted(maps.Keys(c)) {
 			if e := c[path]; e.Destroys() && !taken[path] && r.marks.covers(event.ID, path) {
 				taken[path], versions = true, append(versions, restore.Deletion{Path: path, Entry: *e})

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -19,35 +21,73 @@ func (m *model) listRow(row line, in pane, chosen bool, marked extent) line {
 		row.tone = accent
 	}
 	if chosen {
-		if pointer, row.tone = ">", strong; m.focus == in {
+		pointer, row.tone = ">", strong
+		if m.focus == in {
 			row.tone = selected
 		}
 	}
 	return line{pointer + [...]string{unmarked: " ", partly: "~", wholly: "*"}[marked] + row.text, row.tone}
 }
 
+// timelineRow is an event, or the prompt that heads it and those below.
+type timelineRow struct {
+	event   int
+	heading bool
+}
+
+func (t *timeline) rows() (rows []timelineRow) {
+	for i := range t.Events {
+		if prompt := t.Events[i].Prompt; prompt != 0 && (i == 0 || t.Events[i-1].Prompt != prompt) {
+			rows = append(rows, timelineRow{i, true})
+		}
+		rows = append(rows, timelineRow{i, false})
+	}
+	return rows
+}
+
+// onScreen scrolls to the chosen event and its heading, and returns the rows that fit.
+func (t *timeline) onScreen(height int) []timelineRow {
+	rows := t.rows()
+	view := cursor{
+		at:  slices.Index(rows, timelineRow{t.at, false}),
+		top: min(t.top, slices.IndexFunc(rows, func(row timelineRow) bool { return row.event == t.at })),
+	}
+	from, to := view.window(height, len(rows))
+	t.top = from
+	return rows[from:to]
+}
+
 func (m *model) timelinePane() []string {
 	t, now := &m.timeline, time.Now()
-	from, to := t.window(m.timelineHeight(), len(t.Events))
+	shown := t.onScreen(m.timelineHeight())
 	var numberWidth, timeWidth, commandWidth int
-	for i := from; i < to; i++ {
-		event := &t.Events[i]
+	for _, row := range shown {
+		event := &t.Events[row.event]
 		numberWidth, timeWidth = max(numberWidth, len(strconv.FormatUint(event.ID, 10))), max(timeWidth, len(when(event.Time, now)))
 		commandWidth = min(max(commandWidth, ansi.StringWidth(describe.Command(event, m.width))), m.width*3/10)
 	}
 	var rows []line
-	for i := from; i < to; i++ {
-		event := &t.Events[i]
+	for _, at := range shown {
+		event := &t.Events[at.event]
+		if at.heading {
+			rows = append(rows, line{fmt.Sprintf("  Prompt %d: %s", event.Prompt, prompts.Words(t.prompts[event.Prompt], m.width)), strong})
+			continue
+		}
 		columns := fmt.Sprintf("%*d  %*s  %s  %s", numberWidth, event.ID, timeWidth, when(event.Time, now),
 			fit(describe.Command(event, commandWidth), commandWidth), describe.Effect(event))
-		if badges := describe.Marks(event); badges != "" {
+		if event.Prompt != 0 {
+			columns = "│ " + columns
+		}
+		if badges := t.Badge(*event) + describe.Marks(event); badges != "" {
 			columns = spread(columns, badges, m.width-2)
 		}
 		row := line{columns, plain}
-		if event.Routine() {
+		if t.Lost(*event) > 0 {
+			row.tone = warning
+		} else if event.Routine() || t.Trivial(event) {
 			row.tone = faint
 		}
-		rows = append(rows, m.listRow(row, onTimeline, i == t.at, m.marks.extent(event.ID, "", true, "")))
+		rows = append(rows, m.listRow(row, onTimeline, at.event == t.at, m.marks.extent(event.ID, "", true, filter{})))
 	}
 	title := fmt.Sprintf("Events, newest first: %d of %d", t.at+1, len(t.Events))
 	if t.More {
@@ -82,7 +122,7 @@ func (m *model) treePane(width int) []string {
 	switch {
 	case t.loading.running && t.read > 0:
 		title = "Reading: " + text.Count(t.read, "entry") + "…"
-	case t.root != nil && t.filter != "":
+	case t.root != nil && !t.filter.none():
 		title = text.Count(t.root.files, "matching file")
 	case t.root != nil:
 		title = text.Count(t.root.files, "file")
@@ -98,7 +138,8 @@ func (t *tree) row(n *node, width int) line {
 	}
 	switch e := n.entry; {
 	case len(n.children) > 0:
-		if icon, what = "▸ ", text.Count(n.files, "file"); t.open[n.path] {
+		icon, what = "▸ ", text.Count(n.files, "file")
+		if t.open[n.path] {
 			icon = "▾ "
 		}
 	case e.Destroys() && !e.Restorable():

@@ -1,26 +1,36 @@
 package browse
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"strconv"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // timeline is the events on offer, newest first.
 type timeline struct {
-	journal.EventList
+	listing
 	cursor
-	filter  filter // that they have passed
-	limit   int    // how many to load, without a filter
-	loaded  bool   // ever
-	mounted bool
+	limit   int  // how many to load, without a filter
+	loaded  bool // ever
 	loading task
+}
+
+// listing is the result of one look at the project.
+type listing struct {
+	past.Timeline
+	prompts map[uint64]journal.Mark
+	filter  filter            // that the events have passed
+	found   map[uint64]*found // by event, if they passed by their contents
+	cover   string            // a warning, if the project is not protected
 }
 
 // firstEvents is how many events are loaded before the user scrolls further.
@@ -34,66 +44,55 @@ func (t *timeline) chosen() *journal.Event {
 }
 
 // loadTimeline loads the events that pass the filter. With stay, the cursor keeps to its event if
-// it can; else it goes to the newest.
+// it can. Else it goes to the newest or, at the start, to the newest open loss.
 func (m *model) loadTimeline(stay bool) tea.Cmd {
-	p, filter, query := m.project, newFilter(m.typed), journal.EventQuery{Routine: m.routine, Limit: m.timeline.limit}
-	if filter != "" {
-		query.Limit = 0
-	}
+	p, filter, inContents := m.project, newFilter(m.typed), m.inContents
+	query, opening := journal.EventQuery{Routine: m.routine, Limit: m.timeline.limit}, !m.timeline.loaded && filter.none()
 	return m.timeline.loading.start(m.ctx, settle, func(ctx context.Context) (update, error) {
-		touched, err := p.eventsTouching(ctx, filter, query.Routine)
-		if err != nil {
-			return nil, err
+		list := listing{filter: filter}
+		var err error
+		if filter.none() {
+			err = p.use(ctx, func(client *daemon.Client) error { return list.readAll(client, query, opening) })
+		} else {
+			err = list.search(ctx, p, query.Routine, inContents)
 		}
-		var list journal.EventList
-		var mounted bool
-		err = p.use(ctx, func(client *daemon.Client) (err error) {
-			mounted = client.Mounted()
-			list, err = findEvents(client, query, filter, touched)
-			return err
-		})
+		if err == nil {
+			err = p.look(ctx, list.readPrompts)
+		}
 		return func(m *model) tea.Cmd {
 			t := &m.timeline
-			t.EventList, t.mounted, t.loaded, t.filter = list, mounted, true, filter
-			t.at = max(slices.IndexFunc(list.Events, func(event journal.Event) bool { return stay && event.ID == m.tree.event }), 0)
+			t.listing, t.loaded, t.limit = list, true, max(t.limit, len(list.Events))
+			t.at = max(slices.IndexFunc(list.Events, func(event journal.Event) bool {
+				return stay && event.ID == m.tree.event || opening && list.Lost(event) > 0
+			}), 0)
 			return m.loadTree()
 		}, err
 	})
 }
 
-// findEvents returns those of query's events whose command filter matches, and the touched ones.
-func findEvents(client *daemon.Client, query journal.EventQuery, filter filter, touched map[uint64]bool) (journal.EventList, error) {
-	list, err := client.Events(query)
-	if err != nil || filter == "" {
-		return list, err
+// readAll reads query's events. With toLoss, it goes back as far as the newest of the day's open losses.
+func (l *listing) readAll(client *daemon.Client, query journal.EventQuery, toLoss bool) (err error) {
+	l.Timeline, err = past.Events(client, query)
+	if err != nil || !toLoss || !l.More || l.Lost(l.Events...) > 0 {
+		return err
 	}
-	found := slices.DeleteFunc(list.Events, func(event journal.Event) bool { return touched[event.ID] || !filter.matchesCommand(&event) })
-	if len(touched) > 0 {
-		list, err = client.Events(journal.EventQuery{IDs: slices.Collect(maps.Keys(touched))})
-		found = append(found, list.Events...)
+	day, err := past.Events(client, journal.EventQuery{Routine: query.Routine, Since: time.Now().Add(-losses.Recent)})
+	if day.Lost(day.Events...) > 0 {
+		l.Timeline, l.More = day, true
 	}
-	slices.SortFunc(found, func(a, b journal.Event) int { return cmp.Compare(b.ID, a.ID) })
-	return journal.EventList{Events: found}, err
+	return err
 }
 
-// eventsTouching returns the events that changed a path that filter matches. Without routine,
-// routine changes count only if they destroyed a file that was not short-lived.
-func (p *project) eventsTouching(ctx context.Context, filter filter, routine bool) (map[uint64]bool, error) {
-	touched := map[uint64]bool{}
-	query := journal.Query{Scope: filter.scope(), Limit: pageSize}
-	for done := filter == ""; !done; {
-		entries, last, err := p.page(ctx, &query)
-		if err != nil {
-			return nil, err
-		}
-		for i := range entries {
-			if e := &entries[i]; routine || !e.Routine() || e.Destroys() && !e.Has(journal.Fresh|journal.Housekeeping) {
-				touched[e.Event] = true
-			}
-		}
-		done = last
+func (l *listing) readPrompts(client *daemon.Client) error {
+	if !client.Mounted() {
+		l.cover = "not mounted"
 	}
-	return touched, nil
+	marks, err := prompts.Marks(client)
+	l.prompts = map[uint64]journal.Mark{}
+	for _, mark := range marks {
+		l.prompts[mark.ID] = mark
+	}
+	return err
 }
 
 func (m *model) moveInTimeline(by int) tea.Cmd {
@@ -108,4 +107,41 @@ func (m *model) moveInTimeline(by int) tea.Cmd {
 		return m.loadTree()
 	}
 	return nil
+}
+
+// nextLoss goes to the next older event with an open loss, and from the oldest to the newest.
+func (m *model) nextLoss() tea.Cmd {
+	t := &m.timeline
+	for step := range t.Events {
+		if i := (t.at + 1 + step) % len(t.Events); t.Lost(t.Events[i]) > 0 {
+			m.focus = onTimeline
+			return m.moveInTimeline(i - t.at)
+		}
+	}
+	m.notice = line{"None of these events has an open loss.", plain}
+	return nil
+}
+
+// markPrompt marks all that the chosen event's prompt did, routine work included.
+func (m *model) markPrompt() tea.Cmd {
+	chosen := m.timeline.chosen()
+	if chosen == nil || chosen.Prompt == 0 {
+		m.notice = line{"This event came from no prompt.", warning}
+		return nil
+	}
+	p, number := m.project, strconv.FormatUint(chosen.Prompt, 10)
+	return m.marking.start(m.ctx, 0, func(ctx context.Context) (update, error) {
+		var prompt prompts.Prompt
+		err := p.look(ctx, func(client *daemon.Client) (err error) {
+			prompt, err = prompts.Find(client, number)
+			return err
+		})
+		return func(m *model) tea.Cmd {
+			for _, event := range prompt.Events {
+				m.marks[event.ID] = map[string]mark{"": {on: true}}
+			}
+			m.notice = line{"Marked all of " + prompt.String() + ".", plain}
+			return nil
+		}, err
+	})
 }

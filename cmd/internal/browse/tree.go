@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/keepfs/keepfs/cmd/internal/past"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -41,13 +42,18 @@ func (m *model) loadTree() tea.Cmd {
 		return m.loadPreview()
 	}
 	filter := m.timeline.filter
-	if filter.matchesCommand(event) {
-		filter = ""
+	if m.timeline.matchesWhole(event) {
+		filter.text = ""
 	}
+	filter.found = m.timeline.found[event.ID]
 	if t.event != event.ID || t.filter != filter {
 		*t = tree{event: event.ID, filter: filter}
 	}
 	t.read = 0
+	if filter.found != nil {
+		t.show(buildTree(filter.changes(), filter, &m.timeline.Judgement), m.focus != onTimeline)
+		return m.loadPreview()
+	}
 	query := journal.Query{Event: event.ID, Scope: filter.scope(), Limit: firstEntries}
 	return tea.Batch(m.loadPreview(), m.readTree(query, changes{}, settle))
 }
@@ -55,16 +61,18 @@ func (m *model) loadTree() tea.Cmd {
 // readTree adds a page to c. It shows the first page at once, and the whole after the last.
 func (m *model) readTree(query journal.Query, c changes, delay time.Duration) tea.Cmd {
 	p, filter, transient, first := m.project, m.tree.filter, m.routine, m.tree.root == nil
+	judgement := m.timeline.Judgement
 	return m.tree.loading.start(m.ctx, delay, func(ctx context.Context) (update, error) {
 		entries, done, err := p.page(ctx, &query)
 		c.add(entries, transient)
 		var root *node
 		if first || done {
-			root = buildTree(c, filter)
+			root = buildTree(c, filter, &judgement)
 		}
 		return func(m *model) tea.Cmd {
 			var preview, next tea.Cmd
-			if m.tree.read += len(entries); root != nil {
+			m.tree.read += len(entries)
+			if root != nil {
 				m.tree.show(root, m.focus != onTimeline)
 				preview = m.loadPreview()
 			}
@@ -80,7 +88,8 @@ func (m *model) readTree(query journal.Query, c changes, delay time.Duration) te
 // stays as they left it.
 func (t *tree) show(root *node, inUse bool) {
 	was := t.chosen()
-	if t.root = root; was == nil || !inUse {
+	t.root = root
+	if was == nil || !inUse {
 		was, t.open, t.cursor = nil, openAtFirst(root), cursor{}
 	}
 	t.layOut()
@@ -94,7 +103,7 @@ func openAtFirst(root *node) map[string]bool {
 	for queue := []*node{root}; len(queue) > 0 && rows <= enough; queue = queue[1:] {
 		for _, n := range queue[0].children {
 			alone := len(queue[0].children) == 1
-			if len(n.children) > 0 && (alone || rows+len(n.children) <= enough && !n.isMachineMade()) {
+			if len(n.children) > 0 && (alone || rows+len(n.children) <= enough && n.rank != past.MachineMade) {
 				open[n.path], rows, queue = true, rows+len(n.children), append(queue, n)
 			}
 		}
@@ -107,7 +116,8 @@ func (t *tree) layOut() {
 	var add func(folder *node)
 	add = func(folder *node) {
 		for _, n := range folder.children {
-			if t.rows = append(t.rows, n); len(n.children) > 0 && t.open[n.path] {
+			t.rows = append(t.rows, n)
+			if len(n.children) > 0 && t.open[n.path] {
 				add(n)
 			}
 		}

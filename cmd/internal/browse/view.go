@@ -22,7 +22,7 @@ const minWidth, minHeight = 40, 10
 func (m *model) fullHeight() int { return max(m.height-4, 1) }
 
 func (m *model) timelineHeight() int {
-	return max(min(m.fullHeight()*2/5, len(m.timeline.Events)), 2)
+	return max(min(m.fullHeight()*2/5, len(m.timeline.rows())), 2)
 }
 
 func (m *model) treeHeight() int { return max(m.fullHeight()-m.timelineHeight()-1, 1) }
@@ -72,11 +72,11 @@ func (m *model) noEvents() *pager {
 	var page pager
 	switch t := &m.timeline; {
 	case t.loading.running:
-	case t.filter != "":
-		page.add(plain, "", fmt.Sprintf("No changed file's path, and no command, contains %s.", text.Quote(strings.TrimSpace(m.typed))))
+	case !t.filter.none():
+		page.add(plain, "", fmt.Sprintf("No changed file's path or contents, no command and no prompt has %s.", text.Quote(strings.TrimSpace(m.typed))))
 		page.add(faint, "esc clears the filter. ^T shows or hides routine work.")
 	default:
-		page.add(plain, "", "Nothing was deleted or overwritten while this project was mounted.")
+		page.add(plain, "", "Nothing was deleted or overwritten while keepfs was protecting this project.")
 		if t.Routine > 0 {
 			page.add(faint, "^T shows "+text.Count(t.Routine, "routine event")+".")
 		}
@@ -86,21 +86,25 @@ func (m *model) noEvents() *pager {
 
 func (m *model) header() string {
 	left := m.paint(strong, "keepfs: "+text.Shorten(text.Escape(filepath.Base(m.project.dir)), m.width/4)) + "   "
+	label := "Filter: "
+	if m.inContents || len(m.timeline.found) > 0 {
+		label = "In contents: "
+	}
 	switch {
 	case m.plan != nil || m.page != nil:
 	case m.typing:
-		left += "Filter: " + m.paint(accent, text.Escape(m.typed)) + m.paint(selected, " ")
+		left += label + m.paint(accent, text.Escape(m.typed)) + m.paint(selected, " ")
 	case m.typed != "":
-		left += "Filter: " + m.paint(accent, text.Escape(m.typed))
+		left += label + m.paint(accent, text.Escape(m.typed))
 	default:
-		left += m.paint(faint, "Type to find a file or a command")
+		left += m.paint(faint, "Type to find a file, a command or some text")
 	}
 	var right []string
 	if n := m.marks.count(); n > 0 {
 		right = append(right, m.paint(accent, fmt.Sprintf("%d marked", n)))
 	}
-	if m.timeline.loaded && !m.timeline.mounted {
-		right = append(right, m.paint(warning, "not mounted"))
+	if m.timeline.cover != "" {
+		right = append(right, m.paint(warning, m.timeline.cover))
 	}
 	return spread(left, strings.Join(right, "  "), m.width)
 }

@@ -14,9 +14,10 @@ import (
 func TestEveryScreenFitsEverySize(t *testing.T) {
 	name := strings.Repeat("日本語\x1b[2J\n", 20)
 	m := newModel(t.Context(), Options{Dir: "/" + name, Filter: name})
-	m.timeline.Events = []journal.Event{{ID: 123456, Time: time.Now(), Command: name, Starter: name, Pinned: true, UndoneBy: 123457}}
+	m.timeline.Events = []journal.Event{{ID: 123456, Time: time.Now(), Command: name, Starter: name, Prompt: 1, Pinned: true, UndoneBy: 123457}}
+	m.timeline.prompts = map[uint64]journal.Mark{1: {Prompt: name}}
 	path := strings.Repeat("deep/", 30) + name
-	m.tree.show(buildTree(changes{path: {Op: journal.Unlink, Path: path}}, ""), false)
+	m.tree.show(buildTree(changes{path: {Op: journal.Unlink, Path: path}}, filter{}, &m.timeline.Judgement), false)
 	m.preview.add(plain, printable(name), strings.Repeat("word ", 500))
 	for _, page := range []*pager{nil, help()} {
 		for focus := range panes {

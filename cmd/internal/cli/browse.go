@@ -18,9 +18,9 @@ func newBrowseCommand(a *app) *cobra.Command {
 		GroupID: groupRecover,
 		Short:   "Look through the past, and restore any of it",
 		Long: `Show each command that changed files, the files themselves, and what was in them.
-Type to find a file or a command, or give TEXT to begin with. Enter shows the
-plan to restore what is chosen, and nothing changes until you agree to it.
-? lists the keys.`,
+It opens on the newest open loss. Type to find a file, a command, a prompt or
+some text, or give TEXT to begin with. Enter shows the plan to restore what is
+chosen, and nothing changes until you agree to it. ? lists the keys.`,
 		Example: `  keepfs browse
   keepfs browse notes.txt`,
 		RunE: func(_ *cobra.Command, args []string) error { return runBrowse(a, strings.Join(args, " ")) },

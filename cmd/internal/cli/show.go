@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -54,30 +53,13 @@ func runShow(a *app, client *daemon.Client, options *showOptions, paths []string
 		if err != nil {
 			return err
 		}
-		return printVersion(a, client, text.Quote(e.Home()), restore.VersionOf(e), nil)
+		return printVersion(a, client, text.Quote(e.Home()), restore.VersionOf(&e), nil)
 	}
 	version, holes, err := versionToShow(a, client, options, paths)
 	if err != nil {
 		return err
 	}
 	return printVersion(a, client, text.Quote(paths[0]), version, holes)
-}
-
-func versionNumbered(client *daemon.Client, number string) (*journal.Entry, error) {
-	id, err := parseNumber(number, "a version")
-	if err != nil {
-		return nil, err
-	}
-	entries, err := client.Entries(journal.Query{First: id, Limit: 1})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(entries) == 0 || entries[0].ID != id:
-		return nil, fmt.Errorf("there is no version %d: it may have been pruned. 'keepfs restore --list' lists the versions", id)
-	case !entries[0].Destroys():
-		return nil, fmt.Errorf("entry %d holds no version: %s was only %s", id, text.Quote(entries[0].Path), describe.Change(&entries[0]))
-	}
-	return &entries[0], nil
 }
 
 func printVersion(a *app, client *daemon.Client, name string, version *restore.Version, holes []restore.Problem) error {

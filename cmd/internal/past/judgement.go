@@ -8,6 +8,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Judgement is what package losses says of the newest part of history. Of the rest it says nothing.
@@ -99,14 +100,23 @@ func (j *Judgement) Badge(events ...journal.Event) string {
 // Version returns the judgement of what an entry destroyed, or nil if there is none.
 func (j *Judgement) Version(entry uint64) *losses.Version { return j.versions[entry] }
 
-// Rank orders entries for showing: open losses first, noise and generated files last.
-func (j *Judgement) Rank(e *journal.Entry) int {
+// Rank is an entry's place in a list.
+type Rank int
+
+const (
+	OpenLoss Rank = iota
+	Ordinary
+	MachineMade // noise, generated, or git's
+)
+
+// Rank returns e's rank. An entry that has not been judged goes by its name.
+func (j *Judgement) Rank(e *journal.Entry) Rank {
+	var byName class.Tree
 	switch v := j.versions[e.ID]; {
-	case v == nil:
-	case v.Open():
-		return -1
-	case v.Worth <= losses.Generated:
-		return 1
+	case v != nil && v.Open():
+		return OpenLoss
+	case v != nil && v.Worth <= losses.Generated, class.Generated(e.Path), byName.Git(e.Path).Part != class.None:
+		return MachineMade
 	}
-	return 0
+	return Ordinary
 }
