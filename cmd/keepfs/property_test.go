@@ -18,9 +18,16 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the property tests")
+	firstSeed = flag.Uint64("seed", defaultSeed(), "the first seed of the property tests; by default a new one, but 1 in CI")
 	seeds     = flag.Uint64("seeds", 3, "how many seeds each property test tries")
 )
+
+func defaultSeed() uint64 {
+	if os.Getenv("CI") != "" {
+		return 1
+	}
+	return rand.Uint64N(1 << 32)
+}
 
 // story is a project's random history. Its model is a plain folder, which gets the same calls.
 type story struct {
@@ -28,6 +35,8 @@ type story struct {
 	model   *world
 	random  *rand.Rand
 	moments []moment
+	// unmounted has checkpoints take the place of the mount.
+	unmounted bool
 }
 
 // moment is the project between two events.
@@ -47,8 +56,11 @@ func eachSeed(t *testing.T, test func(t *testing.T, seed uint64)) {
 }
 
 // newStory mounts a project that already has some files.
-func newStory(w *world, seed uint64) *story {
-	s := &story{world: w, model: w.in("../model"), random: rand.New(rand.NewPCG(seed, 0))}
+func newStory(w *world, seed uint64) *story { return beginStory(w, seed, false) }
+
+func beginStory(w *world, seed uint64, unmounted bool) *story {
+	w.Logf("to repeat: -run '^%s' -seed %d", strings.Split(w.Name(), "/")[0], *firstSeed)
+	s := &story{world: w, model: w.in("../model"), random: rand.New(rand.NewPCG(seed, 0)), unmounted: unmounted}
 	w.must(os.Mkdir(s.model.project, 0o755))
 	for range 12 {
 		c := s.randomCall([]string{"mkdir", "create", "create"})
@@ -56,12 +68,17 @@ func newStory(w *world, seed uint64) *story {
 		c.outcomeIn(w.project)
 		w.Logf("before the mount: %s", c)
 	}
-	w.mount()
+	if !unmounted {
+		w.mount()
+	}
 	s.mark()
 	return s
 }
 
 func (s *story) mark() {
+	if s.unmounted {
+		s.keepfs("checkpoint")
+	}
 	s.moments = append(s.moments, moment{instant(), s.snapshot()})
 }
 
@@ -96,7 +113,8 @@ func (s *story) advance(events int) {
 func (s snapshot) timeless() snapshot {
 	bare := snapshot{}
 	for name, description := range s {
-		if bare[name] = description; description[0] == '-' {
+		bare[name] = description
+		if description[0] == '-' {
 			bare[name] = description[:strings.LastIndexByte(description, ' ')]
 		}
 	}
@@ -150,7 +168,7 @@ func (s *story) randomCall(ops []string) call {
 // remountSometimes makes the next command run with the other of daemon and none.
 func (s *story) remountSometimes() {
 	switch {
-	case s.random.IntN(4) > 0:
+	case s.unmounted, s.random.IntN(4) > 0:
 	case s.mounted():
 		s.Log("unmount")
 		s.unmount()
@@ -230,7 +248,7 @@ func (s *story) recoverAnyEvent() {
 
 // work is an event without a model, which cannot follow recoveries.
 func (s *story) work() {
-	if !s.mounted() {
+	if !s.mounted() && !s.unmounted {
 		s.mount()
 	}
 	calls := []call{s.randomCall(everyOp()), s.randomCall(everyOp())}
@@ -273,19 +291,39 @@ func TestRewindsOnDisksWithReflinks(t *testing.T) {
 	}
 }
 
-func TestRecoveriesMixWithWork(t *testing.T) {
+func TestRewindsToAnyCheckpoint(t *testing.T) {
 	eachSeed(t, func(t *testing.T, seed uint64) {
-		s := newStory(newWorld(t), seed+2000)
-		s.advance(8)
-		s.model = s.world
-		moves := []func(){s.work, s.work, s.work, s.work, s.rewind, s.rewindOneName, s.export, s.recoverAnyEvent, s.recoverAnyEvent}
-		for range 24 {
-			s.remountSometimes()
-			moves[s.random.IntN(len(moves))]()
-			s.mark()
+		worlds := map[string]func(testing.TB, string) *world{
+			"own": func(t testing.TB, _ string) *world { return newWorld(t) }, "btrfs": otherDisk, "xfs": otherDisk,
 		}
-		s.rewindAtRandom(3)
+		for i, disk := range slices.Sorted(maps.Keys(worlds)) {
+			t.Run(disk, func(t *testing.T) {
+				s := beginStory(worlds[disk](t, disk), seed+uint64(3000+100*i), true)
+				s.advance(30)
+				s.rewindAtRandom(8)
+			})
+		}
 	})
+}
+
+func (s *story) mixRecoveriesWithWork() {
+	s.advance(8)
+	s.model = s.world
+	moves := []func(){s.work, s.work, s.work, s.work, s.rewind, s.rewindOneName, s.export, s.recoverAnyEvent, s.recoverAnyEvent}
+	for range 24 {
+		s.remountSometimes()
+		moves[s.random.IntN(len(moves))]()
+		s.mark()
+	}
+	s.rewindAtRandom(3)
+}
+
+func TestRecoveriesMixWithWork(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) { newStory(newWorld(t), seed+2000).mixRecoveriesWithWork() })
+}
+
+func TestRecoveriesMixWithCheckpoints(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) { beginStory(newWorld(t), seed+4000, true).mixRecoveriesWithWork() })
 }
 
 // Random histories found these.

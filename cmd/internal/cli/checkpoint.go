@@ -171,7 +171,9 @@ func (a *app) printExposed(dir string, exposed []daemon.Exposure) {
 		}
 		fmt.Fprintf(a.stderr, "%s (%s): %s\n", how, kind.Why, text.Escape(text.Some(paths[kind], 5)))
 	}
-	if slices.ContainsFunc(kinds, func(e daemon.Exposure) bool { return strings.Contains(e.Why, "large") || strings.Contains(e.Why, "room") }) {
+	if slices.ContainsFunc(kinds, func(e daemon.Exposure) bool {
+		return strings.Contains(e.Why, "large") || strings.Contains(e.Why, "room")
+	}) {
 		fmt.Fprintf(a.stderr, "The limits are max_copy_size and checkpoint.max_size in %s, and the free space on its disk.\n", text.Quote(config.UserFile()))
 	}
 }

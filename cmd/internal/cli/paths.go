@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -16,6 +17,9 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
+
+// pathsToSearch bounds the search for a path that is not recorded as it was typed.
+const pathsToSearch = 200_000
 
 // scope turns PATH arguments into a scope. One that names no known path may be a glob.
 func (a *app) scope(client *daemon.Client, args []string) (journal.Scope, error) {
@@ -32,9 +36,9 @@ func (a *app) scope(client *daemon.Client, args []string) (journal.Scope, error)
 			scope.Paths = append(scope.Paths, relative)
 		default:
 			// The current folder's own name is no pattern.
-			typed := strings.TrimLeft(strings.ReplaceAll(filepath.Clean(arg), "../", ""), "/")
+			typed := strings.TrimLeft(strings.ReplaceAll(filepath.ToSlash(filepath.Clean(arg)), "../", ""), "/")
 			base := strings.TrimSuffix(relative, typed)
-			if filepath.IsAbs(arg) {
+			if isAbsolute(arg) {
 				base = ""
 			}
 			glob := escapeGlob(base) + relative[len(base):]
@@ -72,6 +76,12 @@ func (a *app) locate(client *daemon.Client, arg string) (relative string, known 
 	if len(inside) == 0 {
 		return "", false, fmt.Errorf("%s is outside the project %s", text.Quote(typed), text.Quote(client.Dir))
 	}
+	if runtime.GOOS != "linux" {
+		recorded, _ := client.Paths("", pathsToSearch) // without them it stays as typed
+		if relative, found := respell(inside[0], recorded); found {
+			return relative, true, nil
+		}
+	}
 	_, err = os.Lstat(typed)
 	return inside[0], err == nil, nil
 }
@@ -94,6 +104,9 @@ func (a *app) unmatched(client *daemon.Client, args []string, what string, has f
 			message += " Did you mean " + strings.Join(near, " or ") + "?"
 		}
 		failure = errors.Join(failure, errors.New(message))
+	}
+	if _, checkpointed := client.Checkpointed(); failure != nil && checkpointed {
+		failure = fmt.Errorf("%w\nCheckpoints keep no generated folder, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
 	}
 	if failure != nil {
 		return fmt.Errorf("%w\nTo see what is kept: keepfs restore --list", failure)
@@ -120,8 +133,8 @@ func hasEntry(client *daemon.Client, query journal.Query, wanted func(*journal.E
 
 // nearMatches returns a few recorded paths like wanted, as they would be typed.
 func (a *app) nearMatches(client *daemon.Client, wanted string) []string {
-	const enough, lookAt = 3, 200_000
-	paths, _ := client.Paths("", lookAt) // without them there is only no suggestion
+	const enough = 3
+	paths, _ := client.Paths("", pathsToSearch) // without them there is only no suggestion
 	name := strings.ToLower(path.Base(wanted))
 	distances := map[string]int{}
 	for _, file := range paths {
@@ -134,7 +147,8 @@ func (a *app) nearMatches(client *daemon.Client, wanted string) []string {
 			} else if distance > len(name)/3 {
 				continue
 			}
-			if distances[file] = 2*distance + 1; path.Dir(file) == path.Dir(wanted) {
+			distances[file] = 2*distance + 1
+			if path.Dir(file) == path.Dir(wanted) {
 				distances[file]--
 			}
 		}
@@ -178,7 +192,8 @@ func editDistance(a, b string, limit int) int {
 		before, above, row = above, row, before
 		row[0] = i + 1
 		for j := range len(b) {
-			if row[j+1] = min(above[j], above[j+1], row[j]) + 1; a[i] == b[j] {
+			row[j+1] = min(above[j], above[j+1], row[j]) + 1
+			if a[i] == b[j] {
 				row[j+1] = above[j]
 			} else if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
 				row[j+1] = min(row[j+1], before[j-1]+1)

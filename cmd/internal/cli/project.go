@@ -36,7 +36,7 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	}
 	switch gone := daemon.GoneBelow(start); {
 	case len(gone) == 1:
-		fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
+		a.goneProject = gone[0]
 		return gone[0], nil
 	case len(gone) > 1:
 		message := "the folders of several projects are gone. To bring each back:"
@@ -58,7 +58,13 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 	if err != nil {
 		return err
 	}
+	if dir == a.goneProject {
+		fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(dir))
+	}
 	return withProject(dir, func(client *daemon.Client) error {
+		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {
+			fmt.Fprintln(a.stderr, "Without a mount, that is the project as the last checkpoint before then saw it.")
+		}
 		defer a.warnIfBehind(client)
 		return use(client)
 	})
@@ -132,5 +138,9 @@ func relativeTo(dir, path string) (string, bool) {
 	if !proc.Within(path, dir) {
 		return "", false
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(path, dir), string(filepath.Separator)), true
+	relative, err := filepath.Rel(dir, path)
+	if relative == "." {
+		return "", true
+	}
+	return filepath.ToSlash(relative), err == nil
 }

@@ -48,7 +48,7 @@ age or by the flags, which spare only pinned events. --dry-run gives the reasons
 	flags.StringVar(&options.olderThan, "older-than", "", "take all that is older than `D`, such as 30d or 12h")
 	flags.StringVar(&options.maxSize, "max-size", "", "take versions until the rest fits in `S`, such as 500M or 2GiB")
 	flags.StringArrayVar(&options.paths, "path", nil, "take the versions of `GLOB`, or confine the other flags to it")
-	flags.BoolVar(&options.allProjects, "all-projects", false, "prune every project that you have mounted before")
+	flags.BoolVar(&options.allProjects, "all-projects", false, "prune every project that you have protected before")
 	flags.BoolVar(&options.installTimer, "install-timer", false, "have systemd run 'prune --all-projects' daily")
 	flags.BoolVar(&options.removeArchive, "remove-archive", false, "delete the whole archive")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "say what would go, and change nothing")
@@ -134,6 +134,9 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 	}
 	done := a.busy("Pruning")
 	report, err := client.Prune(policy)
+	if err == nil && options.removeArchive && !options.dryRun {
+		err = client.Abandon()
+	}
 	done()
 	if err != nil {
 		return err

@@ -17,6 +17,8 @@ type app struct {
 	stdout, stderr io.Writer
 	args           []string // as typed, without the program's name
 	dir            string   // -C
+	rewindsByClock bool     // --at has a time, and not the name of a checkpoint
+	goneProject    string   // the one that projectDir has found below the folder to start from
 }
 
 // Groups of commands in the help.
@@ -29,13 +31,16 @@ const (
 // Main runs the command line in argv and returns the exit status.
 func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, args: argv[1:]}
-	if filepath.Base(argv[0]) == "undelete" {
+	if strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") == "undelete" {
 		a.args = asUndelete(a.args)
 	}
 	root := newRootCommand(a)
 	root.SetArgs(a.args)
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
+		started = true
+		return a.readTimes(command, args)
+	}
 	stopWatching := a.watchForStuckMounts()
 	command, err := root.ExecuteC()
 	stopWatching()

@@ -17,7 +17,8 @@ func (a *app) workDir() (string, error) {
 	}
 	dir, err := os.Getwd()
 	if err != nil {
-		if dir = os.Getenv("PWD"); !filepath.IsAbs(dir) {
+		dir = os.Getenv("PWD")
+		if !filepath.IsAbs(dir) {
 			return "", fmt.Errorf("the current folder is gone: cd to the project, or name it with -C DIR")
 		}
 	}
