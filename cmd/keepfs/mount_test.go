@@ -128,3 +128,47 @@ func TestAForegroundMountEndsWithCtrlC(t *testing.T) {
 	}
 	w.says(w.keepfs("show", "notes").stdout, "idea")
 }
+
+func TestTheFirstMountSaysWhatToLeaveOutOfShipments(t *testing.T) {
+	w := parallelWorld(t)
+	w.says(w.sh("touch file; keepfs mount").stdout, "tar --exclude=_archive", ".dockerignore")
+	w.sh("rm file")
+	w.unmount()
+	if again := w.sh("keepfs mount").stdout; strings.Contains(again, "tar") {
+		t.Errorf("the second mount said:\n%s", again)
+	}
+}
+
+func TestAMountWhoseArchiveIsInTheDataFolder(t *testing.T) {
+	for name, data := range map[string]func(*testing.T) *world{
+		"on the same disk": func(t *testing.T) *world { return newWorld(t) },
+		"on another":       func(t *testing.T) *world { return otherDisk(t, "btrfs") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.configure(`archive = "data"`)
+			w.sh("mkdir ../.local && ln -s " + data(t).project + " ../.local/share")
+			w.sh("mkdir dir; echo idea > dir/notes; echo text > file; head -c 20M /dev/urandom > large")
+			before, links := w.snapshot(), w.sh("stat -c %h .").stdout
+			w.mount()
+			w.says(w.sh("stat -c %h .").stdout, links)
+			w.sh("rm -r dir; echo new 1<> file; : > large")
+			w.keepfs("undo")
+			w.is(before)
+			w.unmount()
+			w.lacks("_archive")
+			w.is(before)
+			w.keepfs("verify")
+		})
+	}
+}
+
+func TestCheckpointsAndMountsShareOneHistory(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh("echo 1 | tee before during after")
+	want := w.snapshot()
+	w.sh("keepfs checkpoint && rm before && keepfs mount && cd . && rm during")
+	w.unmount()
+	w.sh("rm after && keepfs undelete before during after")
+	w.is(want)
+}

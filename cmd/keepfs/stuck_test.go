@@ -19,14 +19,16 @@ import (
 // beneath, and a program holds the kernel's locks as it waits for a large file to be copied.
 func (w *world) killDuringCopy(program, change string) (threadsLeft bool) {
 	w.Helper()
-	w.sh("echo idea > notes; yes | head -c 250M > large; ln large ../link")
+	w.sh("echo idea > notes; yes | head -c 500M > large; ln large ../link")
 	beneath := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
+	w.configure(`max_copy_size = "1G"`)
 	w.mount()
+	w.sh("test ! -e new")
 	pid := w.rows("status")[0].PID
 	waiter := w.in("/").command("sh", "-c", program, w.path("large"))
 	w.must(waiter.Start())
 	go func() { _ = waiter.Wait() }() // it fails with the mount
-	beneath.sh("for i in {1..10}; do " + change + "; sleep 0.01; done")
+	beneath.sh("for i in {1..8}; do " + change + "; sleep 0.01; done")
 	w.must(syscall.Kill(pid, syscall.SIGKILL))
 	for range 50 { // a thread in the middle of the copy ends after it
 		time.Sleep(100 * time.Millisecond)
@@ -48,7 +50,7 @@ func TestAKilledDaemonEndsWhileAFileChangesBeneath(t *testing.T) {
 // killWhileNotifying leaves a thread of the daemon waiting to drop a name from a locked folder.
 func (w *world) killWhileNotifying() {
 	w.Helper()
-	if !w.killDuringCopy(`rm "$0"`, "touch new$i") {
+	if !w.killDuringCopy(`rm "$0"`, "touch new") {
 		w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
 	}
 }

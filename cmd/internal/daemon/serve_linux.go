@@ -42,6 +42,13 @@ func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) 
 	if err != nil {
 		return err
 	}
+	// However the mount ends, and after the archive is closed.
+	defer func(umask int) {
+		unix.Umask(umask)
+		if _, err := findMount(dir); errors.Is(err, ErrNotMounted) {
+			resumeCheckpoints(dir)
+		}
+	}(unix.Umask(0))
 	if err := s.start(dir, options); err != nil {
 		return errors.Join(err, s.archive.Close())
 	}

@@ -35,7 +35,11 @@ func stop(dir string, insist, dryRun bool) error {
 		if dryRun {
 			return nil
 		}
-		return clearDead(dir)
+		if err := clearDead(dir); err != nil {
+			return err
+		}
+		resumeCheckpoints(dir)
+		return nil
 	} else if err != nil {
 		return err
 	}
