@@ -35,3 +35,19 @@ func TestRedactLeavesOrdinaryCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsInProseAreRedacted(t *testing.T) {
+	for prompt, want := range map[string]string{
+		"my password is hunter2, log in":        "my password is *** log in",
+		"The password for the staging db is x9": "The password for the staging db is ***",
+		"use API key: abcdef and retry":         "use API key: *** and retry",
+		"log in with password Tr0ub4dor please": "log in with password *** please",
+		`set the passphrase to "two words"`:     "set the passphrase to ***",
+		"fix the password reset page":           "fix the password reset page",
+		"the token parser is slow":              "the token parser is slow",
+	} {
+		if got := Redact(prompt); got != want {
+			t.Errorf("%q became %q, not %q", prompt, got, want)
+		}
+	}
+}

@@ -18,6 +18,7 @@ type plan struct {
 	request
 	pager
 	empty, conflicts bool
+	substance        []line // what it would do, without the remarks
 }
 
 // makePlan works out what r comes to today.
@@ -43,11 +44,14 @@ func makePlan(project *restore.Project, r request) (*plan, *restore.Plan, error)
 	default:
 		p.add(good, "Nothing to do: it is all as it was.")
 	}
+	summaryLine := []line{p.lines[len(p.lines)-1]}
 	p.add(warning, describe.Notes(goal, steps)...)
+	remarks := len(p.lines)
 	addProblems(&p.pager, "Later work is in the way. Going ahead moves it to the archive:", steps.Conflicts)
 	addProblems(&p.pager, "These would not be as they were:", steps.Problems)
 	p.add(plain, "")
 	p.add(plain, describe.Steps(steps)...)
+	p.substance = slices.Concat(summaryLine, p.lines[remarks:])
 	return p, steps, nil
 }
 
@@ -104,14 +108,15 @@ func (m *model) proposeOtherWay() tea.Cmd {
 // carryOut applies the plan on screen. If the project has changed so that the plan is no longer
 // the one that the user agreed to, it shows the new one instead.
 func (m *model) carryOut() tea.Cmd {
-	p, r, agreed, progress := m.project, m.plan.request, m.plan.lines, &m.progress
+	p, r, agreed, progress := m.project, m.plan.request, m.plan.substance, &m.progress
 	progress.Store(0)
 	return tea.Batch(nextFrame(), m.applying.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		var current *plan
 		var result *restore.Result
 		err := p.use(ctx, func(client *daemon.Client) (err error) {
 			var steps *restore.Plan
-			if current, steps, err = makePlan(client.Project, r); err != nil || !slices.Equal(current.lines, agreed) {
+			current, steps, err = makePlan(client.Project, r)
+			if err != nil || !slices.Equal(current.substance, agreed) {
 				return err
 			}
 			result, err = steps.Apply("keepfs browse", func(done, total int) { progress.Store(int32(100 * done / max(total, 1))) })

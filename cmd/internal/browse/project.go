@@ -25,7 +25,7 @@ func (p *project) use(ctx context.Context, operation func(*daemon.Client) error)
 
 // look runs an operation that only reads what is recorded already.
 func (p *project) look(ctx context.Context, operation func(*daemon.Client) error) error {
-	return p.opened(ctx, daemon.Open, operation)
+	return p.opened(ctx, daemon.OpenAsIs, operation)
 }
 
 func (p *project) opened(ctx context.Context, open func(string) (*daemon.Client, error), operation func(*daemon.Client) error) error {

@@ -84,7 +84,7 @@ func (l *listing) readAll(client *daemon.Client, query journal.EventQuery, toLos
 }
 
 func (l *listing) readPrompts(client *daemon.Client) error {
-	if !client.Mounted() {
+	if _, checkpointed := client.Checkpointed(); !client.Mounted() && !checkpointed {
 		l.cover = "not mounted"
 	}
 	marks, err := prompts.Marks(client)

@@ -1,5 +1,5 @@
 // Package calls follows agents' tool calls in one project, and says which of them made a change.
-// It touches neither files nor processes: a mount's daemon and the checkpoints each bring what they see.
+// A mount's daemon also sees which process made it; a checkpoint has only the path.
 package calls
 
 import (
@@ -80,8 +80,8 @@ func (c *Call) mentions(changed string) bool {
 	return c.Shell && slices.ContainsFunc(words, func(word string) bool { return journal.Under(changed, path.Clean(word)) })
 }
 
-// Suspects returns those of the running calls that may have changed the path, in the order given.
-func Suspects(running []Call, changed string) []Call {
+// suspects returns those of the running calls that may have changed the path, in the order given.
+func suspects(running []Call, changed string) []Call {
 	for _, fits := range []func(*Call, string) bool{(*Call).Names, (*Call).mentions, func(c *Call, _ string) bool { return c.Anywhere() }} {
 		if found := slices.DeleteFunc(slices.Clone(running), func(c Call) bool { return !fits(&c, changed) }); len(found) > 0 {
 			return found

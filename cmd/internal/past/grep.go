@@ -16,7 +16,7 @@ type Opener func(operation func(*daemon.Client) error) error
 // Reopen returns the Opener of a project that has just been brought up to date.
 func Reopen(dir string) Opener {
 	return func(operation func(*daemon.Client) error) error {
-		client, err := daemon.Open(dir)
+		client, err := daemon.OpenAsIs(dir)
 		if err != nil {
 			return err
 		}

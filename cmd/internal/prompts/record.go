@@ -20,7 +20,7 @@ type Cover int
 
 const (
 	Bare         Cover = iota
-	Partial            // by a checkpoint that is still being finished
+	Partial            // by a checkpoint that lacks some files, or is still being finished
 	Checkpointed       // by a complete one
 	Mounted
 )
