@@ -4,6 +4,8 @@ package agent
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +36,8 @@ type Agent struct {
 
 	// Home is the folder of its settings for all projects.
 	Home string
+	// Signs are folders of other programs that read its hooks.
+	Signs []string
 	// State lists the other folders that it writes, and StateFiles the single files.
 	State, StateFiles []string
 	// Caches are folders that it needs to write, and can fill again.
@@ -117,6 +121,13 @@ func programName(path string) string {
 		return strings.TrimSuffix(name, extension)
 	}
 	return name
+}
+
+// Present reports whether this user seems to have the agent.
+func (a Agent) Present() bool {
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	onPath := func(program string) bool { _, err := exec.LookPath(program); return err == nil }
+	return exists(a.Home) || slices.ContainsFunc(a.Signs, exists) || slices.ContainsFunc(a.Programs, onPath)
 }
 
 // Folders returns Home and State.

@@ -23,6 +23,7 @@ type reply struct {
 	Decision string `json:"decision,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	// Cursor
+	Continue     bool   `json:"continue,omitempty"`
 	Permission   string `json:"permission,omitempty"`
 	UserMessage  string `json:"user_message,omitempty"`
 	AgentMessage string `json:"agent_message,omitempty"`
@@ -52,6 +53,7 @@ func (c Call) Reply(out io.Writer, a Answer) error {
 	switch {
 	case c.Agent == Cursor:
 		r = reply{Permission: d.Verdict, UserMessage: lines(d.Grounds, r.SystemMessage), AgentMessage: d.Grounds, AgentContext: r.SystemMessage}
+		r.Continue = c.Moment == Prompt
 		if c.Moment == Before && d.Verdict == "" {
 			r.Permission = "allow" // Cursor blocks on silence; for the others "allow" would skip their own question
 		}

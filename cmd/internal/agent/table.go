@@ -15,7 +15,6 @@ func All() []Agent {
 	state := func(name string) string { return under("XDG_STATE_HOME", ".local/state", name) }
 	cache := func(name string) string { return under("XDG_CACHE_HOME", ".cache", name) }
 	uid := strconv.Itoa(os.Getuid())
-	const restart = "Sessions that are running now must be started again."
 	return []Agent{{
 		Name: Claude, Title: "Claude Code", Programs: []string{"claude"},
 		Home:       config.Home("CLAUDE_CONFIG_DIR", ".claude"),
@@ -26,7 +25,7 @@ func All() []Agent {
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.json", Switches: []string{"settings.local.json"},
 			SubfolderFile: ".claude/settings.local.json",
-			TimeoutUnits:  1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
+			TimeoutUnits:  1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true,
 			Matcher: "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|ExitWorktree|mcp__.*",
 		},
 	}, {
@@ -44,7 +43,7 @@ func All() []Agent {
 		Home: under("GEMINI_CLI_HOME", "", ".gemini"),
 		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
 			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", TopOnly: true, Comments: true,
-			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*", Next: restart,
+			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*",
 			Events: map[Moment][]string{
 				Start: {"SessionStart"}, Prompt: {"BeforeAgent"}, Before: {"BeforeTool"}, After: {"AfterTool"}, Stop: {"AfterAgent"},
 			},
@@ -55,7 +54,7 @@ func All() []Agent {
 		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
 		Worktrees: config.Home("", ".cursor/worktrees"),
 		Hooks: Hooks{
-			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true, Next: restart,
+			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true,
 			Events: map[Moment][]string{
 				Start: {"sessionStart"}, Prompt: {"beforeSubmitPrompt"}, Before: {"preToolUse", cursorShellEvent},
 				After: {"postToolUse", "postToolUseFailure"}, Stop: {"stop"},
@@ -64,10 +63,11 @@ func All() []Agent {
 	}, {
 		Name: Copilot, Title: "Copilot CLI", Programs: []string{"copilot"},
 		Home:   config.Home("COPILOT_HOME", ".copilot"),
+		Signs:  []string{config.Home("", ".vscode"), config.Home("", ".vscode-server"), config.Home("", ".vscode-insiders")},
 		Caches: []string{cache("copilot")},
 		Hooks: Hooks{
 			UserFile: "hooks/keepfs.json", ProjectFile: ".github/hooks/keepfs.json", Format: Flat,
-			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true, Next: restart,
+			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true,
 		},
 	}, {
 		Name: OpenCode, Title: "OpenCode", Programs: []string{"opencode", ".opencode"},
@@ -77,7 +77,7 @@ func All() []Agent {
 		Worktrees: data("opencode/worktree"),
 		Hooks: Hooks{ // our plugin speaks as Claude Code does
 			UserFile: "plugins/keepfs.js", ProjectFile: ".opencode/plugins/keepfs.js", Format: Plugin,
-			Events: claudeEvents("PostToolUse"), Next: restart,
+			Events: claudeEvents("PostToolUse"),
 		},
 	}, {
 		Name: Aider, Title: "Aider", Programs: []string{"aider"}, Home: config.Home("", ".aider"),

@@ -14,8 +14,8 @@ import (
 // pruneStamp exists while the daily prune is left to the hooks. Its time is that of the last one.
 func pruneStamp() string { return filepath.Join(config.StateDir(), "daily-prune") }
 
-// PruneFromHooks says whether PruneIfDue does anything. It is for machines without systemd.
-func PruneFromHooks(on bool) error {
+// pruneFromHooks says whether PruneIfDue does anything. It is for machines without systemd.
+func pruneFromHooks(on bool) error {
 	if !on {
 		if err := os.Remove(pruneStamp()); !errors.Is(err, fs.ErrNotExist) {
 			return err

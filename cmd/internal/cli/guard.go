@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/hook"
 )
 
 // exitBlocked is the only status that makes an agent drop a tool call.
@@ -17,15 +17,18 @@ const exitBlocked = 2
 
 // agentCommands protect agents' sessions, and say how that is going.
 func agentCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newGuardCommand(a), newStatusCommand(a)}
+	return []*cobra.Command{
+		newEnableCommand(a), newDisableCommand(a), newGuardCommand(a), newStatusCommand(a), newHookCommand(a), newRemountCommand(),
+	}
 }
 
 type guardOptions struct {
-	agent settings.Agent
+	agent agent.Name
+	json  bool
 }
 
 func newGuardCommand(a *app) *cobra.Command {
-	options := &guardOptions{agent: settings.Claude}
+	options := &guardOptions{agent: agent.Claude}
 	command := &cobra.Command{
 		Use:     "guard",
 		GroupID: groupProtect,
@@ -33,28 +36,46 @@ func newGuardCommand(a *app) *cobra.Command {
 		Long: `Answer one hook call from a coding agent, read from the standard input.
 
 A command is blocked, with exit status 2, only if it would lose something that
-neither the mount nor git can give back, switch keepfs off, or break a rule in
+neither keepfs nor git can give back, switch keepfs off, or break a rule in
 .keepfs.toml.`,
 		Example: `  keepfs guard install
   keepfs guard check 'git clean -fdx'`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return runGuard(command.Context(), a, options) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runHook(command.Context(), a, hook.Hook{Agent: options.agent, GuardOnly: true, BlockByStatus: !options.json})
+		},
 	}
-	command.PersistentFlags().Var(&options.agent, "agent", "claude, codex, gemini or cursor")
+	command.PersistentFlags().Var(&options.agent, "agent", agent.Choices)
+	command.Flags().BoolVar(&options.json, "json", false, "block with an answer in JSON, and exit 0")
 	command.AddCommand(newGuardCheckCommand(a), newGuardInstallCommand(a, options), newGuardUninstallCommand(a, options))
 	return command
 }
 
-func runGuard(ctx context.Context, a *app, options *guardOptions) error {
+// newHookCommand is what enable has the agents call.
+func newHookCommand(a *app) *cobra.Command {
+	name := agent.Claude
+	command := &cobra.Command{
+		Use:    "hook",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runHook(command.Context(), a, hook.Hook{Agent: name})
+		},
+	}
+	command.Flags().Var(&name, "agent", agent.Choices)
+	return command
+}
+
+func runHook(ctx context.Context, a *app, h hook.Hook) error {
 	if file, ok := a.stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return usagef("guard reads an agent's hook call on its standard input.\nTry 'keepfs guard install', or 'keepfs guard check CMD'.")
+		return usagef("this reads an agent's hook call on its standard input.\nTry 'keepfs enable', or 'keepfs guard check CMD'.")
 	}
 	dir, err := a.workDir()
 	if err != nil {
 		dir = string(filepath.Separator) // failing would let the command run, and the call names its own folder
 	}
-	hook := guard.Hook{Agent: options.agent, Dir: dir, Stdout: a.stdout, Stderr: a.stderr, LossesSince: lossesSince}
-	if hook.Answer(ctx, a.stdin) {
+	h.Dir, h.Stdout, h.Stderr = dir, a.stdout, a.stderr
+	if h.Answer(ctx, a.stdin) {
 		return &exitError{status: exitBlocked}
 	}
 	return nil

@@ -2,12 +2,16 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -22,12 +26,33 @@ func (o *guardSettingsOptions) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the change, and make none")
 }
 
-func (o *guardSettingsOptions) target(a *app) (settings.Target, error) {
+func (o *guardSettingsOptions) targets(a *app) ([]settings.Target, error) {
 	if o.user {
-		return settings.Target{Agent: o.agent}, nil
+		return []settings.Target{settings.User(agent.Find(o.agent))}, nil
 	}
 	dir, err := a.folder(".")
-	return settings.Target{Agent: o.agent, Project: guard.ProjectOf(dir)}, err
+	project := guard.ProjectOf(dir)
+	if repo, ok := git.Find(dir); ok && proc.Within(repo.Root, project) {
+		project = repo.Root // a mount may hold many repositories
+	}
+	return settings.Project(agent.Find(o.agent), project), err
+}
+
+// plan returns a change for each of the targets, or none if one of them cannot be made.
+func (o *guardSettingsOptions) plan(a *app, edit func(settings.Target) (settings.Change, error)) ([]settings.Change, error) {
+	targets, err := o.targets(a)
+	if err != nil {
+		return nil, err
+	}
+	var changes []settings.Change
+	for _, target := range targets {
+		change, err := edit(target)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
 }
 
 func newGuardInstallCommand(a *app, shared *guardOptions) *cobra.Command {
@@ -36,9 +61,9 @@ func newGuardInstallCommand(a *app, shared *guardOptions) *cobra.Command {
 		Use:   "install",
 		Short: "Add the guard to an agent's settings",
 		Long: `Add the guard's hooks to a coding agent's settings, and for Claude Code its
-permissions.deny rules too. The file is the project's (.claude/settings.json,
-.codex/hooks.json, .gemini/settings.json or .cursor/hooks.json), or with --user
-the one in your home folder.
+permissions.deny rules too. The file is the project's, such as
+.claude/settings.json, or with --user the one in your home folder. The guard
+alone takes no checkpoints: 'keepfs enable' installs both.
 
 Everything else in the file is kept, and installing twice changes nothing.
 A file that does not parse is refused. 'keepfs guard uninstall' takes it out.`,
@@ -52,32 +77,54 @@ A file that does not parse is refused. 'keepfs guard uninstall' takes it out.`,
 }
 
 func runGuardInstall(a *app, options *guardSettingsOptions) error {
-	target, err := options.target(a)
+	changes, err := options.plan(a, func(target settings.Target) (settings.Change, error) { return target.Install(settings.Guard) })
 	if err != nil {
 		return err
 	}
-	change, err := target.Install()
-	if err != nil {
-		return err
-	}
-	switch path := text.Quote(change.Path); {
-	case !change.Needed():
-		fmt.Fprintf(a.stdout, "The guard is already in %s.\n", path)
-	case options.dryRun:
-		fmt.Fprintf(a.stdout, "%sWould add the guard to %s.\n", settingsDiff(change), path)
-	default:
-		if err := change.Apply(); err != nil {
+	for _, change := range changes {
+		if err := applyChange(a, change, options.dryRun); err != nil {
 			return err
 		}
-		next := "Start the agent again for it to take effect."
-		if options.agent == settings.Codex {
-			next = "Codex skips it until you trust it in /hooks."
+		switch path := text.Quote(change.Path); {
+		case !change.Needed():
+			fmt.Fprintf(a.stdout, "The guard is already in %s.\n", path)
+		case options.dryRun:
+			fmt.Fprintf(a.stdout, "Would add the guard to %s.\n", path)
+		default:
+			fmt.Fprintf(a.stdout, "Added the guard to %s.\n", path)
 		}
-		fmt.Fprintf(a.stdout, "Added the guard to %s. %s\n", path, next)
+	}
+	chosen := agent.Find(options.agent)
+	steps := stepsAfter(chosen, changes[0])
+	if chosen.Hooks.TopOnly && !options.user {
+		steps = append(steps, chosen.Title+" does not read it when started in a subfolder. With --user, the guard holds in every folder.")
+	}
+	if !options.dryRun && slices.ContainsFunc(changes, settings.Change.Needed) {
+		steps = append(steps, "Start the agent again for it to take effect.")
+	}
+	for _, step := range steps {
+		fmt.Fprintln(a.stdout, step)
 	}
 	return nil
 }
 
-func settingsDiff(change settings.Change) string {
-	return text.EscapeLines(udiff.Unified(change.Path, change.Path, string(change.Old), string(change.New)))
+// applyChange makes the change or, in a dry run, shows it.
+func applyChange(a *app, change settings.Change, dryRun bool) error {
+	if !dryRun {
+		return change.Apply()
+	}
+	fmt.Fprint(a.stdout, text.EscapeLines(udiff.Unified(change.Path, change.Path, string(change.Old), string(change.New))))
+	return nil
+}
+
+// stepsAfter returns what the user must still do before the agent calls its hooks.
+func stepsAfter(chosen agent.Agent, change settings.Change) []string {
+	var steps []string
+	if change.OffBy != "" {
+		steps = append(steps, fmt.Sprintf("%s runs NO hooks until you take %q out of %s.", chosen.Title, change.OffBy, text.Quote(change.Path)))
+	}
+	if chosen.Hooks.Next != "" && change.Needed() {
+		steps = append(steps, chosen.Hooks.Next)
+	}
+	return steps
 }

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -23,24 +26,27 @@ func newGuardUninstallCommand(a *app, shared *guardOptions) *cobra.Command {
 }
 
 func runGuardUninstall(a *app, options *guardSettingsOptions) error {
-	target, err := options.target(a)
+	if options.user && settings.Enabled(agent.Find(options.agent)) {
+		return fmt.Errorf("the guard is part of what 'keepfs enable' set up. To take it all out: keepfs disable --agent %s", options.agent)
+	}
+	changes, err := options.plan(a, settings.Target.Uninstall)
 	if err != nil {
 		return err
 	}
-	change, err := target.Uninstall()
-	if err != nil {
-		return err
+	if !slices.ContainsFunc(changes, settings.Change.Needed) {
+		fmt.Fprintf(a.stdout, "The guard is not in %s.\n", text.Quote(changes[0].Path))
 	}
-	switch path := text.Quote(change.Path); {
-	case !change.Needed():
-		fmt.Fprintf(a.stdout, "The guard is not in %s.\n", path)
-	case options.dryRun:
-		fmt.Fprintf(a.stdout, "%sWould remove the guard from %s.\n", settingsDiff(change), path)
-	default:
-		if err := change.Apply(); err != nil {
+	for _, change := range changes {
+		if err := applyChange(a, change, options.dryRun); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stdout, "Removed the guard from %s.\n", path)
+		switch path := text.Quote(change.Path); {
+		case !change.Needed():
+		case options.dryRun:
+			fmt.Fprintf(a.stdout, "Would remove the guard from %s.\n", path)
+		default:
+			fmt.Fprintf(a.stdout, "Removed the guard from %s.\n", path)
+		}
 	}
 	return nil
 }

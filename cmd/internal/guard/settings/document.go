@@ -28,14 +28,16 @@ func parseDocument(content []byte, comments bool) (*document, error) {
 	if bytes.HasPrefix(content, []byte("\ufeff")) {
 		d.mark = "\ufeff"
 	}
-	if content = bytes.Clone(config.UTF8(content)); len(bytes.TrimSpace(content)) == 0 {
+	content = bytes.Clone(config.UTF8(content))
+	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok && !comments {
 		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(content[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
 	}
 	var err error
-	if d.root, err = hujson.Parse(content); err != nil {
+	d.root, err = hujson.Parse(content)
+	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	object, ok := d.root.Value.(*hujson.Object)

@@ -2,105 +2,131 @@ package settings
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
-	"runtime"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-const timeoutSeconds = 10
+// timeoutSeconds leaves room for a checkpoint and the guard, each with a limit of its own.
+const timeoutSeconds = 30
+
+// Level is how much a settings file has keepfs do.
+type Level int
+
+const (
+	Off   Level = iota
+	Guard       // judge tool calls, as after `guard install`
+	Full        // also keep the session's history, as after `enable`
+)
+
+// arguments are those of keepfs in a hook. Either command answers in JSON.
+func (l Level) arguments(name agent.Name) []string {
+	if l == Full {
+		return []string{"hook", "--agent", string(name)}
+	}
+	return []string{"guard", "--agent", string(name), "--json"}
+}
 
 type handler struct {
-	Type    string `json:"type,omitempty"`
+	Type    string `json:"type"`
 	Command string `json:"command"`
 	Timeout int    `json:"timeout"`
 }
 
 type group struct {
-	Matcher string    `json:"matcher"`
+	Matcher string    `json:"matcher,omitempty"`
 	Hooks   []handler `json:"hooks"`
 }
 
-// subscription is an event that the guard wants, and for which tools.
+// subscription is an event that keepfs wants, and for which tools.
 type subscription struct{ event, tools string }
 
-func (a Agent) subscriptions() []subscription {
-	switch a {
-	case Claude:
-		const shells = "Bash|PowerShell|Monitor"
-		return []subscription{
-			{"PreToolUse", shells + "|Write|Edit|MultiEdit|NotebookEdit"}, {"PostToolUse", shells}, {"PostToolUseFailure", shells},
+func subscriptions(hooks agent.Hooks, level Level) []subscription {
+	var all []subscription
+	for _, moment := range slices.Sorted(maps.Keys(hooks.Events)) {
+		for _, event := range hooks.Events[moment] {
+			if moment == agent.Before || moment == agent.After {
+				all = append(all, subscription{event, hooks.Matcher})
+			} else if level == Full {
+				all = append(all, subscription{event: event})
+			}
 		}
-	case Codex:
-		return []subscription{{"PreToolUse", "Bash|apply_patch"}, {"PostToolUse", "Bash|apply_patch"}}
-	case Gemini:
-		return []subscription{{"BeforeTool", "run_shell_command|write_file|replace"}, {"AfterTool", "run_shell_command"}}
-	default:
-		return []subscription{{event: "beforeShellExecution"}}
 	}
+	return all
 }
 
-// entry returns the element of an event's list that calls the guard, as JSON.
-func (a Agent) entry(s subscription, program string) ([]byte, error) {
-	call := handler{Type: "command", Command: program + " guard --agent " + string(a), Timeout: timeoutSeconds}
-	switch a {
-	case Cursor:
-		call.Type = ""
+// entry returns the element of an event's list that calls keepfs, as JSON.
+func entry(a agent.Agent, level Level, s subscription, program string) ([]byte, error) {
+	command := commandWord(program) + " " + strings.Join(level.arguments(a.Name), " ")
+	// Gemini CLI and Copilot CLI block every tool if a hook fails, as it does once keepfs is gone.
+	// Cursor goes on after a failure, and would block on a success without an answer.
+	if a.Name != agent.Cursor {
+		command += "; exit 0"
+	}
+	call := handler{"command", command, timeoutSeconds * a.Hooks.TimeoutUnits}
+	if a.Hooks.Format == agent.Flat {
 		return json.Marshal(call)
-	case Gemini:
-		call.Timeout *= 1000
 	}
 	return json.Marshal(group{s.tools, []handler{call}})
 }
 
-// callsGuard reports whether a hook's command is the guard and nothing else.
-func callsGuard(command string) bool {
-	i := strings.LastIndex(command, " guard")
-	if i < 0 {
-		return false
+// commandWord returns a program's path as both sh and PowerShell take it. Its first character stays
+// outside the quotes, or PowerShell would see a string and no command.
+func commandWord(program string) string {
+	program = filepath.ToSlash(program)
+	if text.Quote(program) == program && !strings.Contains(program, ",") {
+		return program
 	}
-	program, flags := command[:i], command[i+len(" guard"):]
-	words := strings.Fields(strings.ReplaceAll(flags, "=", " "))
-	if strings.ContainsAny(program, ";&|") || flags != "" && (len(words) != 2 || words[0] != "--agent") {
-		return false
+	return program[:1] + "'" + strings.NewReplacer("'", `'"'"'`, "’", `'"’"'`, "‘", `'"‘"'`).Replace(program[1:]) + "'"
+}
+
+// parseCommand returns the program and level of a hook's command, if it calls keepfs and nothing else.
+func parseCommand(command string) (program string, level Level) {
+	parts := regexp.MustCompile(`^((?:[^;&|']|'[^']*'|"'")+) (guard|hook)(?: +--agent[ =]\w+)?(?: --json)?(?:; exit 0)?$`).FindStringSubmatch(command)
+	if parts == nil {
+		return "", Off
 	}
+	program = strings.NewReplacer(`'"'"'`, "'", "'", "", `"`, "").Replace(parts[1])
 	self, _ := os.Executable() // it may have been renamed
-	name := filepath.Base(strings.Trim(program, `'"`))
-	return strings.HasPrefix(name, "keepfs") || name == filepath.Base(self)
+	switch name := path.Base(filepath.ToSlash(program)); {
+	case !strings.HasPrefix(name, "keepfs") && name != filepath.Base(self):
+		return "", Off
+	case parts[2] == "hook":
+		return program, Full
+	}
+	return program, Guard
 }
 
-// program returns this binary as a shell word. For a file that others share it is the bare name,
-// if PATH finds this binary by it.
-func program(shared bool) (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
+// Program returns the path by which hooks and timers are to call this binary.
+func Program() (string, error) {
+	if found, ok := onPath(); ok {
+		return found, nil // a package manager's link outlives the version that it points to
 	}
-	if found, err := exec.LookPath("keepfs"); err == nil && sameFile(found, path) {
-		if shared {
-			return "keepfs", nil
-		}
-		path = found // a package manager's link outlives the version that it points to
-	}
-	if runtime.GOOS == "windows" {
-		path = filepath.ToSlash(path)
-	}
-	return text.Quote(path), nil
+	return os.Executable()
 }
 
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+// onPath returns where PATH finds keepfs, if that is this binary.
+func onPath() (string, bool) {
+	self, _ := os.Executable()
+	found, _ := exec.LookPath("keepfs")
+	first, errFirst := os.Stat(self)
+	second, errSecond := os.Stat(found)
+	return found, errFirst == nil && errSecond == nil && os.SameFile(first, second) && filepath.IsAbs(found)
 }
 
 // denyRules are Claude Code's own second line of defence, should the hook not run.
 func denyRules() []string {
 	return []string{
 		"Bash(keepfs prune)", "Bash(keepfs prune *)", "Bash(keepfs unmount)", "Bash(keepfs unmount *)",
+		"Bash(keepfs disable)", "Bash(keepfs disable *)",
 		"Bash(keepfs guard uninstall)", "Bash(keepfs guard uninstall *)", "Bash(fusermount3 -u *)",
 		"Edit(**/.keepfs.toml)", "Edit(**/.claude/settings.json)", "Edit(**/.claude/settings.local.json)",
 		"Edit(~/.claude/settings.json)", "Edit(**/_archive.keepfs/**)",

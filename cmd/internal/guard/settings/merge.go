@@ -4,34 +4,70 @@ import (
 	"slices"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 )
 
-// installed reports whether any hook in d calls the guard.
-func (d *document) installed(agent Agent) bool {
-	return slices.ContainsFunc(agent.subscriptions(), func(s subscription) bool {
-		return slices.ContainsFunc(elements(member(member(&d.root, "hooks"), s.event)), holdsGuard)
-	})
+// hookFile is a JSON file that holds an agent's hooks among its other settings.
+type hookFile struct {
+	*document
+	agent agent.Agent
 }
 
-func isGuard(handler *hujson.Value) bool { return callsGuard(stringOf(member(handler, "command"))) }
-
-func holdsGuard(entry hujson.Value) bool {
-	return isGuard(&entry) || slices.ContainsFunc(elements(member(&entry, "hooks")), holdsGuard)
+func (d hookFile) installed() (program string, level Level) {
+	for _, s := range subscriptions(d.agent.Hooks, Guard) {
+		for _, entry := range elements(member(member(&d.root, "hooks"), s.event)) {
+			for _, handler := range append([]hujson.Value{entry}, elements(member(&entry, "hooks"))...) {
+				if its, found := parseCommand(stringOf(member(&handler, "command"))); found > level {
+					program, level = its, found
+				}
+			}
+		}
+	}
+	return program, level
 }
 
-// removeGuard takes the guard out of an event's list, leaving the hooks that share a group with it.
-func removeGuard(list *hujson.Value) {
+func (d hookFile) offBy() string {
+	is := func(value *hujson.Value, literal string) bool { return value != nil && compact(*value) == literal }
+	switch {
+	case is(member(&d.root, "disableAllHooks"), "true"):
+		return "disableAllHooks"
+	case is(member(member(&d.root, "hooksConfig"), "enabled"), "false"):
+		return "hooksConfig.enabled"
+	}
+	return ""
+}
+
+func (d hookFile) install(level Level, program string, denied []string) ([]byte, error) {
+	err := d.addHooks(level, program)
+	if err == nil && len(denied) > 0 {
+		err = d.addDenyRules(denied)
+	}
+	return d.bytes(), err
+}
+
+func isOurs(handler *hujson.Value) bool {
+	_, level := parseCommand(stringOf(member(handler, "command")))
+	return level != Off
+}
+
+func holdsOurs(entry hujson.Value) bool {
+	return isOurs(&entry) || slices.ContainsFunc(elements(member(&entry, "hooks")), holdsOurs)
+}
+
+// removeOurs takes keepfs out of an event's list, leaving the hooks that share a group with it.
+func removeOurs(list *hujson.Value) {
 	removeElements(list, func(entry *hujson.Value) bool {
-		if !holdsGuard(*entry) {
+		if !holdsOurs(*entry) {
 			return false
 		}
-		removeElements(member(entry, "hooks"), isGuard)
+		removeElements(member(entry, "hooks"), isOurs)
 		return len(elements(member(entry, "hooks"))) == 0
 	})
 }
 
-func (d *document) addHooks(agent Agent, program string) error {
-	if agent == Cursor {
+func (d hookFile) addHooks(level Level, program string) error {
+	if d.agent.Hooks.Format == agent.Flat {
 		if _, err := d.ensure(&d.root, 0, "version", "1"); err != nil {
 			return err
 		}
@@ -40,19 +76,19 @@ func (d *document) addHooks(agent Agent, program string) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range agent.subscriptions() {
+	for _, s := range subscriptions(d.agent.Hooks, level) {
 		list, err := d.ensure(hooks, 1, s.event, "[]")
 		if err != nil {
 			return err
 		}
-		entry, err := agent.entry(s, program)
+		entry, err := entry(d.agent, level, s, program)
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(elements(list), func(present hujson.Value) bool { return compact(present) == string(entry) }) {
 			continue
 		}
-		removeGuard(list) // of another version or path
+		removeOurs(list) // of another version or path
 		if err := d.add(list, 2, entry); err != nil {
 			return err
 		}
@@ -86,9 +122,12 @@ func (d *document) addDenyRules(rules []string) error {
 }
 
 // inventory lists the keys, two levels deep, and the deny rules that d has.
-func (d *document) inventory(agent Agent) []string {
+func (d hookFile) inventory() []string {
 	found := []string{"file"}
-	for _, path := range containers(agent) {
+	if member(&d.root, "version") == nil {
+		found = append(found, "no version")
+	}
+	for _, path := range d.containers() {
 		if value := member(&d.root, path[0]); value != nil {
 			found = append(found, path[0])
 			if member(value, path[1]) != nil {
@@ -107,26 +146,25 @@ func (d *document) inventory(agent Agent) []string {
 func isDenyRule(rule string) bool { return rule == archiveRule || slices.Contains(denyRules(), rule) }
 
 // containers returns the paths of the lists that an installation adds to.
-func containers(agent Agent) [][2]string {
+func (d hookFile) containers() [][2]string {
 	var paths [][2]string
-	for _, s := range agent.subscriptions() {
+	for _, s := range subscriptions(d.agent.Hooks, Full) {
 		paths = append(paths, [2]string{"hooks", s.event})
 	}
-	if agent == Claude {
+	if d.agent.Name == agent.Claude {
 		paths = append(paths, [2]string{"permissions", "deny"})
 	}
 	return paths
 }
 
-// remove takes out the guard, and what that leaves empty, except for the inventory in prior.
-func (d *document) remove(agent Agent, prior []string) {
-	for _, path := range containers(agent) {
+func (d hookFile) uninstall(prior []string) []byte {
+	for _, path := range d.containers() {
 		parent := member(&d.root, path[0])
 		list := member(parent, path[1])
 		if len(elements(list)) == 0 {
 			continue
 		}
-		removeGuard(list)
+		removeOurs(list)
 		removeElements(list, func(rule *hujson.Value) bool {
 			return isDenyRule(stringOf(rule)) && !slices.Contains(prior, stringOf(rule))
 		})
@@ -137,4 +175,11 @@ func (d *document) remove(agent Agent, prior []string) {
 			removeMember(&d.root, path[0])
 		}
 	}
+	if rest := compact(d.root); !slices.Contains(prior, "file") && (rest == "{}" || rest == `{"version":1}`) {
+		return nil
+	}
+	if d.agent.Hooks.Format == agent.Flat && slices.Contains(prior, "no version") && member(&d.root, "hooks") == nil {
+		removeMember(&d.root, "version")
+	}
+	return d.bytes()
 }

@@ -1,0 +1,21 @@
+package autostart
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+)
+
+// Revive mounts the project, and reports whether it did. It leaves alone one that is mounted, and
+// one that is not there, as on a disk that is not plugged in.
+func (m Mount) Revive() (bool, error) {
+	_, mounted := proc.KeepfsMount(m.Dir)
+	if _, err := os.ReadDir(m.Dir); err == nil && mounted || errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	started, err := daemon.Start(m.Dir, daemon.Options{AllowOther: m.AllowOther})
+	return err == nil && !started.Already, err
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+func newDisableCommand(a *app) *cobra.Command {
+	options := &enableOptions{}
+	command := &cobra.Command{
+		Use:     "disable",
+		GroupID: groupProtect,
+		Short:   "Take out all that 'keepfs enable' set up",
+		Long: `Take keepfs's hooks out of your agents' settings. With the last of them go the
+daily prune and the mounts at login. What has been kept stays, and can still be
+brought back.`,
+		Example: `  keepfs disable
+  keepfs disable --agent cursor`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return runDisable(a, options) },
+	}
+	options.addFlags(command)
+	return command
+}
+
+func runDisable(a *app, options *enableOptions) error {
+	agents, err := options.named()
+	if err != nil {
+		return err
+	}
+	if len(agents) == 0 {
+		agents = agent.Hookable()
+	}
+	var failures []error
+	var removed []string
+	for _, each := range agents {
+		change, err := settings.User(each).Uninstall()
+		if err == nil {
+			err = applyChange(a, change, options.dryRun)
+		}
+		if err != nil {
+			failures = append(failures, err)
+		} else if change.Needed() {
+			removed = append(removed, "the hooks from "+text.Quote(change.Path))
+		}
+	}
+	othersStay := slices.ContainsFunc(agent.Hookable(), func(other agent.Agent) bool {
+		return settings.Enabled(other) && !slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
+	})
+	if !othersStay {
+		units, err := autostart.Uninstall(options.dryRun)
+		for _, unit := range units {
+			removed = append(removed, text.Quote(unit))
+		}
+		failures = append(failures, err)
+	}
+	verb := "Removed"
+	if options.dryRun {
+		verb = "Would remove"
+	}
+	for _, what := range removed {
+		fmt.Fprintf(a.stdout, "%s %s.\n", verb, what)
+	}
+	err = errors.Join(failures...)
+	switch {
+	case len(removed) == 0 && err != nil:
+		return err
+	case len(removed) == 0:
+		fmt.Fprintln(a.stdout, "There was nothing to take out.")
+	case !options.dryRun:
+		fmt.Fprintln(a.stdout, "What has been kept stays: 'keepfs status --all' shows it.")
+	}
+	return partly(err)
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// enableOptions are those of enable and disable.
+type enableOptions struct {
+	agents []string
+	dryRun bool
+}
+
+func (o *enableOptions) addFlags(command *cobra.Command) {
+	command.Flags().StringSliceVar(&o.agents, "agent", nil, "only this `AGENT`: "+agent.Choices)
+	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the changes, and make none")
+}
+
+// named returns the agents that --agent names.
+func (o *enableOptions) named() ([]agent.Agent, error) {
+	var agents []agent.Agent
+	for _, typed := range o.agents {
+		var name agent.Name
+		if err := name.Set(typed); err != nil {
+			return nil, usagef("--agent: %v", err)
+		}
+		agents = append(agents, agent.Find(name))
+	}
+	return agents, nil
+}
+
+func newEnableCommand(a *app) *cobra.Command {
+	options := &enableOptions{}
+	command := &cobra.Command{
+		Use:     "enable",
+		GroupID: groupProtect,
+		Short:   "Protect every agent session, in every project, from now on",
+		Long: `Add keepfs's hooks to your own settings for each coding agent that is installed:
+Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI with VS Code, and OpenCode.
+They take a checkpoint of the project around each tool call that can write, and
+block the commands that no checkpoint could undo.
+
+It also sets up a daily prune, and mounts your mounted projects again after a
+reboot. Your other settings are kept. 'keepfs disable' takes it all out.`,
+		Example: `  keepfs enable
+  keepfs enable --agent codex`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return runEnable(a, options) },
+	}
+	options.addFlags(command)
+	return command
+}
+
+func runEnable(a *app, options *enableOptions) error {
+	agents, err := options.named()
+	if err != nil {
+		return err
+	}
+	if len(agents) == 0 {
+		agents = slices.DeleteFunc(agent.Hookable(), func(each agent.Agent) bool { return !each.Present() })
+	}
+	if len(agents) == 0 {
+		return errors.New("no coding agent was found. Install one first, or name it with --agent: " + agent.Choices)
+	}
+	var failures []error
+	var next []string
+	changed := false
+	table(a.stdout, func(out io.Writer) {
+		for _, each := range agents {
+			change, err := settings.User(each).Install(settings.Full)
+			if err == nil {
+				err = applyChange(a, change, options.dryRun)
+			}
+			switch path := text.Quote(change.Path); {
+			case err != nil:
+				failures = append(failures, fmt.Errorf("%s is NOT protected: %w", each.Title, err))
+				continue
+			case !change.Needed():
+				fmt.Fprintf(out, "%s:\tthe hooks are already in %s\n", each.Title, path)
+			case options.dryRun:
+				fmt.Fprintf(out, "%s:\twould add the hooks to %s\n", each.Title, path)
+			default:
+				fmt.Fprintf(out, "%s:\tadded the hooks to %s\n", each.Title, path)
+				changed = true
+			}
+			next = append(next, stepsAfter(each, change)...)
+		}
+		if len(failures) < len(agents) {
+			err = enableAutostart(out, options.dryRun)
+		}
+	})
+	for _, step := range next {
+		fmt.Fprintln(a.stdout, step)
+	}
+	if changed {
+		fmt.Fprintln(a.stdout, "Start your agents again to protect their sessions. After an accident, type 'keepfs lost'.")
+	}
+	if len(failures) == len(agents) {
+		return errors.Join(failures...)
+	}
+	return partly(errors.Join(append(failures, err)...))
+}
+
+func enableAutostart(out io.Writer, dryRun bool) error {
+	if dryRun {
+		fmt.Fprintln(out, "Daily prune:\twould be set up")
+		return nil
+	}
+	program, err := settings.Program()
+	if err != nil {
+		return err
+	}
+	systemd, err := autostart.Install(program)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the daily prune and the mounts at login are not set up: %w", err)
+	case systemd:
+		fmt.Fprintf(out, "Daily prune:\tby %s\n", text.Quote(autostart.PruneUnits()[0].Path()))
+	default:
+		fmt.Fprintln(out, "Daily prune:\tstarted by the hooks, since no systemd runs here")
+	}
+	if runtime.GOOS == "linux" {
+		fmt.Fprintf(out, "Mounts:\tcome back at a session's start, and at login by %s\n", text.Quote(autostart.LoginUnit().Path()))
+	}
+	return nil
+}
+
+// partly gives err the exit status of work that was done in part.
+func partly(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{exitPartial, err.Error()}
+}

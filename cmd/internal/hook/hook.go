@@ -1,0 +1,136 @@
+// Package hook answers the calls that coding agents make during a session. It records the session's
+// moments, asks the guard about each tool call, and tells of what a call lost.
+//
+// One call may arrive several times, even at once, since agents read several settings files. So
+// hooks of one session take turns, and share their notes: see [session].
+package hook
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/guard"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// Hook answers one call from an agent.
+type Hook struct {
+	// Agent is the one that the hook was installed for.
+	Agent agent.Name
+	// Dir is the absolute folder to assume if the call names none.
+	Dir string
+	// GuardOnly leaves out checkpoints and history, unless another hook keeps them for the same session.
+	GuardOnly bool
+	// BlockByStatus puts a block's reason on Stderr, in place of an answer in JSON.
+	BlockByStatus  bool
+	Stdout, Stderr io.Writer
+}
+
+// exchange is one call, on its way to an answer.
+type exchange struct {
+	Hook
+	call    agent.Call
+	session *session
+	arrived time.Time
+	answer  agent.Answer
+}
+
+// Answer reads a call and answers it. It reports whether the process must exit 2 to block the call.
+// A failure of its own never blocks.
+func (h Hook) Answer(ctx context.Context, stdin io.Reader) (blocks bool) {
+	x := &exchange{Hook: h, call: agent.Read(stdin, h.Agent, h.Dir), arrived: time.Now()}
+	aboutTool := x.call.Moment == agent.Before || x.call.Moment == agent.After
+	if x.call.Moment != agent.Unknown && (!aboutTool || x.call.Action != agent.Reads) {
+		x.handle(ctx)
+	}
+	if x.answer.Deny != "" && h.BlockByStatus {
+		fmt.Fprintln(h.Stderr, x.answer.Deny)
+		return true
+	}
+	x.complain(x.call.Reply(h.Stdout, x.answer))
+	return false
+}
+
+func (x *exchange) handle(ctx context.Context) {
+	x.call.Dir, x.call.Workspace = effect.Physical(x.call.Dir), effect.Physical(x.call.Workspace)
+	var err error
+	x.session, err = openSession(x.call)
+	if err != nil {
+		x.warnOnce("notes", fmt.Sprintf("it cannot keep its notes on this session, so losses may go unreported: %v", err))
+	}
+	defer func() { x.complain(x.session.close()) }()
+	x.session.Followed = !x.GuardOnly || x.session.Followed && x.call.Session != ""
+
+	switch x.call.Moment {
+	case agent.Start:
+		x.start()
+	case agent.Prompt:
+		x.prompt()
+	case agent.Before:
+		x.before(ctx)
+	case agent.After:
+		x.after(ctx)
+	case agent.Stop:
+		x.stop()
+	}
+}
+
+func (x *exchange) start() {
+	if x.call.Continues {
+		return
+	}
+	x.session.begin(x.call.Workspace)
+	if x.session.Followed {
+		x.reviveMounts()
+	}
+	x.record(x.projectsInReach())
+	x.checkSettings()
+}
+
+func (x *exchange) prompt() {
+	key := digest(x.call.Turn, x.call.Prompt)
+	if key == x.session.Prompt {
+		return
+	}
+	x.session.Prompt, x.session.Told = key, x.arrived
+	x.record(slices.Concat(x.projectsInReach(), x.projectsTouched()))
+}
+
+func (x *exchange) stop() {
+	x.session.Prompt = ""
+	x.record(x.projectsTouched())
+	if x.session.Followed {
+		x.complain(autostart.PruneIfDue())
+	}
+}
+
+// checkSettings tells the user of a broken settings file. Agents show nobody the standard error of a hook that passes.
+func (x *exchange) checkSettings() {
+	for _, problem := range config.Problems(guard.ProjectOf(x.call.Dir)) {
+		x.warnOnce(problem.Error(), problem.Error())
+	}
+}
+
+// warnOnce tells the user of something once a session.
+func (x *exchange) warnOnce(subject, warning string) {
+	key := digest(subject)
+	if slices.Contains(x.session.Warned, key) || x.session.forgetful() && x.call.Moment != agent.Start {
+		return
+	}
+	x.session.Warned = append(x.session.Warned, key)
+	x.answer.Warning += "keepfs: " + text.EscapeLines(warning) + "\n"
+}
+
+// complain reports a failure of the hook's own, which must not change its answer.
+func (x *exchange) complain(err error) {
+	if err != nil {
+		fmt.Fprintln(x.Stderr, "keepfs:", text.Escape(err.Error()))
+	}
+}

@@ -1,0 +1,86 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/guard"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// maxNotice is within the 10,000 characters that Claude Code takes.
+const maxNotice = 9000
+
+// after tells the model and the user what the call lost, and explains the failures that keepfs caused.
+func (x *exchange) after(ctx context.Context) {
+	call := x.session.find(x.callKey())
+	switch {
+	case call == nil: // the notes are gone, perhaps by this very call
+		call = x.session.add(toolCall{Key: x.callKey(), Began: x.arrived, Projects: x.projectsInReach()})
+	case call.Ended:
+		return
+	}
+	since := x.session.untoldSince(call)
+	call.Ended = true
+	kept, _ := x.record(call.Projects)
+
+	var notice strings.Builder
+	for _, project := range kept {
+		lost, err := lostSince(project, since, x.keepfsFor(project))
+		if err != nil {
+			x.warnOnce("losses "+project, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(project), err))
+		}
+		notice.WriteString(lost)
+	}
+	if notice.Len() > 0 {
+		x.session.Told = time.Now()
+	}
+	fmt.Fprintln(&notice, guard.ExplainBusy(ctx, x.call.Command, x.call.Output, x.call.Dir))
+	x.answer.Notice = text.Shorten(text.EscapeLines(strings.TrimSpace(notice.String())), maxNotice)
+	x.checkSettings()
+}
+
+// untoldSince returns where the notice after a call begins. Calls that run side by side share one
+// notice, which the first to end gives.
+func (s *session) untoldSince(ending *toolCall) time.Time {
+	since := ending.Began
+	for _, call := range s.Calls {
+		if !call.Ended && len(call.Projects) > 0 && call.Began.Before(since) && call.Began.After(s.Told) {
+			since = call.Began
+		}
+	}
+	if since.Before(s.Told) {
+		return s.Told
+	}
+	return since
+}
+
+func lostSince(project string, since time.Time, keepfs string) (string, error) {
+	client, err := daemon.OpenAsIs(project)
+	if err != nil {
+		return "", err
+	}
+	notice, err := losses.Notice(client, losses.Query{Since: since}, keepfs)
+	return notice, errors.Join(err, client.Close())
+}
+
+// keepfsFor returns how to begin a command for the project, in the agent's shell.
+func (x *exchange) keepfsFor(project string) string {
+	keepfs := "keepfs"
+	if _, err := exec.LookPath(keepfs); err != nil {
+		self, _ := os.Executable()
+		keepfs = text.Quote(self)
+	}
+	_, err := os.Stat(x.call.Workspace)
+	if nearest, _ := daemon.Find(x.call.Workspace); err != nil || nearest != project {
+		keepfs += " -C " + text.Quote(project)
+	}
+	return keepfs
+}

@@ -1,0 +1,153 @@
+package hook
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/autostart"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// recordingLimit is when a hook begins no more checkpoints. At its timeout, an agent would run the call unchecked.
+const recordingLimit = 10 * time.Second
+
+// projectOf returns the mount or the repository that holds path, or else a folder that is a project already.
+func projectOf(path string) (string, bool) {
+	if mount, ok := proc.KeepfsMount(path); ok {
+		return mount.Dir, true
+	}
+	// A repository of dotfiles does not make the home folder one project.
+	home, _ := os.UserHomeDir()
+	if repo, ok := git.Find(path); ok && repo.Root != effect.Physical(home) {
+		return repo.Root, true
+	}
+	return daemon.Find(path)
+}
+
+func (s *session) project() string {
+	if project, ok := projectOf(s.Folder); ok {
+		return project
+	}
+	return s.Folder
+}
+
+func worktreesOf(dir string) []string {
+	repo, _ := git.FindRepository(dir) // a dead mount is told of elsewhere
+	return repo.Worktrees
+}
+
+// projectsInReach returns the projects that the call may change.
+func (x *exchange) projectsInReach() []string {
+	own := x.session.project()
+	var projects []string
+	places := x.files()
+	if len(places) == 0 {
+		projects, places = []string{own}, []string{x.call.Dir}
+		// An older worktree may be another session's, whose changes would be taken for this call's.
+		for _, worktree := range worktreesOf(x.session.Folder) {
+			if !slices.Contains(x.session.Siblings, worktree) || mentions(x.call.Command, filepath.Base(worktree)) {
+				places = append(places, worktree)
+			}
+		}
+	}
+	for _, place := range places {
+		if proc.Within(place, own) {
+			projects = append(projects, own)
+		}
+		if project, ok := projectOf(place); ok {
+			projects = append(projects, project)
+		}
+	}
+	return projects
+}
+
+// mentions reports whether a command has the name as a word, or as a step of a path.
+func mentions(command, name string) bool {
+	separate := strings.NewReplacer("/", " ", `\`, " ", `"`, " ", "'", " ", ";", " ", "&", " ", ")", " ", "=", " ", "\n", " ")
+	return strings.Contains(" "+separate.Replace(command)+" ", " "+name+" ")
+}
+
+// projectsTouched returns the projects that the session has been recorded in, and that are still there.
+func (x *exchange) projectsTouched() []string {
+	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(project string) bool {
+		_, err := os.Lstat(project)
+		return err != nil
+	})
+}
+
+// record notes the call's moment in each of the projects.
+func (x *exchange) record(projects []string) (kept, checkpointed []string) {
+	return x.recordAs(x.call.Moment, projects)
+}
+
+// recordAs returns the projects that keep what is destroyed from now on, and those of them that do so by a checkpoint.
+func (x *exchange) recordAs(kind agent.Moment, projects []string) (kept, checkpointed []string) {
+	moment := prompts.Moment{
+		Kind: kind, Agent: x.call.Agent, Session: x.call.Session, Prompt: x.call.Prompt,
+		Call: x.callKey(), Command: x.label(), Shell: x.runsCommand(), Files: x.files(),
+	}
+	for _, project := range slices.Compact(slices.Sorted(slices.Values(projects))) { // outer ones first
+		_, mounted := proc.KeepfsMount(project)
+		inner := slices.ContainsFunc(kept, func(outer string) bool { return proc.Within(project, outer) })
+		switch {
+		case !x.session.Followed && mounted:
+			kept = append(kept, project)
+		case !x.session.Followed, inner && !mounted:
+		case time.Since(x.arrived) > recordingLimit && !mounted:
+			x.warnOnce("late "+project, "there was no time for a checkpoint of "+text.Quote(project)+". The next tool call tries again.")
+		default:
+			cover := x.recordIn(project, moment)
+			if cover != prompts.Bare {
+				kept = append(kept, project)
+			}
+			if cover != prompts.Bare && cover != prompts.Mounted {
+				checkpointed = append(checkpointed, project)
+			}
+		}
+	}
+	return kept, checkpointed
+}
+
+func (x *exchange) recordIn(project string, moment prompts.Moment) prompts.Cover {
+	cover, err := prompts.Record(project, moment)
+	switch {
+	case cover == prompts.Bare:
+		x.warnOnce("bare "+project, fmt.Sprintf("%s is NOT protected: %v\n"+
+			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(project), err))
+		return cover
+	case err != nil:
+		x.warnOnce("failed "+project, fmt.Sprintf("in %s: %v", text.Quote(project), err))
+	case cover == prompts.Partial:
+		x.warnOnce("partial "+project, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(project), x.keepfsFor(project)))
+	}
+	if !slices.Contains(x.session.Projects, project) {
+		x.session.Projects = append(x.session.Projects, project)
+	}
+	return cover
+}
+
+// reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.
+func (x *exchange) reviveMounts() {
+	project := x.session.project()
+	for _, mount := range autostart.Mounts() {
+		if !proc.Within(project, mount.Dir) && !proc.Within(mount.Dir, project) {
+			continue
+		}
+		switch revived, err := mount.Revive(); {
+		case err != nil:
+			x.warnOnce("unmounted "+mount.Dir, fmt.Sprintf("%s could not be mounted again: %v", text.Quote(mount.Dir), err))
+		case revived:
+			x.warnOnce("mounted "+mount.Dir, text.Quote(mount.Dir)+" is mounted again. A shell that was in it already is not protected until you type 'cd .' there.")
+		}
+	}
+}

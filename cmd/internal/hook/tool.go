@@ -1,0 +1,165 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/guard"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+// echo is how soon after a call's checkpoint the same call must arrive again to share it. Later,
+// it may be a second try at what the user refused, and files may have changed.
+const echo = 2 * time.Second
+
+// before judges every arrival of a call, so that none passes for having been seen.
+func (x *exchange) before(ctx context.Context) {
+	call := x.session.find(x.callKey())
+	if call == nil || call.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
+		kept, checkpointed := x.record(x.projectsInReach())
+		call = x.session.add(toolCall{Key: x.callKey(), Began: time.Now(), Projects: kept, Checkpointed: checkpointed})
+	}
+	verdict := x.judge(ctx, call.Checkpointed)
+	for _, warning := range verdict.Warnings {
+		fmt.Fprintln(x.Stderr, "keepfs guard:", warning)
+	}
+	if verdict.Decision == guard.Ask && !x.call.CanAsk() {
+		if x.askedLater(verdict.Project) {
+			return
+		}
+		verdict.Decision = guard.Block
+		verdict.Reason += "\nThis needs the user's approval, which a hook cannot ask for in " + agent.Find(x.call.Agent).Title + ". The user can run the command."
+	}
+	if !call.Logged {
+		call.Logged = true
+		x.complain(guard.Log(verdict, string(x.call.Agent), x.label()))
+	}
+	switch verdict.Decision {
+	case guard.Ask:
+		x.answer.Ask = "keepfs guard: " + verdict.Reason
+	case guard.Block:
+		x.answer.Deny = "keepfs guard blocked this. " + verdict.Reason
+		x.recordAs(agent.After, call.Projects) // the agent will not say that it has ended
+		call.Projects = nil
+	}
+}
+
+// askedLater reports whether Cursor will send this command again, in the event where a hook can ask.
+func (x *exchange) askedLater(project string) bool {
+	if x.call.Agent != agent.Cursor || x.call.Action != agent.Shell {
+		return false
+	}
+	cursor := agent.Find(agent.Cursor)
+	for _, target := range append(settings.Project(cursor, project), settings.User(cursor)) {
+		if found, _ := target.Installed(); found.Level != settings.Off {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *exchange) judge(ctx context.Context, checkpointed []string) guard.Verdict {
+	c := x.call
+	switch {
+	case c.TooLong:
+		return guard.Refuse(c.Dir, effect.ErrTooLong)
+	// On Windows only Claude Code's own Bash tool is Bash.
+	case c.Action == agent.PowerShell, c.Action == agent.Shell && runtime.GOOS == "windows" && c.Agent != agent.Claude:
+		return guard.Check(ctx, effect.PowerShell, c.Command, c.Dir, checkpointed...)
+	case c.Action == agent.Shell:
+		return guard.Check(ctx, effect.Bash, c.Command, c.Dir, checkpointed...)
+	case c.Action == agent.Patches:
+		return guard.Check(ctx, effect.Patch, c.Command, c.Dir, checkpointed...)
+	case c.Action == agent.ExitWorktree:
+		return guard.Check(ctx, effect.Bash, "git worktree remove --force "+text.Quote(filepath.ToSlash(x.worktree())), c.Dir, checkpointed...)
+	}
+	check := guard.CheckWrite
+	if c.Action == agent.Deletes {
+		check = guard.CheckRemove
+	}
+	var strictest guard.Verdict
+	for _, file := range x.namedFiles() {
+		if verdict := check(ctx, c.Tool, file, c.Dir, checkpointed...); verdict.Decision >= strictest.Decision {
+			strictest = verdict
+		}
+	}
+	return strictest
+}
+
+func (x *exchange) worktree() string {
+	top := ""
+	for _, worktree := range worktreesOf(x.call.Dir) {
+		if proc.Within(x.call.Dir, worktree) && len(worktree) > len(top) {
+			top = worktree
+		}
+	}
+	return cmp.Or(top, x.call.Dir)
+}
+
+// callKey is the same before and after a tool call. It is "" at other moments.
+func (x *exchange) callKey() string {
+	switch {
+	case x.call.Moment != agent.Before && x.call.Moment != agent.After:
+		return ""
+	case x.call.ID != "":
+		return digest(x.call.ID)
+	}
+	return digest(append([]string{x.call.Command}, x.call.Files...)...)
+}
+
+func (x *exchange) runsCommand() bool {
+	return x.call.Action == agent.Shell || x.call.Action == agent.PowerShell
+}
+
+// namedFiles returns the files that a file tool or a patch changes, as it names them.
+func (x *exchange) namedFiles() []string {
+	switch x.call.Action {
+	case agent.Writes, agent.Deletes:
+		return x.call.Files
+	case agent.Patches:
+		var files []string
+		for line := range strings.Lines(x.call.Command) {
+			if action, name, ok := strings.Cut(strings.TrimSpace(line), ": "); ok && strings.HasPrefix(action, "*** ") {
+				files = append(files, name)
+			}
+		}
+		return files
+	}
+	return nil
+}
+
+// files is namedFiles, absolute and without symlinks.
+func (x *exchange) files() []string {
+	var files []string
+	for _, file := range x.namedFiles() {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(x.call.Dir, file)
+		}
+		files = append(files, effect.Physical(file))
+	}
+	return files
+}
+
+// label says what a tool call is, such as "Write .env".
+func (x *exchange) label() string {
+	if x.runsCommand() {
+		return x.call.Command
+	}
+	words := []string{x.call.Tool}
+	for _, file := range x.files() {
+		if relative, err := filepath.Rel(x.call.Workspace, file); err == nil && filepath.IsLocal(relative) {
+			file = relative
+		}
+		words = append(words, text.Quote(filepath.ToSlash(file)))
+	}
+	return strings.Join(words, " ")
+}
