@@ -61,6 +61,7 @@ func (x *exchange) projectsInReach() []string {
 		}
 	}
 	for _, place := range places {
+		place = effect.Physical(place)
 		if proc.Within(place, own) {
 			projects = append(projects, own)
 		}

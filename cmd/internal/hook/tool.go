@@ -137,14 +137,14 @@ func (x *exchange) namedFiles() []string {
 	return nil
 }
 
-// files is namedFiles, absolute and without symlinks.
+// files is namedFiles, absolute and with no symlink above their last names.
 func (x *exchange) files() []string {
 	var files []string
 	for _, file := range x.namedFiles() {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(x.call.Dir, file)
 		}
-		files = append(files, effect.Physical(file))
+		files = append(files, filepath.Join(effect.Physical(filepath.Dir(file)), filepath.Base(file)))
 	}
 	return files
 }

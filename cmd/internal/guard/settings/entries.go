@@ -90,7 +90,7 @@ func commandWord(program string) string {
 
 // parseCommand returns the program and level of a hook's command, if it calls keepfs and nothing else.
 func parseCommand(command string) (program string, level Level) {
-	parts := regexp.MustCompile(`^((?:[^;&|']|'[^']*'|"'")+) (guard|hook)(?: +--agent[ =]\w+)?(?: --json)?(?:; exit 0)?$`).FindStringSubmatch(command)
+	parts := regexp.MustCompile(`^((?:[^;&|']|'[^']*'|"[^"]*")+) (guard|hook)(?: +--agent[ =]\w+)?(?: --json)?(?:; exit 0)?$`).FindStringSubmatch(command)
 	if parts == nil {
 		return "", Off
 	}
