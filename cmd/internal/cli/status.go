@@ -2,24 +2,23 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/status"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/journal"
 )
 
-type statusOptions struct{ json bool }
+type statusOptions struct{ json, all bool }
 
 type statusJSON struct {
 	Project      string `json:"project"`
@@ -31,6 +30,14 @@ type statusJSON struct {
 	Versions     int    `json:"versions"`
 	Bytes        int64  `json:"bytes"`
 	OverCap      bool   `json:"over_cap"`
+
+	Protection status.Protection `json:"protection"`
+	Checkpoint time.Time         `json:"checkpoint,omitzero"`
+	CopyBytes  int64             `json:"copy_bytes"`
+	Gone       bool              `json:"gone"`
+	Lost       int               `json:"lost"`
+	Hooks      []hooksJSON       `json:"hooks"`
+	Error      string            `json:"error,omitzero"`
 }
 
 func newStatusCommand(a *app) *cobra.Command {
@@ -40,85 +47,140 @@ func newStatusCommand(a *app) *cobra.Command {
 		GroupID: groupProtect,
 		Short:   "Say whether you are protected, and what is at risk",
 		Example: `  keepfs status
+  keepfs status --all
   keepfs status --json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return runStatus(command.Context(), a, options) },
 	}
-	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object")
+	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object for each project")
+	command.Flags().BoolVar(&options.all, "all", false, "list every known project")
 	return command
 }
 
-// status is all that is known of a project.
-type status struct {
-	statusJSON
-	daemon   daemon.Info
-	overview journal.Overview
-	beneath  proc.Users
+// statusView is a project's status as this shell sees it.
+type statusView struct {
+	status.Project
+	hooks    []status.Hooks
 	settings config.User
-	broken   error // why the settings could not be read
+	// beneath are the other programs that bypass the mount.
+	beneath proc.Users
+}
+
+func viewOf(project status.Project, settings config.User) *statusView {
+	s := &statusView{Project: project, hooks: status.HooksOf(""), settings: settings}
+	if project.Err != nil {
+		return s // its folder may not answer
+	}
+	s.hooks = status.HooksOf(project.Dir)
+	if mount, ok := proc.KeepfsMount(s.Dir); ok {
+		for _, user := range withoutAncestors(proc.Beneath(s.Dir, mount.Device, true)) {
+			if user.Name != "keepfs" {
+				s.beneath = append(s.beneath, user)
+			}
+		}
+	}
+	return s
 }
 
 func runStatus(ctx context.Context, a *app, options *statusOptions) error {
+	settings, _ := config.LoadUser() // a broken file is told of below
+	if options.all {
+		return runStatusAll(a, settings, options.json)
+	}
 	dir, err := a.mountTarget("")
 	if err != nil {
 		return err
 	}
-	s, err := statusOf(dir)
-	if options.json && (err == nil || s.Dead) {
-		writeJSON(a.stdout, s.statusJSON)
+	s := viewOf(status.Of(dir, settings), settings)
+	if options.json && (s.Err == nil || s.Dead()) {
+		writeJSON(a.stdout, s.asJSON())
 	}
-	if err != nil || options.json {
-		return err
+	if s.Err != nil || options.json {
+		return s.Err
 	}
+	keepfs := a.keepfsFor(dir)
 	table(a.stdout, func(out io.Writer) {
-		s.tellProtection(out)
-		s.tellArchive(out, a.keepfsFor(dir))
-		tellRisk(ctx, out, dir)
+		fmt.Fprintf(out, "Project:\t%s\n", text.Escape(dir))
+		s.tellProtection(out, keepfs)
+		tellHooks(out, s.hooks, true)
+		tellProblems(out, dir)
+		s.tellLosses(out, keepfs)
+		s.tellArchive(out, keepfs)
+		if !s.Gone {
+			tellRisk(ctx, out, dir)
+		}
 		tellGuard(out, dir)
 	})
 	return nil
 }
 
-func statusOf(dir string) (*status, error) {
-	s := &status{statusJSON: statusJSON{Project: dir, Beneath: []int{}}}
-	s.settings, s.broken = config.LoadUser()
-	err := withProject(dir, func(client *daemon.Client) (err error) {
-		if s.Mounted = client.Mounted(); s.Mounted {
-			if s.daemon, err = client.Info(); err != nil {
-				return err
-			}
-		}
-		s.overview, err = client.Overview(time.Now())
-		return err
-	})
-	if _, s.Dead = errors.AsType[*daemon.DeadError](err); errors.Is(err, journal.ErrNoArchive) {
-		err = nil
+func (s *statusView) asJSON() statusJSON {
+	object := statusJSON{
+		Project: s.Dir, Mounted: s.Protection == status.Mount, Dead: s.Dead(), Beneath: []int{},
+		Versions: s.Overview.Versions, Bytes: s.Overview.Stored, OverCap: s.overCap(),
+		Protection: s.Protection, Checkpoint: s.Checkpoint.Local(), CopyBytes: s.CopySize, Gone: s.Gone,
+		Lost: s.Losses.Open, Hooks: hooksAsJSON(s.hooks),
 	}
-	s.Versions, s.Bytes, s.OverCap = s.overview.Versions, s.overview.Stored, s.overview.Stored > s.settings.Retention.MaxSize.Bytes
-	if mount, ok := proc.KeepfsMount(dir); ok && s.Mounted && err == nil {
-		s.PID, s.ShellBeneath = &s.daemon.PID, shellIsBeneath(dir)
-		for _, user := range withoutAncestors(proc.Beneath(dir, mount.Device, true)) {
-			if user.Name != "keepfs" {
-				s.beneath, s.Beneath = append(s.beneath, user), append(s.Beneath, user.PID)
-			}
-		}
+	if s.Err != nil {
+		object.Error = s.Err.Error()
+	} else if object.Mounted {
+		object.PID, object.ShellBeneath = &s.Daemon.PID, shellIsBeneath(s.Dir)
 	}
-	return s, err
+	for _, user := range s.beneath {
+		object.Beneath = append(object.Beneath, user.PID)
+	}
+	return object
 }
 
-func (s *status) tellProtection(out io.Writer) {
-	fmt.Fprintf(out, "Project:\t%s\n", text.Escape(s.Project))
-	if !s.Mounted {
-		fmt.Fprintln(out, "Protected:\tNO, it is not mounted. Use 'keepfs mount', or 'keepfs run -- COMMAND'.")
-		return
+func (s *statusView) overCap() bool { return s.Overview.Stored > s.settings.Retention.MaxSize.Bytes }
+
+func (s *statusView) tellProtection(out io.Writer, keepfs string) {
+	switch {
+	case s.Protection == status.Mount:
+		s.tellMount(out)
+	case s.Gone:
+		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring it back: %s undelete\n", keepfs)
+	case s.Protection == status.Checkpoints:
+		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back\n", text.When(s.Checkpoint, time.Now()))
+		s.tellExposed(out)
+	case runtime.GOOS == "linux":
+		fmt.Fprintln(out, "Protected:\tNO, it is not mounted and has no checkpoint. Use 'keepfs checkpoint', 'keepfs mount' or 'keepfs run -- COMMAND'.")
+	default:
+		fmt.Fprintln(out, "Protected:\tNO, it has no checkpoint. Use 'keepfs checkpoint', or 'keepfs run -- COMMAND'.")
 	}
+	if s.Remounts && s.Protection != status.Mount {
+		fmt.Fprintln(out, "Mount:\tNOT there now. It comes back at login or a session's start, or with 'keepfs mount'.")
+	}
+}
+
+func (s *statusView) tellExposed(out io.Writer) {
+	const few = 5
+	for _, exposure := range s.Exposed[:min(len(s.Exposed), few)] {
+		how := "NOT protected"
+		if exposure.Linked {
+			how = "safe from deletion only"
+		}
+		fmt.Fprintf(out, "Left out:\t%s is %s: %s\n", text.Quote(exposure.Path), how, text.Escape(exposure.Why))
+	}
+	if more := len(s.Exposed) - few; more > 0 {
+		fmt.Fprintf(out, "Left out:\tand %s\n", text.Count(more, "more path"))
+	}
+	if len(s.settings.Exclude) > 0 {
+		fmt.Fprintf(out, "Excluded:\treally deleted: %s\n", text.Words(s.settings.Exclude))
+	}
+}
+
+func (s *statusView) tellMount(out io.Writer) {
 	until := "until unmounted or a reboot"
-	if s.daemon.Temporary {
+	switch {
+	case s.Daemon.Temporary:
 		until = "until its runs have ended and it is idle"
+	case s.Remounts:
+		until = "until unmounted"
 	}
-	fmt.Fprintf(out, "Protected:\tyes, mounted since %s (pid %d), %s\n", text.When(s.daemon.Since, time.Now()), s.daemon.PID, until)
-	mount, _ := proc.KeepfsMount(s.Project)
-	if s.ShellBeneath {
+	fmt.Fprintf(out, "Protected:\tyes, mounted since %s (pid %d), %s\n", text.When(s.Daemon.Since, time.Now()), s.Daemon.PID, until)
+	mount, _ := proc.KeepfsMount(s.Dir)
+	if shellIsBeneath(s.Dir) {
 		fmt.Fprintln(out, "This shell:\tNOT protected: it is beneath the mount. Type 'cd .' now.")
 	} else if proc.Device("/proc/self/cwd") == mount.Device {
 		fmt.Fprintln(out, "This shell:\tprotected: it is above the mount")
@@ -131,15 +193,33 @@ func (s *status) tellProtection(out io.Writer) {
 			fmt.Fprintf(out, "Other disk:\tNOT protected: %s\n", text.Escape(inner.Dir))
 		}
 	}
-	if len(s.daemon.Exclude) > 0 {
-		fmt.Fprintf(out, "Excluded:\treally deleted: %s\n", text.Words(s.daemon.Exclude))
+	if len(s.Daemon.Exclude) > 0 {
+		fmt.Fprintf(out, "Excluded:\treally deleted: %s\n", text.Words(s.Daemon.Exclude))
 	}
 }
 
-func (s *status) tellArchive(out io.Writer, keepfs string) {
-	o, limit := s.overview, s.settings.Retention.MaxSize.Bytes
-	if s.broken != nil {
-		fmt.Fprintf(out, "Settings:\t%s\n", text.Escape(s.broken.Error()))
+func tellProblems(out io.Writer, project string) {
+	for _, problem := range config.Problems(project) {
+		fmt.Fprintf(out, "Settings:\t%s\n", text.Escape(problem.Error()))
+	}
+}
+
+func (s *statusView) tellLosses(out io.Writer, keepfs string) {
+	if s.Losses.Open > 0 {
+		fmt.Fprintf(out, "Lost:\t%s, of which keepfs has the only copy. See '%s lost'.\n", text.Count(s.Losses.Open, "file"), keepfs)
+	}
+	if s.Losses.Orphans > 0 {
+		fmt.Fprintf(out, "Warning:\ta crash took the names of %d of them. '%s lost' lists them by number.\n", s.Losses.Orphans, keepfs)
+	}
+	if warning := s.Losses.Warning(keepfs); warning != "" {
+		fmt.Fprintf(out, "Warning:\t%s\n", warning)
+	}
+}
+
+func (s *statusView) tellArchive(out io.Writer, keepfs string) {
+	o, limit := s.Overview, s.settings.Retention.MaxSize.Bytes
+	if s.CopySize > 0 {
+		fmt.Fprintf(out, "Private copy:\t%s, in %s\n", text.Size(s.CopySize), text.Quote(s.Archive))
 	}
 	if o.Entries == 0 {
 		fmt.Fprintln(out, "Archive:\tempty")
@@ -147,9 +227,9 @@ func (s *status) tellArchive(out io.Writer, keepfs string) {
 	}
 	fmt.Fprintf(out, "Archive:\t%s, %s, reaching back to %s. Deleting frees no space until '%s prune'.\n",
 		text.Count(o.Versions, "version"), text.Size(o.Stored), text.When(o.Oldest, time.Now()), keepfs)
-	if s.OverCap {
-		fmt.Fprintf(out, "Warning:\tthe archive is over its cap of %s. Only copies and pins are spared; to free them too: %s prune --max-size %d\n",
-			text.Size(limit), keepfs, limit)
+	if s.overCap() {
+		fmt.Fprintf(out, "Warning:\tthe archive is over its cap of %s. See '%s prune --help' for how to free more.\n",
+			text.Size(limit), keepfs)
 	}
 	if o.Free < o.Total/20 {
 		fmt.Fprintf(out, "Warning:\tthe disk has only %s free, and an overwrite that cannot be kept will fail. See '%s prune --help'.\n",

@@ -82,6 +82,7 @@ func RunSettings() (string, error) {
 
 // Installation is what a settings file has keepfs do.
 type Installation struct {
+	Path  string
 	Level Level
 	// Program is the path or name by which it calls keepfs.
 	Program string
@@ -96,7 +97,7 @@ func (t Target) Installed() (Installation, error) {
 		return Installation{}, err
 	}
 	program, level := f.installed()
-	return Installation{level, program, change.OffBy}, nil
+	return Installation{change.Path, level, program, change.OffBy}, nil
 }
 
 // Enabled reports whether `keepfs enable` covers the agent. Settings that cannot be read do not.
@@ -196,7 +197,7 @@ func (t Target) parse(content []byte) (file, error) {
 }
 
 func refusal(path string, err error) error {
-	return fmt.Errorf("%s: %w\nThe file was left as it is. Mend it, and try again", path, err)
+	return fmt.Errorf("%s: %w. Mend the file first; keepfs leaves it as it is", path, err)
 }
 
 func priorFile(settings string) string {

@@ -12,8 +12,15 @@ import (
 // Revive mounts the project, and reports whether it did. It leaves alone one that is mounted, and
 // one that is not there, as on a disk that is not plugged in.
 func (m Mount) Revive() (bool, error) {
-	_, mounted := proc.KeepfsMount(m.Dir)
-	if _, err := os.ReadDir(m.Dir); err == nil && mounted || errors.Is(err, fs.ErrNotExist) {
+	if _, mounted := proc.KeepfsMount(m.Dir); mounted {
+		client, err := daemon.OpenAsIs(m.Dir)
+		if err == nil {
+			return false, client.Close()
+		}
+		if _, dead := errors.AsType[*daemon.DeadError](err); !dead {
+			return false, err
+		}
+	} else if _, err := os.Lstat(m.Dir); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	started, err := daemon.Start(m.Dir, daemon.Options{AllowOther: m.AllowOther})

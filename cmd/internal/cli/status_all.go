@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/status"
+	"github.com/keepfs/keepfs/cmd/internal/text"
+)
+
+func runStatusAll(a *app, settings config.User, asJSON bool) error {
+	projects := status.All(settings)
+	if asJSON {
+		for _, project := range projects {
+			writeJSON(a.stdout, viewOf(project, settings).asJSON())
+		}
+		return nil
+	}
+	if len(projects) == 0 {
+		fmt.Fprintln(a.stdout, "No project has been protected yet.")
+	} else {
+		table(a.stdout, func(out io.Writer) { listProjects(out, projects) })
+	}
+	fmt.Fprintln(a.stdout)
+	table(a.stdout, func(out io.Writer) {
+		tellHooks(out, status.HooksOf(""), false)
+		tellProblems(out, "")
+		for _, project := range projects {
+			if project.Err != nil {
+				fmt.Fprintf(out, "Warning:\t%s\n", text.EscapeLines(project.Err.Error()))
+			} else if warning := project.Losses.Warning(a.keepfsFor(project.Dir)); warning != "" {
+				fmt.Fprintf(out, "Warning:\t%s\n", warning)
+			}
+		}
+	})
+	return nil
+}
+
+func listProjects(out io.Writer, projects []status.Project) {
+	fmt.Fprintln(out, "PROJECT\tPROTECTED\tSIZE\tLOST")
+	for _, p := range projects {
+		protected, lost := "NO", "none"
+		if p.Losses.Open > 0 {
+			lost = text.Count(p.Losses.Open, "file")
+		}
+		switch {
+		case p.Err != nil:
+			fmt.Fprintf(out, "%s\tnot known: see below\n", text.Escape(p.Dir))
+			continue
+		case p.Protection == status.Mount:
+			protected = "mounted"
+		case p.Gone:
+			protected, lost = "its folder is gone", "all of it"
+		case p.Protection == status.Checkpoints:
+			protected = "checkpoint of " + text.When(p.Checkpoint, time.Now())
+		}
+		fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", text.Escape(p.Dir), protected, text.Size(p.Overview.Stored+p.CopySize), lost)
+	}
+}
