@@ -208,8 +208,8 @@ func (s *statusView) tellLosses(out io.Writer, keepfs string) {
 	if s.Losses.Open > 0 {
 		fmt.Fprintf(out, "Lost:\t%s, of which keepfs has the only copy. See '%s lost'.\n", text.Count(s.Losses.Open, "file"), keepfs)
 	}
-	if s.Losses.Orphans > 0 {
-		fmt.Fprintf(out, "Warning:\ta crash took the names of %d of them. '%s lost' lists them by number.\n", s.Losses.Orphans, keepfs)
+	if orphans := s.Overview.Orphans; orphans > 0 {
+		fmt.Fprintf(out, "Warning:\ta crash or damage took the name of %s. See '%s restore --list keepfs-orphans'.\n", text.Count(orphans, "kept version"), keepfs)
 	}
 	if warning := s.Losses.Warning(keepfs); warning != "" {
 		fmt.Fprintf(out, "Warning:\t%s\n", warning)
