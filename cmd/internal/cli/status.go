@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/caveats"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
@@ -102,6 +103,9 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 	table(a.stdout, func(out io.Writer) {
 		fmt.Fprintf(out, "Project:\t%s\n", text.Escape(dir))
 		s.tellProtection(out, keepfs)
+		for _, caveat := range caveats.For(dir, s.Protection == status.Mount) {
+			fmt.Fprintf(out, "Note:\t%s\n", caveat)
+		}
 		tellHooks(out, s.hooks, true)
 		tellProblems(out, dir)
 		s.tellLosses(out, keepfs)

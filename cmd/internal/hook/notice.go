@@ -12,6 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -42,7 +43,11 @@ func (x *exchange) after(ctx context.Context) {
 	if notice.Len() > 0 {
 		x.session.Told = time.Now()
 	}
-	fmt.Fprintln(&notice, guard.ExplainBusy(ctx, x.call.Command, x.call.Output, x.call.Dir))
+	for _, cause := range []string{guard.ExplainBusy(ctx, x.call.Command, x.call.Output, x.call.Dir), sandbox.ExplainRefusal(x.call.Output)} {
+		if cause != "" {
+			fmt.Fprintln(&notice, cause)
+		}
+	}
 	x.answer.Notice = text.Shorten(text.EscapeLines(strings.TrimSpace(notice.String())), maxNotice)
 	x.checkSettings()
 }

@@ -42,7 +42,7 @@ func (s *session) project() string {
 }
 
 func worktreesOf(dir string) []string {
-	repo, _ := git.FindRepository(dir) // a dead mount is told of elsewhere
+	repo, _ := git.FindLayout(dir) // a dead mount is told of elsewhere
 	return repo.Worktrees
 }
 
@@ -94,7 +94,7 @@ func (x *exchange) record(projects []string) (kept, checkpointed []string) {
 // recordAs returns the projects that keep what is destroyed from now on, and those of them that do so by a checkpoint.
 func (x *exchange) recordAs(kind agent.Moment, projects []string) (kept, checkpointed []string) {
 	moment := prompts.Moment{
-		Kind: kind, Agent: x.call.Agent, Session: x.call.Session, Prompt: x.call.Prompt,
+		Kind: kind, Agent: x.call.Agent, Session: x.call.Session, Run: os.Getenv("KEEPFS_RUN"), Prompt: x.call.Prompt,
 		Call: x.callKey(), Command: x.label(), Shell: x.runsCommand(), Files: x.files(),
 	}
 	for _, project := range slices.Compact(slices.Sorted(slices.Values(projects))) { // outer ones first
