@@ -158,6 +158,9 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 }
 
 func (s *statusView) tellExposed(out io.Writer) {
+	if s.Behind != nil {
+		fmt.Fprintf(out, "Warning:\tnewer work is NOT protected: %s\n", text.Escape(s.Behind.Error()))
+	}
 	const few = 5
 	for _, exposure := range s.Exposed[:min(len(s.Exposed), few)] {
 		how := "NOT protected"

@@ -31,7 +31,9 @@ type Project struct {
 	// Remounts is whether it is to be mounted again after a reboot.
 	Remounts bool
 	// Exposed lists what the last checkpoint could not take.
-	Exposed  []daemon.Exposure
+	Exposed []daemon.Exposure
+	// Behind is why no checkpoint could be taken just now.
+	Behind   error
 	Overview journal.Overview
 	Losses   losses.Standing
 	// Err is why the rest is incomplete.
@@ -83,7 +85,7 @@ func (p *Project) ask(client *daemon.Client, settings config.User) (err error) {
 			return err
 		}
 	} else if last, ok := client.Checkpointed(); ok {
-		p.Protection, p.Checkpoint, p.Exposed = Checkpoints, last, client.Exposed()
+		p.Protection, p.Checkpoint, p.Exposed, p.Behind = Checkpoints, last, client.Exposed(), client.Behind
 	}
 	p.Overview, err = client.Overview(time.Now())
 	if err != nil {
