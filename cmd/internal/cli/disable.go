@@ -78,5 +78,5 @@ func runDisable(a *app, options *enableOptions) error {
 	case !options.dryRun:
 		fmt.Fprintln(a.stdout, "What has been kept stays: 'keepfs status --all' shows it.")
 	}
-	return partly(err)
+	return inPart(err)
 }

@@ -108,7 +108,7 @@ func runEnable(a *app, options *enableOptions) error {
 	if len(failures) == len(agents) {
 		return errors.Join(failures...)
 	}
-	return partly(errors.Join(append(failures, err)...))
+	return inPart(errors.Join(append(failures, err)...))
 }
 
 func enableAutostart(out io.Writer, dryRun bool) error {
@@ -135,8 +135,8 @@ func enableAutostart(out io.Writer, dryRun bool) error {
 	return nil
 }
 
-// partly gives err the exit status of work that was done in part.
-func partly(err error) error {
+// inPart gives err the exit status of work that was done in part.
+func inPart(err error) error {
 	if err == nil {
 		return nil
 	}
