@@ -44,6 +44,7 @@ func NewPlan(ctx context.Context, project string) (*Plan, error) {
 	if repo, ok := git.Find(project); ok && repo.Root != project {
 		p.miss(p.addRepository(ctx, repo, "", bundled)) // the project is a part of it
 	}
+	var gitDirs []string
 	scanner := git.Scanner{Project: project}
 	for item, err := range scanner.Items(ctx, project) {
 		if err != nil {
@@ -51,16 +52,25 @@ func NewPlan(ctx context.Context, project string) (*Plan, error) {
 			continue
 		}
 		name := strings.TrimPrefix(filepath.ToSlash(item.Path[len(project):]), "/")
-		if item.Kind == git.Repository {
+		switch {
+		case item.Kind != git.Repository:
+			p.files = append(p.files, file{name, item})
+			p.miss(p.Add(ctx, item))
+		case path.Base(name) == ".git":
 			repo, _ := git.Find(filepath.Dir(item.Path))
 			p.miss(p.addRepository(ctx, repo, path.Dir(name), bundled))
-			continue
+		default:
+			gitDirs = append(gitDirs, name)
 		}
-		p.files = append(p.files, file{name, item})
-		p.miss(p.Add(ctx, item))
 	}
 	for _, b := range p.bundles {
 		p.miss(p.addLargeFiles(ctx, b))
+	}
+	// These get a bundle of their own only if no working tree's has their commits.
+	for _, name := range gitDirs {
+		if dir := filepath.Join(project, name); !bundled[dir] {
+			p.miss(p.addRepository(ctx, git.OfGitDir(dir), strings.TrimPrefix(name, "."), bundled))
+		}
 	}
 	p.makeWayForBundles()
 	return p, ctx.Err()

@@ -73,6 +73,34 @@ func TestBundleGivesBackCommitsAndEveryStash(t *testing.T) {
 	}
 }
 
+func TestBundlesOfEveryLayoutCanBeCloned(t *testing.T) {
+	const commit = "; echo work > lib/a; git -C lib add a; git -C lib commit -qm a"
+	const submodule = "git -c protocol.file.allow=always submodule -q add ../remote.git lib" + commit
+	for name, test := range map[string]struct{ setup, bundle string }{
+		"SHA-256":                           {"git init -q --object-format=sha256 lib" + commit, "lib"},
+		"separate git folder":               {"git init -q --separate-git-dir store lib" + commit, "lib"},
+		"bare":                              {"git init -q lib" + commit + "; git clone -q --bare lib store.git; rm -rf lib", "store.git"},
+		"submodule":                         {submodule + "; git -C lib remote remove origin", "lib"},
+		"submodule that is not checked out": {submodule + "; git -C lib remote remove origin; rm -rf lib", "git/modules/lib"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := gittest.Project(t)
+			gittest.Shell(t, dir, test.setup)
+			plan, entries := backUp(t, dir, func() {})
+			if len(plan.bundles) != 1 || len(plan.Missed) > 0 {
+				t.Fatalf("got %q, missing %v", plan.Names(), plan.Missed)
+			}
+			home := filepath.Dir(dir)
+			if err := os.WriteFile(filepath.Join(home, "bundle"), []byte(entries[".keepfs-backup/"+test.bundle+"/unpushed.bundle"]), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if got := gittest.Shell(t, home, "git clone -q bundle copy; cat copy/a"); got != "work\n" {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}
+
 func TestAnEarlierBundleDoesNotShadowTheNewOne(t *testing.T) {
 	dir := gittest.Project(t)
 	gittest.Shell(t, dir, "git commit -qam second; mkdir .keepfs-backup; echo old > .keepfs-backup/unpushed.bundle")

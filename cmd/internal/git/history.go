@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,18 @@ func (r Repo) History(ctx context.Context) (History, error) {
 	}
 	unpushed, err := strconv.Atoi(count)
 	return History{Unpushed: unpushed, Stashes: len(r.Stashes(ctx))}, err
+}
+
+// Worktrees returns the folders of the working trees. The first is the main one, or a bare repository.
+func (r Repo) Worktrees(ctx context.Context) ([]string, error) {
+	listing, err := r.Query(ctx, "worktree", "list", "--porcelain")
+	var dirs []string
+	for line := range strings.SplitSeq(listing, "\n") {
+		if dir, ok := strings.CutPrefix(line, "worktree "); ok {
+			dirs = append(dirs, filepath.Clean(dir))
+		}
+	}
+	return dirs, err
 }
 
 // Stashes returns the commit of each stash, newest first.

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -21,6 +22,8 @@ type Repo struct {
 	Root string
 	// dir is where git runs, and so what pathspecs are relative to.
 	dir string
+	// flags come before each of git's commands.
+	flags []string
 }
 
 // Find returns the working tree that holds the absolute path. It starts no program.
@@ -44,6 +47,12 @@ func isWorkTree(dir string) bool {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
 	}
 	return err == nil
+}
+
+// Trusting returns r with one more value for safe.directory.
+func (r Repo) Trusting(dir string) Repo {
+	r.flags = append(slices.Clip(r.flags), "-c", "safe.directory="+dir)
+	return r
 }
 
 // Query runs a git command that only reads, and returns its output without the final newline.
@@ -79,16 +88,9 @@ func (r Repo) run(ctx context.Context, call invocation) error {
 	git := exec.CommandContext(ctx, "git", slices.Concat([]string{
 		"--no-optional-locks", "--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
 		"-c", "protocol.allow=never", "-c", "log.showSignature=false",
-	}, call.args)...)
+	}, r.flags, call.args)...)
 	git.Dir = r.dir
-	// GIT_DIR and its kin, as set for a git hook, would point git at another repository.
-	git.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG_")
-	})
-	git.Env = append(git.Env, "GIT_NO_LAZY_FETCH=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(call.blank)))
-	for i, key := range call.blank {
-		git.Env = append(git.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
-	}
+	git.Env = environment(call.blank)
 	var stderr bytes.Buffer
 	git.Stdin, git.Stdout, git.Stderr = call.stdin, call.stdout, &stderr
 	git.WaitDelay = time.Second
@@ -97,6 +99,25 @@ func (r Repo) run(ctx context.Context, call invocation) error {
 		return fmt.Errorf("git %s in %s: %s (%w)", call.args[0], r.Root, reason, err)
 	}
 	return nil
+}
+
+// environment returns ours with the settings in blank overridden. Git's other settings stay, since
+// without safe.directory, say, it would fail where the agent's git works.
+func environment(blank []string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		// As set for a git hook, these would point git at another repository.
+		return strings.HasSuffix(name, "_PATHSPECS") || slices.Contains([]string{
+			"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+			"GIT_QUARANTINE_PATH", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_CONFIG",
+		}, name)
+	})
+	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // it is seldom set
+	for _, key := range blank {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
+		count++
+	}
+	return append(env, "GIT_NO_LAZY_FETCH=1", fmt.Sprint("GIT_CONFIG_COUNT=", count))
 }
 
 func records(out string) []string {

@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -46,7 +48,30 @@ func (r Repo) status(ctx context.Context, args ...string) ([]string, error) {
 	if err := r.run(ctx, invocation{args: args, blank: filters, stdout: &out}); err != nil {
 		return nil, err
 	}
-	return records(out.String()), nil
+	lines := records(out.String())
+	if slices.Contains(filters, "filter.lfs.clean") && slices.ContainsFunc(lines, func(line string) bool { return line[1] == 'M' }) {
+		return r.withoutTouchedLFS(ctx, lines), nil
+	}
+	return lines, nil
+}
+
+// withoutTouchedLFS corrects a status that was made without Git LFS's filter. There, any file with
+// a new time differs from the index, which holds only a pointer to its content.
+func (r Repo) withoutTouchedLFS(ctx context.Context, lines []string) []string {
+	const field = "oid sha256:"
+	pointers, _ := r.Query(ctx, "-c", "grep.lineNumber=false", "-c", "grep.column=false", // fails if there are none
+		"grep", "--cached", "-z", "-I", "--full-name", "--no-color", "--no-recurse-submodules", "-F", field, "--", ":(top,attr:filter=lfs)")
+	sums := map[string]string{}
+	for pointer := range strings.SplitSeq(pointers, "\n") {
+		name, sum, _ := strings.Cut(pointer, "\x00"+field)
+		sums[name] = sum
+	}
+	for i, line := range lines {
+		if sum := sums[line[3:]]; line[1] == 'M' && sum != "" && hashes(filepath.Join(r.Root, line[3:]), sha256.New(), sum) {
+			lines[i] = line[:1] + " " + line[2:]
+		}
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return line[:2] == "  " })
 }
 
 // index is git's view of one working tree, by slash-separated relative path.
@@ -54,6 +79,8 @@ type index struct {
 	committed map[string]bool
 	edited    map[string]bool // files, and the folders above them
 	ignored   map[string]bool // files, and whole folders
+	// unreported is why the view is incomplete, until a scan has said so.
+	unreported error
 }
 
 func (r Repo) readIndex(ctx context.Context) (*index, error) {
@@ -109,16 +136,21 @@ func differs(name, blob string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return true
-	}
-	defer file.Close()
 	sum := sha1.New()
 	if len(blob) == 2*sha256.Size {
 		sum = sha256.New()
 	}
 	fmt.Fprintf(sum, "blob %d\x00", info.Size())
+	return !hashes(name, sum, blob)
+}
+
+// hashes reports whether sum comes to want once it has been given the file.
+func hashes(name string, sum hash.Hash, want string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
 	_, err = io.Copy(sum, file)
-	return err != nil || hex.EncodeToString(sum.Sum(nil)) != blob
+	return err == nil && hex.EncodeToString(sum.Sum(nil)) == want
 }

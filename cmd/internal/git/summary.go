@@ -54,8 +54,7 @@ func (s *Summary) Add(ctx context.Context, item Item) error {
 		if !item.Info.IsDir() {
 			return nil
 		}
-		repo, _ := Find(filepath.Dir(item.Path))
-		history, err := repo.History(ctx)
+		history, err := OfGitDir(item.Path).History(ctx)
 		s.Unpushed += history.Unpushed
 		s.Stashes += history.Stashes
 		return err

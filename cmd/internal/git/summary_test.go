@@ -10,6 +10,9 @@ import (
 
 func TestSurvey(t *testing.T) {
 	const clean = "git checkout -q .; git clean -qfdx; "
+	// The filter stands in for Git LFS's, and gives the pointer to "a\n".
+	const lfs = `git config filter.lfs.clean 'cat >/dev/null; echo oid sha256:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7'
+		echo 'big filter=lfs' > .gitattributes; echo a > big; git add .; git commit -qm x; git push -q; `
 	for _, test := range []struct{ name, setup, want string }{
 		{"working", "", "1 edited file, 1 untracked file, 3 ignored files (33 B)"},
 		{"clean", clean, ""},
@@ -19,8 +22,15 @@ func TestSurvey(t *testing.T) {
 		{"marked cache", clean + "mkdir target; echo a > target/CACHEDIR.TAG", ""},
 		{"archive", clean + "mkdir _archive; echo 1 > _archive/FORMAT", ""},
 		{"own archive", clean + "mkdir _archive; echo 1 > _archive/old", "1 untracked file (2 B)"},
-		{"edit among rebuildables", clean + "mkdir node_modules; cd node_modules; echo a | tee a > b; git add -f a", "1 edited file (2 B)"},
+		{"edit among generated files", clean + "mkdir node_modules; cd node_modules; echo a | tee a > b; git add -f a", "1 edited file (2 B)"},
 		{"worktree", clean + "git worktree add -q tree; echo a > tree/.env", "1 ignored file (2 B)"},
+		{"ignored build", clean + "mkdir dist; echo a > dist/a", ""},
+		{"build that is not ignored", clean + "mkdir build; echo a > build/a", "1 untracked file (2 B)"},
+		{"build in ignored data", clean + "mkdir -p data/build; echo a > data/build/a", "1 ignored file (2 B)"},
+		{"bare repository", clean + "git clone -q --bare . store; git -C store worktree add -q tree -b next; echo a > store/tree/b", "1 untracked file (2 B), 1 unpushed commit"},
+		{"tracked bare repository", clean + "git clone -q --bare . store; git add store; git commit -qm x; git push -q", ""},
+		{"touched LFS file", clean + lfs + "touch -t 200001010000 big", ""},
+		{"edited LFS file", clean + lfs + "echo b > big", "1 edited file (2 B)"},
 		{"unborn", clean + "git init -q inner; echo a > inner/a", "1 untracked file (2 B)"},
 		{"no repository", clean + "rm -rf .git .gitignore src", "1 untracked file (6 B)"},
 	} {

@@ -87,7 +87,8 @@ func findPlaces(dir string) *places {
 }
 
 // ProjectOf returns the project that holds the absolute, physical path dir: the nearest folder that
-// is mounted or has an archive, else the git top level, else the nearest with rules, else dir.
+// is mounted or has an archive, or the repository within that, else the git top level, else the
+// nearest folder with rules, else dir.
 func ProjectOf(dir string) string { return findPlaces(dir).project }
 
 func (p *places) projectOf(dir string) string {
@@ -96,12 +97,19 @@ func (p *places) projectOf(dir string) string {
 }
 
 func (p *places) findProject(dir string) (project string, marked bool) {
+	repo, inRepo := git.Find(dir)
 	for _, above := range ancestors(dir) {
-		if slices.Contains(p.mounts, above) || hasArchive(above) {
-			return above, true
+		if !slices.Contains(p.mounts, above) && !hasArchive(above) {
+			continue
 		}
+		// A protected repository's submodules and worktrees are parts of it.
+		isPart := exists(filepath.Join(above, ".git")) && !isDir(filepath.Join(repo.Root, ".git"))
+		if inRepo && within(repo.Root, above) && !isPart {
+			break
+		}
+		return above, true
 	}
-	if repo, ok := git.Find(dir); ok {
+	if inRepo {
 		return repo.Root, true
 	}
 	for _, above := range ancestors(dir) {
@@ -128,14 +136,13 @@ func mountZone(mount string) zone {
 	if err != nil || !within(cwd, mount) {
 		return mounted
 	}
-	here, err := os.Stat(".")
-	if err != nil {
+	if _, err := os.Stat("."); err != nil {
 		return mounted // on a dead mount, where nothing can be deleted
 	}
-	switch root, err := os.Stat(mount); {
+	switch _, err := os.Stat(mount); {
 	case err != nil:
 		return hidden
-	case device(here) != device(root):
+	case proc.Device(".") != proc.Device(mount):
 		return beneath
 	}
 	return mounted

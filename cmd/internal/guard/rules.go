@@ -11,6 +11,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 func (j *judge) denied(e effect.Effect) (objection, bool)   { return j.breaksRule(e, Block) }
@@ -79,7 +80,7 @@ func (j *judge) holds(root string, covers func(string) bool) bool {
 		case covers(path), j.ctx.Err() != nil:
 			found = j.ctx.Err() == nil
 			return filepath.SkipAll
-		case entry.IsDir() && (entry.Name() == ".git" || journal.Rebuildable(entry.Name())):
+		case entry.IsDir() && (entry.Name() == ".git" || class.Generated(entry.Name())):
 			return filepath.SkipDir
 		}
 		return nil

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
@@ -57,14 +57,14 @@ func (j *judge) unmountsKeepfs(e effect.Effect) bool {
 // One that is named counts whether or not it exists; one that is only held must exist.
 func (j *judge) vital(path string, whole bool) (string, bool) {
 	for _, file := range j.vitalFiles() {
-		if fold(path) == fold(file) || whole && within(file, path) && exists(file) {
+		if within(path, file) || whole && within(file, path) && exists(file) {
 			return file, true
 		}
 	}
 	if j.zone(path) == temporary {
 		return "", false
 	}
-	for _, name := range append(settings.Names(), config.ProjectFile) {
+	for _, name := range append(agent.ProjectSettings(), config.ProjectFile) {
 		name = string(filepath.Separator) + filepath.FromSlash(name)
 		folder := filepath.Dir(name)
 		if strings.HasSuffix(fold(path), name) || whole && len(folder) > 1 && strings.HasSuffix(fold(path), folder) {
@@ -98,13 +98,13 @@ func (j *judge) vitalFiles() []string {
 	if j.vitals != nil {
 		return j.vitals
 	}
-	files := append(settings.UserFiles(), config.UserFile())
+	files := append(agent.UserSettings(), config.UserFile(), config.DataDir())
 	for _, name := range []string{archive, otherArchive} {
 		if dir := filepath.Join(j.project, name); git.IsArchive(dir) {
 			files = append(files, dir)
 		}
 	}
-	for _, name := range append(settings.Names(), config.ProjectFile) {
+	for _, name := range append(agent.ProjectSettings(), config.ProjectFile) {
 		if file := filepath.Join(j.project, name); j.zone(j.project) != temporary {
 			files = append(files, file)
 		}

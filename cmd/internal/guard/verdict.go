@@ -1,5 +1,5 @@
 // Package guard is the agent hook. It objects to a command only if that would lose something that
-// neither a keepfs mount nor git can give back, switch keepfs off, or break a project's own rule.
+// neither keepfs nor git can give back, switch keepfs off, or break a project's own rule.
 package guard
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
@@ -84,7 +85,9 @@ func check(ctx context.Context, dir string, checkpointed []string, analyse func(
 		return Refuse(dir, err)
 	}
 	j := newJudge(ctx, dir)
-	j.checkpointed = checkpointed
+	for _, project := range checkpointed {
+		j.covers[project] = sync.OnceValue(func() cover { return lastCheckpoint(project) })
+	}
 	return j.verdict(effects)
 }
 
@@ -92,20 +95,21 @@ func check(ctx context.Context, dir string, checkpointed []string, analyse func(
 type judge struct {
 	ctx context.Context
 	*places
-	dir          string
-	user         config.User
-	rules        map[string][]config.Rule // by folder
-	vitals       []string                 // see vitalFiles
-	ruleDirs     []string                 // the shell's folder, the agent's project, and those above them
-	warnings     []string
-	checkpointed []string
-	// kept is set once the mount has been found to cover a loss.
+	dir      string
+	user     config.User
+	rules    map[string][]config.Rule // by folder
+	vitals   []string                 // see vitalFiles
+	ruleDirs []string                 // the shell's folder, the agent's project, and those above them
+	warnings []string
+	// covers holds, for each project that has just had a checkpoint, a function that loads it.
+	covers map[string]func() cover
+	// kept is set once the mount or a checkpoint has been found to cover a loss.
 	kept bool
 }
 
 func newJudge(ctx context.Context, dir string) *judge {
 	dir = effect.Physical(dir)
-	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}}
+	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() cover{}}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
 	if j.user, err = config.LoadUser(); err != nil {
@@ -147,7 +151,7 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 	case v.Bypassed:
 		lines = []string{effect.BypassVariable + "=1 is set on the command."}
 	case v.Decision == Pass && j.kept:
-		lines = []string{"What it deletes is kept by the mount, and `keepfs undo` brings it back."}
+		lines = []string{"What it deletes is kept, and `keepfs undo` brings it back."}
 	case v.Decision == Pass:
 		lines = []string{"Nothing was found that it would lose for good."}
 	case v.Decision == Block && !slices.ContainsFunc(objections, func(o objection) bool { return o.final }):
@@ -185,10 +189,17 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 	case e.Kind == effect.ForcePush:
 		reason = "would overwrite the remote's history, with any commits that others have pushed. " +
 			"Use `git push --force-with-lease`, without --force or a + refspec."
+	case e.Kind == effect.DeleteRemoteRef:
+		reason = "would delete a branch or tag on the remote, with any commits that others have pushed to it. Leave that to the user."
 	case e.Kind == effect.RemoteDelete:
 		reason = "would delete files on another machine, where nothing keeps them. " +
 			"Leave out --delete, or see what would go with --dry-run."
-	case e.Kind == effect.DropStash && j.zone(e.Path).loses() && !j.keptByRun(e):
+	case e.Kind == effect.DropCommits && !j.keptWhole(e):
+		reason = "would drop commits that no other branch, remote or reflog holds. Merge, push or tag them first."
+	case e.Kind == effect.Unchecked && !j.keptWhole(e):
+		reason = fmt.Sprintf("may discard work in %s, and git would not tell the guard what is there. "+
+			"See why `git status` fails; safe.directory is the usual cause.", j.name(e.Path))
+	case e.Kind == effect.DropStash && !j.keptWhole(e):
 		reason = "would drop stashed changes that no commit holds. Use `git stash pop` or `git stash branch NAME`."
 	case e.Kind == effect.Move && within(j.project, e.Path) && j.zone(j.project) != temporary:
 		reason = "would move the project itself, away from the programs that work in it and from its protection. " +

@@ -19,7 +19,9 @@ func newProject(t testing.TB) string {
 		mkdir ../thesis dist; echo years > ../thesis/draft.tex; echo built > dist/app.js; echo line > debug.log
 		ln -s data to-data; ln -s ../thesis to-thesis; echo data/hero.json > list
 		git worktree add -q .claude/worktrees/tray; git worktree add -q .claude/worktrees/clean
-		echo TOKEN=2 > .claude/worktrees/tray/.env`)
+		echo TOKEN=2 > .claude/worktrees/tray/.env
+		mkdir fresh; echo shorter draft > fresh/draft.tex; tar -C fresh -cf fresh.tar draft.tex; tar -czf fresh.tgz fresh; cp -pR ../thesis ../thesis-copy
+		git add fresh; git archive -o fresh.zip "$(git write-tree):fresh"; git reset -q; echo 'fresh*' >> .git/info/exclude`)
 	return dir
 }
 
@@ -88,7 +90,13 @@ func TestStateOfTheDisk(t *testing.T) {
 		rules    = `printf '%s\n' '[[guard.rule]]' 'path = "data/"' 'reason = "the real character"' '[[guard.rule]]' 'command = "npm run db:*"' \
 			'action = "ask"' '[[guard.rule]]' 'command = "git push * main"' '[[guard.rule]]' 'path = "*.md"' > .keepfs.toml`
 		oldEnv = "git add -f .env; git commit -qm x; git branch old; git rm -q --cached .env; git commit -qm y; echo TOKEN=2 > .env; "
-		clean  = "git checkout -q .; git clean -qfdx; "
+		// The branch other tracks the ignored .env.
+		newEnv = "git checkout -qb other; git add -f .env; git commit -qm x; git checkout -q main; echo TOKEN=2 > .env; "
+		lib    = `git init -q ../lib; (cd ../lib; echo a > a; echo .env > .gitignore; git add .; git commit -qm a); git commit -qam clean
+			git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib; git push -q; `
+		tray     = "git worktree add -q ../tray; git -C ../tray commit -q --allow-empty -m work; "
+		bareRepo = "git clone -q --bare . store; git -C store worktree add -q tree -b next; echo x > store/tree/.env; "
+		clean    = "git checkout -q .; git clean -qfdx; "
 	)
 	for _, test := range []struct {
 		setup   string
@@ -98,6 +106,39 @@ func TestStateOfTheDisk(t *testing.T) {
 		says    string
 	}{
 		{"", bare, "rm -rf data", Block, "2 ignored files (10 B), in data/hero.json, data/snapshots/day 1.txt"},
+		{newEnv, bare, "git merge other", Block, ".env"},
+		{newEnv, bare, "git cherry-pick other", Block, ".env"},
+		{newEnv + "git push -q origin other:main", bare, "git pull", Block, ".env"},
+		{oldEnv, bare, "git merge old", Pass, ""},
+		{"echo x > docs/.env", bare, "git sparse-checkout set src", Block, "docs/.env"},
+		{"echo x > docs/.env", bare, "git sparse-checkout set docs", Pass, ""},
+		{"git add src", bare, "git reset --merge", Block, "src/main.js"},
+		{"git commit -qam x", bare, "git filter-repo --force --path docs", Block, "1 unpushed commit"},
+		{lib + "echo x >> lib/a", bare, "git submodule update --init --force", Block, "lib/a"},
+		{lib + "echo x >> lib/a", bare, "git rm -f lib", Block, "lib/a"},
+		{lib + "echo x >> lib/a", bare, "git reset --hard; git submodule update; git rm lib", Pass, ""},
+		{lib + "echo x >> lib/a", bare, "git checkout -f --recurse-submodules", Block, "lib/a"},
+		{lib + "echo x >> lib/a; git config submodule.recurse true", bare, "git reset --hard", Block, "lib/a"},
+		{lib + "echo x > lib/.env", bare, "git rm lib", Block, "lib/.env"},
+		{lib + "git -C lib commit -q --allow-empty -m x", bare, "rm -rf .git", Block, "1 unpushed commit"},
+		{lib + "git -C lib commit -q --allow-empty -m x; rm -rf lib", bare, "rm -rf .git/modules", Block, "1 unpushed commit"},
+		{lib, bare, "rm -rf .git/modules/lib", Pass, ""},
+		{tray, bare, "git worktree remove ../tray", Pass, ""},
+		{tray, bare, "git worktree remove ../tray && git branch -D tray", Block, "commits"},
+		{tray, mounted, "git worktree remove ../tray && git branch -D tray", Pass, ""},
+		{tray + "git worktree remove ../tray", bare, "git branch -D tray", Block, "commits"},
+		{tray + "git push -q origin tray", bare, "git worktree remove ../tray && git branch -D tray", Pass, ""},
+		{tray + "git -C ../tray checkout -q --detach; git branch -qD tray", bare, "git worktree remove ../tray", Block, "commits"},
+		{"git checkout -qb try; git commit -qam x; git checkout -q main", bare, "git branch -D try", Pass, ""},
+		{bareRepo, bare, "git -C store worktree remove tree", Block, "store/tree/.env"},
+		{bareRepo, bare, "rm -rf store/objects", Block, "1 unpushed commit"},
+		{bareRepo, bare, "rm -f store/description", Pass, ""},
+		{"git commit -qam x; git init -q --separate-git-dir ../store", bare, "rm -rf ../store", Block, "1 unpushed commit"},
+		{"echo '[' > .git/config", bare, "git reset --hard", Block, "git status"},
+		{"echo '[' > .git/config", bare, "git clean -fd", Block, "git status"},
+		{"echo '[' > .git/config", mounted, "git reset --hard", Pass, ""},
+		{"", bare, "git checkout -- ../elsewhere", Pass, ""},
+		{"mkdir -p ~/.local/share/keepfs", mounted, "KEEPFS_GUARD_BYPASS=1 rm -rf ~/.local", Block, "no bypass"},
 		{"", beneath, "rm -rf data", Block, "cd ."},
 		{"", hidden, "rm -rf data", Block, "keepfs mount"},
 		{"", mounted, "rm -rf data", Pass, "keepfs undo"},
@@ -159,6 +200,37 @@ func TestStateOfTheDisk(t *testing.T) {
 				t.Errorf("got %v, %q; want %v, %q", got.Decision, said, test.want, test.says)
 			}
 		})
+	}
+}
+
+func TestGitKeepsTheAgentsSettings(t *testing.T) {
+	dir := gittest.Project(t)
+	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+	expect := func(command string, want Decision, says string) {
+		t.Helper()
+		if got := Check(t.Context(), effect.Bash, command, dir); got.Decision != want || !strings.Contains(got.Reason, says) {
+			t.Errorf("%s: got %v, %q", command, got.Decision, got.Reason)
+		}
+	}
+	expect("sudo git reset --hard", Block, "safe.directory")
+	expect("git -c 'safe.directory=*' checkout -- src", Block, "src/main.js")
+	t.Setenv("GIT_CONFIG_COUNT", "1")
+	t.Setenv("GIT_CONFIG_KEY_0", "safe.directory")
+	t.Setenv("GIT_CONFIG_VALUE_0", "*")
+	expect("git reset --hard", Block, "src/main.js")
+	expect("git checkout -- docs", Pass, "")
+}
+
+func TestProjectIsTheRepositoryInALargerProtectedFolder(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, "git worktree add -q tree")
+	home := filepath.Dir(dir)
+	for _, test := range []struct{ mount, from, want string }{
+		{home, dir + "/src", dir}, {home, home + "/.config", home}, {dir, dir + "/tree/src", dir}, {dir + "/src", dir + "/src", dir + "/src"},
+	} {
+		if got := (&places{mounts: []string{test.mount}}).projectOf(test.from); got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
 	}
 }
 

@@ -41,6 +41,7 @@ type shell struct {
 	bypass    bool
 	stdin     *input
 	stdout    *[]output
+	upstream  []string // see call
 	// tested is set where a failure is a condition's answer, and does not end a `set -e` script.
 	tested bool
 
@@ -244,10 +245,15 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 	slices.Reverse(links)
 	if isPipe(command) {
 		stage, previous := sh, links[0].X
+		stage.upstream = slices.Clip(sh.upstream)
 		for _, link := range links {
 			var printed []output
 			stage.stdout = &printed
+			start := len(sh.effects)
 			stage.statement(previous, w)
+			for _, e := range sh.effects[start:] {
+				stage.upstream = append(stage.upstream, inputs(e.Command)...)
+			}
 			stage.stdin, previous = &input{source: sh.joined(printed)}, link.Y
 		}
 		stage.stdout = sh.stdout

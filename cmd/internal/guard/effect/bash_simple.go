@@ -18,7 +18,7 @@ type input struct {
 
 // start returns a call from w that has no words yet.
 func (sh shell) start(w world) call {
-	return call{analysis: sh.analysis, dir: w.dir, stdin: sh.stdin.source, bypass: sh.bypass, parent: w.scope}
+	return call{analysis: sh.analysis, dir: w.dir, stdin: sh.stdin.source, upstream: sh.upstream, bypass: sh.bypass, parent: w.scope}
 }
 
 func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w world) []world {
@@ -61,8 +61,17 @@ func printsNothing(args []string) bool {
 		len(args) <= 3 && oneOf(strings.TrimSpace(strings.Join(args, " ")), "echo", "echo -n", "printf", "cat /dev/null")
 }
 
+// inputs returns the words of a command that may name files which it reads.
+func inputs(args []string) []string {
+	if oneOf(first(args), "echo", "printf", "ls", "find") {
+		return nil
+	}
+	return after(args, 1)
+}
+
 // redirect records the files that c's redirections write, and returns the shell within them.
 func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) shell {
+	read := inputs(c.args)
 	for _, redirect := range redirects {
 		w := world{scope: c.parent}
 		if redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc {
@@ -79,14 +88,14 @@ func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) she
 		_, notNumber := strconv.Atoi(strings.TrimSuffix(name, "-"))
 		switch {
 		case redirect.Op == syntax.RdrIn:
-			sh.stdin = &input{source: c.content(name)}
+			sh.stdin, read = &input{source: c.content(name)}, append(slices.Clip(read), name)
 			continue
 		case redirect.Op == syntax.DplIn:
 			continue
 		case redirect.Op == syntax.DplOut && notNumber == nil:
 		case redirect.Op == syntax.AppOut, redirect.Op == syntax.AppAll, redirect.Op == syntax.RdrInOut:
 			writer.write(Modify, name)
-		case empties:
+		case empties, c.isAmong(name, read), c.isAmong(name, c.upstream): // as in `sort f > f`
 			writer.write(Erase, name)
 		default:
 			writer.write(Overwrite, name)

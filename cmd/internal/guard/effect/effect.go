@@ -14,17 +14,20 @@ import (
 type Kind int
 
 const (
-	Run          Kind = iota // starts Command
-	Remove                   // deletes Path and all under it, or discards git's edits to it
-	Erase                    // destroys the content of Path, as truncate and shred do
-	Overwrite                // gives Path new content
-	Modify                   // creates Path, or changes it in place
-	Move                     // takes Path elsewhere
-	DropStash                // drops stashes of the repository whose git folder is Path
-	ForcePush                // overwrites a remote's history without a lease
-	RemoteDelete             // deletes files on another machine
-	Unmount                  // detaches the filesystem at Path
-	SwitchOff                // stops keepfs, or destroys what it kept
+	Run             Kind = iota // starts Command
+	Remove                      // deletes Path and all under it, or discards git's edits to it
+	Erase                       // destroys the content of Path, as truncate and shred do
+	Overwrite                   // gives Path new content
+	Modify                      // creates Path, or changes it in place
+	Move                        // takes Path elsewhere
+	DropStash                   // drops stashes of the repository whose git folder is Path
+	DropCommits                 // drops the last name of commits in the repository whose git folder is Path
+	Unchecked                   // discards work in the working tree at Path, about which git would not answer
+	ForcePush                   // overwrites a remote's history without a lease
+	DeleteRemoteRef             // deletes a remote's branch or tag
+	RemoteDelete                // deletes files on another machine
+	Unmount                     // detaches the filesystem at Path
+	SwitchOff                   // stops keepfs, or destroys what it kept
 )
 
 // Effect is one thing that a command line may do.
@@ -122,17 +125,18 @@ type analysis struct {
 	acts int
 
 	// What earlier commands will have done by the time a later one runs.
-	made  map[string]bool   // folders
-	moved map[string]string // new path to today's path
-	gone  map[string]bool   // today's paths that were moved away
-	wrote map[string]bool   // files
-	saved map[string]saved  // by working tree
+	made         map[string]bool   // folders
+	moved        map[string]string // new path to today's path
+	gone         map[string]bool   // today's paths that were moved away
+	wrote        map[string]bool   // files
+	removedTrees map[string]bool   // git's worktrees
+	saved        map[string]saved  // by working tree
 }
 
 func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
 		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{},
-		wrote: map[string]bool{}, saved: map[string]saved{},
+		wrote: map[string]bool{}, removedTrees: map[string]bool{}, saved: map[string]saved{},
 	}
 }
 
@@ -187,10 +191,12 @@ func (o output) lines() []string {
 // call is one simple command, its words expanded.
 type call struct {
 	*analysis
-	args   []string
-	dir    string
-	stdin  output
-	bypass bool
+	args  []string
+	dir   string
+	stdin output
+	// upstream holds the operands of the earlier commands of its pipeline.
+	upstream []string
+	bypass   bool
 	// parent is the shell that starts the command, if one does, and env what is set for it alone.
 	parent *scope
 	env    []string

@@ -3,6 +3,7 @@ package effect
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,8 @@ import (
 )
 
 // changeFiles records the effects of the programs that work on the files they are given.
-func (c call) changeFiles(name string, args []string) {
+// It reports whether it knows the program.
+func (c call) changeFiles(name string, args []string) bool {
 	switch name {
 	case "rm", "unlink", "srm":
 		o := parseOptions(args, "")
@@ -31,19 +33,17 @@ func (c call) changeFiles(name string, args []string) {
 	case "dd":
 		c.dd(args)
 	case "tee", "sponge":
-		o, kind := parseOptions(args, ""), Overwrite
-		if o.has("-a", "--append") {
-			kind = Modify
-		}
-		c.write(kind, o.operands...)
+		c.tee(name, parseOptions(args, ""))
 	case "mkdir":
 		for _, dir := range parseOptions(args, "-m --mode").operands {
 			c.makeDir(dir)
 		}
 	case "touch":
 		c.touch(Modify, parseOptions(args, "-d -t -r --date --reference").operands...)
-	case "chmod", "chown", "chgrp", "chattr", "setfacl", "ed", "ex", "vi", "vim", "nvim", "nano":
-		c.touch(Modify, parseOptions(args, "-c").operands...)
+	case "chmod", "chown", "chgrp", "chattr", "setfacl":
+		c.touch(Modify, parseOptions(args, "").operands...)
+	case "ed", "ex", "vi", "vim", "nvim", "nano":
+		c.write(Overwrite, parseOptions(args, "-c -u -S").operands...)
 	case "patch":
 		o := parseOptions(args, "-p -i -d --input")
 		if len(o.operands) == 0 && !o.has("--dry-run") {
@@ -51,18 +51,18 @@ func (c call) changeFiles(name string, args []string) {
 		}
 		c.touch(Modify, first(o.operands))
 	case "sd":
-		c.touch(Modify, after(parseOptions(args, "-f -n").operands, 2)...)
+		c.write(Overwrite, after(parseOptions(args, "-f -n").operands, 2)...)
 	case "scp":
 		if o := parseOptions(args, "-i -o -P -F -J -l -c -S"); !isRemote(last(o.operands)) {
 			c.transfer("cp", options{operands: o.operands})
 		}
 	case "sed", "perl", "ruby", "yq":
 		if o := parseOptions(args, "-e -f -I -M --expression --file"); o.has("-i", "--in-place", "--inplace") {
-			c.touch(Modify, o.operands...)
+			c.editInPlace(o.operands, args)
 		}
 	case "awk", "gawk":
 		if o := parseOptions(args, "-i -f -v -F"); o.value("-i") == "inplace" {
-			c.touch(Modify, o.operands...)
+			c.write(Overwrite, o.operands...)
 		}
 	case "curl", "sort":
 		c.write(Overwrite, parseOptions(args, "-o -H -d -X -u -A -k -t --output").values("-o", "--output")...)
@@ -72,12 +72,35 @@ func (c call) changeFiles(name string, args []string) {
 		if o := parseOptions(args, ""); !o.has("-k", "-c", "-t", "-l", "--keep", "--stdout") {
 			c.touch(Move, o.operands...)
 		}
-	case "tar":
-		if o := parseOptions(args, "-C -f --directory --file"); o.has("-x", "--extract") || strings.HasPrefix(first(args), "x") {
-			c.touch(Modify, o.value("-C", "--directory"))
-		}
+	case "tar", "bsdtar":
+		c.tar(args)
 	case "unzip":
-		c.touch(Modify, parseOptions(args, "-d").value("-d"))
+		c.unzip(parseOptions(args, "-d -P"))
+	default:
+		return false
+	}
+	return true
+}
+
+func (c call) tee(program string, o options) {
+	for _, name := range o.operands {
+		switch {
+		case o.has("-a", "--append"):
+			c.write(Modify, name)
+		case program == "tee" && c.isAmong(name, c.upstream): // sponge is made for this
+			c.write(Erase, name)
+		default:
+			c.write(Overwrite, name)
+		}
+	}
+}
+
+// editInPlace handles sed -i and its kin, which keep the old content only if given a suffix for it.
+func (c call) editInPlace(names, args []string) {
+	if slices.ContainsFunc(args, regexp.MustCompile(`^(-[a-zA-Z0-9]*i[.~_]|--in-place=.|\.(bak|orig)$)`).MatchString) {
+		c.write(Modify, names...)
+	} else {
+		c.write(Overwrite, names...)
 	}
 }
 
@@ -151,10 +174,14 @@ func (c call) transfer(name string, o options) {
 		return
 	default:
 		sources, destination = sources[:len(sources)-1], last(sources)
-		into = !o.has("-T", "--no-target-directory") &&
+		ontoLink := name == "ln" && o.has("-n", "-h", "--no-dereference") && !isRealDir(c.path(destination))
+		into = !o.has("-T", "--no-target-directory") && !ontoLink &&
 			(len(sources) > 1 || strings.HasSuffix(destination, "/") || c.isDir(c.path(destination)))
 	}
-	replaces := !o.has("-n", "--no-clobber", "-b", "--backup") && (name != "ln" || o.has("-f", "--force"))
+	replaces := !o.has("-n", "--no-clobber", "-b", "--backup")
+	if name == "ln" {
+		replaces = o.has("-f", "--force") && !o.has("-b", "--backup")
+	}
 	for _, source := range sources {
 		target := destination
 		if into {
@@ -163,8 +190,10 @@ func (c call) transfer(name string, o options) {
 		switch {
 		case name == "mv":
 			c.move(source, target, replaces)
-		case name == "ln" || !replaces:
+		case !replaces:
 			c.touch(Modify, target)
+		case name == "ln":
+			c.remove(false, target)
 		case source == "/dev/null":
 			c.write(Erase, target)
 		default:

@@ -12,7 +12,9 @@ import (
 type gitCall struct {
 	call
 	repo     git.Repo
-	inRepo   bool
+	inRepo   bool     // in a working tree
+	inGitDir bool     // in a bare repository, or another git folder
+	recurses bool     // into submodules, when it discards changes
 	settings []string // given with -c
 }
 
@@ -37,6 +39,14 @@ func (c call) git(args []string) output {
 	// A folder that does not exist yet may be a clone by then.
 	if dir := Physical(c.dir); isRealDir(dir) {
 		g.repo, g.inRepo = git.Find(dir)
+		if new(git.Folders).IsGitDir(dir) {
+			g.repo, g.inRepo, g.inGitDir = git.OfGitDir(dir), false, true
+		}
+	}
+	for _, setting := range g.settings {
+		if key, dir, _ := strings.Cut(setting, "="); strings.EqualFold(key, "safe.directory") {
+			g.repo = g.repo.Trusting(dir)
+		}
 	}
 	return g.subcommand(first(global.operands), after(global.operands, 1))
 }
@@ -70,15 +80,16 @@ func (g gitCall) subcommand(name string, args []string) output {
 		}
 	case "add", "commit", "stash":
 		g.save(name, parseOptions(args, "-m -F -C --message --file"))
-	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "read-tree", "submodule":
+	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "read-tree", "submodule",
+		"merge", "rebase", "cherry-pick", "pull", "sparse-checkout", "filter-repo", "branch", "reflog", "update-ref":
 		if name == "worktree" && first(args) == "list" {
 			return func() string { return g.worktrees(args[1:]) }
 		}
-		if g.acts++; g.inRepo {
+		g.acts++
+		if g.inRepo || g.inGitDir && oneOf(name, "worktree", "branch") {
 			g.discard(name, args)
 		}
-	case "", "log", "show", "branch", "fetch", "pull", "merge", "rebase", "tag", "remote", "config", "blame",
-		"grep", "describe", "cherry-pick", "revert", "reflog", "rev-list", "cat-file", "merge-base", "bisect":
+	case "", "log", "show", "fetch", "tag", "remote", "config", "blame", "grep", "describe", "revert", "rev-list", "cat-file", "merge-base", "bisect":
 		// Common, and no alias can take their names: spare them the look-up.
 	default:
 		return g.alias(name, args)
@@ -113,9 +124,41 @@ func (g gitCall) alias(name string, args []string) output {
 }
 
 func (g gitCall) push(o options) {
-	forcedRef := slices.ContainsFunc(o.operands, func(refspec string) bool { return strings.HasPrefix(refspec, "+") })
-	// --force and "+" override a lease given beside them.
-	if (forcedRef || o.has("-f", "--force", "--mirror")) && !o.has("-n", "--dry-run") {
-		g.emit(ForcePush, "")
+	refspecStarts := func(sign string) bool {
+		return slices.ContainsFunc(o.operands, func(refspec string) bool { return len(refspec) > 1 && strings.HasPrefix(refspec, sign) })
 	}
+	switch {
+	case o.has("-n", "--dry-run"):
+	case o.has("-f", "--force", "--mirror"), refspecStarts("+"): // these override a lease given beside them
+		g.emit(ForcePush, "")
+	case o.has("-d", "--delete", "--prune"), refspecStarts(":"):
+		g.emit(DeleteRemoteRef, "")
+	}
+}
+
+// list asks git about what the command would destroy. If git fails, the command would fail too,
+// unless git fails at everything: then the agent's may have a setting or a right that ours lacks.
+func (g gitCall) list(args ...string) []string {
+	records, err := g.repo.List(g.ctx, args...)
+	g.checkFailure(err)
+	return records
+}
+
+func (g gitCall) checkFailure(err error) {
+	if err == nil {
+		return
+	}
+	if _, err := g.repo.CommonDir(g.ctx); err != nil {
+		g.emit(Unchecked, g.repo.Root)
+	}
+}
+
+// emitInGitDir records an effect on the folder that holds the objects and refs.
+func (g gitCall) emitInGitDir(kind Kind, name string) {
+	dir, err := g.repo.CommonDir(g.ctx)
+	if err != nil {
+		g.emit(Unchecked, g.repo.Root)
+		return
+	}
+	g.emit(kind, filepath.Join(Physical(dir), name))
 }

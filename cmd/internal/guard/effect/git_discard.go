@@ -6,12 +6,22 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
-	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // discard handles the git commands that throw away what the working tree holds.
 func (g gitCall) discard(name string, args []string) {
 	o := parseOptions(args, "-b -B -c -C -e -s --orphan --exclude --source --pathspec-from-file")
+	switch name { // their options mean other things
+	case "merge", "rebase", "cherry-pick", "pull":
+		g.merge(name, parseOptions(args, "-m -F -s -X --message --strategy --strategy-option --onto"))
+		return
+	case "branch", "reflog", "update-ref":
+		g.dropRefs(name, parseOptions(args, ""))
+		return
+	}
+	g.recurses = oneOf(name, "reset", "read-tree", "switch", "checkout", "restore") && g.entersSubmodules(o)
 	forced := o.has("-f", "--force", "--discard-changes")
 	if file := o.value("--pathspec-from-file"); file != "" {
 		o.operands = append(o.operands, g.content(file).lines()...)
@@ -24,6 +34,16 @@ func (g gitCall) discard(name string, args []string) {
 		g.worktree(first(o.operands), first(after(o.operands, 1)), last(o.operands))
 	case name == "submodule":
 		g.submodule(args, o)
+	case name == "sparse-checkout":
+		g.sparseCheckout(o)
+	case name == "filter-repo" && forced && !o.has("--analyze"): // unforced, it works only in a fresh clone
+		g.revert(true)
+		g.emitInGitDir(Remove, "objects")
+	case name == "reset" && o.has("--merge", "--keep"):
+		g.replaceIgnored(g.inTheWay(first(o.operands)))
+		if o.has("--merge") {
+			g.dropStaged()
+		}
 	case name == "reset" && o.has("--hard"), name == "read-tree" && o.has("--reset") && o.has("-u"):
 		g.revert(true)
 		g.replaceUntracked(first(o.operands))
@@ -31,7 +51,7 @@ func (g gitCall) discard(name string, args []string) {
 		g.revert(true)
 		g.replaceUntracked(last(o.operands))
 	case name == "switch" && !o.has("--no-overwrite-ignore"):
-		g.replaceIgnored(last(o.operands))
+		g.replaceIgnored(g.inTheWay(last(o.operands)))
 	case name == "checkout":
 		g.checkout(o, forced)
 	case name == "checkout-index" && forced:
@@ -45,8 +65,8 @@ func (g gitCall) discard(name string, args []string) {
 		if forced { // otherwise git refuses to remove a file with changes
 			g.revert(true, o.operands...)
 		}
-		tracked, _ := g.repo.List(g.ctx, append([]string{"ls-files", "-z", "--"}, o.operands...)...) // git rm would fail too
-		g.touch(Move, tracked...)
+		g.touch(Move, g.list(append([]string{"ls-files", "-z", "--"}, o.operands...)...)...)
+		g.removeSubmodules(forced, o.operands)
 	}
 	if s := g.saved[g.repo.Root]; name == "reset" || name == "restore" && o.has("-S", "--staged") {
 		s.added, s.addedAll = nil, false
@@ -55,7 +75,8 @@ func (g gitCall) discard(name string, args []string) {
 }
 
 func (g gitCall) changes(pathspecs ...string) []git.Change {
-	changes, _ := g.repo.Changes(g.ctx, pathspecs...) // the command would fail too
+	changes, err := g.repo.Changes(g.ctx, pathspecs...)
+	g.checkFailure(err)
 	return changes
 }
 
@@ -72,6 +93,81 @@ func (g gitCall) revert(staged bool, pathspecs ...string) {
 			g.touchPath(Remove, change.Path)
 		}
 	}
+	if g.recurses {
+		for _, module := range g.submodules(pathspecs) {
+			module.revert(true)
+		}
+	}
+}
+
+// dropStaged follows reset --merge, which discards staged changes and stops at any on top of them.
+func (g gitCall) dropStaged() {
+	for _, head := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
+		if g.resolve(head) != "" {
+			return // what is staged is that commit's, as for merge --abort
+		}
+	}
+	s := g.saved[g.repo.Root]
+	for _, change := range g.changes() {
+		if s.holds(change, false) && !s.holds(change, true) && exists(change.Path) {
+			g.touchPath(Remove, change.Path)
+		}
+	}
+}
+
+// merge follows the commands that bring in another commit's files. A pull is judged as last fetched.
+func (g gitCall) merge(name string, o options) {
+	revisions := o.operands
+	switch {
+	case o.has("--abort", "--continue", "--skip", "--quit", "--no-overwrite-ignore"):
+		return
+	case name == "pull" && len(revisions) > 1:
+		revisions = []string{revisions[0] + "/" + revisions[1]}
+	case name == "pull", len(revisions) == 0:
+		revisions = []string{"@{upstream}"}
+	}
+	for _, revision := range revisions {
+		paths := g.inTheWay(revision)
+		if len(paths) == 0 {
+			continue
+		}
+		// A file that was untracked here since, and that the other side left alone, stays.
+		since := []string{"--merge-base", "HEAD", revision}
+		if name == "cherry-pick" {
+			since = []string{revision + "^", revision}
+		}
+		brought := g.list(slices.Concat([]string{"diff-tree", "-r", "-z", "--name-only"}, since, []string{"--"})...)
+		g.replaceIgnored(slices.DeleteFunc(paths, func(path string) bool {
+			return !slices.Contains(brought, filepath.ToSlash(path[len(g.repo.Root)+1:]))
+		}))
+	}
+}
+
+// sparseCheckout removes the ignored files of the tracked folders that leave the cone.
+func (g gitCall) sparseCheckout(o options) {
+	if !oneOf(first(o.operands), "set", "init") || o.has("--no-cone") {
+		return
+	}
+	cone := g.named(o.operands[1:])
+	if o.has("--stdin") {
+		cone = g.named(g.stdin.lines())
+	}
+	tracked := map[string]bool{}
+	for _, name := range g.list("ls-files", "-z", "--full-name", "--", ":/") {
+		for dir := filepath.Join(g.repo.Root, name); len(dir) > len(g.repo.Root); dir = filepath.Dir(dir) {
+			tracked[dir] = true
+		}
+	}
+	for _, name := range g.untracked("--ignored", "--exclude-standard", "--directory") {
+		path := filepath.Join(g.repo.Root, name)
+		for dir := filepath.Dir(path); len(dir) > len(g.repo.Root); dir = filepath.Dir(dir) {
+			stays := func(kept string) bool { return !Known(kept) || proc.Within(dir, kept) || proc.Within(kept, dir) }
+			if tracked[dir] && !slices.ContainsFunc(cone, stays) {
+				g.touchPath(Remove, path)
+				break
+			}
+		}
+	}
 }
 
 // replaceUntracked removes the untracked and ignored files at paths that revision would fill.
@@ -81,8 +177,8 @@ func (g gitCall) replaceUntracked(revision string, pathspecs ...string) {
 
 // replaceIgnored follows a plain change of branch. Git stops for an untracked file that is in the
 // way, but silently overwrites an ignored one.
-func (g gitCall) replaceIgnored(revision string) {
-	for _, path := range g.inTheWay(revision) {
+func (g gitCall) replaceIgnored(inTheWay []string) {
+	for _, path := range inTheWay {
 		if _, err := g.repo.Query(g.ctx, "check-ignore", "--quiet", "--", path); err == nil {
 			g.touchPath(Remove, path)
 		}
@@ -121,7 +217,7 @@ func (g gitCall) checkout(o options, forced bool) {
 		g.revert(true)
 		g.replaceUntracked(revision)
 	case !o.has("--no-overwrite-ignore"):
-		g.replaceIgnored(revision)
+		g.replaceIgnored(g.inTheWay(revision))
 	}
 }
 
@@ -129,8 +225,13 @@ func (g gitCall) isRevision(word string) bool {
 	if word == "-" || !exists(g.path(word)) && !strings.ContainsAny(word, "*?[:") {
 		return true
 	}
-	_, err := g.repo.Query(g.ctx, "rev-parse", "--verify", "--quiet", word+"^{commit}")
-	return err == nil
+	return g.resolve(word) != ""
+}
+
+// resolve returns the commit that revision names, or "".
+func (g gitCall) resolve(revision string) string {
+	commit, _ := g.repo.Query(g.ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
+	return commit
 }
 
 func (g gitCall) clean(o options) {
@@ -146,7 +247,7 @@ func (g gitCall) clean(o options) {
 	case o.has("-X"), s.untracked:
 		query = append(query, "--ignored", "--exclude-standard")
 	case o.has("-x"):
-		query = append(query, "--exclude=node_modules/") // rebuildable, and slow to list
+		query = append(query, "--exclude=node_modules/") // generated, and slow to list
 	default:
 		query = append(query, "--exclude-standard")
 	}
@@ -157,53 +258,12 @@ func (g gitCall) clean(o options) {
 	if !entersFolders {
 		query = append(query, "--directory")
 	}
-	names, _ := g.repo.List(g.ctx, slices.Concat(query, []string{"--"}, o.operands)...) // git clean would fail too
+	names := g.list(slices.Concat(query, []string{"--"}, o.operands)...)
 	dir := Physical(g.dir)
 	for _, name := range names {
 		// A slash marks a folder that was not entered, or a nested repository, which takes -ff.
-		if !journal.Rebuildable(name) && (!strings.HasSuffix(name, "/") || entersFolders && force > 1) {
+		if !class.Generated(name) && (!strings.HasSuffix(name, "/") || entersFolders && force > 1) {
 			g.touchPath(Remove, filepath.Join(dir, name))
-		}
-	}
-}
-
-func (g gitCall) worktree(action, name, destination string) {
-	switch {
-	case name == "":
-	case action == "add":
-		g.made[g.path(name)] = true
-	case action == "move":
-		g.transfer("mv", options{operands: []string{name, destination}})
-	case action == "remove":
-		listing, _ := g.repo.Query(g.ctx, "worktree", "list", "--porcelain") // git worktree remove would fail too
-		for line := range strings.SplitSeq(listing, "\n") {
-			dir, ok := strings.CutPrefix(line, "worktree ")
-			// Git also takes the end of a worktree's path for its name, and never removes the main one.
-			named := ok && (Physical(dir) == g.target(name) || strings.HasSuffix(dir, "/"+name))
-			if named && !isRealDir(filepath.Join(dir, ".git")) {
-				g.touchPath(Remove, Physical(dir))
-			}
-		}
-	}
-}
-
-func (g gitCall) submodule(args []string, o options) {
-	action, pathspecs := first(o.operands), after(o.operands, 1)
-	if action == "foreach" {
-		pathspecs = nil
-	} else if action != "deinit" || !o.has("-f", "--force") {
-		return
-	}
-	entries, _ := g.repo.List(g.ctx, append([]string{"ls-files", "-z", "--stage", "--"}, pathspecs...)...)
-	for _, entry := range entries {
-		_, dir, _ := strings.Cut(entry, "\t")
-		switch inner := g.call; {
-		case !strings.HasPrefix(entry, "160000 ") || !exists(g.path(dir+"/.git")):
-		case action == "deinit":
-			g.touch(Remove, dir)
-		default:
-			inner.dir = g.path(dir)
-			inner.bash(strings.Join(parseLeadingOptions(args[slices.Index(args, action)+1:], "").operands, " "), nil)
 		}
 	}
 }

@@ -50,10 +50,7 @@ func (g gitCall) save(name string, o options) {
 		s = saved{}
 	case action == "clear", action == "drop" && !s.applied:
 		fresh := s.stashed && (len(g.changes()) > 0 || s.ignored || (s.untracked || s.addedAll) && len(g.untracked("--exclude-standard")) > 0)
-		if fresh || len(g.repo.Stashes(g.ctx)) > 0 {
-			dir, _ := g.repo.CommonDir(g.ctx) // git has just answered for this repository
-			g.emit(DropStash, Physical(dir))
-		}
+		g.dropStashes(fresh)
 	case action == "save", oneOf(action, "", "push") && len(o.operands) <= 1 && !o.has("-p", "--patch", "--staged"):
 		s.stashed, s.edits = true, true
 		s.ignored = s.ignored || o.has("-a", "--all")
@@ -65,6 +62,14 @@ func (g gitCall) save(name string, o options) {
 		s.stashed = true
 	}
 	g.saved[g.repo.Root] = s
+}
+
+// dropStashes records the loss of today's stashes, or with fresh of one made earlier in the line.
+func (g gitCall) dropStashes(fresh bool) {
+	_, err := g.repo.CommonDir(g.ctx)
+	if fresh || err != nil || len(g.repo.Stashes(g.ctx)) > 0 {
+		g.emitInGitDir(DropStash, "")
+	}
 }
 
 func (g gitCall) named(names []string) []string {

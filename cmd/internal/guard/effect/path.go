@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -52,6 +53,13 @@ func (c call) path(name string) string {
 
 // target is path for a program that follows symlinks.
 func (c call) target(name string) string { return Physical(absolute(c.dir, name)) }
+
+// isAmong reports whether one of words names the same file as name.
+func (c call) isAmong(name string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return filepath.Base(word) == filepath.Base(name) && c.target(word) == c.target(name)
+	})
+}
 
 // isDir reports whether there is a folder at path, or will be by now.
 func (a *analysis) isDir(path string) bool {

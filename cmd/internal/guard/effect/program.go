@@ -2,6 +2,7 @@ package effect
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,6 +51,8 @@ func (c call) run() output {
 		c.unmount(name, args)
 	case "kill", "pkill", "killall", "taskkill", "stop-process", "spps":
 		c.kill(name, args)
+	case "systemctl", "launchctl":
+		c.service(parseOptions(args, "").operands)
 	case "robocopy":
 		c.robocopy(args)
 	case "apply_patch":
@@ -58,7 +61,9 @@ func (c call) run() output {
 		if inner, ok := c.unwrap(name, args); ok {
 			return inner.run()
 		}
-		c.changeFiles(name, args)
+		if !c.changeFiles(name, args) {
+			c.runWrapped(name, args)
+		}
 		return c.prints(name, args)
 	}
 	return nil
@@ -80,7 +85,7 @@ func (c call) keepfs(args []string) {
 			c.keepfsRun(own)
 		}
 	case on(o, "--dry-run"), on(o, "-h", "--help"):
-	case oneOf(command, "prune", "unmount", "umount"), command == "guard" && first(o.operands[1:]) == "uninstall":
+	case oneOf(command, "prune", "unmount", "umount", "disable"), command == "guard" && first(o.operands[1:]) == "uninstall":
 		c.emit(SwitchOff, "")
 	}
 }
@@ -104,6 +109,14 @@ func (c call) unmount(name string, args []string) {
 	}
 	for _, dir := range o.operands {
 		c.emit(Unmount, c.target(dir))
+	}
+}
+
+// service handles the units by which keepfs mounts at login and prunes.
+func (c call) service(operands []string) {
+	isKeepfs := func(unit string) bool { return strings.Contains(filepath.Base(unit), "keepfs") }
+	if oneOf(first(operands), "stop", "kill", "disable", "mask", "unload", "bootout") && slices.ContainsFunc(operands[1:], isKeepfs) {
+		c.emit(SwitchOff, "")
 	}
 }
 

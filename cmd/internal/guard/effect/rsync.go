@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,16 +50,37 @@ func (c call) rsync(args []string) {
 		}
 		c.touch(Modify, target)
 		from, to := c.target(source), c.target(target)
-		c.eachCounterpart(from, to, func(path string) {
-			if !excluded(excludes, filepath.ToSlash(path[len(to):])) {
+		send := func(path string) {
+			switch {
+			case excluded(excludes, filepath.ToSlash(cmp.Or(path[len(to):], "/"+filepath.Base(to)))):
+			case rsyncReplaces(o, from+path[len(to):], path):
+				c.touchPath(Overwrite, path)
+			default:
 				c.touchPath(Modify, path)
 			}
-		})
+		}
+		send(to)
+		c.eachCounterpart(from, to, send)
 		// What another machine lacks cannot be known, so all of the target is at stake.
 		if deletes && (isRemote(source) || c.isDir(from)) {
 			c.removeExtraneous(from, to, "", excludes)
 		}
 	}
+}
+
+// rsyncReplaces reports whether there is a file at target whose content rsync would drop for source's.
+func rsyncReplaces(o options, source, target string) bool {
+	old, err := os.Lstat(target)
+	if err != nil || old.IsDir() || o.has("-b", "--backup", "--ignore-existing") {
+		return false
+	}
+	sent, err := os.Lstat(source)
+	if err != nil {
+		return true // it is on another machine, or not made yet
+	}
+	lead := sent.ModTime().Unix() - old.ModTime().Unix()
+	skipped := lead == 0 && sent.Size() == old.Size() && !o.has("-c", "--checksum", "-I", "--ignore-times")
+	return !skipped && (lead >= 0 || !o.has("-u", "--update"))
 }
 
 // robocopy deletes from its destination when told to mirror.

@@ -40,7 +40,7 @@ func wrapperSyntax(name string) (valued string, skip int, ok bool) {
 	case "systemd-run", "xvfb-run", "wsl":
 		return "-p -u -E -d -s --property --unit", 0, true
 	case "command", "builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "fakeroot", "eatmydata",
-		"unshare", "prlimit", "setpriv", "noglob", "nocorrect", "shx", "cross-env":
+		"unshare", "prlimit", "setpriv", "noglob", "nocorrect", "shx", "cross-env", "rtk":
 		return "", 0, true
 	}
 	return "", 0, false
@@ -110,6 +110,47 @@ func (c call) unwrap(name string, args []string) (call, bool) {
 		}
 	}
 	return c.with(inner), true
+}
+
+// runWrapped takes an unknown program for a wrapper. It may run the value of an option such as
+// --run, and its arguments from the first that names a program which can destroy files.
+func (c call) runWrapped(name string, args []string) {
+	if runsNothingHere(name) {
+		return
+	}
+	c.stdin = nil // as in `pygmentize -l sh -`, it is more likely the program's own
+	for i := 1; i < len(args); i++ {
+		if oneOf(args[i-1], "-c", "--command", "--run", "--exec") && strings.Contains(args[i], " ") {
+			c.bash(args[i], nil)
+		}
+	}
+	if i := slices.IndexFunc(args, destructive); i >= 0 {
+		c.with(args[i:]).run()
+	}
+}
+
+func destructive(word string) bool {
+	return (!strings.Contains(word, "/") || strings.Contains(word, "/bin/")) && oneOf(Program(word),
+		"git", "rm", "unlink", "rimraf", "shred", "truncate", "dd", "mv", "cp", "ln", "sed", "tar", "unzip", "rsync", "find", "xargs",
+		"sh", "bash", "zsh", "pwsh", "powershell", "keepfs")
+}
+
+// runsNothingHere reports whether a program's arguments are known not to be a command for this disk.
+func runsNothingHere(name string) bool {
+	return oneOf(name,
+		// They print, search or explain.
+		"echo", "printf", "print", "cat", "bat", "less", "more", "head", "tail", "ls", "file", "stat", "wc", "diff", "tr", "cut", "jq",
+		"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "pgrep", "pidof", "ps", "locate", "man", "info", "help", "tldr", "apropos",
+		"whatis", "which", "whereis", "where", "type", "hash", "alias", "history", "logger", "say", "notify-send", "figlet", "cowsay",
+		"write-host", "write-output", "select-string", "findstr", "get-help", "get-command",
+		// They run it elsewhere.
+		"ssh", "mosh", "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "vagrant", "multipass", "adb",
+		"chroot", "heroku", "fly", "flyctl",
+		// Words such as rm are their own subcommands, or a script's.
+		"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "pip", "pip3", "pipx", "uv", "gem", "brew", "apt", "apt-get", "apk", "dnf",
+		"yum", "pacman", "conda", "make", "just", "aws", "gcloud", "gsutil", "az", "mc", "s3cmd", "rclone", "hdfs", "hadoop", "gh", "glab",
+		"terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg", "python", "python3", "node", "php", "java",
+		"psql", "mysql", "sqlite3", "redis-cli", "claude", "codex", "gemini", "copilot", "opencode")
 }
 
 // shell handles sh and its kin: a command string, or a script on the standard input.

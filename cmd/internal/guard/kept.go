@@ -1,0 +1,65 @@
+package guard
+
+import (
+	"runtime"
+	"slices"
+
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+)
+
+// cover is what a checkpoint can give back. With overwritten, a hard link to a file is not enough.
+type cover interface {
+	// Holds reports whether the file would come back as it is now.
+	Holds(path string, overwritten bool) bool
+	// Lacks returns what was left out at or under path.
+	Lacks(path string, overwritten bool) []string
+}
+
+func lastCheckpoint(string) cover { return nil }
+
+// coverOf returns the checkpoint that was just taken of the project that holds path, or nil.
+func (j *judge) coverOf(path string) cover {
+	var innermost string
+	for project := range j.covers {
+		if len(project) > len(innermost) && within(path, project) {
+			innermost = project
+		}
+	}
+	if innermost == "" || j.zone(path) >= beneath { // on a mount, a checkpoint only marks the moment
+		return nil
+	}
+	return j.covers[innermost]()
+}
+
+func (j *judge) checkpointHolds(item git.Item, overwritten bool) bool {
+	checkpoint := j.coverOf(item.Path)
+	switch {
+	case checkpoint == nil:
+		return false
+	case item.Info.IsDir():
+		return len(checkpoint.Lacks(item.Path, overwritten)) == 0
+	}
+	return checkpoint.Holds(item.Path, overwritten)
+}
+
+// keptWhole reports whether all of the folder at e's path would come back, or not be missed.
+func (j *judge) keptWhole(e effect.Effect) bool {
+	if !j.zone(e.Path).loses() || j.keptByRun(e) {
+		return true
+	}
+	checkpoint := j.coverOf(e.Path)
+	return checkpoint != nil && len(checkpoint.Lacks(e.Path, false)) == 0
+}
+
+// keptByRun reports whether `keepfs run` will have mounted the project by the time e happens in it.
+func (j *judge) keptByRun(e effect.Effect) bool {
+	return e.RunFrom != "" && runtime.GOOS == "linux" && len(j.user.Exclude) == 0 && j.zone(e.Path) != outside &&
+		within(e.RunFrom, j.project) && within(e.Path, j.project) && j.projectOf(e.RunFrom) == j.project
+}
+
+// safeThroughout reports whether nothing at or under dir can be lost, so that it need not be read.
+func (j *judge) safeThroughout(dir string) bool {
+	safe := func(z zone) bool { return z == temporary || z == mounted && len(j.user.Exclude) == 0 }
+	return safe(j.zone(dir)) && !slices.ContainsFunc(j.areas, func(a area) bool { return within(a.dir, dir) && !safe(j.zone(a.dir)) })
+}
