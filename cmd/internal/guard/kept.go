@@ -4,34 +4,26 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 )
 
-// cover is what a checkpoint can give back. With overwritten, a hard link to a file is not enough.
-type cover interface {
-	// Holds reports whether the file would come back as it is now.
-	Holds(path string, overwritten bool) bool
-	// Lacks returns what was left out at or under path.
-	Lacks(path string, overwritten bool) []string
-}
-
-func lastCheckpoint(string) cover { return nil }
-
 // coverOf returns the checkpoint that was just taken of the project that holds path, or nil.
-func (j *judge) coverOf(path string) cover {
+func (j *judge) coverOf(path string) *daemon.Cover {
 	var innermost string
 	for project := range j.covers {
 		if len(project) > len(innermost) && within(path, project) {
 			innermost = project
 		}
 	}
-	if innermost == "" || j.zone(path) >= beneath { // on a mount, a checkpoint only marks the moment
+	if innermost == "" {
 		return nil
 	}
 	return j.covers[innermost]()
 }
 
+// checkpointHolds reports whether item would come back. If it is overwritten, a hard link is not enough.
 func (j *judge) checkpointHolds(item git.Item, overwritten bool) bool {
 	checkpoint := j.coverOf(item.Path)
 	switch {

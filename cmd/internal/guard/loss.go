@@ -92,7 +92,7 @@ func (j *judge) advice(z zone, path string) string {
 	switch {
 	case j.coverOf(path) != nil:
 		return "The checkpoint cannot give that back: it is too large, excluded, in a generated folder or not copied yet. " +
-			"`keepfs status` says which. Move it aside instead, or run `keepfs backup` first."
+			"Move it aside instead, or run `keepfs backup` first."
 	case z == outside:
 		return "That is outside the project, where keepfs keeps nothing. Move it aside instead, or leave it to the user."
 	case z == beneath:

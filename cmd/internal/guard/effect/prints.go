@@ -21,8 +21,6 @@ func (c call) prints(name string, args []string) output {
 		return func() string { return echo(args) }
 	case "printf":
 		return func() string { return printf(args) }
-	case "yes":
-		return printed(unknown + "\n")
 	case "pwd":
 		return printed(c.dir + "\n")
 	case "mktemp":

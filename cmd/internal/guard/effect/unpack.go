@@ -82,7 +82,7 @@ func (c call) unzip(o options) {
 }
 
 func zipMembers(path string) []string {
-	if !exists(path) {
+	if !isPlainFile(path) {
 		path += ".zip"
 	}
 	if !isPlainFile(path) {
