@@ -28,8 +28,9 @@ func newBackupCommand(a *app) *cobra.Command {
 		Use:     "backup [FILE.zip]",
 		GroupID: groupProtect,
 		Short:   "Zip what git could not give back",
-		Long: `Zip the project's edited, untracked and ignored files, less rebuildable ones,
-with a git bundle of its unpushed commits and stashes.
+		Long: `Zip the project's edited, untracked and ignored files, with a git bundle of its
+unpushed commits and stashes. Generated files, such as node_modules and an
+ignored dist or build folder, are left out.
 
 By default the zip goes beside the project's folder, named after it and the time.
 An existing file is never replaced.`,

@@ -5,6 +5,7 @@ package guard
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -69,6 +71,18 @@ func CheckWrite(ctx context.Context, tool, path, dir string, checkpointed ...str
 func CheckRemove(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
 	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
 		return effect.OfTool(ctx, effect.Remove, tool, path, dir), nil
+	})
+}
+
+// CheckExitWorktree is Check for an agent's own tool removing the worktree at path, and its branch.
+func CheckExitWorktree(ctx context.Context, path, dir string, checkpointed ...string) Verdict {
+	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
+		command := "git worktree remove --force " + text.Quote(filepath.ToSlash(path))
+		if repo, ok := git.Find(path); ok {
+			branch, _ := repo.Query(ctx, "branch", "--show-current") // without one, there is none to delete
+			command += "; git branch -D " + text.Quote(branch)
+		}
+		return effect.Of(ctx, effect.Bash, command, dir)
 	})
 }
 

@@ -221,6 +221,20 @@ func TestGitKeepsTheAgentsSettings(t *testing.T) {
 	expect("git checkout -- docs", Pass, "")
 }
 
+func TestExitingAWorktreeLosesItsBranch(t *testing.T) {
+	dir := gittest.Project(t)
+	tree := filepath.Join(dir, "tree")
+	for _, test := range []struct {
+		step string
+		want Decision
+	}{{"git worktree add -q tree", Pass}, {"git -C tree commit -q --allow-empty -m x", Block}, {"git merge -q tree", Pass}} {
+		gittest.Shell(t, dir, test.step)
+		if got := CheckExitWorktree(t.Context(), tree, tree); got.Decision != test.want {
+			t.Errorf("after %s: %s", test.step, got.Reason)
+		}
+	}
+}
+
 func TestProjectIsTheRepositoryInALargerProtectedFolder(t *testing.T) {
 	dir := gittest.Project(t)
 	gittest.Shell(t, dir, "git worktree add -q tree")
