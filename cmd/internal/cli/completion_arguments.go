@@ -10,10 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // addCompletions tells the shell what the arguments and flags of command, and of those under it, can be.
@@ -22,19 +26,25 @@ func addCompletions(a *app, command *cobra.Command) {
 	words := func(words ...string) cobra.CompletionFunc {
 		return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveKeepOrder)
 	}
-	times := words("10m", "1h", "yesterday", "1w")
+	times := words(someTimes()...)
+	var agents []string
+	for _, known := range agent.Hookable() {
+		agents = append(agents, string(known.Name))
+	}
 	arguments := map[string]cobra.CompletionFunc{
 		"undelete": a.completePaths(isMissing), "restore": a.completePaths(nil), "show": a.completePaths(nil),
-		"undo": a.completeEvent, "log": a.completeEvent, "pin": a.completeEvent, "unpin": a.completeEvent,
-		"diff": a.completeEventOrPaths, "mount": folders, "unmount": folders,
+		"undo": a.completeEvent, "pin": a.completeEvent, "unpin": a.completeEvent,
+		"log": a.completeEventOrPaths, "diff": a.completeEventOrPaths, "lost": a.completePaths(nil), "grep": a.completeGrep,
+		"mount": folders, "unmount": folders,
 		"browse": words(), "status": words(), "doctor": words(), "prune": words(), "verify": words(),
+		"checkpoint": words(), "enable": words(), "disable": words(),
 	}
 	flags := map[string]cobra.CompletionFunc{
 		"directory": folders, "to": folders, "also": folders, "allow": folders,
-		"at": times, "since": times, "until": times, "older-than": words("1d", "7d", "30d"),
+		"at": a.completeInstants, "since": times, "until": times, "older-than": words("1d", "7d", "30d"),
 		"event": a.completeEvents, "path": a.completePaths(nil), "id": words(), "limit": words(), "max-size": words(),
 		"sandbox": words("auto", "bwrap", "landlock", "off"), "shell": words("bash", "powershell", "cmd"),
-		"agent": words("claude", "codex", "gemini", "cursor"),
+		"agent": words(agents...), "prompt": a.completePrompts,
 	}
 	var attach func(*cobra.Command)
 	attach = func(command *cobra.Command) {
@@ -53,6 +63,54 @@ func addCompletions(a *app, command *cobra.Command) {
 	attach(command)
 }
 
+// fewOffers is how many events or prompts are offered.
+const fewOffers = 20
+
+// peek reads the project as it is recorded: a key press takes no checkpoint. Where that fails, as
+// outside a project, there is only nothing to offer.
+func (a *app) peek(paths []string, use func(*daemon.Client) error) {
+	if dir, err := a.projectDir(paths...); err == nil {
+		_ = past.Reopen(dir)(use)
+	}
+}
+
+func someTimes() []string { return []string{"10m", "1h", "yesterday", "1w"} }
+
+// completeInstants offers the names of checkpoints, newest first, and some times.
+func (a *app) completeInstants(*cobra.Command, []string, string) (instants []cobra.Completion, _ cobra.ShellCompDirective) {
+	a.peek(nil, func(client *daemon.Client) error {
+		marks, err := client.Marks()
+		for _, mark := range slices.Backward(marks) {
+			if mark.Name != "" && text.Escape(mark.Name) == mark.Name && !slices.Contains(instants, mark.Name) {
+				instants = append(instants, mark.Name)
+			}
+		}
+		return err
+	})
+	return append(instants, someTimes()...), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func (a *app) completePrompts(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	offers := []cobra.Completion{cobra.CompletionWithDesc("last", "the newest that changed files")}
+	a.peek(nil, func(client *daemon.Client) error {
+		marks, err := prompts.Marks(client)
+		for _, mark := range marks {
+			if number := strconv.FormatUint(mark.ID, 10); len(offers) <= fewOffers && strings.HasPrefix(number, typed) {
+				offers = append(offers, cobra.CompletionWithDesc(number, prompts.Words(mark, 60)))
+			}
+		}
+		return err
+	})
+	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func (a *app) completeGrep(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) == 0 { // the pattern
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completePaths(nil)(command, args, typed)
+}
+
 // completeEvent completes the one argument of a command that takes EVENT.
 func (a *app) completeEvent(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
@@ -63,13 +121,12 @@ func (a *app) completeEvent(command *cobra.Command, args []string, typed string)
 
 // completeEvents offers the newest events whose numbers begin as typed.
 func (a *app) completeEvents(command *cobra.Command, _ []string, typed string) (events []cobra.Completion, _ cobra.ShellCompDirective) {
-	const few, lookAt = 20, 2000
-	// Outside a project there is only nothing to offer.
-	_ = a.inProject(nil, func(client *daemon.Client) error {
+	const lookAt = 2000
+	a.peek(nil, func(client *daemon.Client) error {
 		list, err := client.Events(journal.EventQuery{Limit: lookAt})
 		for _, event := range list.Events {
 			number := strconv.FormatUint(event.ID, 10)
-			if len(events) < few && strings.HasPrefix(number, typed) && (event.Pinned || command.Name() != "unpin") {
+			if len(events) < fewOffers && strings.HasPrefix(number, typed) && (event.Pinned || command.Name() != "unpin") {
 				what := text.When(event.Time, time.Now()) + " " + describe.Command(&event, 30) + ": " + describe.Effect(&event)
 				events = append(events, cobra.CompletionWithDesc(number, what))
 			}
@@ -100,7 +157,8 @@ func (a *app) completePaths(wanted func(absolute string) bool) cobra.CompletionF
 		names := a.recordedNames(folder, start, wanted)
 		directive := cobra.ShellCompDirectiveNoFileComp
 		for i, name := range names {
-			if names[i] = folder + name; strings.HasSuffix(name, "/") {
+			names[i] = folder + name
+			if strings.HasSuffix(name, "/") {
 				directive |= cobra.ShellCompDirectiveNoSpace
 			}
 		}
@@ -117,20 +175,21 @@ func (a *app) recordedNames(folder, start string, wanted func(absolute string) b
 	}
 	var prefix string
 	var paths []string
-	// Outside a project there is only nothing to offer.
-	_ = a.inProject([]string{folder}, func(client *daemon.Client) (err error) {
+	a.peek([]string{folder}, func(client *daemon.Client) (err error) {
 		if relative, inside := relativeTo(client.Dir, physical(absolute)); inside {
 			prefix = strings.TrimPrefix(relative+"/", "/")
 			paths, err = client.Paths(prefix+start, lookAt)
 		}
 		return err
 	})
+	var byName class.Tree
 	found := map[string]bool{}
 	for _, path := range paths {
 		rest := path[len(prefix):]
 		name := strings.SplitAfterN(rest, "/", 2)[0]
 		// Git's lock files are always missing, and no shell takes a control character in a candidate.
-		if !found[name] && (name != ".git/" || strings.HasPrefix(start, ".git")) && text.Escape(name) == name &&
+		gitFolder := byName.Git(path).Dir+"/" == prefix+name
+		if !found[name] && (!gitFolder || start+"/" == name) && text.Escape(name) == name &&
 			(wanted == nil || wanted(filepath.Join(absolute, rest))) {
 			found[name] = true
 		}
