@@ -3,7 +3,6 @@ package journal
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"sync"
 	"syscall"
@@ -29,21 +28,23 @@ type Options struct {
 // Archive is an open archive. Only one process at a time has it open; within that process it is
 // safe for concurrent use.
 type Archive struct {
-	project  string
-	root     int // the bare project folder, or noFolder
-	parent   int // the folder that holds the archive's
-	lockFile int // the lock between processes, unless that is on root
-	dir      int
-	kept     int
-	scratch  int
-	name     string // in parent
-	outside  string // the archive's path, if it is not in the project
-	apart    bool   // no rename leads from the project to the archive
-	created  bool
-	owner    int
-	device   uint64
-	readOnly bool
-	inspect  bool
+	project   string
+	root      int // the bare project folder, or noFolder
+	parent    int // the folder that holds the archive's
+	lockFile  int // the lock between processes, unless that is on root
+	dir       int
+	kept      int
+	scratch   int
+	name      string // in parent
+	outside   string // the archive's path, if it is not in the project
+	apart     bool   // no rename leads from the project to the archive
+	shielded  bool   // dir is one level down, where git passes it by
+	unsettled bool   // a crash has not been cleared up yet, which the next Open must still see
+	created   bool
+	owner     int
+	device    uint64
+	readOnly  bool
+	inspect   bool
 	// fault lets a test fail, or crash at, the durable step with a given label.
 	fault func(label string) error
 
@@ -124,6 +125,7 @@ func (a *Archive) open(create bool) (err error) {
 	if err != nil {
 		return err
 	}
+	a.unsettled = mode != modeAtRest
 	if a.readOnly && create {
 		return syscall.EROFS
 	}
@@ -131,80 +133,11 @@ func (a *Archive) open(create bool) (err error) {
 		return err
 	}
 	a.noteDisks()
-	return a.catchUp(mode)
-}
-
-// lock takes the archive for this process, and returns the permissions with which it was left.
-func (a *Archive) lock() (uint32, error) {
-	at := Location{a.parent, a.name}
-	err := a.takeLock()
-	var info Info
-	if err == nil {
-		info, err = at.Info()
-	}
-	// Without the archive, its last user has just removed it.
-	if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.ENOENT) {
-		return 0, ErrBusy
-	} else if err != nil {
-		return 0, fmt.Errorf("lock %s: %w", a.name, err)
-	}
-	a.owner, a.device = int(info.UID), info.Device
-	a.dir, err = a.openPart(at)
-	if err == nil {
-		err = Location{Dir: a.dir}.Chmod(modeInUse)
-	}
-	if errors.Is(err, syscall.EROFS) {
-		a.readOnly = true
-	} else if err != nil {
-		return 0, &os.PathError{Op: "open", Path: a.name, Err: err}
-	}
-	if a.lockFile != noFolder {
-		a.giveToOwner(a.lockFile)
-	}
-	return info.Mode & 0o777, nil
-}
-
-// takeLock locks the project's folder if the archive is in it, else a file in the archive. The
-// archive's own folder cannot bear the lock: it cannot be opened while it is in use.
-func (a *Archive) takeLock() (err error) {
-	if a.outside == "" && sys.LocksFolders {
-		return sys.Lock(a.root)
-	}
-	path := a.name + "/" + lockName
-	a.lockFile, err = OpenBeneath(a.parent, path, os.O_RDONLY)
-	if errors.Is(err, syscall.ENOENT) { // an earlier release made the archive
-		a.lockFile, err = makeLockFile(Location{a.parent, a.name})
-	}
-	if err != nil {
+	if err := a.catchUp(mode); err != nil {
 		return err
 	}
-	if err := sys.Lock(a.lockFile); err != nil {
-		return err
-	}
-	// Its last user may have removed the archive, and another made it anew.
-	again, err := OpenBeneath(a.parent, path, os.O_RDONLY)
-	if err != nil {
-		return err
-	}
-	defer sys.Close(again)
-	locked, lockedErr := sys.Stat(a.lockFile, "")
-	present, err := sys.Stat(again, "")
-	if locked.Inode != present.Inode {
-		return syscall.EWOULDBLOCK
-	}
-	return errors.Join(lockedErr, err)
-}
-
-func makeLockFile(archive Location) (int, error) {
-	if err := archive.Chmod(0o700); err != nil {
-		return noFolder, err
-	}
-	dir, err := openFolder(archive)
-	if err != nil {
-		return noFolder, err
-	}
-	defer sys.Close(dir)
-	return sys.Open(dir, lockName, os.O_RDONLY|os.O_CREATE)
+	a.unsettled = false
+	return nil
 }
 
 // openPart opens one of the archive's folders: for listing, unless a read-only disk prevents that.
@@ -300,14 +233,13 @@ func (a *Archive) Close() error {
 		err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
 	}
 	err = errors.Join(err, a.retireCopies())
-	a.shieldFromGit()
 	a.fillReserve(reserveAtRest)
 	_, indexErr := a.summary()
 	a.mu.Lock()
 	a.closed = true
 	a.mu.Unlock()
 	a.closeIndex()
-	return errors.Join(err, indexErr)
+	return errors.Join(err, indexErr, a.shieldFromGit()) // the project may have become a repository
 }
 
 // unused reports whether the archive has never had an entry. Such a one is not worth an index,
@@ -337,6 +269,7 @@ func (a *Archive) remove() error {
 		closeFolder(&a.lockFile) // whoever opens it next keeps the folder from moving
 	}
 	at, doomed := Location{a.parent, a.name}, Location{a.parent, ".keepfs-removed-" + rand.Text()}
+	_ = at.Chmod(modeInUse) // macOS renames only a folder that is writable
 	err := at.RenameNew(doomed)
 	switch {
 	case err == nil:
@@ -355,11 +288,14 @@ func (a *Archive) closeParts() {
 		a.log.Close()
 	}
 	closeFolder(&a.copies.dir)
+	if !sys.FoldersHaveModes && a.dir != noFolder && !a.unsettled {
+		_ = Location{a.dir, inUseName}.Remove() // as below
+	}
 	for _, fd := range []*int{&a.kept, &a.scratch, &a.dir} {
-		if *fd != noFolder {
+		if *fd != noFolder && !a.unsettled {
 			_ = Location{Dir: *fd}.Chmod(modeAtRest) // failing only makes the next Open look for a crash
-			closeFolder(fd)
 		}
+		closeFolder(fd)
 	}
 }
 

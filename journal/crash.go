@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // OrphanFolder is the made-up folder of kept files whose path is unknown.
@@ -24,11 +22,14 @@ func (a *Archive) catchUp(mode uint32) error {
 	if err := a.replayCopies(); err != nil {
 		return fmt.Errorf("complete the log: %w", err)
 	}
+	if err := a.settleCurrent(); err != nil {
+		return err
+	}
 	if _, first, _ := newLogReader(a.log, 0, a.logSize).next(); a.brandNew(first) {
 		a.nextEntry, a.nextEvent, a.blank = 1, 1, true
 		return nil
 	}
-	folded := a.adoptIndex(mode != sys.FolderPerm(modeInUse))
+	folded := a.adoptIndex(mode != modeInUse)
 	if folded > a.logSize && !a.readOnly {
 		a.findings = append(a.findings, "the log was cut short, and has been written again from the index")
 		a.logSize = folded
@@ -45,7 +46,7 @@ func (a *Archive) catchUp(mode uint32) error {
 		return err
 	}
 	a.nextEntry, a.nextEvent = max(sum.NextEntry, 1), max(sum.NextEvent, 1)
-	if a.readOnly || mode == sys.FolderPerm(modeAtRest) && len(a.findings) == 0 {
+	if a.readOnly || mode == modeAtRest && len(a.findings) == 0 {
 		return nil
 	}
 	if sum.Mounted {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // operation is something with durable steps. It starts from the files of newFurnishedProject.
@@ -32,6 +34,11 @@ func operations() []operation {
 		{name: "prune", prunes: "secret=hush", run: func(p *project) error {
 			_, err := p.Prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"secret"}}})
 			return err
+		}},
+		{name: "become a repository", run: func(p *project) error {
+			p.write(".git/HEAD", "")
+			p.closeIndex()
+			return p.shieldFromGit()
 		}},
 		{name: "restore", run: func(p *project) error { return p.putBack(false) }},
 		{name: "restore without room", run: func(p *project) error { return p.putBack(true) }},
@@ -131,7 +138,7 @@ func TestAFailedStepLosesNothing(t *testing.T) {
 			return nil
 		})
 		p.close()
-		indexed := p.read("_archive/index.db") != ""
+		indexed := p.read("_archive/index.db")+p.read("_archive/.git/index.db") != ""
 		p.reopen(Options{})
 		if !indexed { // it could only be built in memory, which Verify rightly reports once
 			p.verify(false)
@@ -171,6 +178,9 @@ func TestACrashAtAnyStepLosesNothing(t *testing.T) {
 }
 
 func TestEveryDurableStepIsTried(t *testing.T) {
+	if !sys.LocksFolders {
+		t.Skip("no archive moves here")
+	}
 	var tried []string
 	for _, op := range operations() {
 		tried = append(tried, newFurnishedProject(t).runWith(op, func(int) error { return nil })...)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // newClosedProject has three checksummed versions, numbered 1 to 3.
@@ -130,6 +132,9 @@ func TestADamagedVersionIsNeverRestored(t *testing.T) {
 // The head of a page says what it is and where its items are, which bbolt believes.
 func TestNoFlippedPageHeadChangesAnAnswer(t *testing.T) {
 	t.Parallel()
+	if !sys.OpenFilesMove {
+		t.Skip("the test cannot overwrite an index that bbolt has left mapped")
+	}
 	p := newClosedProject(t)
 	index, log := p.read("_archive/index.db"), p.read("_archive/log")
 	for page := 0; page < len(index); page += os.Getpagesize() {
@@ -163,6 +168,27 @@ func TestANewEntryNeverReplacesAnOrphan(t *testing.T) {
 	p.must(p.rename("c", "b"))
 	p.verify(true)
 	p.keeps("a=deleted", "b=replaced", OrphanFolder+"/1=stray", OrphanFolder+"/2=stray", OrphanFolder+"/3=stray", OrphanFolder+"/5=stray")
+}
+
+func TestAMoveOutOfGitsWayIsFinished(t *testing.T) {
+	if !sys.LocksFolders {
+		t.Skip("no archive moves here")
+	}
+	parts := []string{formatName, logName, keptName, indexName}
+	for moved := range len(parts) + 1 {
+		p := newClosedProject(t)
+		p.unlock()
+		p.must(os.Mkdir(p.path("_archive/.git"), 0o700))
+		for _, name := range parts[:moved] {
+			p.must(os.Rename(p.path("_archive/"+name), p.path("_archive/.git/"+name)))
+		}
+		p.reopen(Options{})
+		p.keeps("a=bytes of a", "b=bytes of b", "c=bytes of c")
+		p.isSound()
+		if left, err := os.ReadDir(p.path("_archive")); err != nil || len(left) != 1 {
+			t.Errorf("left are %v: %v", left, err)
+		}
+	}
 }
 
 func TestOnlyOneOpenAtATime(t *testing.T) {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -57,6 +58,9 @@ const (
 func allBuckets() []string {
 	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, notableBucket, sessionsBucket, runsBucket, marksBucket}
 }
+
+// wreckPrefix names a damaged index in scratch/.
+const wreckPrefix = "wreck-"
 
 var errBadIndex = errors.New("the index is damaged")
 
@@ -242,7 +246,12 @@ func (a *Archive) rebuildOnDisk() error {
 	const draftName = indexName + ".new"
 	draft := Location{a.dir, draftName}
 	// The old one goes first: it is of no use, and a full disk needs its room.
-	if err := errors.Join(Location{a.dir, indexName}.removeTree(), draft.removeTree()); err != nil {
+	old := Location{a.dir, indexName}
+	err := old.removeTree()
+	if err != nil { // bbolt leaves a file mapped when it panics, which Windows will only rename
+		err = old.RenameNew(Location{a.scratch, wreckPrefix + rand.Text()})
+	}
+	if err := errors.Join(err, draft.removeTree()); err != nil {
 		return err
 	}
 	file, err := a.openFile(draftName, os.O_RDWR|os.O_CREATE|os.O_EXCL)
@@ -260,7 +269,7 @@ func (a *Archive) rebuildOnDisk() error {
 	}
 	x.db.NoSync, x.db.NoGrowSync = false, false
 	if err == nil {
-		err = draft.replace(Location{a.dir, indexName})
+		err = draft.replace(old)
 	}
 	if err != nil {
 		x.close()

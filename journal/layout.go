@@ -28,6 +28,7 @@ const (
 	scratchName = "scratch"
 	reserveName = "reserve"
 	currentName = "current"
+	inUseName   = "in-use" // where folders have no modes to show it
 	lockName    = "lock"
 
 	// Neither mode lets rm -rf or git clean in. The first also shows that the archive was closed.
@@ -44,7 +45,7 @@ const readme = `This folder is keepfs's archive: the files that were deleted or 
   keepfs restore --list           list what is here
   keepfs prune --remove-archive   delete this folder
 
-Without keepfs: find a path in the file "log". The second column is a number N,
+Without keepfs: find a path in the file "log" here. The second column is a number N,
 and kept/N is that version of the file, whole. Copy it out.
 `
 
@@ -68,25 +69,33 @@ func insideNames() []string { return []string{usualName, fallbackName} }
 // findArchive returns which of names in root is an archive.
 func findArchive(root int, names []string) (string, error) {
 	for _, name := range slices.Backward(names) {
-		head, err := readSmall(root, name+"/"+formatName, 64)
-		number, marked := strings.CutPrefix(strings.TrimSpace(head), formatPrefix)
-		if version, _ := strconv.Atoi(number); marked && version > format {
-			return "", fmt.Errorf("%s has format %d, and this keepfs reads only up to %d: install a newer keepfs", name, version, format)
-		}
-		if marked {
-			return name, nil
-		}
-		if errors.Is(err, syscall.EACCES) {
-			if st, err := sys.Stat(root, name); err == nil && st.Mode&0o177 == 0o100 && st.Mode&0o600 != 0o600 {
-				return "", fmt.Errorf("%s belongs to user %d: run keepfs as that user", name, st.UID)
+		// In this order, since its files only ever move down.
+		for _, folder := range []string{name, name + "/" + gitName} {
+			if found, err := holdsArchive(root, folder); found || err != nil {
+				return name, err
 			}
-		}
-		// A lost FORMAT file must not make the archive pass for the user's own folder.
-		if head, _ := readSmall(root, name+"/"+logName, 64); strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`) {
-			return name, nil
 		}
 	}
 	return "", ErrNoArchive
+}
+
+func holdsArchive(root int, folder string) (bool, error) {
+	head, err := readSmall(root, folder+"/"+formatName, 64)
+	number, marked := strings.CutPrefix(strings.TrimSpace(head), formatPrefix)
+	if version, _ := strconv.Atoi(number); marked && version > format {
+		return false, fmt.Errorf("%s has format %d, and this keepfs reads only up to %d: install a newer keepfs", folder, version, format)
+	}
+	if marked {
+		return true, nil
+	}
+	if errors.Is(err, syscall.EACCES) {
+		if st, err := sys.Stat(root, folder); err == nil && st.Mode&0o177 == 0o100 && st.Mode&0o600 != 0o600 {
+			return false, fmt.Errorf("%s belongs to user %d: run keepfs as that user", folder, st.UID)
+		}
+	}
+	// A lost FORMAT file must not make the archive pass for the user's own folder.
+	head, _ = readSmall(root, folder+"/"+logName, 64)
+	return strings.HasPrefix(head[min(len(head), 8):], "\t"+`{"start":{"log":`), nil
 }
 
 // readSmall returns up to limit bytes of the file at path below root.
@@ -169,9 +178,11 @@ func (a *Archive) openFile(name string, flags int) (*os.File, error) {
 	return os.NewFile(uintptr(fd), a.name+"/"+name), nil
 }
 
-func (a *Archive) giveToOwner(fd int) {
+func (a *Archive) giveToOwner(fd int) { a.giveNameToOwner(Location{Dir: fd}) }
+
+func (a *Archive) giveNameToOwner(at Location) {
 	if os.Geteuid() == 0 {
-		_ = sys.Chown(fd, "", a.owner, -1) // a disk without owners needs none
+		_ = sys.Chown(at.Dir, at.Name, a.owner, -1) // a disk without owners needs none
 	}
 }
 

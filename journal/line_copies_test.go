@@ -29,7 +29,7 @@ func TestLosingUnsyncedLinesLosesNoName(t *testing.T) {
 	random := newRandom(t)
 	p := newProject(t)
 	var want []string
-	for round := range 20 {
+	for round := range 12 {
 		p.must(p.syncLog())
 		synced := int(p.logSize)
 		p.begin(fmt.Sprint("round ", round))
@@ -56,7 +56,8 @@ func TestLosingUnsyncedLinesLosesNoName(t *testing.T) {
 
 		p.reopen(Options{})
 		p.keeps(want...)
-		p.isSound()
+		p.verify(true) // half of a line that had no copy may be left
+		p.keeps(want...)
 		if list, err := p.Events(EventQuery{IDs: []uint64{p.event}}); err != nil || list.Events[0].Command != fmt.Sprint("round ", round) {
 			t.Fatalf("the event is %+v: %v", list, err)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // project is a folder with an open archive. It changes files as the overlay does.
@@ -27,8 +29,8 @@ func tempDir(t *testing.T, parent string) string {
 	t.Cleanup(func() {
 		at, err := OpenFolder(filepath.Dir(dir))
 		defer at.Close()
-		if err := errors.Join(err, Location{at.Dir, filepath.Base(dir)}.removeTree()); err != nil {
-			t.Error(err)
+		if err := errors.Join(err, Location{at.Dir, filepath.Base(dir)}.removeTree()); err != nil && sys.OpenFilesMove {
+			t.Error(err) // on Windows, a damaged index stays mapped until the process ends
 		}
 	})
 	return dir
@@ -101,7 +103,9 @@ func (p *project) read(name string) string {
 
 func (p *project) describe(op Op, name string) (*Entry, Location) {
 	p.Helper()
-	at := Location{p.root, name}
+	at, err := Locate(p.root, name)
+	p.must(err)
+	p.Cleanup(at.Close)
 	info, err := at.Info()
 	p.must(err)
 	return &Entry{Event: p.event, Op: op, Path: name, Meta: info.Meta}, at

@@ -16,10 +16,14 @@ import (
 func (a *Archive) clearScratch() error {
 	names, err := listFolder(a.scratch)
 	for _, name := range names {
-		if strings.HasPrefix(name, stagePrefix) {
+		at := Location{a.scratch, name}
+		switch {
+		case strings.HasPrefix(name, stagePrefix):
 			err = errors.Join(err, a.clearStage(name))
-		} else if name != copiesName {
-			err = errors.Join(err, Location{a.scratch, name}.removeTree())
+		case strings.HasPrefix(name, wreckPrefix):
+			_ = at.Remove() // else the next process does
+		case name != copiesName:
+			err = errors.Join(err, at.removeTree())
 		}
 	}
 	return err

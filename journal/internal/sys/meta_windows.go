@@ -102,9 +102,6 @@ func Stat(dir int, name string) (info Info, err error) {
 	return info, err
 }
 
-// FolderPerm returns what Stat shows of a folder that was given the permissions perm.
-func FolderPerm(perm uint32) uint32 { return 0o555 | perm&0o200 }
-
 func setAttribute(dir int, name string, attribute uint32, on bool) error {
 	return with(dir, name, windows.FILE_WRITE_ATTRIBUTES, func(handle windows.Handle) error {
 		basic, err := readBasic(handle)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"unicode/utf16"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -34,31 +35,43 @@ func Mkdir(dir int, name string) error {
 // Mknod fails: Windows has no FIFOs or devices in its folders.
 func Mknod(int, string, uint32, uint64) error { return errors.ErrUnsupported }
 
-func between(dir int, name string, toDir int, to string, call func(from, to *uint16) error) error {
-	fromPath, fromErr := widePathOf(dir, name)
-	toPath, toErr := widePathOf(toDir, to)
-	if err := errors.Join(fromErr, toErr); err != nil {
+// newName is FILE_RENAME_INFORMATION, and FILE_LINK_INFORMATION.
+type newName struct {
+	replace bool
+	dir     windows.Handle
+	length  uint32
+	name    [256]uint16
+}
+
+func giveName(dir int, name string, access, class uint32, toDir int, to string, replace bool) error {
+	if err := checkName(to); err != nil {
 		return err
 	}
-	return patiently(func() error { return call(fromPath, toPath) })
+	wide, _ := syscall.UTF16FromString(to) // checkName has refused a NUL
+	info := newName{replace: replace, dir: windows.Handle(toDir), length: uint32(2 * (len(wide) - 1))}
+	if copy(info.name[:], wide) < len(wide) {
+		return syscall.ENAMETOOLONG
+	}
+	return with(dir, name, access, func(handle windows.Handle) error {
+		return windows.NtSetInformationFile(handle, new(windows.IO_STATUS_BLOCK), (*byte)(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)), class)
+	})
 }
 
 // Link gives a file another name.
 func Link(dir int, name string, toDir int, to string) error {
-	return between(dir, name, toDir, to, func(from, to *uint16) error { return windows.CreateHardLink(to, from, 0) })
+	const fileLinkInformation = 11
+	return giveName(dir, name, windows.FILE_WRITE_ATTRIBUTES, fileLinkInformation, toDir, to, false)
 }
 
 // RenameNew renames a file to a name that must not exist.
 func RenameNew(dir int, name string, toDir int, to string) error {
-	return between(dir, name, toDir, to, func(from, to *uint16) error { return windows.MoveFileEx(from, to, 0) })
+	return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, false)
 }
 
 // Rename renames a file, and replaces what has that name.
 func Rename(dir int, name string, toDir int, to string) error {
 	return despiteReadOnly(toDir, to, func() error {
-		return between(dir, name, toDir, to, func(from, to *uint16) error {
-			return windows.MoveFileEx(from, to, windows.MOVEFILE_REPLACE_EXISTING)
-		})
+		return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, true)
 	})
 }
 

@@ -20,6 +20,8 @@ const (
 	OpenFilesMove = false
 	// LocksFolders says that Lock takes a folder too.
 	LocksFolders = false
+	// FoldersHaveModes says that Stat shows what Chmod gave a folder.
+	FoldersHaveModes = false
 	// CanSyncDisk says that SyncDisk works.
 	CanSyncDisk = false
 

@@ -17,6 +17,8 @@ const (
 	OpenFilesMove = true
 	// LocksFolders says that Lock takes a folder too.
 	LocksFolders = true
+	// FoldersHaveModes says that Stat shows what Chmod gave a folder.
+	FoldersHaveModes = true
 	// CanSyncDisk says that SyncDisk works.
 	CanSyncDisk = true
 
@@ -113,9 +115,6 @@ func InfoOf(st *unix.Stat_t) Info {
 		Device: uint64(st.Dev), Inode: st.Ino, Links: uint64(st.Nlink), Rdev: uint64(st.Rdev),
 	}
 }
-
-// FolderPerm returns what Stat shows of a folder that was given the permissions perm.
-func FolderPerm(perm uint32) uint32 { return perm }
 
 // Readlink returns a symlink's target.
 func Readlink(dir int, name string) (string, error) {
