@@ -24,9 +24,13 @@ func For(dir string, mounted bool) []string {
 	all := []string{linksOutside(dir)}
 	if mounted {
 		all = append(all, subfolder(dir), pnpm(dir), fileMonitor(dir), otherDisk())
-		all = append(all, ofMachine(os.DirFS("/"), dir)...)
+		all = append(all, OfMachine(dir)...)
 	}
-	return slices.DeleteFunc(all, func(caveat string) bool { return caveat == "" })
+	return withoutBlanks(all)
+}
+
+func withoutBlanks(caveats []string) []string {
+	return slices.DeleteFunc(caveats, func(caveat string) bool { return caveat == "" })
 }
 
 // linksOutside looks at the entries nearest the top, where such links are, and so stays quick.

@@ -12,9 +12,10 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// ofMachine returns the caveats of mounting dir on the machine whose root folder is root.
-func ofMachine(root fs.FS, dir string) []string {
-	return []string{Unmountable(dir), AppArmor(root, dir), endsAtLogout(root)}
+// OfMachine returns those caveats of mounting dir that do not depend on what is in it.
+func OfMachine(dir string) []string {
+	root := os.DirFS("/")
+	return withoutBlanks([]string{Unmountable(dir), appArmor(root, dir), endsAtLogout(root)})
 }
 
 // Unmountable says why dir's kind of disk is no place for a mount, or returns "".
@@ -35,7 +36,9 @@ func Unmountable(dir string) string {
 }
 
 // AppArmor gives the rule that lets fusermount3 mount dir, if the machine needs one.
-func AppArmor(root fs.FS, dir string) string {
+func AppArmor(dir string) []string { return withoutBlanks([]string{appArmor(os.DirFS("/"), dir)}) }
+
+func appArmor(root fs.FS, dir string) string {
 	if _, err := fs.Stat(root, "etc/apparmor.d/fusermount3"); err != nil {
 		return ""
 	}

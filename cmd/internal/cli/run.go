@@ -1,40 +1,45 @@
 package cli
 
 import (
-	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/run"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/journal"
 )
 
 // runCommands are those that start a sandbox.
 func runCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newRunCommand(a), newDoctorCommand(a), newSupervisorCommand(), newInitCommand()}
+	return []*cobra.Command{
+		newRunCommand(a), newDoctorCommand(a),
+		newHelperCommand(sandbox.SupervisorCommand, run.Supervise), newHelperCommand(sandbox.InitCommand, sandbox.Init),
+	}
 }
 
-type runOptions struct {
-	also, allow []string
-	force       bool
-	dryRun      bool
-	sandbox     sandbox.Kind
+// newHelperCommand is a process that run starts between itself and the command.
+func newHelperCommand(name string, work func(channel string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:    name + " FD",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return work(args[0]) },
+	}
 }
 
 func newRunCommand(a *app) *cobra.Command {
-	options := &runOptions{sandbox: sandbox.Auto}
+	options := &run.Options{Sandbox: sandbox.Auto}
 	command := &cobra.Command{
 		Use:     "run [flags] -- CMD...",
 		GroupID: groupProtect,
 		Short:   "Run an agent with the project protected and the rest read-only",
 		Long: "Mounts the project and its git worktrees, runs CMD in a sandbox, reports what it deleted or\n" +
-			"overwrote, and unmounts. Exits as CMD did.",
+			"overwrote, and unmounts. Where it cannot mount, it takes checkpoints instead. Exits as CMD did.",
 		Example: `  keepfs run -- claude
   keepfs run --also ../library --allow ~/Downloads -- codex`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -43,99 +48,89 @@ func newRunCommand(a *app) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error { return runRun(a, options, args) },
+		RunE: func(_ *cobra.Command, args []string) error { return runRun(a, *options, args) },
 	}
 	flags := command.Flags()
 	flags.SetInterspersed(false) // what follows CMD is CMD's, even without --
-	flags.StringArrayVar(&options.also, "also", nil, "protect `DIR` too, and let CMD write it (repeatable)")
-	flags.StringArrayVar(&options.allow, "allow", nil, "let CMD write `DIR`, without keeping anything there (repeatable)")
-	flags.BoolVar(&options.force, "force", false, "mount even while a process holds a lock or a shared mapping in the project")
-	flags.BoolVar(&options.dryRun, "dry-run", false, "list what would be protected and writable, and run nothing")
-	flags.Var(&options.sandbox, "sandbox", "auto, bwrap, landlock or off")
+	flags.StringArrayVar(&options.Also, "also", nil, "protect `DIR` too, and let CMD write it (repeatable)")
+	flags.StringArrayVar(&options.Allow, "allow", nil, "let CMD write `DIR`, without keeping anything there (repeatable)")
+	flags.BoolVar(&options.AllowOther, "allow-other", false, "let other users into the mount, as Docker and sudo need")
+	flags.BoolVar(&options.Force, "force", false, "mount even while a process holds a lock or a shared mapping in the project")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "list what would be protected and writable, and run nothing")
+	flags.Var(&options.Sandbox, "sandbox", "auto, bwrap, landlock or off")
 	return command
 }
 
-func runRun(a *app, options *runOptions, argv []string) error {
-	allowed, err := a.allowedPaths(options.allow)
+func runRun(a *app, options run.Options, argv []string) error {
+	if err := a.resolveRunPaths(&options); err != nil {
+		return err
+	}
+	options.Argv, options.Stderr, options.KeepfsFor = argv, a.stderr, a.keepfsFor
+	options.Mounted = func(dir string, started daemon.Started) { a.warnUnprotected(dir, started, false) }
+	show, wipe := a.checkpointProgress()
+	options.Progress = show
+	options.Checkpointed = func(dir string, exposed []daemon.Exposure) {
+		wipe()
+		a.printExposed(dir, exposed)
+	}
+	r, err := run.Prepare(options)
+	wipe()
 	if err != nil {
 		return err
 	}
-	mounts := &runMounts{app: a, force: options.force, dryRun: options.dryRun, held: map[string]*os.File{}}
-	defer mounts.letGo()
-	if err := mounts.find(options.also); err != nil {
-		return err
-	}
-	dir, err := a.folder(".")
-	if err != nil {
-		return err
-	}
-	if err := mounts.mount(); err != nil {
-		return err
-	}
-	spec := sandbox.Spec{
-		Argv: argv, Dir: dir, Env: environmentIn(dir), Sandbox: options.sandbox, Allowed: allowed,
-		Run: journal.Run{ID: rand.Text()[:12], Time: time.Now(), Command: text.Words(argv), Folders: mounts.folders},
-	}
-	if options.dryRun {
-		a.describeRun(spec)
+	defer r.Close()
+	if options.DryRun {
+		a.describeRun(r.Spec())
 		return nil
 	}
-
-	job, outcome, err := a.execute(spec)
+	outcome, err := r.Execute()
 	if err != nil {
 		return err
 	}
-	if outcome.Ran {
-		mounts.follow()
-		spec.Run.Folders = mounts.folders
-		if !outcome.Background { // else the dead mount is what keeps those processes from the bare folder
-			mounts.clearDead()
-		}
-		a.explainWorktrees(mounts.repository, spec)
-		if outcome.Background {
-			fmt.Fprintln(a.stderr, "keepfs: the command left processes running. They stay protected, and the project stays mounted until they end.")
-		}
-		a.reportRun(spec.Run, outcome.Background)
-	}
-	job.Close()
-	if !outcome.Background {
-		mounts.unmount()
-	}
-	job.DieIfInterrupted()
 	return exitAs(outcome)
 }
 
-// execute runs the command to its end. The caller closes the job.
-func (a *app) execute(spec sandbox.Spec) (*sandbox.Job, sandbox.Outcome, error) {
-	if filepath.Base(spec.Argv[0]) == "claude" {
-		guarded, temporary, err := guardClaude(spec.Argv, spec.Dir)
-		if temporary != "" {
-			defer func() { _ = os.Remove(temporary) }()
+// resolveRunPaths finds the project, and makes the flags' paths absolute and without symlinks.
+func (a *app) resolveRunPaths(options *run.Options) (err error) {
+	for i, flag := range options.Allow {
+		if flag == "" {
+			return usagef("--allow needs a folder, and got an empty name")
 		}
+		path, err := a.absolute(expandHome(flag))
 		if err != nil {
-			fmt.Fprintf(a.stderr, "keepfs: running without the guard hook, which could not be added to --settings: %s\n", text.Escape(err.Error()))
-		} else {
-			spec.Argv = guarded
+			return err
+		}
+		if _, err := os.Stat(path); os.IsNotExist(err) {
+			return fmt.Errorf("--allow: there is no %s: check the name, or create it first", text.Quote(path))
+		}
+		options.Allow[i] = physical(path)
+	}
+	for i, flag := range options.Also {
+		if flag == "" {
+			return usagef("--also needs a folder, and got an empty name")
+		}
+		if options.Also[i], err = a.folder(expandHome(flag)); err != nil {
+			return err
 		}
 	}
-	job, err := sandbox.Start(spec)
-	if err != nil {
-		return nil, sandbox.Outcome{}, err
+	if options.Project, err = a.mountTarget(""); err != nil {
+		return err
 	}
-	return job, job.Wait(), nil
+	options.Dir, err = a.folder(".")
+	return err
 }
 
-// environmentIn returns this process's environment for a command that starts in dir.
-func environmentIn(dir string) []string {
-	if physical(os.Getenv("PWD")) == dir {
-		return os.Environ() // with the symlinks by which the user came
+// expandHome does what the shell leaves undone in --allow=~/x.
+func expandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return config.Home("", path[1:])
 	}
-	return sandbox.SetVariable(os.Environ(), "PWD", dir)
+	return path
 }
 
 func (a *app) describeRun(spec sandbox.Spec) {
 	fmt.Fprintf(a.stdout, "Would run %s in %s.\n", spec.Run.Command, text.Quote(spec.Dir))
-	for _, folder := range spec.Run.Folders {
+	for _, folder := range spec.Protected {
 		fmt.Fprintln(a.stdout, "  protected ", text.Quote(folder))
 	}
 	if spec.Sandbox == sandbox.Off {

@@ -14,19 +14,19 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
 
-// bwrapCommand returns the command line that runs an init under bubblewrap.
-func bwrapCommand(p policy, init []string) ([]string, error) {
+// bwrapCommand returns the command line that runs argv in dir under bubblewrap, with more options
+// after those of the policy.
+func bwrapCommand(p policy, dir string, more, argv []string) ([]string, error) {
 	bwrap, err := findProgram("bwrap")
 	if err != nil {
 		return nil, errors.New("bubblewrap is not installed")
 	}
-	// The process namespace hides the daemon, and the shells whose /proc/PID/cwd is the bare folder.
-	args := []string{
-		bwrap, "--unshare-pid", "--as-pid-1", "--chdir", "/",
-		bindOption(p, "/"), "/", "/", "--dev-bind", "/dev", "/dev",
-	}
+	// Process ids stay the machine's. It is the user namespace that closes /proc/PID/cwd of the shells
+	// that stand in the bare folder.
+	args := []string{bwrap, "--chdir", dir, bindOption(p, "/"), "/", "/", "--dev-bind", "/dev", "/dev"}
 	if os.Getuid() == 0 {
 		// The init needs root's powers for lockMounts. For root, bubblewrap covers parts of /proc, and
 		// the kernel then refuses a nested bubblewrap its own unless a whole one is mounted somewhere.
@@ -42,11 +42,33 @@ func bwrapCommand(p policy, init []string) ([]string, error) {
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(slices.Concat(p.Writable, p.ReadOnly))) {
-		if path != "/" && !proc.Within(path, "/proc") { // binding those again would bring back the host's /proc
+		if path != "/" && !proc.Within(path, "/proc") { // binding those again would uncover the kernel's settings
 			args = append(args, bindOption(p, path), path, path)
 		}
 	}
-	return slices.Concat(args, []string{"--"}, init), nil
+	return slices.Concat(args, more, []string{"--"}, argv), nil
+}
+
+// coverOptions give the command its own folders for agents' daemons, so that neither side finds the
+// other's, and its own copies of root's ssh settings. Bubblewrap reads those from the descriptors.
+func coverOptions() (options []string, descriptors []int) {
+	for _, dir := range resolve(toolstate.Daemons()...) {
+		options = append(options, "--perms", "0700", "--tmpfs", dir)
+	}
+	if os.Getuid() == 0 {
+		return options, nil
+	}
+	for path, content := range rootsSSHSettings() {
+		fd, err := unix.MemfdCreate("ssh", 0)
+		if err != nil {
+			continue // ssh says what is wrong
+		}
+		descriptors = append(descriptors, fd)
+		if n, _ := unix.Pwrite(fd, content, 0); n == len(content) {
+			options = append(options, "--ro-bind-data", strconv.Itoa(fd), path)
+		}
+	}
+	return options, descriptors
 }
 
 func bindOption(p policy, path string) string {

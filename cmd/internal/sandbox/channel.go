@@ -11,17 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The hidden commands under which this program must call Supervise and Init, with their one argument.
-const (
-	SupervisorCommand = "run-supervisor"
-	InitCommand       = "run-init"
-)
-
 // orders are the first message to a supervisor or an init.
 type orders struct {
 	Spec
 	OwnGroup bool     // make the command a job of its own, in the terminal's foreground
 	Granted  []string // what Landlock allows
+	Shielded []int    // the processes that it may not signal
 	Stderr   int      // the descriptor of the command's stderr
 }
 

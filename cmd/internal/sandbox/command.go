@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -67,17 +68,46 @@ func startCommand(o orders) (pid int, err error) {
 		return &execError{o.Argv[0], err}
 	}
 
-	switch {
-	case o.Sandbox == Landlock:
-		err = underLandlock(o.Granted, start)
-	case o.Sandbox == Bwrap && os.Getuid() == 0:
-		if err = lockMounts(attr.Sys); err == nil {
+	if o.Sandbox == Off {
+		err = start()
+		return pid, err
+	}
+	err = confine(func() error {
+		if err := shield(o.Shielded); err != nil {
+			return fmt.Errorf("cannot filter signals: %w", err)
+		}
+		switch {
+		case o.Sandbox == Landlock:
+			return enterLandlock(slices.Concat(o.Granted, redirectedOutput()))
+		case os.Getuid() == 0:
+			return lockMounts(attr.Sys)
+		}
+		return nil
+	}, start)
+	return pid, err
+}
+
+// confine calls restrict and then start, on a thread that ends with them. So what start starts is
+// restricted, and the rest of this process is not.
+func confine(restrict, start func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() == unix.Getpid() { // the main thread never ends
+			defer runtime.UnlockOSThread()
+			done <- confine(restrict, start)
+			return
+		}
+		err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+		if err == nil {
+			err = restrict()
+		}
+		if err == nil {
 			err = start()
 		}
-	default:
-		err = start()
-	}
-	return pid, err
+		done <- err
+	}()
+	return <-done
 }
 
 // findProgram searches PATH as execvp does. Unlike exec.LookPath it has a default for PATH, and tells
@@ -102,10 +132,4 @@ func findProgram(name string) (string, error) {
 		missing = unix.EACCES
 	}
 	return "", missing
-}
-
-// SetVariable returns env with the variable name set to value.
-func SetVariable(env []string, name, value string) []string {
-	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	return append(others, name+"="+value)
 }

@@ -3,7 +3,7 @@
 //
 //	keepfs run       the Job: what the user's shell waits for. Ends when the command does.
 //	  supervisor     outside the sandbox. Holds the mounts until every descendant has gone.
-//	    init         the command's parent, and process 1 under bubblewrap.
+//	    init         the command's parent, which adopts its orphans.
 //	      command
 //
 // Whichever of them is killed, the command is never left both running and unprotected: without the

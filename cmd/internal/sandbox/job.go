@@ -9,35 +9,10 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/keepfs/keepfs/journal"
 )
 
-// Spec describes a command to run. Its paths are absolute and without symlinks.
-type Spec struct {
-	Argv    []string
-	Env     []string
-	Dir     string
-	Sandbox Kind
-	Run     journal.Run // its Folders are mounted, and writable
-	Allowed []string    // more that it may write
-}
-
-// Outcome is how a command ended.
-type Outcome struct {
-	Ran        bool
-	Status     int            // as a shell reports it
-	Signal     syscall.Signal // what killed it, if anything
-	Problem    string         // why it did not run, or was lost sight of
-	Refusals   []Refusal      // why no sandbox could start
-	Background bool           // it left processes behind, and the supervisor stays for them
-}
-
-// Refusal is a sandbox that could not start.
-type Refusal struct {
-	Sandbox Kind
-	Reason  string
-}
+// Available reports whether this system has sandboxes.
+const Available = true
 
 // Job is a command under a supervisor, seen from the process that the user started.
 type Job struct {

@@ -5,21 +5,23 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
 
 // The versions of Landlock that brought what we need.
 const (
 	landlockRenames  = 2 // Linux 5.19; before it, no file could move between folders
 	landlockTruncate = 3 // Linux 6.2
-	landlockSignals  = 6 // Linux 6.12
+	landlockSockets  = 9
 )
 
 const (
@@ -29,12 +31,14 @@ const (
 	makeDevices = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
 )
 
+const socketGap = "this kernel's cannot hide an agent's daemon, which runs commands outside the sandbox"
+
 // LandlockGaps lists what this kernel's Landlock lets through that a newer one stops.
 func LandlockGaps() []string {
 	version, _ := ll.LandlockGetABIVersion()
 	var gaps []string
-	if version < landlockSignals {
-		gaps = append(gaps, "before Linux 6.12 it lets a command kill the daemon")
+	if version < landlockSockets {
+		gaps = append(gaps, socketGap)
 	}
 	if version < landlockTruncate {
 		gaps = append(gaps, "before Linux 6.2 it lets a command truncate files anywhere")
@@ -98,7 +102,14 @@ func landlockRuleset(paths []string) (int, error) {
 	}
 	rules = append(rules, landlock.PathAccess(ll.AccessFSWriteFile, special...).IgnoreIfMissing())
 
-	handled := landlock.Config{HandledAccessFS: writeFolders | makeDevices, Scoped: ll.ScopeSignal}
+	// ssh stops if it cannot make the socket of a shared connection.
+	rules = append(rules, landlock.PathAccess(ll.AccessFSMakeSock, resolve(filepath.Dir(knownHosts()))...).IgnoreIfMissing())
+
+	handled := landlock.Config{HandledAccessFS: writeFolders | makeDevices}
+	if hidden := daemonsInUse(); len(hidden) > 0 && version >= landlockSockets {
+		handled.HandledAccessFS |= ll.AccessFSResolveUnix
+		rules = append(rules, socketsBut("/", hidden)...)
+	}
 	ruleset, _, err := handled.BestEffort().NewRulesetFD(rules...)
 	return ruleset, err
 }
@@ -116,37 +127,38 @@ func redirectedOutput() []string {
 	return files
 }
 
-// underLandlock calls start on a thread that may write only to paths. The rest of this process
-// stays outside, where what start started can send it no signal.
-func underLandlock(paths []string, start func() error) error {
-	ruleset, err := landlockRuleset(slices.Concat(paths, redirectedOutput()))
+// enterLandlock lets this thread write only to paths.
+func enterLandlock(paths []string) error {
+	ruleset, err := landlockRuleset(paths)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(ruleset)
-	return onSpareThread(func() error {
-		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-			return err
-		}
-		if err := ll.LandlockRestrictSelf(ruleset, 0); err != nil {
-			return fmt.Errorf("cannot enter Landlock: %w", err)
-		}
-		return start()
-	})
+	if err := ll.LandlockRestrictSelf(ruleset, 0); err != nil {
+		return fmt.Errorf("cannot enter Landlock: %w", err)
+	}
+	return nil
 }
 
-// onSpareThread calls work on a thread that ends with it.
-func onSpareThread(work func() error) error {
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		if unix.Gettid() != unix.Getpid() {
-			done <- work()
-			return
+// daemonsInUse returns the agents' daemon folders that hold anything.
+func daemonsInUse() []string {
+	return slices.DeleteFunc(resolve(toolstate.Daemons()...), isEmpty)
+}
+
+// socketsBut returns rules for reaching every socket in dir but those in the hidden folders. Landlock
+// asks only about sockets that were made outside the sandbox.
+func socketsBut(dir string, hidden []string) (rules []landlock.Rule) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case slices.Contains(hidden, path):
+		case holdsAny(path, hidden):
+			rules = append(rules, socketsBut(path, hidden)...)
+		case entry.IsDir() || entry.Type() == fs.ModeSocket:
+			if _, err := os.Stat(path); err == nil {
+				rules = append(rules, landlock.PathAccess(ll.AccessFSResolveUnix, path).IgnoreIfMissing())
+			}
 		}
-		// The main thread never ends, and stands for the process when a signal is checked.
-		defer runtime.UnlockOSThread()
-		done <- onSpareThread(work)
-	}()
-	return <-done
+	}
+	return rules
 }

@@ -13,7 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
 
 const emptySettings = "{}\n"
@@ -41,10 +43,13 @@ func makePlaceholders(protected []string) placeholders {
 	}
 	p.ledger = ledger
 	_ = unix.Flock(int(ledger.Fd()), unix.LOCK_SH)
-	for _, dir := range slices.Concat(stateFolders(), ownFolders()) {
+	for _, dir := range slices.Concat(stateFolders(), ownFolders(), toolstate.Daemons(), []string{filepath.Dir(knownHosts())}) {
 		p.makeFolder(dir)
 	}
-	p.makeSettings(claudeSettings())
+	for _, file := range agent.Find(agent.Claude).StateFiles {
+		p.makeFile(file, emptySettings)
+	}
+	p.makeFile(knownHosts(), "")
 	return p
 }
 
@@ -58,12 +63,12 @@ func (p placeholders) makeFolder(dir string) {
 	}
 }
 
-func (p placeholders) makeSettings(path string) {
+func (p placeholders) makeFile(path, content string) {
 	if !p.belongs(path) {
 		return
 	}
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_, _ = file.WriteString(emptySettings)
+		_, _ = file.WriteString(content)
 		file.Close()
 		p.note(path)
 	}
@@ -91,7 +96,7 @@ func (p placeholders) removeUnused() {
 	made, _ := io.ReadAll(p.ledger)
 	for _, path := range slices.Backward(strings.Split(string(made), "\x00")) {
 		if unix.Rmdir(path) == unix.ENOTDIR {
-			if content, _ := os.ReadFile(path); string(content) == emptySettings {
+			if content, err := os.ReadFile(path); err == nil && (len(content) == 0 || string(content) == emptySettings) {
 				_ = unix.Unlink(path)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
 
 // policy says where a command may write. Of the paths that hold a file, the longest decides.
@@ -19,18 +20,33 @@ type policy struct {
 }
 
 // newPolicy lets a command write the protected and allowed paths, temp folders and tools' state.
-func newPolicy(protected, allowed []string) policy {
+// Of keepfs's own folders it may write only those in own.
+func newPolicy(spec Spec, own ...string) policy {
 	home := resolve(config.Home("", ""))
-	chosen := slices.Concat(protected, allowed)
-	writable := slices.Concat(chosen, resolve("/tmp", "/var/tmp", "/dev/shm"))
-	for _, path := range resolve(append(statePaths(), os.TempDir())...) {
+	chosen := slices.Concat(spec.Protected, spec.Allowed)
+	ssh, sshKeys := sshPaths()
+	writable := slices.Concat(chosen, ssh, resolve(own...), resolve("/tmp", "/var/tmp", "/dev/shm"))
+	session := resolve(os.Getenv("XDG_RUNTIME_DIR"))
+	for _, path := range resolve(slices.Concat(stateFolders(), toolstate.Files(), session, []string{os.TempDir()})...) {
 		// A variable such as TMPDIR=$HOME must not open up the home folder.
 		if !holdsAny(path, home) {
 			writable = append(writable, path)
 		}
 	}
 
-	exceptions := resolve(ownFolders()...)
+	exceptions := slices.DeleteFunc(ownFolders(), func(dir string) bool { return slices.Contains(own, dir) })
+	exceptions = resolve(slices.Concat(exceptions, spec.Archives)...)
+	for _, path := range slices.Concat(sshKeys, gpgKeys(), mountsIn(session)) {
+		if !withinAny(path, spec.Allowed) && !withinAny(path, spec.Mounted) {
+			exceptions = append(exceptions, path)
+		}
+	}
+	for _, dir := range spec.Mounted {
+		// Nor is the rest of a mount there, when only one repository in it is the run's.
+		if !withinAny(dir, chosen) {
+			exceptions = append(exceptions, dir)
+		}
+	}
 	for _, dir := range home {
 		// A home folder under /tmp is no scratch space.
 		if !withinAny(dir, chosen) && !slices.Contains(writable, dir) {
@@ -39,6 +55,8 @@ func newPolicy(protected, allowed []string) policy {
 	}
 
 	// Paths that change nothing are left out: each would be a mount, which renames cannot cross.
+	// But a mount cannot be removed either.
+	irremovable := slices.Concat(spec.Protected, resolve(knownHosts()))
 	var p policy
 	all := slices.Concat(writable, exceptions)
 	slices.Sort(all)
@@ -46,7 +64,7 @@ func newPolicy(protected, allowed []string) policy {
 		switch readOnly := slices.Contains(exceptions, path); {
 		case readOnly && p.allows(path):
 			p.ReadOnly = append(p.ReadOnly, path)
-		case !readOnly && (!p.allows(path) || slices.Contains(protected, path)):
+		case !readOnly && (!p.allows(path) || slices.Contains(irremovable, path)):
 			p.Writable = append(p.Writable, path)
 		}
 	}
@@ -55,8 +73,8 @@ func newPolicy(protected, allowed []string) policy {
 
 // Unprotected lists the existing paths that a sandbox would let the command write, with nothing kept.
 func (s Spec) Unprotected() []string {
-	return slices.DeleteFunc(newPolicy(s.Run.Folders, s.Allowed).Writable, func(path string) bool {
-		return withinAny(path, s.Run.Folders)
+	return slices.DeleteFunc(newPolicy(s).Writable, func(path string) bool {
+		return withinAny(path, s.Protected)
 	})
 }
 
@@ -64,9 +82,30 @@ func (p policy) allows(path string) bool {
 	return longestHolder(path, p.Writable) > longestHolder(path, p.ReadOnly)
 }
 
-// ownFolders hold what decides how keepfs protects, which no confined command may change.
+// ownFolders hold what decides how keepfs protects, and what it has kept, which no confined command may change.
 func ownFolders() []string {
-	return []string{filepath.Dir(config.UserFile()), config.StateDir()}
+	return []string{filepath.Dir(config.UserFile()), config.StateDir(), config.DataDir()}
+}
+
+func stateFolders() []string {
+	return slices.Concat(toolstate.Folders(), toolstate.Caches(), []string{filepath.Join(config.StateDir(), "guard")})
+}
+
+func gpgKeys() []string { return slices.DeleteFunc(resolve(toolstate.GnuPGKeys()), isEmpty) }
+
+// mountsIn returns the disks that are mounted in dirs, as a desktop mounts network shares in the session's folder.
+func mountsIn(dirs []string) (found []string) {
+	for _, mount := range proc.Mounts() {
+		if withinAny(filepath.Dir(mount.Dir), dirs) && !mount.Keepfs() {
+			found = append(found, mount.Dir)
+		}
+	}
+	return resolve(found...)
+}
+
+func isEmpty(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) == 0
 }
 
 // IsSettings reports whether path is keepfs's own settings, which a sandbox never makes writable.

@@ -46,7 +46,7 @@ func expectWritable(t *testing.T, p policy, home string, want map[string]bool) {
 
 func TestHomeUnderTempIsNotScratchSpace(t *testing.T) {
 	home := scratchHome(t, "project", "thesis", ".claude", ".cargo/bin", ".cargo/registry", ".local/state/keepfs/guard")
-	expectWritable(t, newPolicy([]string{home + "/project"}, nil), home, map[string]bool{
+	expectWritable(t, newPolicy(Spec{Protected: []string{home + "/project"}}), home, map[string]bool{
 		"../other": true, "project/a": true, ".claude/a": true, ".cargo/registry/a": true, ".local/state/keepfs/guard/log": true,
 		"a": false, "thesis/a": false, "project2/a": false, ".cargo/bin/a": false, ".local/state/keepfs/a": false,
 	})
@@ -54,7 +54,7 @@ func TestHomeUnderTempIsNotScratchSpace(t *testing.T) {
 
 func TestAllowingHomeSparesKeepfsSettings(t *testing.T) {
 	home := scratchHome(t, ".config/keepfs", ".local/state/keepfs/guard")
-	expectWritable(t, newPolicy(nil, []string{home}), home, map[string]bool{
+	expectWritable(t, newPolicy(Spec{Allowed: []string{home}}), home, map[string]bool{
 		"a": true, ".config/a": true, ".local/state/keepfs/guard/log": true,
 		".config/keepfs/config.toml": false, ".local/state/keepfs/a": false,
 	})
@@ -65,7 +65,7 @@ func TestVariablesCannotOpenUpHome(t *testing.T) {
 		t.Run(variable, func(t *testing.T) {
 			home := scratchHome(t)
 			t.Setenv(variable, home)
-			expectWritable(t, newPolicy(nil, nil), home, map[string]bool{"a": false})
+			expectWritable(t, newPolicy(Spec{}), home, map[string]bool{"a": false})
 		})
 	}
 }
@@ -73,7 +73,7 @@ func TestVariablesCannotOpenUpHome(t *testing.T) {
 func TestStateBehindASymlinkIsWritable(t *testing.T) {
 	home := scratchHome(t, "dotfiles/claude")
 	must(t, os.Symlink("dotfiles/claude", home+"/.claude"))
-	expectWritable(t, newPolicy(nil, nil), home, map[string]bool{"dotfiles/claude/a": true, "dotfiles/a": false})
+	expectWritable(t, newPolicy(Spec{}), home, map[string]bool{"dotfiles/claude/a": true, "dotfiles/a": false})
 }
 
 func TestLandlockGrantsAroundAnException(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -17,9 +18,9 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// Supervise is the supervisor process. It calls lease before it starts the command, and returns once
-// the command and all its descendants have gone and the Job is closed.
-func Supervise(arg string, lease func(Spec) error) error {
+// Supervise is the supervisor process. It calls lease, which returns the daemons' process ids, before
+// it starts the command. It returns once the command and all its descendants have gone and the Job is closed.
+func Supervise(arg string, lease func(Spec) ([]int, error)) error {
 	outlastJob()
 	job, o, err := acceptOrders(arg)
 	if err != nil {
@@ -27,8 +28,13 @@ func Supervise(arg string, lease func(Spec) error) error {
 	}
 	s := supervisor{job: job, jobPID: os.Getppid(), orders: o}
 	// Orphans come to us, and so remain our descendants, by which the daemon knows a run's events.
-	if err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err == nil {
-		err = lease(o.Spec)
+	err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	var daemons []int
+	if err == nil {
+		daemons, err = lease(o.Spec)
+	}
+	if err == nil && o.Sandbox != Off {
+		s.commands, err = listenForCommands()
 	}
 	if err != nil {
 		job.tell(update{refused, Outcome{Status: 1, Problem: err.Error()}})
@@ -36,15 +42,25 @@ func Supervise(arg string, lease func(Spec) error) error {
 	}
 
 	if o.Sandbox != Off {
-		defer makePlaceholders(o.Run.Folders).removeUnused()
-		s.policy = newPolicy(o.Run.Folders, o.Allowed)
+		defer makePlaceholders(o.Protected).removeUnused()
+		s.policy = newPolicy(o.Spec)
+		s.orders.Shielded = []int{s.jobPID}
+		for _, leader := range append(daemons, os.Getpid()) {
+			s.orders.Shielded = append(s.orders.Shielded, leader, -leader)
+		}
 	}
 	if refusal := s.launch(); refusal != nil {
 		job.tell(update{refused, *refusal})
 	} else {
 		_, _ = unix.Setsid() // out of reach of what is sent to the shell's job; we lead no group
 		dropInherited()
+		if s.commands != nil {
+			go serveCommands(s.commands, s.orders.Spec)
+		}
 		s.relay()
+	}
+	if s.commands != nil {
+		s.commands.Close() // from here on, reapAll would take their exit statuses
 	}
 	reapAll()
 	if s.spareTemp != "" {
@@ -60,6 +76,7 @@ type supervisor struct {
 	policy    policy
 	init      *channel
 	updates   <-chan update
+	commands  *net.UnixListener // nil without a sandbox
 	spareTemp string
 }
 
@@ -90,9 +107,16 @@ func (s *supervisor) startInit() error {
 		return err
 	}
 	o, argv := s.orders, []string{self, InitCommand}
+	if o.Sandbox != Off {
+		o.Env = SetVariable(SetVariable(o.Env, KindVariable, string(o.Sandbox)), socketVariable, s.commands.Addr().String())
+	}
 	switch o.Sandbox {
 	case Bwrap:
-		if argv, err = bwrapCommand(s.policy, argv); err != nil {
+		covers, descriptors := coverOptions()
+		for _, fd := range descriptors {
+			defer unix.Close(fd)
+		}
+		if argv, err = bwrapCommand(s.policy, "/", covers, argv); err != nil {
 			return err
 		}
 	case Landlock:
@@ -148,10 +172,17 @@ func failure(pid int, complaints io.ReaderAt) error {
 // prepareLandlock works around the folders that Landlock cannot grant whole, or says that it cannot.
 func (s *supervisor) prepareLandlock(o *orders) {
 	var withheld []string
-	o.Granted, withheld = landlockPaths(s.policy, o.Run.Folders)
+	o.Granted, withheld = landlockPaths(s.policy, o.Protected)
+	for _, archive := range o.Archives {
+		fmt.Fprintf(os.Stderr, "keepfs: Landlock cannot make %s read-only, so only its permissions keep the command from destroying it.\n", text.Quote(archive))
+	}
+	if daemons := daemonsInUse(); len(daemons) > 0 && slices.Contains(LandlockGaps(), socketGap) {
+		fmt.Fprintf(os.Stderr, "keepfs: this kernel's Landlock cannot hide the agent's daemon in %s, which runs commands outside the sandbox. "+
+			"An agent that keepfs run starts directly is told not to use it.\n", text.Quote(daemons[0]))
+	}
 	for _, dir := range o.Allowed {
 		if slices.Contains(withheld, dir) {
-			fmt.Fprintf(os.Stderr, "keepfs: %s holds keepfs's own files, so Landlock allows only the folders and files already in it.\n", text.Quote(dir))
+			fmt.Fprintf(os.Stderr, "keepfs: %s holds keepfs's own files or your keys, so Landlock allows only the folders and files already in it.\n", text.Quote(dir))
 		}
 	}
 	if temp := resolve(os.TempDir()); len(temp) > 0 && !withinAny(temp[0], o.Granted) {
@@ -176,7 +207,7 @@ func (s *supervisor) relay() {
 	}()
 
 	last := killed("the command's parent process was killed")
-	last.Background = s.orders.Sandbox != Bwrap // there, everything dies with process 1
+	last.Background = true
 	for u := range s.updates {
 		if u.Stage == ended {
 			last = u.Outcome
@@ -184,6 +215,7 @@ func (s *supervisor) relay() {
 		}
 		s.job.tell(u)
 	}
+	last.Sandbox = s.orders.Sandbox
 	s.job.tell(update{ended, last})
 
 	// A Job that stopped with the command must wake, though only the command was resumed or killed.

@@ -17,8 +17,8 @@ func inForeground(fd int) bool {
 }
 
 // typedAlone reports whether this process is a whole foreground job. Then the command gets a process
-// group of its own, as from a shell: under bubblewrap it could not name ours, which dash must do to
-// exit. In a pipeline or a script it stays in ours, so that the others keep the terminal too.
+// group of its own, as from a shell, so that "kill 0" there does not end the run too.
+// In a pipeline or a script it stays in ours, so that the others keep the terminal too.
 func typedAlone() bool {
 	return unix.Getpgrp() == unix.Getpid() && inForeground(0) && inForeground(1)
 }

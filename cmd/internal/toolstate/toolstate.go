@@ -34,6 +34,9 @@ func Folders() []string {
 // GnuPG returns gpg's folder.
 func GnuPG() string { return config.Home("GNUPGHOME", ".gnupg") }
 
+// GnuPGKeys returns the folder of gpg's secret keys.
+func GnuPGKeys() string { return filepath.Join(GnuPG(), "private-keys-v1.d") }
+
 // Kept reports whether dir, which is without symlinks, is one of Folders.
 func Kept(dir string) bool {
 	return slices.ContainsFunc(Folders(), func(folder string) bool {

@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"slices"
@@ -19,14 +19,14 @@ func TestDoctorNamesTheFixForEachMachine(t *testing.T) {
 		"private device": {fstest.MapFS{"dev/fuse": {Mode: 0o600}}, "sudo chmod 666 /dev/fuse"},
 		"Docker":         {fstest.MapFS{".dockerenv": file("")}, "--device /dev/fuse"},
 		"WSL 1":          {fstest.MapFS{"proc/sys/kernel/osrelease": file("4.4.0-19041-Microsoft")}, "wsl --set-version"},
-		"WSL 2":          {fstest.MapFS{"proc/sys/kernel/osrelease": file("6.6.87-microsoft-standard-WSL2")}, "/mnt/c"},
+		"WSL 2":          {fstest.MapFS{"proc/sys/kernel/osrelease": file("6.6.87-microsoft-standard-WSL2")}, "wsl --update"},
 		"Ubuntu 24.04":   {fstest.MapFS{"proc/sys/kernel/apparmor_restrict_unprivileged_userns": file("1")}, "apparmor_parser"},
-		"later Ubuntu":   {fstest.MapFS{"etc/apparmor.d/fusermount3": file("")}, "/media"},
+		"later Ubuntu":   {fstest.MapFS{"etc/apparmor.d/fusermount3": file("")}, "set TMPDIR"},
 		"no namespaces":  {fstest.MapFS{"proc/sys/user/max_user_namespaces": file("0")}, "sysctl user.max_user_namespaces"},
 		"in a sandbox":   {fstest.MapFS{"proc/self/status": file("NoNewPrivs:\t1")}, "ordinary terminal"},
 	} {
 		m := inspectMachine(test.root)
-		advice := strings.Join(slices.Concat(m.mountFixes(), m.bwrapFixes(), m.landlockFixes(), m.caveats()), "\n")
+		advice := strings.Join(slices.Concat(m.mountFixes(), m.bwrapFixes(), m.landlockFixes(), m.nestingFixes()), "\n")
 		if !strings.Contains(advice, test.want) {
 			t.Errorf("%s: no %q in:\n%s", name, test.want, advice)
 		}

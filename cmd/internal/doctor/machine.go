@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"io/fs"
@@ -65,6 +65,10 @@ func inspectMachine(root fs.FS) machine {
 	return m
 }
 
+const appArmorForBwrap = "AppArmor restricts user namespaces. Allow them for bubblewrap, in place of any profile that it has now:\n" +
+	"echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap\n" +
+	"sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+
 const upgradeWSL = "WSL 1 has no Linux kernel. In PowerShell: wsl --set-version DISTRO 2"
 
 func (m machine) mountFixes() []string {
@@ -113,14 +117,12 @@ func (m machine) bwrapFixes() []string {
 	case m.container:
 		fixes = append(fixes, "start the container with: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined")
 	case m.appArmorUserns:
-		fixes = append(fixes, "AppArmor restricts user namespaces. Allow them for bubblewrap:\n"+
-			"echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap\n"+
-			"sudo apparmor_parser -r /etc/apparmor.d/bwrap")
+		fixes = append(fixes, appArmorForBwrap)
 	case m.confined:
 		fixes = append(fixes, "this shell is inside a sandbox, which may forbid another: try from an ordinary terminal")
 	}
 	if len(fixes) == 0 {
-		fixes = append(fixes, "bwrap must be on PATH, and this must work: bwrap --unshare-pid --ro-bind / / --proc /proc true")
+		fixes = append(fixes, "bwrap must be on PATH, and this must work: bwrap --ro-bind / / --proc /proc true")
 	}
 	return fixes
 }
@@ -137,14 +139,9 @@ func (m machine) landlockFixes() []string {
 	return []string{"use Linux 5.19 or later, with landlock in the lsm= list of the kernel's command line"}
 }
 
-// caveats are limits that a scratch mount cannot show.
-func (m machine) caveats() []string {
-	var caveats []string
-	if m.wsl2 {
-		caveats = append(caveats, "Windows programs bypass the mount on a Windows drive such as /mnt/c: keep projects under your Linux home")
+func (m machine) nestingFixes() []string {
+	if m.appArmorUserns {
+		return []string{appArmorForBwrap}
 	}
-	if m.appArmorFusermount {
-		caveats = append(caveats, "AppArmor lets fusermount3 mount only under your home, /mnt, /media and /tmp: keep projects there")
-	}
-	return caveats
+	return []string{"switch the agent's own sandbox off under keepfs run, as with: codex -s danger-full-access"}
 }
