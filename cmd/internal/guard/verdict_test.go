@@ -125,6 +125,7 @@ func TestStateOfTheDisk(t *testing.T) {
 		{lib, bare, "rm -rf .git/modules/lib", Pass, ""},
 		{tray, bare, "git worktree remove ../tray", Pass, ""},
 		{tray, bare, "git worktree remove ../tray && git branch -D tray", Block, "commits"},
+		{tray, bare, "git merge tray && git worktree remove ../tray && git branch -D tray", Pass, ""},
 		{tray, mounted, "git worktree remove ../tray && git branch -D tray", Pass, ""},
 		{tray + "git worktree remove ../tray", bare, "git branch -D tray", Block, "commits"},
 		{tray + "git push -q origin tray", bare, "git worktree remove ../tray && git branch -D tray", Pass, ""},

@@ -129,6 +129,7 @@ type analysis struct {
 	moved        map[string]string // new path to today's path
 	gone         map[string]bool   // today's paths that were moved away
 	wrote        map[string]bool   // files
+	passedOn     []string          // revisions that were merged or pushed
 	removedTrees map[string]bool   // git's worktrees
 	saved        map[string]saved  // by working tree
 }

@@ -133,6 +133,8 @@ func (g gitCall) push(o options) {
 		g.emit(ForcePush, "")
 	case o.has("-d", "--delete", "--prune"), refspecStarts(":"):
 		g.emit(DeleteRemoteRef, "")
+	default:
+		g.passedOn = append(g.passedOn, after(o.operands, 1)...)
 	}
 }
 

@@ -28,6 +28,11 @@ func (g gitCall) dropCommits(tip string, deleted []string) {
 		return
 	}
 	query := []string{"rev-list", "-n1", tip, "--not"}
+	for _, revision := range g.passedOn {
+		if commit := g.resolve(revision); commit != "" {
+			query = append(query, commit)
+		}
+	}
 	for _, branch := range deleted {
 		query = append(query, "--exclude="+branch)
 	}
