@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/json"
 	"io"
+	"os"
 	"strings"
 )
 
@@ -71,7 +72,14 @@ func (c Call) Reply(out io.Writer, a Answer) error {
 	if r == (reply{}) {
 		return nil
 	}
-	return json.NewEncoder(out).Encode(r)
+	encoder := json.NewEncoder(out)
+	// Copilot CLI shows the user only lines of progress. VS Code knows none, and a verdict must not depend on them.
+	if c.Agent == Copilot && os.Getenv("COPILOT_CLI") != "" && r.SystemMessage != "" && d.Verdict == "" {
+		if err := encoder.Encode(map[string]string{"type": "progress", "message": r.SystemMessage}); err != nil {
+			return err
+		}
+	}
+	return encoder.Encode(r)
 }
 
 func lines(first, second string) string { return strings.TrimSpace(first + "\n" + second) }
