@@ -80,7 +80,7 @@ func (x *exchange) judge(ctx context.Context, checkpointed []string) guard.Verdi
 	case c.Action == agent.Patches:
 		return guard.Check(ctx, effect.Patch, c.Command, c.Dir, checkpointed...)
 	case c.Action == agent.ExitWorktree:
-		return guard.Check(ctx, effect.Bash, "git worktree remove --force "+text.Quote(filepath.ToSlash(x.worktree())), c.Dir, checkpointed...)
+		return guard.CheckExitWorktree(ctx, x.worktree(), c.Dir, checkpointed...)
 	}
 	check := guard.CheckWrite
 	if c.Action == agent.Deletes {
