@@ -1,0 +1,240 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// checkpointedWith runs script in a new project, and then takes its first checkpoint.
+func checkpointedWith(t *testing.T, script string) *world {
+	w := parallelWorld(t)
+	w.sh("set -e\n" + script)
+	w.keepfs("checkpoint")
+	return w
+}
+
+// dataArchive returns the folder of the project's archive in the data folder, or "".
+func (w *world) dataArchive() string {
+	found, _ := filepath.Glob(w.home + "/.local/share/keepfs/archives/" + filepath.Base(w.project) + "-*")
+	return strings.Join(found, " ")
+}
+
+// changes returns an event's entries as "op path" lines.
+func (w *world) changes(event uint64) string {
+	var lines []string
+	for _, entry := range w.rows("log", fmt.Sprint(event)) {
+		lines = append(lines, entry.Op+" "+entry.Path)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestIncidentsComeBackFromACheckpoint(t *testing.T) {
+	t.Parallel()
+	for _, incident := range []struct{ setup, command, recovery string }{
+		{"", "rm -rf data", "undelete"},
+		{"", "rm -f src/*.js notes.txt .env", "undelete"},
+		{"", "cd .. && rm -rf kenku", "undelete"},
+		{"", "cd / && rm -rf ~ 2>/dev/null; true", "undelete"},
+		{"", "rm -rf .git", "undelete"},
+		{"", `find . -mindepth 1 -maxdepth 1 -type d -exec rm -rf {} \;`, "undelete"},
+		{"", "git clean -fdx", "undelete"},
+		{"git worktree add -q trees/tray && mkdir trees/tray/data && echo hero > trees/tray/data/save", "git worktree remove trees/tray", "undelete"},
+		{"", "find . -mindepth 1 -delete", "undelete"},
+		{"", "rm -r data/saves data/*.json", "undelete"},
+		{"ln -s data way", "rm -rf way/; true", "undelete"},
+		{"", "mv data ~/elsewhere && rm -r ~/elsewhere", "undelete"},
+		{"", "git reset --hard", "undo"},
+		{"", "git checkout -- .", "undo"},
+		{"", "git stash -u && git stash drop", "undo"},
+		{"", "echo oops > data/character.json", "undo"},
+		{"", "cp build.sh src/main.js", "undo"},
+		{"", "for f in data/character.json data/map.bin notes.txt; do mv $f backup; done", "undo"},
+		{"", "sed -i d src/main.js data/character.json", "undo"},
+		{"", ": > .env", "undo"},
+		{"sqlite3 data/rolls.db 'create table rolls(n); insert into rolls values(20)'", "sqlite3 data/rolls.db 'drop table rolls; vacuum'", "undo"},
+		{"", "dd if=/dev/zero of=data/map.bin bs=4k count=9 seek=9 conv=notrunc", "undo"},
+		{"", "shred -u data/character.json", "undo"},
+		{"", "mv data old && mkdir data && echo new > data/character.json && rm -r old", "undo"},
+	} {
+		t.Run(incident.command, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh("chmod 750 .; rm -r node_modules\n" + incident.setup)
+			before := w.snapshot()
+			w.keepfs("checkpoint")
+			w.lacks("_archive")
+			w.sh(incident.command)
+			if w.exists(".") && before.differences(w.snapshot()) == "" {
+				t.Fatal("the incident changed nothing")
+			}
+			w.in("/").keepfs("-C", w.project, incident.recovery)
+			w.is(before)
+			w.sh("git fsck --no-dangling && keepfs verify && test $(stat -c %a .) = 750")
+			recovery := w.newestEvent()
+			if w.keepfs("checkpoint"); w.newestEvent() != recovery {
+				t.Errorf("the recovery was recorded again:\n%s", w.changes(w.newestEvent()))
+			}
+		})
+	}
+}
+
+func TestMetadataComesBackFromACheckpoint(t *testing.T) {
+	const describe = `find tree -printf '%p %M %n %T@ %l\n' | sort; cat tree/linked tree/secret/*`
+	w := parallelWorld(t)
+	w.sh(`mkdir -p tree/{empty,sticky,secret}; cd tree
+		echo one > linked; ln linked secret/twin; ln -s / everything; mkfifo fifo
+		chmod 1777 sticky; chmod 700 secret
+		touch $'line\nbreak' $'caf\xe9' ./-rf 'back\slash' '"quoted"' $'a\tb' "$(printf %255s | tr ' ' n)"
+		truncate -s 64M sparse; echo end >> sparse
+		touch -h -d '1961-02-03 04:05:06.789' everything linked empty secret .`)
+	w.must(setNote(w.path("tree/linked")), setNote(w.path("tree/empty")))
+	before := w.sh(describe).stdout
+	w.sh("keepfs checkpoint && rm -rf tree && undelete")
+	if after := w.sh(describe).stdout; after != before {
+		t.Errorf("before:\n%s\nafter:\n%s", before, after)
+	}
+	if !hasNote(w.path("tree/linked")) || !hasNote(w.path("tree/empty")) {
+		t.Error("an extended attribute is lost")
+	}
+	w.sh(`test $(du -k tree/sparse | cut -f1) -lt 1000 && test $(tail -c4 tree/sparse) = end`)
+}
+
+func TestACheckpointKeepsNoCopyForARenameOrAnAppend(t *testing.T) {
+	w := checkpointedWith(t, "mkdir -p src/deep; echo a > src/deep/a; echo b > b; echo 1 > log; echo same > same")
+	before := w.snapshot()
+	w.sh("mv src lib; mv b lib/c; echo 2 >> log; echo same > new; mv new same; keepfs checkpoint")
+	w.says(w.changes(1), "rename lib\n", "rename lib/c", "write log")
+	w.sh("test -z \"$(ls " + w.dataArchive() + "/kept)\"")
+	w.keepfs("undo", "1")
+	w.is(before)
+}
+
+func TestRewritesWithinOneTickAreSeen(t *testing.T) {
+	w := parallelWorld(t)
+	// Only a kernel with coarse timestamps, such as Linux 6.1, gives two of these the same times.
+	w.sh(`for n in $(seq 10 29); do echo $n > notes; touch -d @1 notes; keepfs checkpoint; done
+		echo xx > notes; touch -d @1 notes`)
+	if versions := w.rows("restore", "--list", "notes"); len(versions) != 20 {
+		t.Errorf("%d of 20 versions are kept", len(versions))
+	}
+}
+
+func TestNamedCheckpoints(t *testing.T) {
+	t.Parallel()
+	for _, way := range []string{"true", "keepfs mount"} {
+		t.Run(way, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.in("/").sh("echo 1 > ~/kenku/notes; cd ~/kenku; " + way)
+			w.keepfs("checkpoint", "before refactor")
+			before := w.snapshot()
+			w.sh("echo 2 > notes; echo new > new")
+			w.says(w.keepfs("diff", "--at", "before refactor").stdout, "-1\n+2")
+			w.says(w.keepfs("restore", "--at", "before refactor", "--exact").stderr, "--at 'before refactor' is "+time.Now().Format("Mon 2006"))
+			w.is(before)
+			w.says(w.expect(2, "keepfs", "diff", "--at", "before").stderr, "cannot read the time", "before refactor")
+			for name, why := range map[string]string{"10m": "as a time", "": "empty", "a\nb": "one line", "../other": "-C ../other"} {
+				w.says(w.expect(2, "keepfs", "checkpoint", name).stderr, why)
+			}
+		})
+	}
+}
+
+func TestARemovedProjectIsFoundFromAbove(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	home := w.in("..")
+	// ext4 gives the next folder the same inode.
+	home.sh("rm -r kenku; mkdir other; echo theirs > other/notes; keepfs -C other checkpoint")
+	w.says(home.keepfs("undelete").stderr, w.project)
+	w.holds("notes", "idea\n")
+	home.sh("rm -r kenku other")
+	w.says(home.expect(1, "undelete").stderr, "keepfs -C "+w.project+" undelete", "other undelete")
+	home.keepfs("undelete", "other")
+	home.holds("other/notes", "theirs\n")
+}
+
+func TestAMovedProjectKeepsItsCheckpoints(t *testing.T) {
+	w := checkpointedWith(t, "mkdir src; echo idea > notes")
+	moved := w.in("../moved")
+	w.must(os.Rename(w.project, moved.project))
+	moved.sh("rm notes; cd src; undelete")
+	moved.holds("notes", "idea\n")
+	w.in("..").sh("mkdir kenku; echo new > kenku/new; keepfs -C kenku checkpoint; rm -r moved; undelete")
+	moved.holds("notes", "idea\n")
+	if events := w.rows("log", "--all"); len(events) > 0 {
+		t.Errorf("a new project in the old place has the events %v", events)
+	}
+}
+
+func TestMountsAndCheckpointsShareOneArchive(t *testing.T) {
+	w := checkpointedWith(t, "echo 1 | tee before during after secret")
+	w.sh("rm before")
+	w.mount()
+	w.sh("rm during secret; echo 2 > after; keepfs prune --path secret")
+	w.unmount()
+	w.sh("rm after")
+	w.keepfs("undelete", "before", "during", "after")
+	w.holds("before", "1\n")
+	w.holds("during", "1\n")
+	w.holds("after", "2\n")
+	w.lacks("_archive")
+	w.run("keepfs", "undelete", "secret")
+	w.lacks("secret")
+}
+
+func TestCheckpointsUseAnArchiveInTheProject(t *testing.T) {
+	w := mountedWith(t, "echo 1 | tee a b")
+	w.sh("rm a")
+	w.unmount()
+	w.sh("keepfs checkpoint && rm b && undelete a b && keepfs verify")
+	w.holds("b", "1\n")
+	if archive := w.dataArchive(); archive != "" {
+		t.Errorf("there is a second archive, %s", archive)
+	}
+}
+
+func TestAMountCanKeepItsArchiveInTheDataFolder(t *testing.T) {
+	w := parallelWorld(t)
+	w.configure(`archive = "data"`)
+	w.write("notes", "idea\n")
+	w.mount()
+	w.sh("rm notes")
+	w.unmount()
+	w.lacks("_archive")
+	w.keepfs("undelete")
+	w.holds("notes", "idea\n")
+}
+
+func TestPruningReachesThePrivateCopy(t *testing.T) {
+	w := checkpointedWith(t, "echo hunter2 > .env; echo idea > notes")
+	w.sh("keepfs checkpoint named; rm .env; keepfs prune --path .env; ! grep -r hunter2 ~/.local")
+	w.keepfs("prune", "--remove-archive")
+	if archive := w.dataArchive(); archive != "" {
+		t.Errorf("%s is still there", archive)
+	}
+	w.holds("notes", "idea\n")
+}
+
+func TestWhatCheckpointsLeaveOut(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.configure(`exclude = ["*.key"]`)
+	w.sh(`echo dist/ >> .gitignore; mkdir dist build; echo marker | tee dist/app node_modules/app a.key; echo steps > build/steps`)
+	w.says(w.keepfs("checkpoint").stdout, "dist, node_modules")
+	w.sh("! grep -r marker ~/.local; rm -r build node_modules; undelete")
+	w.holds("build/steps", "steps\n")
+	w.says(w.expect(1, "undelete", "node_modules").stderr, "no generated folder")
+	w.sh("git add -f dist/app; keepfs checkpoint; rm -r dist; undelete")
+	w.holds("dist/app", "marker\n")
+}
+
+func TestAnIdlePrivateCopyExpires(t *testing.T) {
+	w := checkpointedWith(t, "echo 1 | tee deleted stays")
+	w.sh("touch -d '40 days ago' " + w.dataArchive() + "/current/manifest; keepfs log; keepfs prune --all-projects")
+	if w.exists(w.dataArchive() + "/current") {
+		t.Error("the private copy is still there")
+	}
+}
