@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -147,6 +148,9 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 }
 
 func (c *Client) checkpointOptions(settings config.User, request Checkpoint) checkpoint.Options {
+	if request.LabelOf == nil && request.Label.Command == "" {
+		request.LabelOf = calls.Labels(c.Dir) // an agent's tool call may be under way
+	}
 	return checkpoint.Options{
 		Label: func(path string) journal.Event {
 			label := request.Label

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -167,7 +169,9 @@ func Find(start string) (string, bool) {
 	notes := archiveNotes()
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if journal.Exists(dir) || noteByPath(notes, dir) >= 0 || noteByID(notes, dir) >= 0 {
-			return dir, true
+			// Agents keep worktrees among their own files, and each is a project.
+			repo, inRepo := git.Find(start)
+			return dir, !inRepo || proc.Within(dir, repo.Root) || !toolstate.Kept(dir)
 		}
 		if dir == filepath.Dir(dir) {
 			return "", false
