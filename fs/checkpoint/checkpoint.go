@@ -49,6 +49,10 @@ type Options struct {
 	Unasked bool
 }
 
+func (o *Options) rules() uint32 {
+	return crc32.ChecksumIEEE([]byte(strings.Join(slices.Concat(o.Exclude, o.Skip), "\x00")))
+}
+
 // Result is what a checkpoint did.
 type Result struct {
 	Summary
@@ -153,8 +157,8 @@ func (t *taking) compare() error {
 	if recovered && m.root.inode == 0 && t.root >= 0 { // no entry has the mode of the project's own folder
 		_ = journal.Location{Dir: t.root}.Chmod(m.root.mode &^ typeMask)
 	}
-	rules := crc32.ChecksumIEEE([]byte(strings.Join(slices.Concat(t.Exclude, t.Skip), "\x00")))
-	now, unseen, err := scan(t.archive, m.root, rules != m.rules, t.Options)
+	rules := t.rules()
+	now, unseen, err := scan(t.archive, m, t.Options)
 	if err != nil {
 		return err
 	}

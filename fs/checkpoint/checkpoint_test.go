@@ -189,7 +189,7 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 
 func TestADatabaseIsCopiedWithItsJournal(t *testing.T) {
 	p := newProject(t, "other", "rolls.db", "rolls.db-old", "rolls.db-wal")
-	tree, _, err := scan(p.archive, newRoot(), false, &Options{})
+	tree, _, err := scan(p.archive, &manifest{root: newRoot()}, &Options{})
 	p.must(err)
 	var jobs []string
 	for _, job := range (&copier{tree: tree}).jobs(tree.children) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -17,19 +18,22 @@ import (
 // scanner makes the tree of today's project. It opens folders, but no file.
 type scanner struct {
 	*Options
-	archive *journal.Archive
-	rejudge bool // what decides which paths are left out has changed
-	helpers chan struct{}
-	seen    atomic.Int64
+	archive    *journal.Archive
+	damaged    bool // the old tree lacks nodes
+	newRules   bool // the settings leave out other paths than they did
+	newIgnores bool // git may
+	helpers    chan struct{}
+	seen       atomic.Int64
 
 	mu      sync.Mutex // guards the rest
 	classes class.Tree
 	unseen  []Exposure
 }
 
-// scan returns today's tree, which is old itself if nothing has changed, and the paths that could
+// scan returns today's tree, which is m.root itself if nothing has changed, and the paths that could
 // not be looked at.
-func scan(archive *journal.Archive, old *node, rejudge bool, options *Options) (*node, []Exposure, error) {
+func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exposure, error) {
+	old := m.root
 	root := journal.Location{Dir: archive.Root()}
 	if root.Dir < 0 {
 		if old.inode == 0 {
@@ -39,13 +43,15 @@ func scan(archive *journal.Archive, old *node, rejudge bool, options *Options) (
 		gone.children, gone.inode = nil, 0
 		return &gone, nil, nil
 	}
-	s := &scanner{Options: options, archive: archive, helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
+	s := &scanner{Options: options, archive: archive, damaged: m.damaged, newRules: m.rules != options.rules()}
+	// Some more than there are cores, since those that wait for their subfolders keep their place.
+	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.classes = class.Tree{Ignored: options.Ignored, Has: func(path string) bool {
 		_, err := infoAt(root.Dir, path)
 		return err == nil
 	}}
 	// Which build folders git ignores depends on these, and asking git takes as long as the scan.
-	s.rejudge = rejudge || slices.ContainsFunc([]string{".gitignore", ".git/index"}, func(path string) bool {
+	s.newIgnores = slices.ContainsFunc([]string{".gitignore", ".git/index"}, func(path string) bool {
 		info, err := infoAt(root.Dir, path)
 		was := old.find(path)
 		return (err == nil) != (was.path == path) || err == nil && !was.matches(&info)
@@ -85,80 +91,118 @@ func (s *scanner) folder(at journal.Location, path string, info *journal.Info, w
 	if was != nil && was.isDir() {
 		old = was.children
 	}
-	children, err := s.list(at, path, old)
+	sameNames := was != nil && was.state == listed && !was.racy && was.matches(info) && !s.damaged && datesFolders(info)
+	// A write to a linked file cannot be taken back, so only the loss of its name is worth seeing.
+	if sameNames && !slices.ContainsFunc(old, func(n *node) bool { return n.state != object }) && !s.newRules {
+		s.seen.Add(int64(len(old)))
+		return was
+	}
+	racy := isRecent(info.Ctime.UnixNano())
+	l := listing{scanner: s, dir: path, old: old}
+	err := l.fill(at, sameNames)
 	state := listed
 	if isGone(err) && path != "." {
 		return nil
 	} else if err != nil {
-		children, state = old, unreadable
+		l.children, state = old, unreadable
 	}
 	// Its own times alone are not worth a new manifest: every git status changes those of .git.
-	if was != nil && was.mode == info.Mode && was.inode == info.Inode && was.state == state && slices.Equal(old, children) {
-		return was
+	n := was
+	if was == nil || was.mode != info.Mode || was.inode != info.Inode || was.state != state || !slices.Equal(old, l.children) {
+		n = describe(at, path, info)
+		n.children, n.state = l.children, state
 	}
-	n := describe(at, path, info)
-	n.children, n.state = children, state
+	n.setInfo(info)
+	n.racy = racy || l.incomplete.Load()
 	return n
 }
 
-func (s *scanner) list(at journal.Location, path string, old []*node) ([]*node, error) {
-	if at.Name != "" {
-		inside, err := journal.Locate(at.Dir, at.Name+"/")
-		if err != nil {
-			return nil, err
-		}
-		defer inside.Close()
-		at = inside
-	}
-	names, err := at.Names()
-	s.seen.Add(int64(len(names)))
-	if err != nil || s.overLimit() {
-		return nil, err
-	}
-	slices.Sort(names)
-	children := make([]*node, len(names))
-	var helpers sync.WaitGroup
-	for i, name := range names {
-		for len(old) > 0 && old[0].name() < name {
-			old = old[1:]
-		}
-		var was *node
-		if len(old) > 0 && old[0].name() == name {
-			was = old[0]
-		}
-		s.visit(journal.Location{Dir: at.Dir, Name: name}, path, was, &children[i], &helpers)
-	}
-	helpers.Wait()
-	return slices.DeleteFunc(children, func(n *node) bool { return n == nil }), nil
+// datesFolders reports whether the disk can be trusted to change a folder's times with its names.
+// Those that cannot, such as FAT, count whole seconds or hundredths, and Windows is slow to.
+func datesFolders(info *journal.Info) bool {
+	return runtime.GOOS != "windows" && info.Ctime.Nanosecond()%int(10*time.Millisecond) != 0
 }
 
-// visit sets result to the node for the file at at in the folder dir, by the time helpers are done.
-func (s *scanner) visit(at journal.Location, dir string, was *node, result **node, helpers *sync.WaitGroup) {
+// listing finds the children of one folder.
+type listing struct {
+	*scanner
+	dir        string
+	old        []*node
+	children   []*node
+	subfolders sync.WaitGroup
+	incomplete atomic.Bool
+}
+
+// fill looks into the folder at at. With sameNames, it has the names that it had.
+func (l *listing) fill(at journal.Location, sameNames bool) (err error) {
+	if at.Name != "" {
+		at, err = journal.Locate(at.Dir, at.Name+"/")
+		if err != nil {
+			return err
+		}
+		defer at.Close()
+	}
+	var names []string
+	count := len(l.old)
+	if !sameNames {
+		names, err = at.Names()
+		slices.Sort(names)
+		count = len(names)
+	}
+	l.seen.Add(int64(count))
+	if err != nil || l.overLimit() {
+		return err
+	}
+	l.children = make([]*node, count)
+	old := l.old
+	for i := range count {
+		var was *node
+		if sameNames {
+			was, at.Name = old[i], old[i].name()
+		} else {
+			at.Name = names[i]
+			for len(old) > 0 && old[0].name() < at.Name {
+				old = old[1:]
+			}
+			if len(old) > 0 && old[0].name() == at.Name {
+				was = old[0]
+			}
+		}
+		l.visit(at, was, &l.children[i])
+	}
+	l.subfolders.Wait()
+	l.children = slices.DeleteFunc(l.children, func(n *node) bool { return n == nil })
+	return nil
+}
+
+// visit sets result to the node for the file at at, by the time that l.subfolders are done.
+func (l *listing) visit(at journal.Location, was *node, result **node) {
 	var path string
 	if was != nil {
 		path = was.path
 	} else {
-		path = join(dir, at.Name)
+		path = join(l.dir, at.Name)
 	}
-	if slices.Contains(s.Skip, path) || dir == "." && s.keepfsOwns(at.Name) {
+	if slices.Contains(l.Skip, path) || l.dir == "." && l.keepfsOwns(at.Name) {
 		*result = leaveOut(path, typeDir, excluded, was)
 		return
 	}
 	info, err := at.Info()
 	if err != nil {
+		l.incomplete.Store(true)
 		if !isGone(err) {
 			*result = was
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.unseen = append(s.unseen, Exposure{Path: path, Why: whyUnreadable})
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.unseen = append(l.unseen, Exposure{Path: path, Why: whyUnreadable})
 		}
 		return
 	}
-	switch why := s.judge(path, &info, was); {
+	switch why := l.judge(path, &info, was); {
 	case why != listed:
 		*result = leaveOut(path, info.Mode, why, was)
 	case info.IsDir():
-		s.descend(at, path, info, was, result, helpers)
+		l.descend(at, path, info, was, result)
 	case was != nil && !was.racy && !was.leftOut() && was.matches(&info):
 		*result = was
 	default:
@@ -166,15 +210,16 @@ func (s *scanner) visit(at journal.Location, dir string, was *node, result **nod
 	}
 }
 
-func (s *scanner) descend(at journal.Location, path string, info journal.Info, was *node, result **node, helpers *sync.WaitGroup) {
+// descend scans a subfolder, on another core if one is free.
+func (l *listing) descend(at journal.Location, path string, info journal.Info, was *node, result **node) {
 	select {
-	case s.helpers <- struct{}{}:
-		helpers.Go(func() {
-			*result = s.folder(at, path, &info, was)
-			<-s.helpers
+	case l.helpers <- struct{}{}:
+		l.subfolders.Go(func() {
+			*result = l.folder(at, path, &info, was)
+			<-l.helpers
 		})
 	default:
-		*result = s.folder(at, path, &info, was)
+		*result = l.folder(at, path, &info, was)
 	}
 }
 
@@ -186,21 +231,21 @@ func (s *scanner) keepfsOwns(name string) bool {
 func (s *scanner) judge(path string, info *journal.Info, was *node) state {
 	known := was != nil && was.kind() == info.Mode&typeMask
 	switch {
-	case known && !s.rejudge && was.leftOut():
-		return was.state
-	case known && !s.rejudge:
+	case known && !s.newRules && !was.leftOut():
 		return listed
+	case known && !s.newRules && (was.state == excluded || !s.newIgnores):
+		return was.state
 	case s.excludes(path, info.IsDir()):
 		return excluded
 	case known && !was.leftOut():
 		return listed
 	case !info.IsDir():
-		if new(class.Tree).Generated(path[strings.LastIndexByte(path, '/')+1:], false) != "" && !strings.Contains("/"+path, "/.git/") {
+		if new(class.Tree).Generated(path, false) == path {
 			return generated
 		}
 		return listed
 	}
-	if strings.Contains(path, "/_archive") && s.classes.Has(path+"/FORMAT") && s.classes.Has(path+"/kept") {
+	if strings.Contains(path, "/_archive") && (s.classes.Has(path+"/FORMAT") || s.classes.Has(path+"/.git/FORMAT")) {
 		return excluded // the archive of a project within this one
 	}
 	s.mu.Lock()

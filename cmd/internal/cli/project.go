@@ -36,6 +36,9 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	}
 	switch gone := daemon.GoneBelow(start); {
 	case len(gone) == 1:
+		if a.goneProject != gone[0] {
+			fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
+		}
 		a.goneProject = gone[0]
 		return gone[0], nil
 	case len(gone) > 1:
@@ -57,9 +60,6 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 	dir, err := a.projectDir(paths...)
 	if err != nil {
 		return err
-	}
-	if dir == a.goneProject {
-		fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(dir))
 	}
 	return withProject(dir, func(client *daemon.Client) error {
 		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {

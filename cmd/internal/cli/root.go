@@ -18,7 +18,7 @@ type app struct {
 	args           []string // as typed, without the program's name
 	dir            string   // -C
 	rewindsByClock bool     // --at has a time, and not the name of a checkpoint
-	goneProject    string   // the one that projectDir has found below the folder to start from
+	goneProject    string   // the one that projectDir has named, so that it does so once
 }
 
 // Groups of commands in the help.
@@ -87,6 +87,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(slices.Concat(runCommands(a), mountCommands(a), agentCommands(a), recoveryCommands(a), historyCommands(a))...)
 	root.AddCommand(newCheckpointCommand(a), newBackupCommand(a), newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a))
 	root.AddCommand(newCompletionCommand(a))
+	forwardFromSandbox(a, root)
 	addHelp(root)
 	addCompletions(a, root)
 	return root
