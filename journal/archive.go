@@ -301,6 +301,7 @@ func (a *Archive) closeParts() {
 
 func (a *Archive) release() {
 	a.closeParts()
+	a.unlock()
 	for _, fd := range []*int{&a.lockFile, &a.parent, &a.root} {
 		closeFolder(fd)
 	}

@@ -97,6 +97,14 @@ func (a *Archive) takeLock() (err error) {
 	return errors.Join(lockedErr, err)
 }
 
+func (a *Archive) unlock() {
+	for _, fd := range []int{a.lockFile, a.root} {
+		if fd != noFolder {
+			sys.Unlock(fd)
+		}
+	}
+}
+
 func makeLockFile(root int, folder string) (int, error) {
 	archive, err := Locate(root, folder)
 	if err != nil {

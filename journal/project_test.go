@@ -74,6 +74,7 @@ func (p *project) crash() {
 	if a := p.Archive; a != nil {
 		a.dropIndex()
 		a.log.Close()
+		a.unlock()
 		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile, a.copies.dir} {
 			closeFolder(&fd)
 		}

@@ -10,7 +10,11 @@ import (
 // The fixture must never be made anew: it stands for the archives that are on users' disks.
 func TestAFormat1ArchiveStillOpens(t *testing.T) {
 	t.Parallel()
-	for name, prepare := range map[string]string{"whole": "true", "from its log": "chmod u+w _archive; rm _archive/index.db; keepfs verify --repair"} {
+	for name, prepare := range map[string]string{
+		"whole":           "true",
+		"in a repository": "git init -q; keepfs log; git clean -qfdx -e '/[^_]*'",
+		"from its log":    "chmod u+w _archive; rm _archive/index.db; keepfs verify --repair",
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
 			w.expect(0, "tar", "-xpzf", source("testdata/format1.tar.gz"), "--no-same-owner")
@@ -42,4 +46,15 @@ func TestAFormat1ArchiveStillOpens(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Nor must this one, of an archive that has moved out of git's way.
+func TestAnArchiveInAWorkTreeStillOpens(t *testing.T) {
+	w := parallelWorld(t)
+	w.expect(0, "tar", "-xpzf", source("testdata/format1-in-git.tar.gz"), "--no-same-owner")
+	w.says(w.keepfs("verify").stdout, "sound")
+	w.holds("notes", "second\n")
+	w.keepfs("restore", "--at", "start", ".")
+	w.holds("notes", "first\n")
+	w.holds("data/day 1", "hero\n")
 }

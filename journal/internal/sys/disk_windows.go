@@ -16,6 +16,9 @@ func Lock(fd int) error {
 	return translate(windows.LockFileEx(windows.Handle(fd), flags, 0, 1, 0, new(windows.Overlapped)))
 }
 
+// Unlock lets go at once, which closing need not.
+func Unlock(fd int) { _ = windows.UnlockFileEx(windows.Handle(fd), 0, 1, 0, new(windows.Overlapped)) }
+
 // Space returns the free and total bytes of a folder's disk, or zeros.
 func Space(dir int) (free, total int64) {
 	var available, all uint64

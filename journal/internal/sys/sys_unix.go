@@ -204,6 +204,9 @@ func SetXattr(dir int, name string, x Xattr) error {
 // Lock locks an open file until it is closed, or fails with syscall.EWOULDBLOCK.
 func Lock(fd int) error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) }
 
+// Unlock lets go at once. Closing does not while a child that has yet to exec shares the file.
+func Unlock(fd int) { _ = unix.Flock(fd, unix.LOCK_UN) }
+
 // Space returns the free and total bytes of a folder's disk, or zeros.
 func Space(dir int) (free, total int64) {
 	var disk unix.Statfs_t
