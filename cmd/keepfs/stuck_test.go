@@ -16,16 +16,15 @@ import (
 )
 
 // killDuringCopy mounts the project, and kills the daemon while it tells the kernel of a change
-// beneath, and a program holds the kernel's locks as it waits for a large file to be copied.
-func (w *world) killDuringCopy(program, change string) (threadsLeft bool) {
+// beneath, and a writer has locked a page as it waits for the file to be copied.
+func (w *world) killDuringCopy(change string) (threadsLeft bool) {
 	w.Helper()
-	w.sh("echo idea > notes; yes | head -c 500M > large; ln large ../link")
+	w.sh("echo idea > notes; yes | head -c 500M > large")
 	beneath := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
 	w.configure(`max_copy_size = "1G"`)
 	w.mount()
-	w.sh("test ! -e new")
 	pid := w.rows("status")[0].PID
-	waiter := w.in("/").command("sh", "-c", program, w.path("large"))
+	waiter := w.in("/").command("sh", "-c", `printf x 1<> "$0"`, w.path("large"))
 	w.must(waiter.Start())
 	go func() { _ = waiter.Wait() }() // it fails with the mount
 	beneath.sh("for i in {1..8}; do " + change + "; sleep 0.01; done")
@@ -41,16 +40,17 @@ func (w *world) killDuringCopy(program, change string) (threadsLeft bool) {
 
 func TestAKilledDaemonEndsWhileAFileChangesBeneath(t *testing.T) {
 	w := newWorld(t)
-	if w.killDuringCopy(`printf x 1<> "$0"`, "echo more >> large") {
+	if w.killDuringCopy("echo more >> large") {
 		t.Error("a thread of the daemon is left")
 	}
 	w.mount()
 }
 
-// killWhileNotifying leaves a thread of the daemon waiting to drop a name from a locked folder.
+// killWhileNotifying leaves a thread of the daemon waiting to drop a page, as it must after a
+// write beneath that left the size and mtime alone.
 func (w *world) killWhileNotifying() {
 	w.Helper()
-	if !w.killDuringCopy(`rm "$0"`, "touch new") {
+	if !w.killDuringCopy(": >> large") {
 		w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
 	}
 }
