@@ -25,7 +25,7 @@ func TestErrorsKeepTheirIdentityAcrossTheChannel(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			near, far := net.Pipe()
 			go func() {
-				defer far.Close()
+				defer func() { _ = far.Close() }()
 				w := newWire(far)
 				if err := errors.Join(w.decoder.Decode(new(string)), w.decoder.Decode(new(none)), fail(w)); err != nil {
 					t.Error(err)
