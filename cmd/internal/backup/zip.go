@@ -20,7 +20,8 @@ func (p *Plan) Write(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(p.fill(ctx, zip.NewWriter(draft)), draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(p.fill(ctx, zip.NewWriter(draft)), draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

@@ -129,7 +129,8 @@ func ruleLine(path string, nth int, key string) int {
 		name, _, _ := strings.Cut(line, "=")
 		switch name = strings.TrimSpace(name); {
 		case strings.HasPrefix(name, "[["), strings.HasPrefix(name, "{"):
-			if rule++; rule == nth {
+			rule++
+			if rule == nth {
 				found = i + 1
 			}
 		case rule == nth && key != "" && name == key, rule < 0 && strings.HasSuffix(name, "rule"):

@@ -46,7 +46,7 @@ func isWorkTree(dir string) bool {
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
 	}
-	return err == nil
+	return err == nil && !IsArchive(dir)
 }
 
 // Trusting returns r with one more value for safe.directory.

@@ -124,10 +124,12 @@ func relativeTo(root, path string) string {
 	return strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/")
 }
 
-// IsArchive reports whether dir is the archive of a project that is not mounted.
+// IsArchive reports whether dir is the archive of a project that is not mounted. In a working tree,
+// an archive keeps its files in a folder called .git, which git passes by.
 func IsArchive(dir string) bool {
 	name := filepath.Base(dir)
-	return (name == "_archive" || name == "_archive.keepfs") && exists(filepath.Join(dir, "FORMAT"))
+	return (name == "_archive" || name == "_archive.keepfs") &&
+		(exists(filepath.Join(dir, "FORMAT")) || exists(filepath.Join(dir, ".git", "FORMAT")))
 }
 
 func exists(path string) bool {

@@ -30,7 +30,8 @@ func Survey(ctx context.Context, dir string) (Summary, error) {
 		if err == nil {
 			err = summary.Add(ctx, item)
 		}
-		if failure = cmp.Or(failure, err); err != nil || item.Kind == Repository {
+		failure = cmp.Or(failure, err)
+		if err != nil || item.Kind == Repository {
 			continue
 		}
 		name := strings.SplitAfter(strings.TrimPrefix(filepath.ToSlash(item.Path[len(dir):]), "/"), "/")[0]

@@ -21,6 +21,7 @@ func TestSurvey(t *testing.T) {
 		{"hidden edit", clean + "git update-index --skip-worktree src/*; echo a > src/main.js", "1 edited file (2 B)"},
 		{"marked cache", clean + "mkdir target; echo a > target/CACHEDIR.TAG", ""},
 		{"archive", clean + "mkdir _archive; echo 1 > _archive/FORMAT", ""},
+		{"hidden archive", clean + "mkdir -p _archive/.git; echo 1 > _archive/.git/FORMAT", ""},
 		{"own archive", clean + "mkdir _archive; echo 1 > _archive/old", "1 untracked file (2 B)"},
 		{"edit among generated files", clean + "mkdir node_modules; cd node_modules; echo a | tee a > b; git add -f a", "1 edited file (2 B)"},
 		{"worktree", clean + "git worktree add -q tree; echo a > tree/.env", "1 ignored file (2 B)"},

@@ -127,7 +127,8 @@ func newJudge(ctx context.Context, dir string) *judge {
 	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() *daemon.Cover{}}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
-	if j.user, err = config.LoadUser(); err != nil {
+	j.user, err = config.LoadUser()
+	if err != nil {
 		j.user.Guard.Bypass = "ask" // the broken file may have said so
 		j.warnings = append(j.warnings, text.Escape(err.Error()))
 	}

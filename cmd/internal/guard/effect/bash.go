@@ -90,7 +90,8 @@ func (sh shell) script(source string, worlds []world) []world {
 func (a *analysis) parse(source string, language syntax.LangVariant) (statements []*syntax.Stmt, ok bool) {
 	failed := false
 	for statement, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(shallowReader{a, strings.NewReader(source)}) {
-		if failed = failed || err != nil; !failed {
+		failed = failed || err != nil
+		if !failed {
 			statements = append(statements, statement)
 		}
 	}
@@ -179,8 +180,15 @@ func (sh shell) statement(statement *syntax.Stmt, w world) []world {
 	if simple, ok := statement.Cmd.(*syntax.CallExpr); ok {
 		worlds = sh.simple(simple, statement.Redirs, w)
 	} else {
+		start := len(sh.effects)
 		inner := sh.redirect(statement.Redirs, sh.start(w), statement.Cmd == nil)
+		body := len(sh.effects)
 		worlds = inner.compound(statement.Cmd, w)
+		for i := start; i < body; i++ { // as in `{ echo title; cat f; } > f`
+			if written := &sh.effects[i]; written.Kind == Overwrite && sh.start(w).isAmong(written.Path, sh.inputsSince(body)) {
+				written.Kind = Erase
+			}
+		}
 	}
 	if statement.Background {
 		return w.ending(yes)
@@ -251,9 +259,7 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 			stage.stdout = &printed
 			start := len(sh.effects)
 			stage.statement(previous, w)
-			for _, e := range sh.effects[start:] {
-				stage.upstream = append(stage.upstream, inputs(e.Command)...)
-			}
+			stage.upstream = append(stage.upstream, sh.inputsSince(start)...)
 			stage.stdin, previous = &input{source: sh.joined(printed)}, link.Y
 		}
 		stage.stdout = sh.stdout

@@ -35,7 +35,8 @@ func (e environment) Get(name string) expand.Variable {
 	for _, element := range variable.List {
 		size += len(element) + wordCost
 	}
-	if e.expanded += size; size > e.longest || e.err != nil || e.expanded > maxExpanded {
+	e.expanded += size
+	if size > e.longest || e.err != nil || e.expanded > maxExpanded {
 		return stringVariable(unknown)
 	}
 	return variable
@@ -99,7 +100,8 @@ func (sh shell) expansion(word *syntax.Word, w *world, apply func(*expand.Config
 	}
 	if globbed := 0; !w.options["noglob"] {
 		config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
-			if globbed++; globbed > maxGlobbed || sh.stopped() {
+			globbed++
+			if globbed > maxGlobbed || sh.stopped() {
 				return nil, errors.ErrUnsupported
 			}
 			return os.ReadDir(sh.today(dir))
@@ -149,7 +151,8 @@ func (sh shell) fields(words []*syntax.Word, w *world) []string {
 		word, negated := forceGlob(word)
 		if !sh.expansion(word, w, func(config *expand.Config) (err error) {
 			for field, err := range expand.FieldsSeq(config, word) {
-				if sh.expanded += len(field) + wordCost; err != nil || sh.stopped() {
+				sh.expanded += len(field) + wordCost
+				if err != nil || sh.stopped() {
 					return errors.Join(err, sh.err)
 				}
 				if !negated || w.options["dotglob"] || !strings.HasPrefix(path.Base(field), ".") {

@@ -69,6 +69,17 @@ func inputs(args []string) []string {
 	return after(args, 1)
 }
 
+// inputsSince returns the inputs of the commands that were started after the first n effects.
+func (a *analysis) inputsSince(n int) []string {
+	var words []string
+	for _, e := range a.effects[n:] {
+		if e.Kind == Run {
+			words = append(words, inputs(e.Command)...)
+		}
+	}
+	return words
+}
+
 // redirect records the files that c's redirections write, and returns the shell within them.
 func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) shell {
 	read := inputs(c.args)

@@ -78,7 +78,8 @@ func (s *cmdShell) line(line string) {
 			continue
 		}
 		kind := Overwrite
-		if i++; first(after(words, i)) == ">" {
+		i++
+		if first(after(words, i)) == ">" {
 			kind, i = Modify, i+1
 		}
 		if kind == Overwrite && oneOf(strings.ToLower(strings.Join(args, " ")), "type nul", "echo.", "break") {
@@ -191,7 +192,8 @@ func (c call) del(operand string, recursive bool) {
 	visited := 0
 	// The walk reports no errors: what cannot be listed cannot be deleted.
 	_ = filepath.WalkDir(filepath.Dir(path), func(file string, entry fs.DirEntry, err error) error {
-		if visited++; err != nil || visited > maxFound || c.stopped() {
+		visited++
+		if err != nil || visited > maxFound || c.stopped() {
 			return filepath.SkipDir
 		}
 		if !entry.IsDir() && doublestar.MatchUnvalidated(glob, strings.ToLower(entry.Name())) {

@@ -125,13 +125,15 @@ type analysis struct {
 	acts int
 
 	// What earlier commands will have done by the time a later one runs.
-	made         map[string]bool   // folders
-	moved        map[string]string // new path to today's path
-	gone         map[string]bool   // today's paths that were moved away
-	wrote        map[string]bool   // files
-	passedOn     []string          // revisions that were merged or pushed
-	removedTrees map[string]bool   // git's worktrees
-	saved        map[string]saved  // by working tree
+	made     map[string]bool   // folders
+	moved    map[string]string // new path to today's path
+	gone     map[string]bool   // today's paths that were moved away
+	wrote    map[string]bool   // files
+	passedOn []string          // revisions that were merged or pushed
+	// packed maps each name that the last tar wrote to its standard output to the file of that name.
+	packed       map[string]string
+	removedTrees map[string]bool  // git's worktrees
+	saved        map[string]saved // by working tree
 }
 
 func newAnalysis(ctx context.Context) *analysis {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // maxFound bounds how many files a listing is followed over.
@@ -86,14 +86,15 @@ func (s *search) start(name string) {
 }
 
 func (s *search) visit(file *found, depth int) {
-	if s.visited++; s.visited > maxFound && !s.destructive || s.stopped() {
+	s.visited++
+	if s.visited > maxFound && !s.destructive || s.stopped() {
 		return
 	}
 	if depth >= s.minDepth {
 		s.test(file)
 	}
 	// Nothing in a rebuildable folder is a loss, and such folders hold most of a project's files.
-	if !file.entry.IsDir() || file.pruned || depth >= s.maxDepth || journal.Rebuildable(filepath.Base(file.path)) {
+	if !file.entry.IsDir() || file.pruned || depth >= s.maxDepth || class.Generated(filepath.Base(file.path)) {
 		return
 	}
 	entries, _ := os.ReadDir(file.path) // find would pass over it too

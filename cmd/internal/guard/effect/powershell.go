@@ -178,7 +178,8 @@ func (ps *powerShell) values(token psToken) []string {
 			values, groups = ps.values(groups[0]), groups[1:]
 		}
 		parts[i] = strings.Join(values, " ")
-		if ps.expanded += len(parts[i]) + 1; ps.stopped() {
+		ps.expanded += len(parts[i]) + 1
+		if ps.stopped() {
 			return nil
 		}
 		if len(parts) == 3 && parts[0]+parts[2] == "" {

@@ -203,7 +203,8 @@ func (ps *powerShell) children(paths []string, p *psParameters) []string {
 	for _, root := range paths {
 		// The walk reports no errors: what cannot be listed cannot be passed on.
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if visited++; err != nil || visited > maxFound || ps.stopped() {
+			visited++
+			if err != nil || visited > maxFound || ps.stopped() {
 				return filepath.SkipDir
 			}
 			if path == root && entry.IsDir() {

@@ -123,7 +123,8 @@ func (l *psLexer) word() psToken {
 		case l.skip("$"):
 			after := strings.TrimLeft(l.rest, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:")
 			text.WriteString(psVariable + l.rest[:len(l.rest)-len(after)] + psVariable)
-			if l.rest = after; !inString {
+			l.rest = after
+			if !inString {
 				_ = l.skip(".FullName") || l.skip(".Path") // a file stands for its path anyway
 			}
 		default:

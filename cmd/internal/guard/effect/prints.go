@@ -82,7 +82,8 @@ func printf(args []string) string {
 			break
 		}
 		out.WriteString(text)
-		if rest = after(rest, used); used == 0 || len(rest) == 0 {
+		rest = after(rest, used)
+		if used == 0 || len(rest) == 0 {
 			return out.String()
 		}
 	}
@@ -158,7 +159,8 @@ func (c call) content(name string) output {
 			return unknown + "\n" // files in /proc claim to be empty, and may block
 		}
 		content, err := os.ReadFile(path)
-		if c.expanded += len(content); err != nil || c.stopped() {
+		c.expanded += len(content)
+		if err != nil || c.stopped() {
 			return unknown + "\n"
 		}
 		return string(content)

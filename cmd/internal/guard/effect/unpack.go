@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,12 +25,22 @@ func (c call) tar(args []string) {
 	o := parseOptions(args, "-C -f -T -X -I --directory --file --exclude --strip-components")
 	file, dir := cmp.Or(o.value("-f", "--file"), "-"), cmp.Or(o.value("-C", "--directory"), ".")
 	switch {
+	case o.has("-c", "--create") && file == "-":
+		c.packed = map[string]string{}
+		for _, name := range o.operands {
+			c.packed[name] = Physical(absolute(c.target(dir), name))
+		}
 	case o.has("-c", "--create"):
 		c.write(Overwrite, file)
 	case o.has("-x", "--extract", "--get") && !o.has("-O", "--to-stdout"):
 		c.touch(Modify, o.value("-C", "--directory"))
 		if o.has("-k", "--keep-old-files", "--skip-old-files", "--backup") {
 			return
+		}
+		if file == "-" && len(c.upstream) > 0 { // as in `tar -c . | tar -x -C copy`
+			for _, name := range slices.Sorted(maps.Keys(c.packed)) {
+				c.copy(c.packed[name], filepath.Join(dir, name))
+			}
 		}
 		strip, _ := strconv.Atoi(o.value("--strip-components"))
 		c.unpack(dir, strip, o.operands, o.values("--exclude"), func() []string { return c.tarMembers(file, o) })

@@ -115,10 +115,19 @@ func (c call) unwrap(name string, args []string) (call, bool) {
 // runWrapped takes an unknown program for a wrapper. It may run the value of an option such as
 // --run, and its arguments from the first that names a program which can destroy files.
 func (c call) runWrapped(name string, args []string) {
+	if hasSubcommands(name) {
+		starts := slices.IndexFunc(args, func(arg string) bool { return oneOf(arg, "run", "exec", "dlx", "x") })
+		if starts < 0 {
+			return
+		}
+		args = args[starts:]
+	}
 	if runsNothingHere(name) {
 		return
 	}
-	c.stdin = nil // as in `pygmentize -l sh -`, it is more likely the program's own
+	if !slices.Contains(args, "xargs") {
+		c.stdin = nil // as in `pygmentize -l sh -`, it is more likely the program's own
+	}
 	for i := 1; i < len(args); i++ {
 		if oneOf(args[i-1], "-c", "--command", "--run", "--exec") && strings.Contains(args[i], " ") {
 			c.bash(args[i], nil)
@@ -146,11 +155,15 @@ func runsNothingHere(name string) bool {
 		// They run it elsewhere.
 		"ssh", "mosh", "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "vagrant", "multipass", "adb",
 		"chroot", "heroku", "fly", "flyctl",
-		// Words such as rm are their own subcommands, or a script's.
-		"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "pip", "pip3", "pipx", "uv", "gem", "brew", "apt", "apt-get", "apk", "dnf",
-		"yum", "pacman", "conda", "make", "just", "aws", "gcloud", "gsutil", "az", "mc", "s3cmd", "rclone", "hdfs", "hadoop", "gh", "glab",
-		"terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg", "python", "python3", "node", "php", "java",
-		"psql", "mysql", "sqlite3", "redis-cli", "claude", "codex", "gemini", "copilot", "opencode")
+		// They are a script's, a query or a prompt.
+		"python", "python3", "node", "php", "java", "psql", "mysql", "sqlite3", "redis-cli", "claude", "codex", "gemini", "copilot", "opencode")
+}
+
+// hasSubcommands reports whether words such as rm are a program's own, as in `npm rm left-pad`.
+func hasSubcommands(name string) bool {
+	return oneOf(name, "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "pip", "pip3", "pipx", "uv", "gem", "brew", "apt", "apt-get",
+		"apk", "dnf", "yum", "pacman", "conda", "make", "just", "aws", "gcloud", "gsutil", "az", "mc", "s3cmd", "rclone", "hdfs", "hadoop",
+		"gh", "glab", "terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg")
 }
 
 // shell handles sh and its kin: a command string, or a script on the standard input.
