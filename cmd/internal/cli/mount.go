@@ -142,7 +142,7 @@ func (a *app) describeNewMount(dir string, opened daemon.Opened, notes []string)
 func (a *app) noteNewArchive(name string) {
 	if name != "" {
 		fmt.Fprintf(a.stdout, "Old versions, old secrets too, go in %[1]s/, which shows once the project is unmounted.\n"+
-			"Keep it from tar, Docker and 'git stash -a': use tar --exclude=%[1]s, and put /%[1]s in .dockerignore and .git/info/exclude.\n", name)
+			"Leave it out of what you ship: use tar --exclude=%[1]s, and put %[1]s in .dockerignore.\n", name)
 	}
 }
 
