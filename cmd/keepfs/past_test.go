@@ -26,7 +26,7 @@ func TestAnEventsPatchHasOnlyItsOwnChanges(t *testing.T) {
 		w.step("sed -i 9s/.*/later/ a; echo later >> b; mv dir later; rm 'n w' mine")
 		w.sh("keepfs log --patch " + event + " > ../patch; cd ../before; git apply ../patch && diff -r -x .git . ../after && test -x mine")
 		patches := w.keepfs("log", "--patch", "a").stdout
-		if later, first := strings.Index(patches, "+later"), strings.Index(patches, "+first"); later < 0 || first < later || strings.Contains(patches, "more") {
+		if later, first := strings.Index(patches, "+later"), strings.Index(patches, "+first"); later < 0 || first < later || strings.Contains(patches, "+more") {
 			w.Errorf("the file's history is:\n%s", patches)
 		}
 		w.says(w.keepfs("diff", "--stat", "a").stdout, " a | 2 +-\n 1 file changed, 1 insertion(+), 1 deletion(-)\n")

@@ -17,9 +17,9 @@ import (
 // puppet is an agent in a process of its own, so that what the test does is the user's doing.
 type puppet struct {
 	*world
-	session, hook string
-	orders        io.Writer
-	answers       *bufio.Reader
+	session string
+	orders  io.Writer
+	answers *bufio.Reader
 }
 
 func (w *world) puppet(session string, wrapper ...string) *puppet {
@@ -29,7 +29,7 @@ func (w *world) puppet(session string, wrapper ...string) *puppet {
 	answers, otherErr := command.StdoutPipe()
 	w.must(err, otherErr, command.Start())
 	w.Cleanup(func() { w.must(orders.Close(), command.Wait()) })
-	return &puppet{w, session, "keepfs hook --agent claude", orders, bufio.NewReader(answers)}
+	return &puppet{w, session, orders, bufio.NewReader(answers)}
 }
 
 // do has the agent's own process run one line.
@@ -51,7 +51,7 @@ func (p *puppet) tell(event string, fields map[string]string) {
 		Input   map[string]string `json:"tool_input"`
 	}{event, p.session, p.project, fields["prompt"], fields["tool"], fields["command"] + fields["file_path"], fields})
 	p.must(err)
-	p.do("sh -c " + text.Quote(p.hook) + " <<< " + text.Quote(string(input)))
+	p.do("sh -c 'keepfs hook --agent claude' <<< " + text.Quote(string(input)))
 }
 
 func (p *puppet) prompt(words string) { p.tell("UserPromptSubmit", map[string]string{"prompt": words}) }
@@ -208,8 +208,10 @@ func TestOnlyThePromptsBeginningIsStoredWithoutSecrets(t *testing.T) {
 		agent := w.puppet("one")
 		agent.prompt(strings.Repeat("é", 190) + " ghp_0123456789abcdefghijABCDEFGHIJ012345 and then some more")
 		agent.announce("API_TOKEN=hunter2 make")
+		w.expect(1, "grep", "-r", "hunter2", w.home)
 		w.write("../.config/keepfs/config.toml", "[history]\nprompts = false\n")
-		w.puppet("two").prompt("confidential")
+		agent.prompt("confidential")
+		agent.do("cd /")
 		w.says(w.keepfs("log", "--prompts", "--json").stdout, `"prompt":""`, `é *** and t"`)
 		if mounted {
 			w.unmount()
