@@ -68,6 +68,10 @@ func TestLogFoldsWhatABuildMakesAgain(t *testing.T) {
 	}
 	w.says(w.keepfs("log").stdout, "[1 file lost]", "1 routine event not shown")
 	w.says(w.keepfs("log", "--all").stdout, "rm dist/app.js")
+	if patches := w.keepfs("log", "--patch", ".").stdout; strings.Contains(patches, "dist") {
+		t.Errorf("the patches have the build's files:\n%s", patches)
+	}
+	w.says(w.keepfs("log", "--patch", "dist").stdout, "+newer")
 }
 
 func TestBrowseRestoresTheVersionThatHasTheText(t *testing.T) {

@@ -86,7 +86,7 @@ func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Sco
 	for _, note := range describe.Notes(goal, &restore.Plan{}) {
 		r.sayf("%s", note)
 	}
-	wanted := past.Focus{Scope: scope, Generated: true}.Filter()
+	wanted := past.Focus{Scope: scope, Generated: true}.Filter(r.client.Dir)
 	patch := past.Compare(r.client.Project, slices.DeleteFunc(changes, func(c restore.Change) bool { return !wanted(c.Path) }))
 	r.printPatch(out, patch, form)
 	return partly("not everything could be compared", slices.Concat(goal.Holes(), patch.Problems))

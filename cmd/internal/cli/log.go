@@ -165,7 +165,7 @@ func (l logger) sayLeftOut(routine int, more bool, of string) {
 
 // patches prints what each group of events changed, under its heading.
 func (l logger) patches(groups [][]journal.Event, heading func(group int) string) error {
-	patches, err := past.Patches(l.client.Project, groups, l.focus)
+	patches, err := past.Patches(l.client, groups, l.focus)
 	var problems []restore.Problem
 	for i, patch := range patches {
 		if i > 0 {

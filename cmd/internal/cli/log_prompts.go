@@ -73,13 +73,6 @@ func (l logger) onePrompt() error {
 	if err != nil {
 		return err
 	}
-	if l.byPath || l.options.since.given() || l.options.until.given() {
-		touches, err := past.Touching(l.client, l.focus, l.query())
-		if err != nil {
-			return err
-		}
-		p.Events = slices.DeleteFunc(p.Events, func(event journal.Event) bool { return !touches[event.ID] })
-	}
 	if l.options.wanted() {
 		return l.patches([][]journal.Event{p.Events}, func(int) string { return promptHeading(&p) })
 	}
@@ -87,12 +80,27 @@ func (l logger) onePrompt() error {
 	if err != nil {
 		return err
 	}
-	events, more := newest(p.Events, l.options.limit)
+	touches, err := past.Touching(l.client, l.focus, journal.EventQuery{Since: p.Time})
+	if err != nil {
+		return err
+	}
+	routine := 0
+	events := slices.DeleteFunc(p.Events, func(event journal.Event) bool {
+		switch since, until := l.options.since, l.options.until; {
+		case event.End.Before(since.Time), until.given() && event.Time.After(until.Time), l.byPath && !touches[event.ID]:
+			return true
+		case l.options.json, touches[event.ID], judgement.Lost(event) > 0:
+			return false
+		}
+		routine++
+		return true
+	})
+	events, more := newest(events, l.options.limit)
 	l.sayf("%s", promptHeading(&p))
-	if len(events) == 0 {
+	if len(events)+routine == 0 {
 		l.sayf("No change of its has been recorded.")
 	}
 	l.listEvents(events, effects(events, &judgement))
-	l.sayLeftOut(0, more, "events")
+	l.sayLeftOut(routine, more, "events")
 	return nil
 }

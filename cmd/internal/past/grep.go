@@ -49,12 +49,14 @@ const batchBytes, batchVersions = 64 << 20, 10_000
 // Run calls found with each batch of hits, newest first, until that fails.
 func (s Search) Run(open Opener, found func([]Hit) error) (Searched, error) {
 	var versions []journal.Entry
+	var wanted func(path string) bool
 	err := open(func(client *daemon.Client) (err error) {
+		wanted = s.Focus.Filter(client.Dir)
 		versions, err = client.Entries(journal.Query{Scope: s.Focus.Scope, Since: s.Since, Until: s.Until})
 		return err
 	})
 	versions = slices.DeleteFunc(versions, func(e journal.Entry) bool { return !e.Has(journal.Kept) || !e.IsRegular() })
-	kept, wanted := len(versions), s.Focus.Filter()
+	kept := len(versions)
 	versions = slices.DeleteFunc(versions, func(e journal.Entry) bool { return !wanted(e.Path) && !wanted(e.Home()) })
 	slices.Reverse(versions)
 	searched := Searched{len(versions), kept - len(versions)}

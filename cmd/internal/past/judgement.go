@@ -72,9 +72,12 @@ func (j *Judgement) Trivial(event *journal.Event) bool {
 	return judged && highest <= losses.Generated && counts.Renamed+counts.Chmodded+event.Tally.Unkept == 0 && !event.Recovery && !event.Pinned
 }
 
-// Notable returns the events that are not trivial or, if there are none, all.
+// Notable leaves out the events that are trivial or only git's bookkeeping, unless all are.
 func (j *Judgement) Notable(events []journal.Event) []journal.Event {
-	notable := slices.DeleteFunc(slices.Clone(events), func(event journal.Event) bool { return j.Trivial(&event) })
+	notable := slices.DeleteFunc(slices.Clone(events), func(event journal.Event) bool {
+		places := event.Tally.Places
+		return j.Trivial(&event) || len(places) == 1 && places[0].Name == ".git/" && j.Lost(event) == 0
+	})
 	if len(notable) == 0 {
 		return events
 	}

@@ -3,9 +3,12 @@
 package past
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
@@ -19,9 +22,12 @@ type Focus struct {
 	Generated bool
 }
 
-// Filter returns a test of whether a path is in f. It is for one goroutine.
-func (f Focus) Filter() func(path string) bool {
-	var tree class.Tree
+// Filter returns a test of whether a path of the project dir is in f. It is for one goroutine.
+func (f Focus) Filter(dir string) func(path string) bool {
+	tree := class.Tree{Ignored: git.IgnoredIn(dir), Has: func(path string) bool {
+		_, err := os.Lstat(filepath.Join(dir, path))
+		return err == nil
+	}}
 	machineMade := func(path string, isDir bool) bool {
 		return tree.Git(path).Part != class.None || !f.Generated && (tree.Generated(path, isDir) != "" || tree.Noise(path))
 	}

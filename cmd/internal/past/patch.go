@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/describe"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -44,11 +45,11 @@ func unknown(version *restore.Version) error {
 }
 
 // Patches returns what each group of events itself changed.
-func Patches(project *restore.Project, groups [][]journal.Event, focus Focus) ([]Patch, error) {
-	changes, err := project.ChangesBy(groups, focus.Filter())
+func Patches(client *daemon.Client, groups [][]journal.Event, focus Focus) ([]Patch, error) {
+	changes, err := client.ChangesBy(groups, focus.Filter(client.Dir))
 	patches := make([]Patch, len(changes))
 	for i := range changes {
-		patches[i] = compareMoved(project, changes[i])
+		patches[i] = compareMoved(client.Project, changes[i])
 	}
 	return patches, err
 }

@@ -68,9 +68,9 @@ func Of(client *daemon.Client, focus Focus, q journal.EventQuery) ([]Change, err
 	if err != nil {
 		return nil, err
 	}
-	wanted := focus.Filter()
+	wanted := focus.Filter(client.Dir)
 	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool {
-		return !wanted(e.Path) && !wanted(e.Home()) && !wanted(cmp.Or(e.From, e.Path))
+		return !wanted(e.Path) && !wanted(cmp.Or(e.From, e.Path))
 	})
 	events, err := client.EventsOf(entries)
 	byEvent := map[uint64][]journal.Entry{}
