@@ -39,7 +39,7 @@ func newShowCommand(a *app) *cobra.Command {
 			if err := checkPast(options.at); err != nil {
 				return err
 			}
-			return a.inProject(paths, func(client *daemon.Client) error { return runShow(a, client, options, paths) })
+			return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return runShow(a, client, out, options, paths) })
 		},
 	}
 	command.Flags().Var(&options.at, "at", "as it was at `T`, instead of its newest kept version")
@@ -47,22 +47,22 @@ func newShowCommand(a *app) *cobra.Command {
 	return command
 }
 
-func runShow(a *app, client *daemon.Client, options *showOptions, paths []string) error {
+func runShow(a *app, client *daemon.Client, out io.Writer, options *showOptions, paths []string) error {
 	if len(paths) == 0 {
 		e, err := versionNumbered(client, options.id)
 		if err != nil {
 			return err
 		}
-		return printVersion(a, client, text.Quote(e.Home()), restore.VersionOf(&e), nil)
+		return printVersion(a, client, out, text.Quote(e.Home()), restore.VersionOf(&e), nil)
 	}
 	version, holes, err := versionToShow(a, client, options, paths)
 	if err != nil {
 		return err
 	}
-	return printVersion(a, client, text.Quote(paths[0]), version, holes)
+	return printVersion(a, client, out, text.Quote(paths[0]), version, holes)
 }
 
-func printVersion(a *app, client *daemon.Client, name string, version *restore.Version, holes []restore.Problem) error {
+func printVersion(a *app, client *daemon.Client, out io.Writer, name string, version *restore.Version, holes []restore.Problem) error {
 	switch {
 	case version == nil && len(holes) > 0:
 		return &exitError{exitPartial, name + ": " + holes[0].Why}
@@ -71,7 +71,7 @@ func printVersion(a *app, client *daemon.Client, name string, version *restore.V
 	case version.Missing != "":
 		return &exitError{exitPartial, name + ": " + version.Missing}
 	case !version.IsRegular():
-		fmt.Fprintln(a.stdout, text.Escape(version.Target))
+		fmt.Fprintln(out, text.Escape(version.Target))
 		return nil
 	case !version.AsOf.IsZero():
 		fmt.Fprintf(a.stderr, "keepfs: it was being written at that instant: this is as of %s\n", text.When(version.AsOf, time.Now()))
@@ -88,7 +88,11 @@ func printVersion(a *app, client *daemon.Client, name string, version *restore.V
 			doubt = err.Error()
 		}
 	}
-	if _, err := io.Copy(a.stdout, client.Read(version.Source)); err != nil && doubt == "" {
+	const mostHeldBack = 16 << 20
+	if version.Size > mostHeldBack {
+		out = a.stdout
+	}
+	if _, err := io.Copy(out, client.Read(version.Source)); err != nil && doubt == "" {
 		return err
 	}
 	if doubt != "" {
