@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"slices"
 	"sort"
 	"time"
@@ -39,6 +40,10 @@ func (a *Archive) Entries(q Query) (entries []Entry, err error) {
 			return e.ID < last && (q.Limit == 0 || len(entries) < q.Limit)
 		}
 		if q.Scope.Whole() {
+			if q.Event == 0 && q.Limit == 0 && !q.Folders && q.Until.IsZero() && first < last {
+				const most = 1 << 16 // pruning may have left few of these numbers
+				entries = make([]Entry, 0, min(last-first, most))
+			}
 			return tx.eachEntry(first, visit)
 		}
 		for _, id := range tx.numbersIn(q.Scope) {
@@ -142,6 +147,7 @@ func (a *Archive) Paths(prefix string, limit int) (paths []string, err error) {
 // EventQuery selects events. Its zero value selects all that are not routine.
 type EventQuery struct {
 	IDs          []uint64 // exactly these, routine or not
+	NoTally      bool     // with IDs: their tallies may be left out, which is quicker
 	Routine      bool     // routine ones too
 	Run          string
 	Since, Until time.Time // those that went on in between
@@ -164,9 +170,13 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 		return list, nil
 	}
 	err = a.view(func(tx indexTx) error {
-		list = EventList{}
+		list = EventList{Events: slices.Grow([]Event(nil), len(q.IDs))}
+		read := tx.event
+		if q.NoTally {
+			read = tx.eventWithoutTally
+		}
 		for _, id := range q.IDs {
-			event, found, err := tx.event(id)
+			event, found, err := read(id)
 			if err != nil {
 				return err
 			}
@@ -180,6 +190,21 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 		return tx.scanEvents(q, &list)
 	})
 	return list, err
+}
+
+func (tx indexTx) eventWithoutTally(id uint64) (event Event, found bool, err error) {
+	line := tx.bucket(eventsBucket).Get(key(id))
+	if line == nil {
+		return event, false, nil
+	}
+	body, err := unframe(line)
+	if head, _, has := bytes.Cut(body, []byte(`,"tally":`)); has { // it is the last field
+		body = append(slices.Clip(head), '}')
+	}
+	if err != nil || json.Unmarshal(body, &event) != nil {
+		return event, false, errBadLine
+	}
+	return event, true, nil
 }
 
 func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {

@@ -8,15 +8,15 @@ import (
 	"testing"
 )
 
-// follow runs the command that comes after words in output.
-func (w *world) follow(output, words string) {
+// follow runs the command that comes after words in output, and returns what that prints.
+func (w *world) follow(output, words string) string {
 	w.Helper()
 	_, rest, found := strings.Cut(output, words)
 	if !found {
 		w.Fatalf("%q is not in:\n%s", words, output)
 	}
 	command, _, _ := strings.Cut(rest, "\n")
-	w.sh(command)
+	return w.sh(command).stdout
 }
 
 // Each case does some commands, asks keepfs, and follows the advice after the given words.

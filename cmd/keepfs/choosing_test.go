@@ -70,6 +70,7 @@ func TestCommittedChangesAndDraftsArePassedOver(t *testing.T) {
 		w.says(w.keepfs(command).stdout, "rm -r data")
 		w.holds("data/character.json", "hero\n")
 		w.expect(1, "keepfs", command)
+		w.keepfs("undelete", "--since", "1h")
 		w.lacks("scratch", "src/dice", "build.sh")
 	}
 }
@@ -79,6 +80,7 @@ func TestOneCommandIsRecoveredInEveryFolderOfItsRun(t *testing.T) {
 		w := newWorld(t)
 		w.sh("mkdir ../lib; echo 1 | tee here ../lib/there ../lib/other")
 		w.keepfs("run", "--also", "../lib", "rm", "here", "../lib/there")
+		w.says(w.follow(w.keepfs("lost").stdout, "To list them: "), "there: deleted")
 		w.keepfs(command)
 		w.holds("here", "1\n")
 		w.holds("../lib/there", "1\n")

@@ -42,6 +42,7 @@ func TestWhatIsLost(t *testing.T) {
 		{"", "git stash -q | git stash pop -q | echo more >> src/main.js", ""},
 		{"git stash -q", "git stash drop -q", ".git/logs/refs/stash"},
 		{side, "git checkout -q side | git commit -q --amend -m other | git gc -q", ""},
+		{"git stash -q", "git stash drop -q; echo more >> notes.txt", ".git/logs/refs/stash"},
 		{side, "git branch -qD side", ".git/refs/heads/side"},
 		{side + "; git gc -q", "git branch -qD side", ".git/packed-refs"},
 		{side, "git merge -q side | git branch -qd side", ""},

@@ -44,13 +44,34 @@ file. 'keepfs restore --lost' puts back all that it lists.`,
   keepfs lost data --since 3d
   keepfs lost --all`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
+			err := a.listing(paths, func(client *daemon.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
+			if len(paths) > 0 || options.json {
+				return err
+			}
+			_, noProject := a.projectDir()
+			if a.sayLostElsewhere() && noProject != nil { // the run changed nothing here
+				return nil
+			}
+			return err
 		},
 	}
 	command.Flags().Var(&options.since, "since", "from `T` on, such as 10m, 14:05 or 3d")
 	command.Flags().BoolVar(&options.all, "all", false, "also list what is worth less, each with its reason")
 	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line")
 	return command
+}
+
+// sayLostElsewhere names the other folders in which the last run lost files, and reports whether there are any.
+func (a *app) sayLostElsewhere() bool {
+	dir, err := a.recoveryDir()
+	if err != nil {
+		return false
+	}
+	folders := losses.Elsewhere(dir)
+	for _, other := range folders {
+		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", a.keepfsFor(other))
+	}
+	return len(folders) > 0
 }
 
 // lostSince returns from when on losses are meant.

@@ -147,6 +147,13 @@ func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period
 		}
 		told[event.ID], deletions = true, append(deletions, more...)
 	}
+	var work map[uint64]bool
+	if !named {
+		work, err = losses.DeletedWork(r.client, within.since.Time)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	parts := []journal.Scope{scope}
 	if named && !within.since.given() {
 		parts = scope.Each()
@@ -159,7 +166,7 @@ func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period
 			return nil, nil, err
 		case within.since.given():
 			for i := range events {
-				if named || events[i].Tally.LastReal != 0 && !events[i].Recovery {
+				if named || work[events[i].ID] {
 					take(&events[i], byEvent[i])
 				}
 			}

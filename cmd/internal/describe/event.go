@@ -86,7 +86,7 @@ func Caveats(event *journal.Event) string {
 		caveats += "; " + text.Count(n, "file") + " not kept"
 	}
 	if n := event.Tally.Throttled; n > 0 {
-		caveats += "; " + text.Count(n, "version") + " not kept (written too often)"
+		caveats += "; at least " + text.Count(n, "version") + " not kept (written too often)"
 	}
 	if n := event.Tally.Gone + event.Dropped; n > 0 {
 		caveats += fmt.Sprintf("; %d pruned or lost since", n)

@@ -25,8 +25,8 @@ type Query struct {
 type Version struct {
 	journal.Entry
 	Verdict
-	By   *journal.Event
-	Back bool // it has been in the project again since
+	By   *journal.Event // with its Tally only if it has a Loss
+	Back bool           // it has been in the project again since
 
 	facts facts
 	// next is the version that was destroyed after it in the same file. Without one, that file is
@@ -40,6 +40,7 @@ type Version struct {
 	changedSince bool             // a later event has changed the file that had those
 	collected    bool             // git no longer has the commit of one of those
 
+	askedGit  bool   // whether it has these bytes
 	remade    bool   // its own event put another file in its place
 	committed bool   // its change has been committed since
 	backBy    uint64 // the recovery that brought it back, if one did

@@ -24,11 +24,16 @@ type birth struct {
 	time, mtime time.Time // zero for an older file
 	agents      bool      // only the agent has written it
 	written     time.Time // when the last event to change it ended
+	older       bool      // it has had an mtime from before its arrival
 	removedBy   uint64
 }
 
 func (b births) note(e *journal.Entry, event *journal.Event) {
 	was := b[e.Path]
+	if e.Op != journal.Create && e.Op != journal.Rename && b.fromElsewhere(e) {
+		was.older = true
+		b[e.Path] = was
+	}
 	// A save that removes the file and makes another carries the old one on.
 	saved := was.removedBy == e.Event
 	switch {
@@ -71,7 +76,7 @@ func (b births) agents(e *journal.Entry, event *journal.Event) bool {
 // fromElsewhere reports whether the file that e destroyed is older than its arrival in the project.
 func (b births) fromElsewhere(e *journal.Entry) bool {
 	file := b[e.Path]
-	return !file.time.IsZero() && !e.IsDir() && (e.Mtime.Before(file.mtime) || e.Mtime.Before(file.time.Add(-longestWrite)))
+	return !file.time.IsZero() && !e.IsDir() && (file.older || e.Mtime.Before(file.mtime) || e.Mtime.Before(file.time.Add(-longestWrite)))
 }
 
 // named reports whether words name file, or a folder above it that the agent made.

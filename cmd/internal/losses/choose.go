@@ -51,19 +51,18 @@ func choose(client *daemon.Client, q Query, only func(*Version) bool, consider f
 		starts = []time.Time{time.Now().Add(-Recent), {}}
 	}
 	for _, q.Since = range starts {
-		account, err := ReadLosses(client, q)
+		account, err := skim(client, q, draftAge)
 		if err != nil {
 			return nil, err
 		}
-		const perCallOfGit = 32
-		r := account.reading
-		for batch := range slices.Chunk(account.candidates(only), perCallOfGit) {
-			var versions []*Version
-			for _, c := range batch {
-				versions = append(versions, c.versions...)
+		// The first is often meant, and the rest are better put to git many at a time.
+		r, left := account.reading, account.candidates(only)
+		for size := 1; len(left) > 0; size *= 4 {
+			batch := left[:min(size, len(left))]
+			left = left[len(batch):]
+			if err := r.examine(batch); err != nil {
+				return nil, err
 			}
-			r.refine(versions)
-			r.findCommitted(versions)
 			for _, c := range batch {
 				c.versions = worthRecovering(c.versions)
 				switch choice, err := consider(r, c); {
@@ -79,6 +78,20 @@ func choose(client *daemon.Client, q Query, only func(*Version) bool, consider f
 		return nil, restore.ErrNothing
 	}
 	return lastResort, nil
+}
+
+// examine gathers all facts about candidates.
+func (r *reading) examine(candidates []candidate) error {
+	var versions []*Version
+	var events []*journal.Event
+	for _, c := range candidates {
+		versions, events = append(versions, c.versions...), append(events, c.event)
+	}
+	slices.SortFunc(versions, func(a, b *Version) int { return cmp.Compare(a.ID, b.ID) })
+	r.findLosses(versions)
+	r.refine(versions)
+	r.findCommitted(versions)
+	return r.addTallies(events)
 }
 
 // candidates returns the events that may have left something to recover, the last to do so first.
@@ -165,39 +178,3 @@ func (r *reading) leftMoves(event uint64) bool {
 		return !committed
 	})
 }
-
-// PassedOver returns the newest few events that a Chooser passes over, though they destroyed
-// something, or with deletions, deleted something.
-func PassedOver(client *daemon.Client, deletions bool) ([]journal.Event, error) {
-	const few, lookAt = 5, 200
-	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
-	events := slices.DeleteFunc(list.Events, func(event journal.Event) bool {
-		all := event.Tally.All
-		return event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || all == journal.Counts{} || deletions && (all.Deleted == 0 || all.Bytes == 0)
-	})
-	return events[:min(len(events), few)], err
-}
-
-// WithMissingFiles returns, newest first, the numbers of those of events for which undelete has
-// somebody's work to bring back.
-func WithMissingFiles(client *daemon.Client, events []journal.Event) (ids []uint64) {
-	var q Query
-	for _, event := range events {
-		q.Events = append(q.Events, event.ID)
-	}
-	account, err := ReadLosses(client, q)
-	if err != nil {
-		return nil // there is then only no such advice
-	}
-	r := account.reading
-	for _, c := range account.candidates(deletion) {
-		r.refine(c.versions)
-		r.findCommitted(c.versions)
-		if slices.ContainsFunc(worthRecovering(c.versions), func(v *Version) bool { return v.Restorable() && !r.has(v.Home()) }) {
-			ids = append(ids, c.event.ID)
-		}
-	}
-	return ids
-}
-
-func deletion(v *Version) bool { return v.Deletes() && !v.DropsBackup() }

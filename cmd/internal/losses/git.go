@@ -176,14 +176,15 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 }
 
 func (r *reading) findInGit(versions []*Version) {
-	versions = filter(versions, func(v *Version) bool { return !v.facts.inGit })
+	versions = filter(versions, func(v *Version) bool { return !v.askedGit })
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		files := make([]*restore.Version, len(versions))
 		for i, v := range versions {
 			files[i] = v.file()
 		}
 		for i, id := range r.heldByGit(ctx, repo, versions, files) {
-			versions[i].facts.inGit = id != ""
+			v := versions[i]
+			v.askedGit, v.facts.inGit = true, v.facts.inGit || id != ""
 		}
 	})
 }
@@ -201,7 +202,8 @@ func (r *reading) findThrownBack(versions []*Version) {
 		return runsGit(r.wordsOf(v.Event), "reset", "checkout", "restore", "switch", "stash", "show")
 	}
 	versions = filter(versions, func(v *Version) bool {
-		return (r.deeds[v.Event].changedGit || discards(v)) && r.successor(v) != nil
+		d := r.deeds[v.Event]
+		return (d.changedGit && !d.wrotePack || discards(v)) && r.successor(v) != nil
 	})
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		if !r.seesCommits(repo) {
@@ -212,7 +214,9 @@ func (r *reading) findThrownBack(versions []*Version) {
 			files[i] = r.successor(v)
 		}
 		for i, id := range r.heldByGit(ctx, repo, versions, files) {
-			versions[i].facts.thrownBack = id != "" && r.newObjects[id] < versions[i].Event
+			v, added := versions[i], r.newObjects[id]
+			// The entries of one checkpoint are in no order of time.
+			v.facts.thrownBack = id != "" && (added == nil || added.ID < v.ID && (added.Event != v.Event || !v.By.Checkpoint))
 		}
 	})
 }

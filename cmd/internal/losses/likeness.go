@@ -2,6 +2,7 @@ package losses
 
 import (
 	"bytes"
+	"hash/maphash"
 	"slices"
 )
 
@@ -9,26 +10,33 @@ import (
 // again at commas and semicolons so that minified and binary files have pieces too. Order and
 // indentation do not count.
 func survivingShare(before, after []byte) float64 {
-	available := map[string]int{}
-	for piece := range bytes.FieldsFuncSeq(after, endsPiece) {
-		available[string(bytes.TrimSpace(piece))]++
-	}
+	const typicalPiece = 24
+	seed, available := maphash.MakeSeed(), make(map[uint64]int, len(after)/typicalPiece)
+	eachPiece(after, func(piece []byte) { available[maphash.Bytes(seed, piece)]++ })
 	total, kept := 0, 0
-	for piece := range bytes.FieldsFuncSeq(before, endsPiece) {
-		piece = bytes.TrimSpace(piece)
+	eachPiece(before, func(piece []byte) {
 		total += len(piece)
-		if available[string(piece)] > 0 {
-			available[string(piece)]--
+		if key := maphash.Bytes(seed, piece); available[key] > 0 {
+			available[key]--
 			kept += len(piece)
 		}
-	}
+	})
 	if total == 0 {
 		return 1
 	}
 	return float64(kept) / float64(total)
 }
 
-func endsPiece(r rune) bool { return r == '\n' || r == ',' || r == ';' }
+func eachPiece(content []byte, visit func([]byte)) {
+	start := 0
+	for i, b := range content {
+		if b == '\n' || b == ',' || b == ';' {
+			visit(bytes.TrimSpace(content[start:i]))
+			start = i + 1
+		}
+	}
+	visit(bytes.TrimSpace(content[start:]))
+}
 
 // compiled reports whether content begins as a compiler's output does: ELF, Mach-O, a Java class,
 // WebAssembly, a static library or a Windows program.

@@ -3,6 +3,7 @@ package losses
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/toolstate"
@@ -81,4 +82,27 @@ func forLosses(client *daemon.Client, q Query) (*Choice, error) {
 	}
 	goal, err := client.Versions(versions)
 	return &Choice{Client: client, Event: *account.Losses()[0].Event, Goal: goal, lastResort: true}, err
+}
+
+// Elsewhere returns the other folders in which the last run over dir has open losses.
+func Elsewhere(dir string) (folders []string) {
+	runs := daemon.KnownRuns(dir)
+	if len(runs) == 0 {
+		return nil
+	}
+	run, projects := runs[len(runs)-1], Projects{}
+	defer func() { _ = projects.Close() }() // they were only read
+	for _, other := range run.Folders {
+		if other == dir || toolstate.Kept(other) {
+			continue
+		}
+		client, _ := projects.Get(other) // one that cannot be opened has nothing to offer
+		if client == nil {
+			continue
+		}
+		if account, err := ReadLosses(client, Query{Run: run.ID, Since: time.Now().Add(-Recent)}); err == nil && len(account.Losses()) > 0 {
+			folders = append(folders, other)
+		}
+	}
+	return folders
 }

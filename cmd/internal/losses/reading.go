@@ -24,13 +24,28 @@ type reading struct {
 	twins        *twins
 }
 
-// read judges what q selects. It knows of the files that were made up to lookBack before that.
+// read finds the losses among what q selects. It knows of the files that were made up to lookBack before that.
 func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, error) {
+	account, err := skim(client, q, lookBack)
+	if err != nil {
+		return nil, err
+	}
+	r := account.reading
+	r.findLosses(account.Versions)
+	var lossy []*journal.Event
+	for _, loss := range account.Losses() {
+		lossy = append(lossy, loss.Event)
+	}
+	return account, r.addTallies(lossy)
+}
+
+// skim judges what q selects by the log alone.
+func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, error) {
 	entries, err := entriesFor(client, q, lookBack)
 	if err != nil {
 		return nil, err
 	}
-	events, err := client.EventsOf(entries)
+	events, err := eventsOf(client, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +69,9 @@ func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 			v.facts.toolState, v.facts.noise = true, v.facts.noise || toolstate.Routine(client.Dir, v.Home())
 		}
 	}
-	r.findLosses(versions)
+	for _, v := range versions {
+		v.Verdict = judge(v.facts)
+	}
 	return &Account{versions, r}, nil
 }
 
@@ -78,6 +95,46 @@ func entriesFor(client *daemon.Client, q Query, lookBack time.Duration) ([]journ
 	return client.Entries(journal.Query{Since: since})
 }
 
+// eventsOf returns the events of entries without their tallies, which take most of the time to read.
+func eventsOf(client *daemon.Client, entries []journal.Entry) (map[uint64]*journal.Event, error) {
+	events := map[uint64]*journal.Event{}
+	query := journal.EventQuery{NoTally: true}
+	for i := range entries {
+		if _, seen := events[entries[i].Event]; !seen {
+			events[entries[i].Event], query.IDs = nil, append(query.IDs, entries[i].Event)
+		}
+	}
+	if len(entries) == 0 {
+		return events, nil
+	}
+	list, err := client.Events(query)
+	for i := range list.Events {
+		events[list.Events[i].ID] = &list.Events[i]
+	}
+	for id, event := range events {
+		if event == nil { // it has just been pruned
+			events[id] = &journal.Event{ID: id}
+		}
+	}
+	return events, err
+}
+
+// addTallies completes some of r's events.
+func (r *reading) addTallies(events []*journal.Event) error {
+	var query journal.EventQuery
+	for _, event := range events {
+		query.IDs = append(query.IDs, event.ID)
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	list, err := r.client.Events(query)
+	for _, event := range list.Events {
+		r.events[event.ID].Tally = event.Tally
+	}
+	return err
+}
+
 func (r *reading) selects(e *journal.Entry) bool {
 	q := &r.query
 	return !e.Time.Before(q.Since) && (q.Scope.Covers(e.Path) || q.Scope.Covers(e.Home())) &&
@@ -90,7 +147,6 @@ func (r *reading) has(path string) bool { return r.today.Has(journal.Scope{Paths
 // findLosses gathers facts for as long as a version looks lost.
 func (r *reading) findLosses(versions []*Version) {
 	for _, v := range versions {
-		v.Verdict = judge(v.facts)
 		if v.Worth > Generated || v.facts.git == class.Head {
 			v.facts.gone = v.next == nil && !r.has(v.place)
 			v.Verdict = judge(v.facts)

@@ -52,21 +52,32 @@ func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
 		}
 		return slices.DeleteFunc(r.client.MissingBranches(&v.Entry), func(b restore.Branch) bool { return b.Name == "refs/stash" })
 	}
-	// git stash pop drops the stash too, once its work is back in the files.
-	if r.deeds[v.Event].changedWork && !runsGit(r.wordsOf(v.Event), "drop", "clear") {
-		return nil
-	}
 	var after []string
 	if !v.Deletes() || v.remade {
 		after = r.commitsIn(stashLog, r.successor(v))
 	}
 	after = append(after, r.commitsIn(stashLog, r.today.File(v.Home()))...)
 	for _, commit := range r.commitsIn(stashLog, v.file()) {
-		if !slices.Contains(after, commit) {
+		if !slices.Contains(after, commit) && !r.popped(v, place.Dir, commit) {
 			missing = append(missing, restore.Branch{Repository: place.Dir, Name: "refs/stash", From: commit})
 		}
 	}
 	return missing
+}
+
+// popped reports whether v's event put the work of the stash commit back in the files, and only
+// then dropped it.
+func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
+	d := r.deeds[v.Event]
+	if !d.changedWork || runsGit(r.wordsOf(v.Event), "pop", "apply", "branch") {
+		return d.changedWork
+	}
+	r.repositories.ask(func(ctx context.Context) {
+		files, err := git.At(filepath.Join(r.client.Dir, gitDir)).List(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit+"^", commit)
+		popped = err == nil && !runsGit(r.wordsOf(v.Event), "drop", "clear") &&
+			!slices.ContainsFunc(files, func(file string) bool { return d.changed[path.Join(path.Dir(gitDir), file)] == "" })
+	})
+	return popped
 }
 
 // findDroppedCommits finds the deleted branches, tags and stashes that were all that led to a commit.

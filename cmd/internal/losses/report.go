@@ -38,12 +38,15 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		if account == nil {
 			continue
 		}
-		lost += account.tellRunsLosses(dir, keepfsFor(dir))
+		losses := account.tellRunsLosses(dir, keepfsFor(dir))
+		lost += losses
 		if toolstate.Kept(dir) { // the rest is the tool's own work
 			continue
 		}
 		edits, commits = edits+account.reading.countEdits(), commits+account.reading.countCommits()
-		if others := account.Rest(); others != "" {
+		if others := account.Rest(); others != "" && losses != "" {
+			lost += "  Also deleted or overwritten: " + others + ".\n"
+		} else if others != "" {
 			rest += fmt.Sprintf("keepfs: in %s this run deleted or overwrote %s.\n", text.Quote(dir), others)
 		}
 		if account.reading.meetsLaterWork() {
@@ -73,7 +76,6 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 // meetsLaterWork reports whether undoing the selected events would displace what others have done.
 func (r *reading) meetsLaterWork() bool {
 	own, shared := map[string]bool{}, false
-	var events []journal.Event
 	for i := range r.entries {
 		if e := &r.entries[i]; r.selects(e) {
 			own[e.Path] = true
@@ -84,12 +86,8 @@ func (r *reading) meetsLaterWork() bool {
 	if !shared { // planning the undo takes long
 		return false
 	}
-	for _, event := range r.events {
-		if event.Run == r.query.Run {
-			events = append(events, *event)
-		}
-	}
-	return needsForce(r.client, events)
+	list, err := r.client.Events(journal.EventQuery{Run: r.query.Run, Routine: true, Since: r.query.Since})
+	return err == nil && needsForce(r.client, list.Events)
 }
 
 // overtaken reports whether undo --run would choose another run.

@@ -16,10 +16,10 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
-	restored      map[stamp][]uint64 // the recoveries that put each version in place
-	newObjects    map[string]uint64  // the event that added each loose git object
-	lastGitChange map[string]uint64  // the last event to change each path in a git folder
-	lastRefMove   uint64             // the last event that moved a branch or HEAD
+	restored      map[stamp][]uint64        // the recoveries that put each version in place
+	newObjects    map[string]*journal.Entry // the entry that added each loose git object
+	lastGitChange map[string]uint64         // the last event to change each path in a git folder
+	lastRefMove   uint64                    // the last event that moved a branch or HEAD
 }
 
 // deeds is what one event did as a whole.
@@ -55,7 +55,7 @@ type narrator struct {
 func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class.Tree) *story {
 	s := &story{
 		entries: entries, events: events, deeds: map[uint64]*deeds{}, restored: map[stamp][]uint64{},
-		newObjects: map[string]uint64{}, lastGitChange: map[string]uint64{},
+		newObjects: map[string]*journal.Entry{}, lastGitChange: map[string]uint64{},
 	}
 	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}}
 	for i := range entries {
@@ -130,15 +130,15 @@ func (n *narrator) generated(e *journal.Entry) bool {
 func (n *narrator) destroyed(v *Version, place class.Git) {
 	f := &v.facts
 	f.git = place.Part
-	f.noise = f.noise || !f.folder && n.tree.Noise(v.Path) && n.tree.Noise(v.Home())
+	// A swap file is flagged as it goes, unless it came from elsewhere.
+	f.noise = f.noise || !f.folder && f.git != class.None && n.tree.Noise(v.Home())
 	if v.Deletes() && !f.noise {
 		words := n.wordsOf(v.Event)
 		f.named = n.births.named(v.Home(), words)
-		f.swept = f.git == class.None && runsGit(words, "clean") && !names(words, v.Path)
+		f.swept = f.git == class.None && runsGit(words, "clean") && !names(words, v.Path) && !class.Disposable(v.Path, "")
 	}
 	f.agents = n.births.agents(&v.Entry, v.By)
-	// Git and editors give their own files the times of others.
-	f.fromElsewhere = f.git == class.None && (!f.fresh || !f.noise) && n.births.fromElsewhere(&v.Entry)
+	f.fromElsewhere = f.git == class.None && n.births.fromElsewhere(&v.Entry) // a local clone links older objects
 	if f.folder {
 		return
 	}
@@ -174,8 +174,8 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	case place.Part == class.Object && arrives:
 		d.wrotePack = d.wrotePack || path.Ext(e.Path) == ".pack"
 		id := path.Base(path.Dir(e.Path)) + path.Base(e.Path)
-		if n.newObjects[id] == 0 {
-			n.newObjects[id] = e.Event
+		if n.newObjects[id] == nil {
+			n.newObjects[id] = e
 		}
 	case place.Name == "refs/stash":
 		d.changedStash = true
