@@ -152,7 +152,7 @@ func TestAJournalComesBackOnlyWithTheVersionThatItBelongsTo(t *testing.T) {
 
 func TestAFileMovedInFromOutsideIsNotTransient(t *testing.T) {
 	w := mountedWith(t, "mkdir ../photos; echo only | tee ../notes ../other ../photos/a; touch -d 2019-01-01 ../notes ../other ../photos/a")
-	w.sh("mv ../other .; echo draft > ../draft; mv ../draft .; rm draft")
+	w.sh("mv ../other .; echo draft > draft; rm draft")
 	if events := w.rows("log"); len(events) != 0 {
 		t.Errorf("the log has %+v", events)
 	}

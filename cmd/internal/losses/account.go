@@ -40,10 +40,11 @@ type Version struct {
 	changedSince bool             // a later event has changed the file that had those
 	collected    bool             // git no longer has the commit of one of those
 
-	askedGit  bool   // whether it has these bytes
-	remade    bool   // its own event put another file in its place
-	committed bool   // its change has been committed since
-	backBy    uint64 // the recovery that brought it back, if one did
+	askedGit    bool   // whether it has these bytes
+	othersWrote bool   // the file after it holds more than the agent wrote there
+	remade      bool   // its own event put another file in its place
+	committed   bool   // its change has been committed since
+	backBy      uint64 // the recovery that brought it back, if one did
 }
 
 // Open reports whether v is a loss that can be put back, and has not been.

@@ -95,7 +95,7 @@ func (r *reading) compare(versions []*Version) {
 // that destroyed the version before. If none of that lived on in v, then v is a draft.
 func (r *reading) writtenByPrevious(v *Version) bool {
 	p := v.previous
-	if p == nil || v.Deletes() || !p.Restorable() || !byAgent(p.By) || !byAgent(v.By) || len(r.deeds[p.Event].moves) > 0 {
+	if p == nil || v.Deletes() || !p.Restorable() || p.othersWrote || !byAgent(p.By) || !byAgent(v.By) {
 		return false
 	}
 	start := p.Time.Add(-clockSlack)

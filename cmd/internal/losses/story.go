@@ -105,10 +105,9 @@ func (n *narrator) follow(e *journal.Entry) {
 	case e.Op == journal.Rename && !e.Has(journal.Exchange):
 		moveKeys(n.waiting, e, func(there, moved []*Version) []*Version { return append(there, moved...) })
 	}
-	if e.Op == journal.Create || e.Op == journal.Rename {
-		for _, v := range n.waiting[e.Path] {
-			v.remade = v.remade || v.Event == e.Event
-		}
+	for _, v := range n.waiting[e.Path] {
+		v.remade = v.remade || v.Event == e.Event && (e.Op == journal.Create || e.Op == journal.Rename)
+		v.othersWrote = v.othersWrote || !byAgent(event) || e.Op == journal.Rename && !e.Has(journal.Fresh)
 	}
 	n.births.note(e, event)
 }
