@@ -8,9 +8,11 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -179,40 +181,73 @@ func (n *node) parse(line []byte) bool {
 	return !c.bad && known >= 0 && name != "" && name != ".."
 }
 
-// readManifest reads all that is sound of a manifest.
+// readManifest reads all that is sound of a manifest. The scan has to wait for it, so its blocks
+// are parsed on every core.
 func readManifest(in io.Reader) (*manifest, error) {
-	const longestLine, batch = 64 << 20, 512
 	m := &manifest{root: newRoot()}
-	lines := bufio.NewScanner(in)
-	lines.Buffer(make([]byte, 128<<10), longestLine)
-	sound := false
-	if lines.Scan() {
-		m.header, sound = parseHeader(lines.Bytes())
+	lines := bufio.NewReader(in)
+	first, err := lines.ReadBytes('\n')
+	var sound bool
+	m.header, sound = parseHeader(bytes.TrimSpace(first))
+
+	var blocks []*[]node
+	var parsers sync.WaitGroup
+	buffers := make(chan []byte, min(runtime.GOMAXPROCS(0)+1, 8))
+	for range cap(buffers) {
+		buffers <- nil
 	}
-	var spare []node
+	for err == nil {
+		var text []byte
+		text, err = readBlock(lines, <-buffers)
+		nodes := new([]node)
+		blocks = append(blocks, nodes)
+		parsers.Go(func() {
+			*nodes = parseBlock(text)
+			buffers <- text
+		})
+	}
+	parsers.Wait()
+
 	read, folders := 0, []*node{m.root}
-	for lines.Scan() {
-		if len(spare) == 0 {
-			spare = make([]node, batch)
+	for _, nodes := range blocks {
+		read += len(*nodes)
+		for i := range *nodes {
+			if n := &(*nodes)[i]; n.path == "." {
+				n.children = m.root.children
+				*m.root = *n
+			} else {
+				folders = adopt(folders, n)
+			}
 		}
-		n := &spare[0]
-		spare = spare[1:]
-		switch {
-		case !n.parse(lines.Bytes()):
-			continue
-		case n.path == ".":
-			n.children = m.root.children
-			*m.root = *n
-		default:
-			folders = adopt(folders, n)
-		}
-		read++
 	}
 	m.damaged = !sound || read != m.nodes
-	if err := lines.Err(); !errors.Is(err, bufio.ErrTooLong) {
-		return m, err
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return m, nil
 	}
-	return m, nil
+	return m, err
+}
+
+// readBlock reads many whole lines, into buffer if they fit.
+func readBlock(lines *bufio.Reader, buffer []byte) ([]byte, error) {
+	const size, slack = 64 << 10, 1 << 10
+	buffer = slices.Grow(buffer[:0], size+slack)[:size]
+	n, err := io.ReadFull(lines, buffer)
+	if err != nil {
+		return buffer[:n], err
+	}
+	rest, err := lines.ReadBytes('\n')
+	return append(buffer, rest...), err
+}
+
+func parseBlock(text []byte) []node {
+	nodes := make([]node, 0, bytes.Count(text, []byte("\n")))
+	for line := range bytes.Lines(text) {
+		var n node
+		if n.parse(bytes.TrimSuffix(line, []byte("\n"))) {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
 }
 
 func newRoot() *node { return &node{path: ".", mode: typeDir | 0o755} }
