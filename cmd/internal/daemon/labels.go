@@ -93,7 +93,7 @@ func (a *agentCalls) commandOf(below []proc.Process) *callEvent {
 		// Calls that run side by side are told apart by their words.
 		for _, same := range []func(line, command string) bool{sameWords, strings.Contains, func(line, command string) bool { return strings.Contains(command, line) }} {
 			if event := a.newest(func(c *toolCall) bool {
-				return during(c) && slices.ContainsFunc(lines, func(line string) bool { return same(line, c.Call.Label.Command) })
+				return during(c) && slices.ContainsFunc(lines, func(line string) bool { return same(line, c.Label.Command) })
 			}); event != nil {
 				return event
 			}

@@ -139,7 +139,9 @@ func (r *reader) add(letters []rune) {
 	if len(letters) > 1 {
 		letters = slices.DeleteFunc(letters, func(letter rune) bool { return letter == '\u212a' || letter == '\u017f' })
 	}
-	unlike := func(letter rune) bool { return letter == utf8.RuneError || len(string(letter)) != len(string(letters[0])) }
+	unlike := func(letter rune) bool {
+		return letter == utf8.RuneError || len(string(letter)) != len(string(letters[0]))
+	}
 	if len(letters) == 0 || slices.ContainsFunc(letters, unlike) {
 		r.endRun()
 		return
