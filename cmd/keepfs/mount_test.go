@@ -172,3 +172,13 @@ func TestCheckpointsAndMountsShareOneHistory(t *testing.T) {
 	w.sh("rm after && keepfs undelete before during after")
 	w.is(want)
 }
+
+func TestAMountNamesOrphans(t *testing.T) {
+	w := mountedWith(t, "touch file")
+	w.sh("rm file")
+	w.unmount()
+	w.sh("chmod u+rwx _archive _archive/kept; echo stray > _archive/kept/99; keepfs verify --repair; true")
+	_, advice, _ := strings.Cut(w.sh("keepfs mount").stderr, "whose names were lost: 1. To see them: ")
+	advice, _, _ = strings.Cut(advice, "\n")
+	w.says(w.sh(advice).stdout, "keepfs-orphans/")
+}
