@@ -31,6 +31,8 @@ type overlay struct {
 	events  events
 	trees   trees
 
+	handover handover
+
 	maxDescriptors int // for files and pins
 
 	// Lock order: a node's contents, paths, mu.
@@ -86,16 +88,18 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 		o.setWatch(o.root, o.watcher.watch(journal.Location{Dir: o.bare, Name: "."}))
 	}
 	syscall.Umask(0)
-	device, err := attach(dir, o.bare, o.AllowOther)
+	protocol := fuse.NewProtocolServer(o, o.protocolOptions())
+	device, err := o.connect(dir, protocol)
 	if err != nil {
 		if o.watcher != nil {
 			unix.Close(o.watcher.fd)
 		}
 		return nil, fmt.Errorf("mount %s: %w", dir, err)
 	}
-	o.server = newServer(device, fuse.NewProtocolServer(o, o.protocolOptions()), o.Log)
+	o.server = newServer(device, protocol, o.screen, o.Log)
 	o.server.start()
 	go o.followBeneath()
+	go o.dropInherited()
 	return &Mount{o}, nil
 }
 

@@ -3,6 +3,7 @@ package fs
 import (
 	"io"
 	"log"
+	"os"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	MaxCopy int64
 	// AllowOther lets other users in, with their own permissions.
 	AllowOther bool
+	// TakeOver, if set, is what Mount.HandOver gave a process that has died. Its mount is served, and none is made.
+	TakeOver []*os.File
 }
 
 // Mount is a project mounted over itself.

@@ -191,6 +191,7 @@ func (o *overlay) newNode(st *unix.Stat_t) *node {
 		old.links = nil // deleted beneath the mount, and its number used again
 	}
 	o.nodes[n.id], o.byInode[n.key] = n, n
+	o.noteFolder(n)
 	return n
 }
 

@@ -24,6 +24,7 @@ import (
 type server struct {
 	device   int
 	protocol *fuse.ProtocolServer
+	stale    func(*fuse.InHeader, []byte) bool // sees each request first
 	log      *log.Logger
 	buffers  sync.Pool
 	done     chan struct{} // closed once the kernel has hung up
@@ -54,8 +55,8 @@ const (
 
 type buffers struct{ in, out [bufferSize]byte }
 
-func newServer(device int, protocol *fuse.ProtocolServer, logger *log.Logger) *server {
-	s := &server{device: device, protocol: protocol, log: logger, done: make(chan struct{}), watch: make(chan struct{}, 1)}
+func newServer(device int, protocol *fuse.ProtocolServer, stale func(*fuse.InHeader, []byte) bool, logger *log.Logger) *server {
+	s := &server{device: device, protocol: protocol, stale: stale, log: logger, done: make(chan struct{}), watch: make(chan struct{}, 1)}
 	s.buffers.New = func() any { return new(buffers) }
 	return s
 }
@@ -162,7 +163,10 @@ func (s *server) watchForStalls() {
 }
 
 func (s *server) answer(header *fuse.InHeader, request, out []byte) {
-	size, status := s.protocol.HandleRequest([][]byte{request}, [][]byte{out})
+	size, status := 0, fuse.Status(unix.ESTALE)
+	if !s.stale(header, request) {
+		size, status = s.protocol.HandleRequest([][]byte{request}, [][]byte{out})
+	}
 	if !status.Ok() {
 		size = len(appendHeader(out[:0], 0, -int32(status), header.Unique))
 	}

@@ -19,13 +19,14 @@ func runCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		newRunCommand(a), newDoctorCommand(a),
 		newHelperCommand(sandbox.SupervisorCommand, run.Supervise), newHelperCommand(sandbox.InitCommand, sandbox.Init),
+		newHelperCommand(daemon.StandbyCommand, daemon.StandBy),
 	}
 }
 
-// newHelperCommand is a process that run starts between itself and the command.
-func newHelperCommand(name string, work func(channel string) error) *cobra.Command {
+// newHelperCommand is a process that keepfs starts for a run.
+func newHelperCommand(name string, work func(arg string) error) *cobra.Command {
 	return &cobra.Command{
-		Use:    name + " FD",
+		Use:    name + " ARG",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE:   func(_ *cobra.Command, args []string) error { return work(args[0]) },

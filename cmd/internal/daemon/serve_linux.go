@@ -22,6 +22,11 @@ import (
 
 // Serve mounts dir, calls ready, and returns once it has been unmounted.
 func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) error {
+	return serve(dir, options, nil, logger, ready)
+}
+
+// serve is Serve, of a new mount unless one is inherited.
+func serve(dir string, options Options, inherited *inheritance, logger *log.Logger, ready func(Opened)) error {
 	settings, err := config.LoadUser()
 	if err != nil {
 		return err
@@ -31,14 +36,18 @@ func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) 
 	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE) // whoever was listening may have gone
 	s := &server{
-		callers: newCallers(), settings: settings, log: logger, since: time.Now(),
+		callers: newCallers(), settings: settings, log: logger, since: time.Now(), allowOther: options.AllowOther,
 		ready: make(chan struct{}), stopping: make(chan struct{}),
 	}
 	if options.Temporary {
 		s.leases.makeTemporary()
 		s.leases.hold(false)
 	}
-	s.archive, err = openArchive(dir, journal.Options{Create: true})
+	if inherited != nil {
+		s.archive, err = inherited.openArchive()
+	} else {
+		s.archive, err = openArchive(dir, journal.Options{Create: true})
+	}
 	if err != nil {
 		return err
 	}
@@ -49,7 +58,7 @@ func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) 
 			resumeCheckpoints(dir)
 		}
 	}(unix.Umask(0))
-	if err := s.start(dir, options); err != nil {
+	if err := s.start(dir, inherited); err != nil {
 		return errors.Join(err, s.archive.Close())
 	}
 	ready(s.opened())
@@ -57,8 +66,10 @@ func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) 
 	var background sync.WaitGroup
 	background.Go(func() { s.everySecond(s.keepBooks) })
 	background.Go(func() { s.everySecond(s.maintain) })
+	background.Go(func() { s.everySecond(s.keepStandby) })
 	s.waitForUnmount(signals)
 	close(s.stopping)
+	s.warn(s.keepStandby())
 	s.warn(s.mount.Stop())
 	background.Wait()
 	s.sessions.Lock()
@@ -81,7 +92,7 @@ func raiseLimits() {
 	}
 }
 
-func (s *server) start(dir string, options Options) (err error) {
+func (s *server) start(dir string, inherited *inheritance) (err error) {
 	if err := s.archive.Mounted(); err != nil {
 		return fmt.Errorf("write to the archive: %w", err)
 	}
@@ -89,16 +100,23 @@ func (s *server) start(dir string, options Options) (err error) {
 	// would keep taking them back.
 	const busy, spare = 8, 4
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), busy) + spare)
+	var takeOver []*os.File
+	if inherited != nil {
+		takeOver, s.device = inherited.files, inherited.Device
+		s.resumeRuns(inherited.Runs)
+	}
 	s.mount, err = fs.New(dir, s.archive, fs.Options{
 		Callers: s.callers, Control: s.converse, Log: s.log,
-		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: options.AllowOther,
+		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: s.allowOther, TakeOver: takeOver,
 	})
 	if err != nil {
 		return err
 	}
-	mount, err := findMount(dir)
-	s.warn(err) // it serves all the same, until the kernel hangs up
-	s.device = mount.Device
+	if inherited == nil {
+		mount, err := findMount(dir)
+		s.warn(err) // it serves all the same, until the kernel hangs up
+		s.device = mount.Device
+	}
 	close(s.ready)
 	return nil
 }

@@ -13,18 +13,20 @@ import (
 
 // server is the process behind a mount.
 type server struct {
-	archive  *journal.Archive
-	mount    *fs.Mount
-	device   string // finds the mount even after a folder above it has been renamed
-	callers  *callers
-	leases   leases
-	heap     heap
-	settings config.User
-	log      *log.Logger
-	since    time.Time
-	ready    chan struct{} // closed once mount is set
-	stopping chan struct{}
-	sessions sync.RWMutex // each holds it shared, so that stopping can wait for them all
+	archive    *journal.Archive
+	mount      *fs.Mount
+	device     string // finds the mount even after a folder above it has been renamed
+	callers    *callers
+	leases     leases
+	heap       heap
+	standby    standby
+	allowOther bool
+	settings   config.User
+	log        *log.Logger
+	since      time.Time
+	ready      chan struct{} // closed once mount is set
+	stopping   chan struct{}
+	sessions   sync.RWMutex // each holds it shared, so that stopping can wait for them all
 }
 
 // RetentionOf returns the retention that the user's settings ask for.
