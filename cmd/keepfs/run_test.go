@@ -83,6 +83,22 @@ func TestRunRefusesBadUsageBeforeMounting(t *testing.T) {
 	w.expectUnmounted()
 }
 
+func TestRunTakesAllowOtherFromFlagOrSetting(t *testing.T) {
+	w := newWorld(t)
+	w.mount()
+	w.says(w.keepfs("run", "--allow-other", "true").stderr, "without --allow-other")
+	w.write("../.config/keepfs/config.toml", "[sandbox]\nallow_other = true\n")
+	w.says(w.keepfs("run", "true").stderr, "without --allow-other")
+}
+
+func TestRootRunLetsOtherUsersIn(t *testing.T) {
+	needRoot(t)
+	w := newWorld(t).furnish()
+	w.must(os.Chmod(w.home, 0o755))
+	w.expect(0, confined("off", "setpriv --reuid 65534 cat notes.txt", "--allow-other")...)
+	w.expect(1, confined("off", "setpriv --reuid 65534 cat notes.txt")...)
+}
+
 func TestRunDryRun(t *testing.T) {
 	w := newWorld(t).furnish()
 	before := w.snapshot()
