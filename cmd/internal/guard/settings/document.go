@@ -111,7 +111,7 @@ func (d *document) ensure(parent *hujson.Value, depth int, name, initial string)
 	case value == nil:
 		object := parent.Value.(*hujson.Object)
 		fresh.BeforeExtra = hujson.Extra(" ")
-		key := hujson.Value{BeforeExtra: d.lead(&object.AfterExtra, depth), Value: hujson.String(name)}
+		key := hujson.Value{BeforeExtra: d.lead(&object.AfterExtra, len(object.Members), depth), Value: hujson.String(name)}
 		object.Members = append(object.Members, hujson.ObjectMember{Name: key, Value: fresh})
 	case value.Value.Kind() == 'n':
 		value.Value = fresh.Value
@@ -135,14 +135,14 @@ func (d *document) add(list *hujson.Value, depth int, element []byte) error {
 		return err
 	}
 	array := list.Value.(*hujson.Array)
-	value.BeforeExtra = d.lead(&array.AfterExtra, depth)
+	value.BeforeExtra = d.lead(&array.AfterExtra, len(array.Elements), depth)
 	array.Elements = append(array.Elements, value)
 	return nil
 }
 
-// lead returns the space before a new child of a container, and puts its closing bracket on a line of its own.
-func (d *document) lead(closing *hujson.Extra, depth int) hujson.Extra {
-	if len(*closing) == 0 {
+// lead returns the space before a new child of a container, and gives an empty one's closing bracket a line of its own.
+func (d *document) lead(closing *hujson.Extra, children, depth int) hujson.Extra {
+	if children == 0 && len(*closing) == 0 {
 		*closing = hujson.Extra(d.newline + strings.Repeat(d.indent, depth))
 	}
 	return hujson.Extra(d.newline + strings.Repeat(d.indent, depth+1))

@@ -52,6 +52,7 @@ func TestUninstallGivesTheFileBack(t *testing.T) {
 		"empty object":  {agent.Codex, "{}\n"},
 		"cursor":        {agent.Cursor, ""},
 		"cursor's own":  {agent.Cursor, `{"version":1,"hooks":{"beforeShellExecution":[{"command":"lint"}]}}`},
+		"mixed layout":  {agent.Claude, "{\n  \"permissions\": {\"deny\": [\"Read(.env)\"]}\n}\n"},
 		"no version":    {agent.Cursor, `{"mine":true}`},
 		"copilot":       {agent.Copilot, ""},
 		"opencode":      {agent.OpenCode, ""},
