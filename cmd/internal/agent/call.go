@@ -128,6 +128,9 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 		Output:  string(slices.Concat(w.Response, w.Result, w.Output, w.Error, w.ErrorMessage)),
 		TooLong: len(input) == maxInput,
 	}
+	if c.Agent == Cursor && dir == Find(Cursor).Home {
+		dir = filepath.Dir(dir) // it runs a user's hooks there, and a window without a folder names no other
+	}
 	c.Workspace = resolve(dir, cmp.Or(cmp.Or(w.Roots...), w.Cwd))
 	c.Dir = resolve(resolve(c.Workspace, w.Cwd), cmp.Or(in.Dir, in.Workdir, in.CursorDir))
 	if file := cmp.Or(in.File, in.Notebook, in.CodeFile, in.Path); file != "" {

@@ -121,6 +121,15 @@ func TestCursorAsksInItsSecondEvent(t *testing.T) {
 	}
 }
 
+func TestCursorWithoutAFolderCopiesNothing(t *testing.T) {
+	settings := filepath.Join(filepath.Dir(gittest.Project(t)), ".cursor")
+	gittest.Shell(t, "/", "mkdir ~/.cursor")
+	_, got, _ := answer(t, Hook{Agent: agent.Cursor, Dir: settings}, `{"hook_event_name":"sessionStart","workspace_roots":[]}`)
+	if !strings.Contains(got, "NOT protected") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestLogHoldsEachBlockOnceAndNoSecret(t *testing.T) {
 	dir := gittest.Project(t)
 	const push = "git push -f https://me:hunter2@example.com/x"
