@@ -34,12 +34,12 @@ func (r *reading) findBack(versions []*Version) {
 	const farEnough = 20
 	for _, v := range versions {
 		switch {
-		case v.Back || !v.Restorable():
+		case v.Back || !v.Restorable() || v.Worth == Draft:
 		case v.IsDir():
 			v.Back = !v.facts.gone && r.today.File(v.place) == nil
 		default:
 			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && v.next != nil && r.share(v.file(), r.current(v)) == 1
-			for later, n := v.next, 0; later != nil && n < farEnough && !v.Back; later, n = later.next, n+1 {
+			for later, n := v.next, 0; later != nil && n < farEnough && v.Worth == Lost && !v.Back; later, n = later.next, n+1 {
 				v.Back = !later.By.Recovery && r.same(v, later.file())
 			}
 		}

@@ -120,10 +120,19 @@ func (r *reading) passOverEdits(first *Version) bool {
 	const shortest, longest = 8, 64
 	alike := func(size int64) bool { return 4*size >= 3*first.Size && 3*size <= 4*first.Size }
 	var row []*Version
-	for v := first; v.next != nil && v.next.Restorable() && alike(v.next.Size) && len(row) < longest; v = v.next {
+	for v := first; v != nil && v.Restorable() && len(row) < longest; v = v.next {
+		var size int64
+		if v.next != nil {
+			size = v.next.Size
+		} else if now := r.today.File(v.place); now != nil {
+			size = now.Size
+		}
+		if !alike(size) {
+			break
+		}
 		row = append(row, v)
 	}
-	if len(row) < shortest || !r.livesOn(first.file(), row[len(row)-1].next.file()) {
+	if len(row) < shortest || !r.livesOn(first.file(), r.successor(row[len(row)-1])) {
 		return false
 	}
 	for _, v := range row {

@@ -228,7 +228,7 @@ func (r *reading) mayBeCommitted(repo *repository, event uint64) bool {
 
 // findCommitted finds the versions whose path has since been committed as it is today.
 func (r *reading) findCommitted(versions []*Version) {
-	versions = filter(versions, func(v *Version) bool { return v.isWork() && v.Worth > Generated && v.Worth < Lost })
+	versions = filter(versions, func(v *Version) bool { return v.isWork() && (v.Worth == Spare || v.Worth == Edited) })
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		head, idLength := repo.atHead(ctx, homes(versions))
 		for _, v := range versions {

@@ -169,7 +169,7 @@ func (r *reading) refine(versions []*Version) {
 	gather(back, Lost, r.compare)
 	gather(back, Draft, r.findThrownBack)
 	gather(files, Spare, r.findInGit)
-	gather(files, Draft, r.findTwins)
+	gather(files, Edited, r.findTwins)
 	gather(versions, Spare, r.findBack)
 	gather(versions, Spare, r.findOnRefs)
 }
