@@ -162,3 +162,28 @@ func TestARecoveryPrintsItsStepsAsJSON(t *testing.T) {
 	}
 	w.holds("notes", "old\n")
 }
+
+func TestASkippedVersionIsReported(t *testing.T) {
+	w := newWorld(t)
+	w.write("db", "0\n")
+	report := w.report("(for i in $(seq 100); do echo $i 1<> db; done)")
+	w.says(report, "NOT all", "db: not kept")
+	w.says(w.keepfs("log").stdout, "not kept")
+}
+
+func TestARecoverySaysWhenNobodyWasWatching(t *testing.T) {
+	for _, recovery := range []string{"undelete notes", "keepfs restore notes", "keepfs undo 1"} {
+		w := newWorld(t)
+		w.write("notes", "old\n")
+		w.keepfs("run", "--", "rm", "notes")
+		w.says(w.sh(recovery).stdout, "not mounted since")
+	}
+}
+
+func TestLostNamesOrphans(t *testing.T) {
+	w := mountedWith(t, "echo 1 > notes")
+	w.sh("rm notes")
+	w.unmount()
+	w.sh("chmod u+w _archive/kept; echo stray > _archive/kept/99; keepfs verify --repair; true")
+	w.says(w.keepfs("lost").stdout, "keepfs-orphans/99: found in the archive without its name")
+}

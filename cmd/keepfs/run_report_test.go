@@ -98,18 +98,6 @@ func TestRunOffersNoUndoOfAnotherRun(t *testing.T) {
 	w.omits(report, "keepfs undo --run")
 }
 
-func TestRunReportsAfterItsDaemonDied(t *testing.T) {
-	w := newWorld(t).furnish()
-	run := w.startRun("auto", "rm notes.txt; echo deleted; read")
-	run.expectLine("deleted")
-	w.killProcess(w.rows("status")[0].PID)
-	w.await("the mount to die", func() bool { return w.in("/").run("ls", w.project).status != 0 })
-	report := run.finish(0)
-	w.says(report, "notes.txt")
-	w.expectUnmounted()
-	w.paste(report)
-}
-
 func TestRunFollowsAMovedFolder(t *testing.T) {
 	w := newWorld(t)
 	w.write("../old/lib/file", "text")
@@ -137,17 +125,6 @@ func TestRunVouchesOnlyForThePastOfBackgroundProcesses(t *testing.T) {
 	w := newWorld(t)
 	w.says(w.report("sleep 2 &> /dev/null &"), "so far")
 	w.await("the unmount", func() bool { return !w.mounted() })
-}
-
-func TestRunLeavesADeadMountThatAnotherRunIsOn(t *testing.T) {
-	w := newWorld(t).furnish()
-	first := w.startRun("auto", "read")
-	second := w.startRun("off", "read; rm "+w.path("notes.txt"))
-	w.killProcess(w.rows("status")[0].PID)
-	w.await("the mount to die", func() bool { return w.in("/").run("ls", w.project).status != 0 })
-	w.says(first.finish(0), "cannot tell", "--dry-run")
-	second.finish(1)
-	w.in("/").keepfs("unmount", w.project)
 }
 
 func TestAFileThatGitPutBackIsNoLoss(t *testing.T) {

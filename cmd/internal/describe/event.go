@@ -48,7 +48,11 @@ func Effect(event *journal.Event) string {
 	if counts.Deleted == 0 {
 		add("deleted", counts.Folders, "folder")
 	}
-	add("overwrote", counts.Overwritten, "file")
+	if counts.Overwritten > 1 { // some may be saves of one file
+		add("overwrote", counts.Overwritten, "version")
+	} else {
+		add("overwrote", counts.Overwritten, "file")
+	}
 	if counts.Bytes > 0 {
 		parts = append(parts, text.Size(counts.Bytes))
 	}

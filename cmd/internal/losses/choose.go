@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -177,4 +178,26 @@ func (r *reading) leftMoves(event uint64) bool {
 		}
 		return !committed
 	})
+}
+
+// PassedOver returns the newest few events that a Chooser passes over though they changed files
+// outside git's folders or, with deletions, deleted some.
+func PassedOver(client *daemon.Client, deletions bool) (events []journal.Event, err error) {
+	const few, lookAt = 5, 200
+	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
+	var byName class.Tree
+	for _, event := range list.Events {
+		all := event.Tally.All
+		if err != nil || len(events) == few {
+			break
+		} else if event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || all == (journal.Counts{}) || deletions && (all.Deleted == 0 || all.Bytes == 0) {
+			continue
+		}
+		var entries []journal.Entry
+		entries, err = client.Entries(journal.Query{Event: event.ID, Limit: lookAt})
+		if slices.ContainsFunc(entries, func(e journal.Entry) bool { return byName.Git(e.Path).Part == class.None }) {
+			events = append(events, event)
+		}
+	}
+	return events, err
 }

@@ -8,18 +8,6 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// PassedOver returns the newest few events that a Chooser passes over, though they destroyed
-// something, or with deletions, deleted something.
-func PassedOver(client *daemon.Client, deletions bool) ([]journal.Event, error) {
-	const few, lookAt = 5, 200
-	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
-	events := slices.DeleteFunc(list.Events, func(event journal.Event) bool {
-		all := event.Tally.All
-		return event.Recovery || event.UndoneBy+event.UndeletedBy != 0 || all == journal.Counts{} || deletions && (all.Deleted == 0 || all.Bytes == 0)
-	})
-	return events[:min(len(events), few)], err
-}
-
 // WithMissingFiles returns, newest first, the numbers of those of events for which undelete has
 // somebody's work to bring back.
 func WithMissingFiles(client *daemon.Client, events []journal.Event) (ids []uint64) {

@@ -49,6 +49,9 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		} else if others != "" {
 			rest += fmt.Sprintf("keepfs: in %s this run deleted or overwrote %s.\n", text.Quote(dir), others)
 		}
+		if slices.ContainsFunc(account.Versions, func(v *Version) bool { return v.backBy != 0 && v.Worth > Noise }) {
+			rest += fmt.Sprintf("keepfs: in %s some files that this run destroyed have been brought back already.\n", text.Quote(dir))
+		}
 		if account.reading.meetsLaterWork() {
 			force = " --force"
 		}

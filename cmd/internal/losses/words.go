@@ -135,14 +135,13 @@ func (a *Account) Lines(versions []*Version, say func(*Version) string) []string
 }
 
 // Rest folds what a destroyed besides its losses into counts: "2 edited files, 14 generated files
-// (dist/)". It is "" if that is only what tools made and removed for themselves.
+// (dist/)". It is "" if that is only what is back, and what tools made and removed for themselves.
 func (a *Account) Rest() string {
 	kinds := []struct {
 		noun, after string
 		is          func(*Version) bool
 	}{
 		{"version", " pruned since", func(v *Version) bool { return v.Has(journal.Pruned) }},
-		{"file", " brought back already", func(v *Version) bool { return v.Back }},
 		{"edited file", "", func(v *Version) bool { return v.Worth == Edited }},
 		{"draft", "", func(v *Version) bool { return v.Worth == Draft }},
 		{"file", " that git or the project still has", func(v *Version) bool { return v.Worth == Spare }},
@@ -152,7 +151,7 @@ func (a *Account) Rest() string {
 	files, tops := make([]map[string]bool, len(kinds)), make([][]string, len(kinds))
 	for _, v := range a.Versions {
 		f := &v.facts
-		if f.folder || f.byRecovery || v.Back && v.backBy == 0 || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
+		if f.folder || f.byRecovery || v.Back || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
 			continue
 		}
 		for i, kind := range kinds {
