@@ -11,6 +11,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
+	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -81,7 +82,7 @@ func (x *exchange) keepfsFor(project string) string {
 	keepfs := "keepfs"
 	if _, err := exec.LookPath(keepfs); err != nil {
 		self, _ := os.Executable()
-		keepfs = text.Quote(self)
+		keepfs = settings.CommandWord(self)
 	}
 	_, err := os.Stat(x.call.Workspace)
 	if nearest, _ := daemon.Find(x.call.Workspace); err != nil || nearest != project {
