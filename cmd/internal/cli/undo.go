@@ -55,8 +55,10 @@ or forced. What it displaces is kept, so an undo can be undone in turn.`,
 
 func runUndo(a *app, options *undoOptions, args []string) error {
 	switch {
-	case options.run && len(args) > 0, options.prompt != "" && (options.run || len(args) > 0):
-		return usagef("give only one of EVENT, --run and --prompt")
+	case options.run && len(args) > 0:
+		return usagef("give EVENT or --run, not both")
+	case options.prompt != "" && (options.run || len(args) > 0):
+		return usagef("--prompt names the events by itself: leave out EVENT and --run")
 	case options.prompt != "":
 		return a.inProject(nil, func(client *daemon.Client) error {
 			return undoPrompt(recovery{a, &options.recoveryOptions, client}, options)
