@@ -91,6 +91,7 @@ func (s *session) beginRun(a runArgument) (none, error) {
 	s.leased = true
 	s.server.leases.take()
 	s.server.callers.setRun(s.caller.pid, &activeRun{a.Run.ID, a.Confined})
+	s.server.noteRun(s.caller.pid, &a)
 	return false, nil
 }
 
@@ -99,6 +100,7 @@ func (s *session) endRun(none) (none, error) {
 		s.leased = false
 		s.server.callers.setRun(s.caller.pid, nil)
 		s.server.leases.giveBack()
+		s.server.noteRun(s.caller.pid, nil)
 	}
 	return false, nil
 }
