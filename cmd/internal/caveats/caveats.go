@@ -91,7 +91,7 @@ func pnpm(dir string) string {
 func fileMonitor(dir string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	if repo, found := git.Find(dir); !found || !repo.WatchesFiles(ctx) {
+	if repo, found := git.Find(dir); !found || !repo.MonitorShunsMounts(ctx) {
 		return ""
 	}
 	return "git's fsmonitor takes a mount for a network disk, and stays off. To use it: git config fsmonitor.allowRemote true"

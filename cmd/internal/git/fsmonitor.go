@@ -1,10 +1,18 @@
 package git
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
-// WatchesFiles reports whether the repository has git's own file monitor switched on.
-func (r Repo) WatchesFiles(ctx context.Context) bool {
-	// All values, since every call from here ends the list with an empty one of its own.
+// MonitorShunsMounts reports whether git's own file monitor is switched on, but not for what it
+// takes to be a network disk.
+func (r Repo) MonitorShunsMounts(ctx context.Context) bool {
+	// All values, since every call from here ends the list with a false one of its own.
 	values, _ := r.Query(ctx, "config", "--type=bool-or-str", "--get-all", "core.fsmonitor")
-	return values == "true\nfalse"
+	if !strings.HasSuffix(values, "true\nfalse") {
+		return false
+	}
+	allowed, _ := r.Query(ctx, "config", "--type=bool", "fsmonitor.allowRemote")
+	return allowed != "true"
 }

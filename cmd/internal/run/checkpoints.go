@@ -38,10 +38,16 @@ func (r *Run) checkpointBefore() error {
 		}
 	}
 	// An agent must be able to work, even if its state cannot be kept.
-	for dir, err := range checkpointAll(r.folders.state, before) {
-		r.warnf("nothing is kept of what the command destroys in %s: %s", text.Quote(dir), text.EscapeLines(err.Error()))
+	for _, result := range checkpointAll(r.folders.state, before) {
+		if i := slices.IndexFunc(result.exposed, func(e daemon.Exposure) bool { return !e.Linked }); i >= 0 {
+			r.warnf("not all of %s is kept: %s (%s)", text.Quote(result.dir), text.Quote(result.exposed[i].Path), result.exposed[i].Why)
+		}
+		if result.err == nil {
+			continue
+		}
+		r.warnf("nothing is kept of what the command destroys in %s: %s", text.Quote(result.dir), text.EscapeLines(result.err.Error()))
 		for _, list := range []*[]string{&r.folders.state, &r.spec.Protected, &r.spec.Run.Folders} {
-			*list = slices.DeleteFunc(*list, func(other string) bool { return other == dir })
+			*list = slices.DeleteFunc(*list, func(other string) bool { return other == result.dir })
 		}
 	}
 	return nil
@@ -53,29 +59,43 @@ func (r *Run) checkpointAfter() {
 	if started, ok := agent.Started(r.Argv); ok {
 		label.Starter = string(started.Name)
 	}
-	for dir, err := range checkpointAll(slices.Concat(r.unmounted(), r.folders.state), daemon.Checkpoint{Label: label}) {
-		r.warnf("the checkpoint of %s failed, so the report may lack what the command did there. What was kept is safe: %s",
-			text.Quote(dir), text.EscapeLines(err.Error()))
+	for _, result := range checkpointAll(slices.Concat(r.unmounted(), r.folders.state), daemon.Checkpoint{Label: label}) {
+		if result.err != nil {
+			r.warnf("the checkpoint of %s failed, so the report may lack what the command did there. What was kept is safe: %s",
+				text.Quote(result.dir), text.EscapeLines(result.err.Error()))
+		}
 	}
 }
 
-// checkpointAll takes checkpoints side by side, and returns the failures by folder.
-func checkpointAll(dirs []string, checkpoint daemon.Checkpoint) map[string]error {
-	failures := map[string]error{}
-	var mu sync.Mutex // guards failures
+type checkpointResult struct {
+	dir     string
+	exposed []daemon.Exposure
+	err     error
+}
+
+// checkpointAll takes checkpoints side by side, and shows their progress as one.
+func checkpointAll(dirs []string, checkpoint daemon.Checkpoint) []checkpointResult {
+	results := make([]checkpointResult, len(dirs))
+	var mu sync.Mutex // guards the sums
+	var allFiles, allTotal int
 	var all sync.WaitGroup
-	if len(dirs) > 1 {
-		checkpoint.Progress = nil // they would share one line
-	}
-	for _, dir := range dirs {
-		all.Go(func() {
-			if _, err := daemon.TakeCheckpoint(dir, checkpoint); err != nil {
+	for i, dir := range dirs {
+		own := checkpoint
+		if checkpoint.Progress != nil {
+			var lastFiles, lastTotal int
+			own.Progress = func(files, total int) {
 				mu.Lock()
 				defer mu.Unlock()
-				failures[dir] = err
+				allFiles, allTotal = allFiles+files-lastFiles, allTotal+total-lastTotal
+				lastFiles, lastTotal = files, total
+				checkpoint.Progress(allFiles, allTotal)
 			}
+		}
+		all.Go(func() {
+			taken, err := daemon.TakeCheckpoint(dir, own)
+			results[i] = checkpointResult{dir, taken.Exposed, err}
 		})
 	}
 	all.Wait()
-	return failures
+	return results
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -32,6 +33,10 @@ func guardClaude(argv []string, dir string) (guarded []string, temporary string,
 			own = filepath.Join(dir, own)
 		}
 		temporary, err = mergeSettingsFile(own, hook)
+		hook = temporary
+	}
+	if runtime.GOOS == "windows" && temporary == "" && err == nil { // npm's claude.cmd would take the JSON for commands
+		temporary, err = writeSettings([]byte(hook))
 		hook = temporary
 	}
 	return slices.Concat([]string{argv[0], "--settings", hook}, rest), temporary, err
@@ -67,6 +72,10 @@ func mergeSettingsFile(path, hook string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return writeSettings(merged)
+}
+
+func writeSettings(content []byte) (string, error) {
 	if err := os.MkdirAll(config.StateDir(), 0o700); err != nil {
 		return "", err
 	}
@@ -74,7 +83,7 @@ func mergeSettingsFile(path, hook string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = file.Write(merged)
+	_, err = file.Write(content)
 	return file.Name(), errors.Join(err, file.Close())
 }
 

@@ -34,14 +34,17 @@ func (r *Run) environment() []string {
 		set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
 	}
 	// pnpm would start a new store, since it cannot link from its own into a mount or a sandbox's project.
-	if project := r.spec.Protected[0]; sandbox.Available && !toolstate.PnpmStoreIsNamed() && !exists(project, "package-lock.json") {
-		if _, err := exec.LookPath("pnpm"); err == nil || exists(project, "pnpm-lock.yaml") {
-			store := toolstate.PnpmStoreOf(project)
-			set("pnpm_config_store_dir", store)
-			set("npm_config_store_dir", store) // before pnpm 11; npm warns of it
-		}
+	if project := r.spec.Protected[0]; sandbox.Available && mayUsePnpm(project) && !toolstate.PnpmStoreIsNamed() {
+		store := toolstate.PnpmStoreOf(project)
+		set("pnpm_config_store_dir", store)
+		set("npm_config_store_dir", store) // before pnpm 11; npm warns of it, so it is not set everywhere
 	}
 	return env
+}
+
+func mayUsePnpm(project string) bool {
+	_, err := exec.LookPath("pnpm")
+	return exists(project, "pnpm-lock.yaml") || err == nil && !exists(project, "package-lock.json")
 }
 
 func exists(dir, name string) bool {

@@ -92,3 +92,16 @@ func TestLandlockGrantsAroundAnException(t *testing.T) {
 		t.Errorf("granted %q of a protected folder, want all of it", granted)
 	}
 }
+
+func TestSSHMayWriteOnlyWhatItNeeds(t *testing.T) {
+	home := scratchHome(t, ".ssh/sockets", ".ssh/work")
+	for _, file := range []string{"known_hosts", "id_ed25519", "work/id_rsa"} {
+		must(t, os.WriteFile(home+"/.ssh/"+file, nil, 0o600))
+	}
+	want := map[string]bool{".ssh/known_hosts": true, ".ssh/sockets/a": true, ".ssh/new": true, ".ssh/id_ed25519": false, ".ssh/work/id_rsa": false}
+	expectWritable(t, newPolicy(Spec{}), home, want)
+
+	must(t, os.Symlink("../dotfiles/config", home+"/.ssh/config"))
+	want[".ssh/sockets/a"], want[".ssh/new"] = false, false
+	expectWritable(t, newPolicy(Spec{}), home, want)
+}

@@ -15,10 +15,11 @@ import (
 
 // Folders hold memory, history, settings and logins. A run may write them, and keeps them by checkpoints.
 func Folders() []string {
-	folders := []string{GnuPG(), config.Home("GH_CONFIG_DIR", "")}
-	if !filepath.IsAbs(os.Getenv("GH_CONFIG_DIR")) {
-		folders[1] = filepath.Join(config.Home("XDG_CONFIG_HOME", ".config"), "gh")
+	gh := os.Getenv("GH_CONFIG_DIR")
+	if !filepath.IsAbs(gh) {
+		gh = filepath.Join(config.Home("XDG_CONFIG_HOME", ".config"), "gh")
 	}
+	folders := []string{config.Home("GNUPGHOME", ".gnupg"), gh}
 	docker := config.Home("DOCKER_CONFIG", ".docker")
 	if _, err := os.Stat(filepath.Join(docker, "desktop")); err == nil { // it has Docker Desktop's whole disk
 		folders = append(folders, filepath.Join(docker, "buildx"), filepath.Join(docker, "contexts"))
@@ -31,11 +32,10 @@ func Folders() []string {
 	return folders
 }
 
-// GnuPG returns gpg's folder.
-func GnuPG() string { return config.Home("GNUPGHOME", ".gnupg") }
-
 // GnuPGKeys returns the folder of gpg's secret keys.
-func GnuPGKeys() string { return filepath.Join(GnuPG(), "private-keys-v1.d") }
+func GnuPGKeys() string {
+	return filepath.Join(config.Home("GNUPGHOME", ".gnupg"), "private-keys-v1.d")
+}
 
 // Kept reports whether dir, which is without symlinks, is one of Folders.
 func Kept(dir string) bool {
