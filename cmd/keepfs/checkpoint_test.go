@@ -76,7 +76,8 @@ func TestIncidentsComeBackFromACheckpoint(t *testing.T) {
 			w.is(before)
 			w.sh("git fsck --no-dangling && keepfs verify && test $(stat -c %a .) = 750")
 			recovery := w.newestEvent()
-			if w.keepfs("checkpoint"); w.newestEvent() != recovery {
+			w.keepfs("checkpoint")
+			if w.newestEvent() != recovery {
 				t.Errorf("the recovery was recorded again:\n%s", w.changes(w.newestEvent()))
 			}
 		})
@@ -114,9 +115,8 @@ func TestACheckpointKeepsNoCopyForARenameOrAnAppend(t *testing.T) {
 	w.is(before)
 }
 
-func TestRewritesWithinOneTickAreSeen(t *testing.T) {
+func TestRewritesWithTheSameSizeAndMtimeAreSeen(t *testing.T) {
 	w := parallelWorld(t)
-	// Only a kernel with coarse timestamps, such as Linux 6.1, gives two of these the same times.
 	w.sh(`for n in $(seq 10 29); do echo $n > notes; touch -d @1 notes; keepfs checkpoint; done
 		echo xx > notes; touch -d @1 notes`)
 	if versions := w.rows("restore", "--list", "notes"); len(versions) != 20 {
@@ -237,4 +237,24 @@ func TestAnIdlePrivateCopyExpires(t *testing.T) {
 	if w.exists(w.dataArchive() + "/current") {
 		t.Error("the private copy is still there")
 	}
+}
+
+func TestOtherProjectsCheckpointsClearAwayARemovedOne(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	archive, other := w.dataArchive(), w.in("../other")
+	w.in("..").sh("rm -r kenku; mkdir other; touch -d '40 days ago' " + archive + "/current/manifest")
+	other.sh("echo 1 > notes; keepfs checkpoint; timeout 60 sh -c 'while test -e " + archive + "/current; do sleep 0.1; done'")
+	other.says(other.keepfs("-C", w.project, "show", "notes").stdout, "idea")
+	w.configure("[retention]\nmax_age = \"1ms\"")
+	other.sh("echo 2 > notes; keepfs checkpoint; timeout 60 sh -c 'while test -e " + archive + "; do sleep 0.1; done'")
+}
+
+func TestCheckpointsOnAnotherDiskThanTheProject(t *testing.T) {
+	w, data := parallelWorld(t).furnish(), otherDisk(t, "small").home
+	w.sh("rm -r node_modules; mkdir -p ~/.local; ln -s " + data + " ~/.local/share")
+	before := w.snapshot()
+	w.sh("keepfs checkpoint && cd .. && rm -rf kenku && undelete && git -C kenku fsck")
+	w.is(before)
+	w.sh("git reset --hard && keepfs undo && keepfs verify")
+	w.is(before)
 }

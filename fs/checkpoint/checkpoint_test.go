@@ -94,8 +94,19 @@ func TestChangesBecomeEntries(t *testing.T) {
 func TestANameThatChangesItsCaseIsRenamed(t *testing.T) {
 	p := newProject(t, "readme")
 	p.records()
-	p.must(os.Rename(p.path("readme"), p.path("README")))
+	p.must(os.Rename(p.path("readme"), p.path("aside")), os.Rename(p.path("aside"), p.path("README"))) // wine does not do it in one step
 	p.records("rename readme README")
+}
+
+// Only where timestamps are coarse, as on Linux 6.1, can the second write leave them as they were.
+func TestRewritesWithinOneTickAreSeen(t *testing.T) {
+	p := newProject(t, "notes")
+	p.records()
+	for round := range 20 {
+		p.write("notes", fmt.Sprint("one", round+10))
+		p.take(Options{Progress: func(int, int) { p.write("notes", fmt.Sprint("two", round+10)) }})
+		p.records(fmt.Sprint("write notes kept one", round+10))
+	}
 }
 
 // Coarse timestamps cannot be had on every disk, so the manifest is given the file's new ones.
@@ -130,7 +141,8 @@ func TestADeadlineLeavesFilesForLater(t *testing.T) {
 	}
 	p.write("changed", "since then")
 	result, err := Finish(p.archive, Options{})
-	if p.must(err); result.Pending != 2 || len(result.Events) > 0 {
+	p.must(err)
+	if result.Pending != 2 || len(result.Events) > 0 {
 		t.Errorf("finishing gave %+v", result)
 	}
 	p.must(os.Remove(p.path("late")))
@@ -143,7 +155,8 @@ func TestAnAppendWithoutACopyKeepsTheOldOne(t *testing.T) {
 	p.write("log", "log and more")
 	result := p.take(Options{Deadline: time.Now().Add(-time.Second)})
 	entries, err := p.archive.Entries(journal.Query{})
-	if p.must(err); result.Pending != 1 || len(entries) != 1 || entries[0].Flags != journal.Kept {
+	p.must(err)
+	if result.Pending != 1 || len(entries) != 1 || entries[0].Flags != journal.Kept {
 		t.Errorf("%d pending, and the entries %+v", result.Pending, entries)
 	}
 }
@@ -157,7 +170,8 @@ func TestTheCoverKnowsWhatWouldComeBack(t *testing.T) {
 	p.must(err)
 	for file, want := range map[string]bool{"src/same": true, "changed": false, "new": false, "node_modules/pad": false, "secret.key": false} {
 		info, err := infoAt(p.archive.Root(), file)
-		if p.must(err); cover.Holds(file, &info, true) != want {
+		p.must(err)
+		if cover.Holds(file, &info, true) != want {
 			t.Errorf("%s is held: %t", file, !want)
 		}
 	}
@@ -172,7 +186,8 @@ func TestEachLabelGetsAnEvent(t *testing.T) {
 	p.must(os.Remove(p.path("a.js")), os.Remove(p.path("b.txt")), os.Remove(p.path("c.js")))
 	result := p.take(Options{Label: func(path string) journal.Event { return journal.Event{Command: filepath.Ext(path)} }})
 	list, err := p.archive.Events(journal.EventQuery{IDs: result.Events})
-	if p.must(err); len(list.Events) != 2 || list.Events[0].Command != ".js" || list.Events[0].Tally.All.Deleted != 2 {
+	p.must(err)
+	if len(list.Events) != 2 || list.Events[0].Command != ".js" || list.Events[0].Tally.All.Deleted != 2 {
 		t.Errorf("the events are %+v", list.Events)
 	}
 }

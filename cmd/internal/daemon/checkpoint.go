@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs/checkpoint"
@@ -162,13 +160,8 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 			return label
 		},
 		Exclude: settings.Exclude, Skip: notProjects(c.Dir),
-		Ignored: func(folder string) bool {
-			path := filepath.Join(c.Dir, folder)
-			repo, found := git.Find(filepath.Dir(path))
-			relative, err := filepath.Rel(repo.Root, path)
-			return found && err == nil && git.At(repo.Root).Ignores(context.Background(), filepath.ToSlash(relative))
-		},
-		Committed: func() map[string]bool { return committed(c.Dir) },
+		Ignored:   ignoredIn(c.Dir),
+		Committed: func() map[string]bool { return committed(c.Dir, request.Deadline) },
 		MaxCopy:   max(settings.MaxCopy.Bytes, 1),
 		Room:      func() int64 { return c.room(settings) },
 		Deadline:  request.Deadline, Progress: request.Progress,
@@ -200,29 +193,4 @@ func notProjects(dir string) (folders []string) {
 func below(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
-}
-
-// committed returns the files in dir that git holds as they are. It only decides what is copied
-// first, so a slow or failing git is given up on.
-func committed(dir string) map[string]bool {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	repo, found := git.Find(dir)
-	if !found {
-		return nil
-	}
-	tracked, _ := repo.List(ctx, "ls-files", "-z")
-	changes, err := repo.Changes(ctx)
-	if err != nil {
-		return nil
-	}
-	files := make(map[string]bool, len(tracked))
-	for _, file := range tracked {
-		files[file] = true
-	}
-	for _, change := range changes {
-		relative, _ := below(dir, change.Path)
-		delete(files, relative)
-	}
-	return files
 }

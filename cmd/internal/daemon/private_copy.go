@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
@@ -112,38 +113,6 @@ func (c *Client) Abandon() error {
 	return errors.Join(checkpoint.Drop(c.local.archive), c.local.archive.Abandon())
 }
 
-func isIdle(last time.Time, settings config.User) bool {
-	limit := settings.Checkpoint.MaxIdle.Duration
-	return !last.IsZero() && limit > 0 && time.Since(last) > limit
-}
-
-func (c *Client) expireIfIdle() error {
-	settings, err := config.LoadUser()
-	if last, _ := c.Checkpointed(); err != nil || !isIdle(last, settings) {
-		return err
-	}
-	return c.dropCopy()
-}
-
-// room returns what the other projects leave of the cap on private copies. Idle ones do not
-// count: they are about to expire.
-func (c *Client) room(settings config.User) int64 {
-	room := settings.Checkpoint.MaxSize.Bytes
-	if room == 0 {
-		return 1 << 62
-	}
-	for _, project := range Projects() {
-		switch {
-		case project.Archive == c.ArchiveDir():
-		case isIdle(project.Checkpoint, settings):
-			c.unfinished = true
-		default:
-			room -= project.CopySize
-		}
-	}
-	return room
-}
-
 // startFinishing runs FinishCheckpoint in a process of its own. Without it, the next checkpoints do the work.
 func startFinishing(dir string) {
 	program, err := os.Executable()
@@ -158,20 +127,19 @@ func startFinishing(dir string) {
 	}
 }
 
-// FinishCheckpoint copies the files of dir that a deadline has left out, and lets idle projects'
-// private copies expire. It lets go of the archive every second, so that hooks get their turn.
+// FinishCheckpoint copies the files of dir that a deadline has left out, and tends neglected
+// projects. It lets go of the archive every second, so that hooks get their turn.
 func FinishCheckpoint(dir string) error {
 	settings, settingsErr := config.LoadUser()
 	var failed error
-	for _, project := range Projects() {
-		if settingsErr == nil && isIdle(project.Checkpoint, settings) {
-			failed = errors.Join(failed, whileOpen(project.Dir, (*Client).expireIfIdle))
-		}
+	if settingsErr == nil {
+		failed = tendNeglected(settings)
 	}
+	inGit := sync.OnceValue(func() map[string]bool { return committed(dir, time.Time{}) })
 	for before, left := -2, -1; left != 0 && left != before; time.Sleep(30 * time.Millisecond) {
 		err := whileOpen(dir, func(c *Client) error {
 			options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(time.Second)})
-			options.Unasked, options.Committed = true, nil
+			options.Unasked, options.Committed = true, inGit
 			result, err := checkpoint.Finish(c.local.archive, options)
 			before, left = left, result.Pending
 			return err

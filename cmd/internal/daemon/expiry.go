@@ -1,0 +1,70 @@
+package daemon
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+)
+
+// This file bounds what the data folder holds for projects that nobody works on any more.
+
+func isIdle(last time.Time, settings config.User) bool {
+	limit := settings.Checkpoint.MaxIdle.Duration
+	return !last.IsZero() && limit > 0 && time.Since(last) > limit
+}
+
+func (c *Client) expireIfIdle() error {
+	settings, err := config.LoadUser()
+	if last, _ := c.Checkpointed(); err != nil || !isIdle(last, settings) {
+		return err
+	}
+	return c.dropCopy()
+}
+
+// room returns what the other projects leave of the cap on private copies. Idle ones do not
+// count: they are about to expire.
+func (c *Client) room(settings config.User) int64 {
+	room := settings.Checkpoint.MaxSize.Bytes
+	if room == 0 {
+		return 1 << 62
+	}
+	for _, project := range Projects() {
+		switch {
+		case project.Archive == c.ArchiveDir():
+		case isNeglected(project, settings):
+			c.unfinished = true
+		default:
+			room -= project.CopySize
+		}
+	}
+	return room
+}
+
+// isNeglected reports whether p's private copy is to expire or, if it has none, whether nothing has
+// applied retention to its archive in the data folder for as long as that keeps versions.
+func isNeglected(p Project, settings config.User) bool {
+	if p.Mounted || !p.Checkpoint.IsZero() {
+		return isIdle(p.Checkpoint, settings)
+	}
+	note, err := os.Stat(filepath.Join(p.Archive, noteName))
+	maxAge := settings.Retention.MaxAge.Duration
+	return err == nil && maxAge > 0 && time.Since(note.ModTime()) > maxAge
+}
+
+// tendNeglected lets private copies expire, and applies retention, in every project that needs it.
+func tendNeglected(settings config.User) (failed error) {
+	for _, project := range Projects() {
+		if !isNeglected(project, settings) {
+			continue
+		}
+		err := whileOpen(project.Dir, func(c *Client) error {
+			_ = os.Chtimes(filepath.Join(project.Archive, noteName), time.Time{}, time.Now()) // an archive in its project has none
+			return errors.Join(c.expireIfIdle(), c.local.archive.Retain(RetentionOf(settings)), c.local.archive.Abandon())
+		})
+		failed = errors.Join(failed, err)
+	}
+	return failed
+}
