@@ -145,11 +145,12 @@ func (a *Archive) replayCopies() error {
 	} else if err != nil {
 		return err
 	}
+	farthest := a.logSize + 1<<30 // beyond that, a name is none of ours
 	for _, name := range names {
 		head, text, _ := strings.Cut(name, ".")
 		offset, offsetErr := strconv.ParseInt(head, 16, 64)
 		piece, err := base64.RawURLEncoding.DecodeString(text)
-		if offsetErr != nil || err != nil {
+		if offsetErr != nil || err != nil || offset < 0 || offset > farthest {
 			continue
 		}
 		err = a.withReserve(func() error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,9 +105,13 @@ func (p *project) read(name string) string {
 
 func (p *project) describe(op Op, name string) (*Entry, Location) {
 	p.Helper()
-	at, err := Locate(p.root, name)
-	p.must(err)
-	p.Cleanup(at.Close)
+	at := Location{p.root, name}
+	if strings.Contains(name, "/") {
+		folder, err := Locate(p.root, name)
+		p.must(err)
+		p.Cleanup(folder.Close)
+		at = folder
+	}
 	info, err := at.Info()
 	p.must(err)
 	return &Entry{Event: p.event, Op: op, Path: name, Meta: info.Meta}, at
