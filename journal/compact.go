@@ -92,7 +92,8 @@ func dump(tx indexTx, plan rewrite, file *os.File) (int64, error) {
 		return 0, err
 	}
 	_, err = file.Seek(0, io.SeekStart)
-	if err = errors.Join(err, file.Truncate(0)); err != nil {
+	err = errors.Join(err, file.Truncate(0))
+	if err != nil {
 		return 0, err
 	}
 	out := bufio.NewWriterSize(file, 256<<10)

@@ -63,7 +63,8 @@ type folder struct {
 
 func foldSome(tx indexTx, reader *logReader) (more bool, err error) {
 	f := folder{tx: tx, events: map[uint64]*Event{}}
-	if f.sum, err = tx.summary(); err != nil {
+	f.sum, err = tx.summary()
+	if err != nil {
 		return false, err
 	}
 	for _, name := range allBuckets() {

@@ -73,7 +73,8 @@ func (x *index) guarded(use func() error) (err error) {
 			err = fmt.Errorf("%w: %v", errBadIndex, problem)
 		}
 	}()
-	if err = use(); errors.Is(err, errBadLine) {
+	err = use()
+	if errors.Is(err, errBadLine) {
 		return fmt.Errorf("%w: %w", errBadIndex, err)
 	}
 	return err
@@ -213,7 +214,8 @@ func (a *Archive) viewLocked(read func(indexTx) error) error {
 	if a.index != nil {
 		err := a.fold(a.index)
 		if err == nil {
-			if err = a.index.view(read); !errors.Is(err, errBadIndex) {
+			err = a.index.view(read)
+			if !errors.Is(err, errBadIndex) {
 				return err
 			}
 		}

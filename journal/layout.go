@@ -132,7 +132,8 @@ func createArchive(root int, names []string) (created bool, err error) {
 		}
 	}
 	if errors.Is(err, syscall.EEXIST) {
-		if _, err = findArchive(root, names); errors.Is(err, ErrNoArchive) {
+		_, err = findArchive(root, names)
+		if errors.Is(err, ErrNoArchive) {
 			err = fmt.Errorf("the archive needs the name %s, which is taken: rename what is there", strings.Join(names, " or "))
 		}
 	}

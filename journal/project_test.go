@@ -29,8 +29,11 @@ func tempDir(t *testing.T, parent string) string {
 	}
 	t.Cleanup(func() {
 		at, err := OpenFolder(filepath.Dir(dir))
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer at.Close()
-		if err := errors.Join(err, Location{at.Dir, filepath.Base(dir)}.removeTree()); err != nil && sys.OpenFilesMove {
+		if err := (Location{at.Dir, filepath.Base(dir)}).removeTree(); err != nil && sys.OpenFilesMove {
 			t.Error(err) // on Windows, a damaged index stays mapped until the process ends
 		}
 	})
@@ -142,7 +145,8 @@ func (p *project) rename(from, to string) error {
 	if p.read(to) != "" {
 		e, at := p.describe(Replace, to)
 		var err error
-		if v, err = p.PrepareToKeep(e, at, p.device); err != nil {
+		v, err = p.PrepareToKeep(e, at, p.device)
+		if err != nil {
 			return err
 		}
 		defer v.Done()

@@ -43,7 +43,8 @@ func (s *Stage) build() error {
 	for i, tree := range s.trees {
 		for j := range tree {
 			item := stagedItem{&tree[j], strconv.Itoa(i) + tree[j].Path[len(tree[0].Path):]}
-			switch staged[item.Path] = item.staged; {
+			staged[item.Path] = item.staged
+			switch {
 			case item.IsDir():
 				folders = append(folders, item)
 			case item.LinkTo != "":

@@ -114,7 +114,8 @@ func (a *Archive) openChecked(e *Entry) (*os.File, error) {
 		err = errDamaged
 	case e.Sum != "":
 		var sum string
-		if sum, err = sha256Of(file, e.Size); err == nil && sum != e.Sum {
+		sum, err = sha256Of(file, e.Size)
+		if err == nil && sum != e.Sum {
 			err = errDamaged
 		}
 	// A longer file has been appended to, which leaves the version whole.

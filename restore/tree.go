@@ -72,7 +72,8 @@ func (n *node) unchanged() bool {
 func (t *tree) child(dir *node, name string) *node {
 	n, known := dir.children[name]
 	if !known && dir.origin != nil {
-		if n = nodeOf(t.disk.child(dir.origin, name)); n != nil {
+		n = nodeOf(t.disk.child(dir.origin, name))
+		if n != nil {
 			t.set(dir, name, n)
 		}
 	}
@@ -108,7 +109,8 @@ func (t *tree) get(path string) *node {
 		if name == "" || name == "." {
 			break
 		}
-		if n = t.child(n, name); n == nil {
+		n = t.child(n, name)
+		if n == nil {
 			break
 		}
 	}
@@ -123,7 +125,8 @@ func (t *tree) obstacle(file string) string {
 		if length < 0 {
 			return ""
 		}
-		if n = t.child(n, file[start:start+length]); n == nil {
+		n = t.child(n, file[start:start+length])
+		if n == nil {
 			return ""
 		} else if !n.IsDir() {
 			return file[:start+length]

@@ -46,7 +46,8 @@ func runVerify(a *app, options *verifyOptions) error {
 	done := a.busy("Verifying")
 	report, err := client.Verify(repair)
 	done()
-	if err = errors.Join(err, client.Close()); err != nil {
+	err = errors.Join(err, client.Close())
+	if err != nil {
 		return err
 	}
 	left := tellFindings(a, &report, repair, a.keepfsFor(dir))
