@@ -32,6 +32,7 @@ func TestRunTakesCheckpointsWhereItCannotMount(t *testing.T) {
 func TestARunWithoutAMountCannotDestroyTheArchive(t *testing.T) {
 	inEachSandbox(t, func(w *world, kind string) {
 		w.holdLock()
+		w.sh("rm -r node_modules") // which no checkpoint keeps
 		before := w.snapshot()
 		w.expect(0, confined(kind, `rm -r data; keepfs checkpoint || exit 10
 			keepfs prune --older-than 0s && exit 11
