@@ -91,6 +91,14 @@ func TestChangesBecomeEntries(t *testing.T) {
 	p.records()
 }
 
+func TestAnAppendToGitsRefsKeepsAVersion(t *testing.T) {
+	const list = ".git/reftable/tables.list"
+	p := newProject(t, list)
+	p.records()
+	p.write(list, list+" more")
+	p.records("write " + list + " kept " + list)
+}
+
 func TestANameThatChangesItsCaseIsRenamed(t *testing.T) {
 	p := newProject(t, "readme")
 	p.records()

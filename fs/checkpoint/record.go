@@ -26,7 +26,9 @@ func (c *comparison) settle(now *node) {
 		if ch.destroys() && ch.is != nil && ch.is.state == vanished {
 			ch.op = journal.Unlink
 		}
-		if ch.op == journal.Write && ch.flags&journal.Orphan == 0 && c.appended(ch.was, ch.is) {
+		git := names.Git(ch.path)
+		// A line added to a reftable's list can drop a branch, and the losses are read from kept versions.
+		if ch.op == journal.Write && git.Part != class.Ref && c.appended(ch.was, ch.is) {
 			ch.flags |= journal.Append
 			c.spent = append(c.spent, ch.was.slot)
 		} else if ch.destroys() && ch.was.isRegular() {
@@ -35,7 +37,6 @@ func (c *comparison) settle(now *node) {
 		if ch.op == journal.Create {
 			continue
 		}
-		git := names.Git(ch.path)
 		tidied := git.Part == class.Object && repacked[git.Dir] || !ch.subject().isDir() && names.Noise(ch.path) && (ch.from == "" || names.Noise(ch.from))
 		// Nothing is housekeeping in a repository that is gone.
 		if tidied && (git.Part == class.None || now.find(git.Dir).child("HEAD") != nil) {
