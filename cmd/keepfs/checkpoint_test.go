@@ -161,6 +161,7 @@ func TestAMovedProjectKeepsItsCheckpoints(t *testing.T) {
 	w := checkpointedWith(t, "mkdir src; echo idea > notes")
 	moved := w.in("../moved")
 	w.must(os.Rename(w.project, moved.project))
+	w.says(w.in("..").expect(1, "undelete").stderr, moved.project)
 	moved.sh("rm notes; cd src; undelete")
 	moved.holds("notes", "idea\n")
 	w.in("..").sh("mkdir kenku; echo new > kenku/new; keepfs -C kenku checkpoint; rm -r moved; undelete")
@@ -257,4 +258,11 @@ func TestCheckpointsOnAnotherDiskThanTheProject(t *testing.T) {
 	w.is(before)
 	w.sh("git reset --hard && keepfs undo && keepfs verify")
 	w.is(before)
+}
+
+func TestAProjectThatComesBackKeepsItsArchive(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	w.in("..").sh("mkdir trash; mv kenku trash; undelete; keepfs -C trash/kenku checkpoint; rm kenku/notes")
+	w.keepfs("undelete")
+	w.holds("notes", "idea\n")
 }

@@ -31,6 +31,9 @@ type archiveNote struct {
 func archivesDir() string { return filepath.Join(config.DataDir(), "archives") }
 
 func readArchiveNote(archive string) (archiveNote, bool) {
+	if archive == "" {
+		return archiveNote{}, false
+	}
 	content, _ := os.ReadFile(filepath.Join(archive, noteName))
 	id, project, ok := strings.Cut(strings.TrimSuffix(string(content), "\n"), "\n")
 	return archiveNote{archive, project, id}, ok
@@ -182,12 +185,40 @@ func Find(start string) (string, bool) {
 // GoneBelow returns the projects under dir whose folders are gone, in order.
 func GoneBelow(dir string) (gone []string) {
 	for _, note := range archiveNotes() {
-		if _, mounted := proc.KeepfsMount(note.project); !mounted && proc.Within(note.project, dir) && isGone(note.project) {
+		if _, mounted := proc.KeepfsMount(note.project); !mounted && proc.Within(note.project, dir) && isGone(note.whereNow()) {
 			gone = append(gone, note.project)
 		}
 	}
 	slices.Sort(gone)
 	return gone
+}
+
+// whereNow returns n's project, which is not mounted, under its new name if it has been renamed.
+// One that has gone to another folder is only found once a command is run in it.
+func (n archiveNote) whereNow() string {
+	if n.id == "" || !isGone(n.project) {
+		return n.project
+	}
+	siblings, _ := os.ReadDir(filepath.Dir(n.project))
+	for _, sibling := range siblings {
+		dir := filepath.Join(filepath.Dir(n.project), sibling.Name())
+		if !sibling.IsDir() {
+			continue
+		}
+		if _, mounted := mountOf(dir); !mounted && folderID(dir) == n.id {
+			return dir
+		}
+	}
+	return n.project
+}
+
+// noteRemade makes the archive the new folder's, after a recovery has made that again.
+func (c *Client) noteRemade() {
+	note, found := readArchiveNote(c.local.archive.Outside())
+	if id := folderID(c.Dir); found && id != "" && id != note.id {
+		note.id = id
+		_ = note.write() // the next Open tries again
+	}
 }
 
 func isGone(dir string) bool {

@@ -50,8 +50,15 @@ type Project struct {
 // Projects returns the projects that this user has protected and that still have an archive, in
 // order. It takes no lock.
 func Projects() []Project {
+	mounted := map[string]bool{}
+	for _, mount := range proc.Mounts() {
+		mounted[mount.Dir] = mount.Keepfs() && mount.Root == "/"
+	}
 	archives := map[string]string{}
 	for _, note := range archiveNotes() {
+		if !mounted[note.project] {
+			note.project = note.whereNow()
+		}
 		archives[note.project] = note.archive
 	}
 	dirs := slices.Collect(maps.Keys(archives))
@@ -60,10 +67,6 @@ func Projects() []Project {
 		if dir, err := os.ReadFile(filepath.Join(config.StateDir(), "projects", note.Name())); err == nil {
 			dirs = append(dirs, string(dir))
 		}
-	}
-	mounted := map[string]bool{}
-	for _, mount := range proc.Mounts() {
-		mounted[mount.Dir] = mount.Keepfs() && mount.Root == "/"
 	}
 	slices.Sort(dirs)
 	var projects []Project

@@ -73,6 +73,7 @@ type checkpointedEditor struct {
 
 func (e checkpointedEditor) Finish(done journal.Recovered) error {
 	err := e.Editor.Finish(done)
+	e.client.noteRemade()
 	e.client.catchUp()
 	return err
 }

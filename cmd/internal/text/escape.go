@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -48,6 +49,9 @@ func Quote(s string) string {
 	switch {
 	case strings.ContainsFunc(s, unprintable):
 		return "$'" + Escape(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s)) + "'"
+	// cmd.exe knows no single quotes, and it reads these as PowerShell and Git's bash do.
+	case runtime.GOOS == "windows" && strings.ContainsFunc(s, special) && !strings.ContainsAny(s, "\"$`%!") && !strings.Contains(s+`\`, `\\`):
+		return `"` + s + `"`
 	case s == "" || strings.ContainsFunc(s, special):
 		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 	}
