@@ -70,7 +70,7 @@ func TestRunKeepsAnAgentFromItsDaemon(t *testing.T) {
 	defer func() { _ = os.RemoveAll(dir) }()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", dir+"/outside")
 	w.must(err)
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	w.expect(0, confined("bwrap", fmt.Sprintf("test ! -e %[1]s/outside && touch %[1]s/inside", dir))...)
 	if w.exists(dir + "/inside") {
 		t.Error("later sessions would find a daemon that began in the sandbox")

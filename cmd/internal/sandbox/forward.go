@@ -40,7 +40,7 @@ func Forward(args []string) (status int, ok bool) {
 	if err != nil {
 		return 0, false
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	dir, _ := os.Getwd() // the command makes do with $PWD if it is gone
 	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(0, 1, 2), nil)
 	if err != nil || gob.NewEncoder(conn).Encode(forwarded{args, os.Environ(), dir}) != nil {
@@ -65,7 +65,7 @@ func serveCommands(listener *net.UnixListener, spec Spec) {
 			return
 		}
 		go func() {
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			if isOwnUser(conn) {
 				serveCommand(conn, spec)
 			}

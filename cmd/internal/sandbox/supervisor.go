@@ -60,7 +60,7 @@ func Supervise(arg string, lease func(Spec) ([]int, error)) error {
 		s.relay()
 	}
 	if s.commands != nil {
-		s.commands.Close() // from here on, reapAll would take their exit statuses
+		_ = s.commands.Close() // from here on, reapAll would take their exit statuses
 	}
 	reapAll()
 	if s.spareTemp != "" {
