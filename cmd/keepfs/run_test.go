@@ -154,6 +154,14 @@ func BenchmarkRunTrue(b *testing.B) {
 			})
 		}
 	}
+	used := newWorld(b).furnish()
+	used.sh("mkdir -p ~/.{claude,codex}/projects && for dir in ~/.{claude,codex}/projects; do (cd $dir && seq 1000 | xargs touch); done")
+	used.keepfs("run", "true") // only the first run copies them
+	b.Run("agents=2/sandbox=bwrap", func(b *testing.B) {
+		for w := (&world{b, used.home, used.project}); b.Loop(); {
+			w.keepfs("run", "--sandbox", "bwrap", "--", "true")
+		}
+	})
 	w := newWorld(b).furnish()
 	w.sh("for name in one two three; do git worktree add -q ../$name; done")
 	b.Run("worktrees=4/sandbox=bwrap", func(b *testing.B) {
