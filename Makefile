@@ -50,11 +50,10 @@ uninstall:
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" scripts/demo
 
-# The summary names each test that was skipped, and why.
+# TESTS is a pattern that names some of the tests. The summary names each that was skipped, and why.
 test: .tools/bin/gotestsum
-	gotestsum -- -race -timeout 40m ./...
+	gotestsum -- -race -timeout 40m -run '$(TESTS)' ./...
 
-# TESTS is a pattern that names some of the end-to-end tests.
 test-vm:
 	scripts/test-vm '$(TESTS)'
 

@@ -7,8 +7,8 @@ maintainer: The keepfs authors
 license: MIT
 description: |
   keep whatever programs delete or overwrite in a project
-  keepfs mounts a project folder over itself. Programs work as before, but what
-  they delete or overwrite is first kept, and one command brings it back.
+  keepfs protects projects from coding agents and other programs, by a mount or
+  by checkpoints. It keeps what they destroy, and one command brings it back.
 depends: [fuse3, bubblewrap]
 contents:
   - { src: bin/keepfs, dst: /usr/bin/keepfs }

@@ -14,7 +14,7 @@ import (
 
 func TestHelpTeaches(t *testing.T) {
 	w := newWorld(t)
-	w.says(w.keepfs().stdout, "keepfs run -- claude", "keepfs undelete", "keepfs browse")
+	w.says(w.keepfs().stdout, "keepfs enable", "keepfs run -- claude", "keepfs lost", "keepfs undelete")
 	w.says(w.keepfs("help").stdout, "Get files back:", "Examples:", "--version")
 	w.says(w.keepfs("help", "guard", "install").stdout, "--user")
 	w.says(w.expect(2, "keepfs", "help", "nonsense").stderr, "keepfs help")

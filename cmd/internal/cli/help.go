@@ -6,30 +6,31 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// firstSteps is what bare keepfs prints.
-const firstSteps = `keepfs keeps whatever programs delete or overwrite in a project.
+// essentials are the commands that most people need.
+const essentials = `keepfs keeps whatever is deleted or overwritten in a project, and brings it back.
 
-  keepfs run -- claude   run an agent, or any command, with this project protected
+  keepfs enable          protect every session of your coding agents from now on
+  keepfs run -- claude   run one agent in a sandbox, with every save kept (Linux)
+  keepfs lost            list what is lost, and how to get each thing back
   keepfs undelete        bring back what was just deleted
-  keepfs browse          look through all that was kept, and restore any of it
+`
 
+// firstSteps is what bare keepfs prints.
+const firstSteps = essentials + `
 'keepfs help' lists every command, and 'keepfs help undo' explains one.
 `
 
-const overview = `keepfs mounts a project folder over itself. Programs work as before, but what
-they delete or overwrite is first kept, and one command brings it back.
-
+const overview = essentials + `
 The changes that one command made are an event, and each has a number.
-A time T is written like 10m, 3d, yesterday, 14:05 or '2026-05-20 14:05'.
+A time T is written like 10m, 3d, yesterday, '2 pm' or '2026-05-20 14:05'.
 The exit status is 0 if done, 1 if it failed or nothing matched, 2 for wrong
 usage, and 3 for a conflict or if done only in part.`
 
-const overviewExamples = `  keepfs run -- claude       # protect this project while an agent works
-  keepfs mount               # protect it until you unmount or reboot
-  keepfs log                 # which command deleted or overwrote what?
-  keepfs undelete            # bring back what was just deleted
+const overviewExamples = `  keepfs restore --lost      # put back all that is lost
+  keepfs undo --prompt last  # take back the agent's last answer
   keepfs undo 12             # reverse all that event 12 did
-  keepfs restore --at 14:05  # go back to how it was then`
+  keepfs restore --at 14:05  # go back to how it was then
+  keepfs browse              # look through the past`
 
 // addHelp replaces cobra's help command, which answers an unknown topic with success.
 func addHelp(root *cobra.Command) {
