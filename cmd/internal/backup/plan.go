@@ -109,7 +109,7 @@ func (p *Plan) addRepository(ctx context.Context, repo git.Repo, folder string, 
 	if _, detached := repo.Query(ctx, "symbolic-ref", "--quiet", "HEAD"); bundled[objects] && detached == nil {
 		return nil
 	}
-	history, err := repo.History(ctx)
+	history, err := repo.History(ctx, "--tags") // git does not note whether a tag was pushed
 	if err != nil || history == (git.History{}) {
 		return err
 	}

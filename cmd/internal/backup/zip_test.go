@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
@@ -80,6 +81,7 @@ func TestBundlesOfEveryLayoutCanBeCloned(t *testing.T) {
 		"SHA-256":                           {"git init -q --object-format=sha256 lib" + commit, "lib"},
 		"separate git folder":               {"git init -q --separate-git-dir store lib" + commit, "lib"},
 		"bare":                              {"git init -q lib" + commit + "; git clone -q --bare lib store.git; rm -rf lib", "store.git"},
+		"bare, with worktrees beside it":    {"git init -q lib" + commit + "; git clone -q --bare lib w/.bare; rm -rf lib; echo 'gitdir: .bare' > w/.git; git -C w worktree add -q t", "w"},
 		"submodule":                         {submodule + "; git -C lib remote remove origin", "lib"},
 		"submodule that is not checked out": {submodule + "; git -C lib remote remove origin; rm -rf lib", "git/modules/lib"},
 	} {
@@ -98,6 +100,14 @@ func TestBundlesOfEveryLayoutCanBeCloned(t *testing.T) {
 				t.Errorf("got %q", got)
 			}
 		})
+	}
+}
+
+func TestBundlesACommitThatOnlyATagHolds(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, "git checkout -q --detach; git commit -qam second; git tag v1; git checkout -q main")
+	if _, entries := backUp(t, dir, func() {}); !strings.Contains(entries[".keepfs-backup/unpushed.bundle"], "refs/tags/v1") {
+		t.Error("the tag is in no bundle")
 	}
 }
 

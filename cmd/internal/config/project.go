@@ -70,14 +70,16 @@ func (r *Rule) normalise(dir string) (key, problem string) {
 	r.Command = strings.Join(strings.Fields(r.Command), " ")
 	r.Action = strings.ToLower(strings.TrimSpace(r.Action))
 	written := strings.TrimSpace(r.Path)
-	pattern, inside := projectPattern(strings.ReplaceAll(written, `\`, "/"), dir)
+	pattern, inside := projectPattern(strings.NewReplacer(`\`, "/", "$HOME", "~", "${HOME}", "~").Replace(written), dir)
 	r.Path = pattern
 	switch {
 	case (r.Command == "") == (written == ""):
 		return "", "a rule needs either a command or a path"
 	case !inside:
 		return "path", fmt.Sprintf("the path %q is outside the project: write it from the project's folder, like \"./data\"", written)
-	case written != "" && !validPattern(pattern):
+	case strings.HasPrefix(written, "!"): // taken for a name, it would match nothing
+		return "path", fmt.Sprintf("a rule cannot take exceptions such as %q: name only what it protects", written)
+	case written != "" && (!validPattern(pattern) || strings.Contains(pattern, "//") || strings.Contains(pattern, "/./")):
 		return "path", fmt.Sprintf("the path %q is not a valid pattern", written)
 	case r.Action != "" && r.Action != "deny" && r.Action != "ask":
 		return "action", fmt.Sprintf(`the action is %q: write "deny" or "ask"`, r.Action)

@@ -32,7 +32,8 @@ func TestAbsolutePathsInRules(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
-		dir + "/data/": "./data/", "~/project/*.db": "./*.db", dir: "**", "/data": "/data", "/tmp/": "/tmp/", "/data/saves": "/data/saves",
+		dir + "/data/": "./data/", "~/project/*.db": "./*.db", "$HOME/project/a": "./a",
+		dir: "**", "/data": "/data", "/tmp/": "/tmp/", "/data/saves": "/data/saves",
 	} {
 		rule := Rule{Path: path}
 		if _, problem := rule.normalise(dir); problem != "" || rule.Path != want {
@@ -58,6 +59,8 @@ func TestBrokenProjectFileNamesItsLine(t *testing.T) {
 		good + "[[guard.rule]]\npath = '['":                        "line 4",
 		good + "[[guard.rule]]\npath = '../x'":                     "line 4",
 		good + "[[guard.rule]]\npath = 'x'\naction='allow'":        "line 5",
+		good + "[[guard.rule]]\npath = '!data/tmp'":                "exceptions",
+		good + "[[guard.rule]]\npath = 'data//x'":                  "not a valid pattern",
 		good + "reason = “x”":                                      "line 3: “ is a curly quote",
 		good + "reason\u00a0= 'x'":                                 "U+00A0",
 		good + "é = 'x'":                                           "'é'",

@@ -18,8 +18,9 @@ type History struct {
 }
 
 // History counts the unpushed commits and the stashes. Without a remote, every commit is unpushed.
-func (r Repo) History(ctx context.Context) (History, error) {
-	count, err := r.Query(ctx, "rev-list", "--count", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes", "--")
+// It looks at HEAD, the branches and any further tips, such as "--tags".
+func (r Repo) History(ctx context.Context, tips ...string) (History, error) {
+	count, err := r.Query(ctx, slices.Concat([]string{"rev-list", "--count", "--ignore-missing", "HEAD", "--branches"}, tips, []string{"--not", "--remotes", "--"})...)
 	if err != nil {
 		return History{}, err
 	}

@@ -114,7 +114,7 @@ func (s *Scanner) index(ctx context.Context, root string) *index {
 		s.indexes = map[string]*index{}
 	}
 	if s.indexes[root] == nil {
-		x, err := Repo{Root: root, dir: root}.readIndex(ctx)
+		x, err := At(root).readIndex(ctx)
 		s.indexes[root], x.unreported = x, err
 	}
 	return s.indexes[root]

@@ -87,6 +87,10 @@ func (r Repo) readIndex(ctx context.Context) (*index, error) {
 	x := &index{committed: map[string]bool{}, edited: map[string]bool{}, ignored: map[string]bool{}}
 	lines, err := r.status(ctx, "--untracked-files=all", "--ignored=matching")
 	if err != nil {
+		// A folder of worktrees often has a .git file that points to their bare repository.
+		if bare, _ := r.Query(ctx, "rev-parse", "--is-bare-repository"); bare == "true" {
+			return x, nil
+		}
 		return x, err
 	}
 	for _, line := range lines {

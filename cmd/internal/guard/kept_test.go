@@ -38,8 +38,10 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 	}
 	// On a disk with clones a large file is copied after all.
 	copied := daemon.LastCheckpoint(dir).Holds(dir+"/large.bin", true)
-	if got := Check(t.Context(), effect.Bash, "shred large.bin", dir, dir); (got.Decision == Pass) != copied {
-		t.Errorf("shredding a file that is copied (%v): %q", copied, got.Reason)
+	for _, command := range []string{"shred large.bin", "generate > large.bin", "cp notes.txt large.bin"} {
+		if got := Check(t.Context(), effect.Bash, command, dir, dir); (got.Decision == Pass) != copied {
+			t.Errorf("%s, of a file that is copied (%v): %q", command, copied, got.Reason)
+		}
 	}
 	if got := Check(t.Context(), effect.Bash, "rm -rf data", dir); got.Decision != Block {
 		t.Errorf("an earlier checkpoint counted: %q", got.Reason)

@@ -33,8 +33,7 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 	l := loss{zone: mounted, seen: map[string]bool{}}
 	scanner := &git.Scanner{Project: j.project, Skip: j.safeThroughout}
 	for _, e := range effects {
-		// In a project, giving a file new content is the agent's ordinary work.
-		destroys := e.Kind == effect.Remove || e.Kind == effect.Erase || e.Kind == effect.Overwrite && j.zone(e.Path) == outside
+		destroys := e.Kind == effect.Remove || e.Kind == effect.Erase || e.Kind == effect.Overwrite && !j.isEdit(e.Path)
 		if !destroys || j.ctx.Err() != nil {
 			continue
 		}
@@ -69,6 +68,13 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 	}
 	return objection{decision: Block, reason: fmt.Sprintf("%s would lose what git cannot give back: %s, in %s. %s",
 		cite(l.first), amount, text.Some(l.names, 5), j.advice(l.zone, l.firstPath))}, true
+}
+
+// isEdit reports whether giving the file new content is the agent's ordinary work: it lies in a
+// project, and is not too large for keepfs to copy.
+func (j *judge) isEdit(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || j.zone(path) != outside && (info.IsDir() || info.Size() <= j.user.MaxCopy.Bytes)
 }
 
 func (j *judge) count(l *loss, item git.Item, e effect.Effect) {

@@ -33,7 +33,7 @@ func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w
 	if len(args) == 0 {
 		return assigned.ending(yes)
 	}
-	c.stdin, sh.bypass = sh.stdin.source, c.bypass
+	c.stdin, c.upstream, sh.bypass = sh.stdin.source, sh.upstream, c.bypass
 	if f, ok := sh.functions[args[0]]; ok {
 		return sh.invoke(f, args[1:], assigned)
 	}
@@ -63,8 +63,12 @@ func printsNothing(args []string) bool {
 
 // inputs returns the words of a command that may name files which it reads.
 func inputs(args []string) []string {
-	if oneOf(first(args), "echo", "printf", "ls", "find") {
+	switch first(args) {
+	case "echo", "printf", "ls", "find", "tree", "du", "wc", "md5sum", "shasum", "sha256sum": // their output holds no file's content
 		return nil
+	case "git": // `git show HEAD:f > f` discards edits as checkout does
+		_, name, _ := strings.Cut(last(args), ":")
+		return []string{name}
 	}
 	return after(args, 1)
 }
@@ -75,6 +79,8 @@ func (a *analysis) inputsSince(n int) []string {
 	for _, e := range a.effects[n:] {
 		if e.Kind == Run {
 			words = append(words, inputs(e.Command)...)
+		} else if e.Kind == Read {
+			words = append(words, e.Path)
 		}
 	}
 	return words
@@ -82,7 +88,6 @@ func (a *analysis) inputsSince(n int) []string {
 
 // redirect records the files that c's redirections write, and returns the shell within them.
 func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) shell {
-	read := inputs(c.args)
 	for _, redirect := range redirects {
 		w := world{scope: c.parent}
 		if redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc {
@@ -99,14 +104,15 @@ func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) she
 		_, notNumber := strconv.Atoi(strings.TrimSuffix(name, "-"))
 		switch {
 		case redirect.Op == syntax.RdrIn:
-			sh.stdin, read = &input{source: c.content(name)}, append(slices.Clip(read), name)
+			sh.stdin, sh.upstream = &input{source: c.content(name)}, append(slices.Clip(sh.upstream), name)
+			writer.emit(Read, c.path(name))
 			continue
 		case redirect.Op == syntax.DplIn:
 			continue
 		case redirect.Op == syntax.DplOut && notNumber == nil:
 		case redirect.Op == syntax.AppOut, redirect.Op == syntax.AppAll, redirect.Op == syntax.RdrInOut:
 			writer.write(Modify, name)
-		case empties, c.isAmong(name, read), c.isAmong(name, c.upstream): // as in `sort f > f`
+		case empties, c.isAmong(name, inputs(c.args)), c.isAmong(name, sh.upstream): // as in `sort f > f`
 			writer.write(Erase, name)
 		default:
 			writer.write(Overwrite, name)

@@ -15,6 +15,7 @@ type Kind int
 
 const (
 	Run             Kind = iota // starts Command
+	Read                        // takes Path as its standard input
 	Remove                      // deletes Path and all under it, or discards git's edits to it
 	Erase                       // destroys the content of Path, as truncate and shred do
 	Overwrite                   // gives Path new content
@@ -129,17 +130,17 @@ type analysis struct {
 	moved    map[string]string // new path to today's path
 	gone     map[string]bool   // today's paths that were moved away
 	wrote    map[string]bool   // files
-	passedOn []string          // revisions that were merged or pushed
+	copied   map[string]bool   // files of which cp has made a copy
+	passedOn []string          // revisions that were merged, tagged or pushed
 	// packed maps each name that the last tar wrote to its standard output to the file of that name.
-	packed       map[string]string
-	removedTrees map[string]bool  // git's worktrees
-	saved        map[string]saved // by working tree
+	packed map[string]string
+	saved  map[string]saved // by working tree
 }
 
 func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
 		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{},
-		wrote: map[string]bool{}, removedTrees: map[string]bool{}, saved: map[string]saved{},
+		wrote: map[string]bool{}, copied: map[string]bool{}, saved: map[string]saved{},
 	}
 }
 
@@ -197,7 +198,7 @@ type call struct {
 	args  []string
 	dir   string
 	stdin output
-	// upstream holds the operands of the earlier commands of its pipeline.
+	// upstream holds the words that may name the files from which its standard input comes.
 	upstream []string
 	bypass   bool
 	// parent is the shell that starts the command, if one does, and env what is set for it alone.
@@ -220,7 +221,7 @@ func (c *call) setenv(assignment string) {
 }
 
 func (c call) emit(kind Kind, path string) {
-	if kind != Run {
+	if kind != Run && kind != Read {
 		c.acts++
 	}
 	c.effects = append(c.effects, Effect{Kind: kind, Path: path, Command: c.args, Bypass: c.bypass})

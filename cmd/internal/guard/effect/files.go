@@ -56,10 +56,10 @@ func (c call) changeFiles(name string, args []string) bool {
 		if o := parseOptions(args, "-i -o -P -F -J -l -c -S"); !isRemote(last(o.operands)) {
 			c.transfer("cp", options{operands: o.operands})
 		}
-	case "sed", "perl", "ruby", "yq":
-		if o := parseOptions(args, "-e -f -I -M --expression --file"); o.has("-i", "--in-place", "--inplace") {
-			c.editInPlace(o.operands, args)
-		}
+	case "sed", "yq":
+		c.editInPlace(parseOptions(args, "-e -f -I --expression --file"))
+	case "perl", "ruby": // the options after a script's name are its own
+		c.editInPlace(parseLeadingOptions(args, "-e -E -I -M -r"))
 	case "awk", "gawk":
 		if o := parseOptions(args, "-i -f -v -F"); o.value("-i") == "inplace" {
 			c.write(Overwrite, o.operands...)
@@ -68,10 +68,12 @@ func (c call) changeFiles(name string, args []string) bool {
 		c.write(Overwrite, parseOptions(args, "-o -H -d -X -u -A -k -t --output").values("-o", "--output")...)
 	case "wget":
 		c.write(Overwrite, parseOptions(args, "-O --output-document").values("-O", "--output-document")...)
-	case "gzip", "bzip2", "xz":
-		if o := parseOptions(args, ""); !o.has("-k", "-c", "-t", "-l", "--keep", "--stdout") {
-			c.touch(Move, o.operands...)
-		}
+	case "gzip", "gunzip":
+		c.compress(name, ".gz", parseOptions(args, ""))
+	case "bzip2", "bunzip2":
+		c.compress(name, ".bz2", parseOptions(args, ""))
+	case "xz", "unxz":
+		c.compress(name, ".xz", parseOptions(args, "-T"))
 	case "tar", "bsdtar":
 		c.tar(args)
 	case "unzip":
@@ -96,11 +98,13 @@ func (c call) tee(program string, o options) {
 }
 
 // editInPlace handles sed -i and its kin, which keep the old content only if given a suffix for it.
-func (c call) editInPlace(names, args []string) {
-	if slices.ContainsFunc(args, regexp.MustCompile(`^(-[a-zA-Z0-9]*i[.~_]|--in-place=.|\.(bak|orig)$)`).MatchString) {
-		c.write(Modify, names...)
-	} else {
-		c.write(Overwrite, names...)
+func (c call) editInPlace(o options) {
+	switch {
+	case !o.has("-i", "--in-place", "--inplace"):
+	case slices.ContainsFunc(c.args, regexp.MustCompile(`^(-[a-zA-Z0-9]*i[.~_]|--in-place=.|\.(bak|orig)$)`).MatchString):
+		c.write(Modify, o.operands...)
+	default:
+		c.write(Overwrite, o.operands...)
 	}
 }
 
@@ -185,7 +189,7 @@ func (c call) transfer(name string, o options) {
 	for _, source := range sources {
 		target := destination
 		if into {
-			target += "/" + filepath.Base(source)
+			target += "/" + baseName(source)
 		}
 		switch {
 		case name == "mv":
@@ -198,6 +202,7 @@ func (c call) transfer(name string, o options) {
 			c.write(Erase, target)
 		default:
 			c.copy(c.today(c.target(source)), target)
+			c.copied[c.path(source)], c.copied[c.target(source)] = true, true
 		}
 	}
 }

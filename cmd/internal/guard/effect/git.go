@@ -89,7 +89,9 @@ func (g gitCall) subcommand(name string, args []string) output {
 		if g.inRepo || g.inGitDir && oneOf(name, "worktree", "branch") {
 			g.discard(name, args)
 		}
-	case "", "log", "show", "fetch", "tag", "remote", "config", "blame", "grep", "describe", "revert", "rev-list", "cat-file", "merge-base", "bisect":
+	case "tag":
+		g.passedOn = append(g.passedOn, after(parseOptions(args, "-m -F -u").operands, 1)...)
+	case "", "log", "show", "fetch", "remote", "config", "blame", "grep", "describe", "revert", "rev-list", "cat-file", "merge-base", "bisect":
 		// Common, and no alias can take their names: spare them the look-up.
 	default:
 		return g.alias(name, args)

@@ -3,6 +3,8 @@ package effect
 import (
 	"slices"
 	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // dropRefs handles the commands that delete branches, or the reflog that holds the stashes.
@@ -42,7 +44,8 @@ func (g gitCall) dropCommits(tip string, deleted []string) {
 	dirs, _ := g.repo.Worktrees(g.ctx) // git has just answered
 	for _, dir := range dirs {
 		tree := g.in(dir)
-		if g.removedTrees[dir] || tree.repo.Root != dir {
+		removes := func(e Effect) bool { return e.Kind == Remove && proc.Within(dir, e.Path) }
+		if tree.repo.Root != dir || slices.ContainsFunc(g.effects, removes) {
 			continue
 		}
 		if visited, _ := tree.repo.Query(g.ctx, "rev-list", "--walk-reflogs", "HEAD", "--"); strings.Contains(visited, tip) {

@@ -21,6 +21,10 @@ func (g gitCall) merge(name string, o options) {
 	}
 	g.passedOn = append(g.passedOn, revisions...)
 	for _, revision := range revisions {
+		base, revision, isRange := strings.Cut(revision, "..")
+		if !isRange {
+			base, revision = base+"^", base
+		}
 		paths := g.inTheWay(revision)
 		if len(paths) == 0 {
 			continue
@@ -28,7 +32,7 @@ func (g gitCall) merge(name string, o options) {
 		// A file that was untracked here since, and that the other side left alone, stays.
 		since := []string{"--merge-base", "HEAD", revision}
 		if name == "cherry-pick" {
-			since = []string{revision + "^", revision}
+			since = []string{base, revision}
 		}
 		brought := g.list(slices.Concat([]string{"diff-tree", "-r", "-z", "--name-only"}, since, []string{"--"})...)
 		g.replaceIgnored(slices.DeleteFunc(paths, func(path string) bool {

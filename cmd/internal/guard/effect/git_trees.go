@@ -22,7 +22,6 @@ func (g gitCall) worktree(action, name, destination string) {
 			// Git also takes the end of a worktree's path for its name.
 			if Physical(dir) == g.target(name) || strings.HasSuffix(filepath.ToSlash(dir), "/"+name) {
 				g.touchPath(Remove, Physical(dir))
-				g.removedTrees[dir] = true
 				g.dropCommits(g.in(dir).resolve("HEAD"), nil)
 			}
 		}

@@ -107,6 +107,9 @@ func (c call) touch(kind Kind, names ...string) {
 }
 
 func (c call) touchPath(kind Kind, path string) {
+	if kind == Overwrite && c.copied[path] { // as in `cp f f.bak && sed -i … f`
+		kind = Modify
+	}
 	c.emit(kind, c.today(path))
 	if kind != Remove {
 		return

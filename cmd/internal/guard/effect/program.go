@@ -25,7 +25,7 @@ func (c call) run() output {
 	if oneOf(first(args), "--help", "--version") {
 		return nil
 	}
-	if oneOf(name, "grm", "gmv", "gcp", "gsed", "gfind", "gxargs", "gshred", "gtruncate", "gtimeout") {
+	if oneOf(name, "grm", "gmv", "gcp", "gsed", "gfind", "gxargs", "gshred", "gtruncate", "gtimeout", "gtar", "gln") {
 		name = name[1:] // Homebrew's names for the GNU tools
 	}
 	switch name {
@@ -35,8 +35,10 @@ func (c call) run() output {
 		c.startPowerShell(args)
 	case "cmd":
 		c.startCmd(args)
-	case "git":
+	case "git", "hub":
 		return c.git(args)
+	case "git-filter-repo":
+		return c.git(append([]string{"filter-repo"}, args...))
 	case "find":
 		return c.find(args)
 	case "xargs":

@@ -43,7 +43,7 @@ func (c call) rsync(args []string) {
 	for _, source := range sources {
 		target := destination
 		if !strings.HasSuffix(source, "/") && (len(sources) > 1 || c.isDir(c.path(source)) || c.isDir(c.path(target)) || isRemote(source)) {
-			target += "/" + filepath.Base(source[strings.LastIndex(source, ":")+1:])
+			target += "/" + baseName(source)
 		}
 		if o.has("--remove-source-files") {
 			c.touch(Move, source)
@@ -51,8 +51,8 @@ func (c call) rsync(args []string) {
 		c.touch(Modify, target)
 		from, to := c.target(source), c.target(target)
 		send := func(path string) {
-			switch {
-			case excluded(excludes, filepath.ToSlash(cmp.Or(path[len(to):], "/"+filepath.Base(to)))):
+			switch name := filepath.ToSlash(cmp.Or(path[len(to):], "/"+filepath.Base(to))); {
+			case excluded(excludes, name) && !excluded(o.values("--include"), name):
 			case rsyncReplaces(o, from+path[len(to):], path):
 				c.touchPath(Overwrite, path)
 			default:
@@ -106,6 +106,14 @@ func (c call) robocopy(args []string) {
 func isRemote(operand string) bool {
 	host, _, found := strings.Cut(operand, ":")
 	return found && host != "" && !strings.Contains(host, "/") && !filepath.IsAbs(operand)
+}
+
+// baseName returns the last name of a path, which may be on another machine.
+func baseName(operand string) string {
+	if isRemote(operand) {
+		_, operand, _ = strings.Cut(operand, ":")
+	}
+	return filepath.Base(operand)
 }
 
 // removeExtraneous removes what the folder target+relative holds and source+relative lacks.

@@ -18,11 +18,18 @@ import (
 const listingLimit = 2 * time.Second
 
 func (c call) tar(args []string) {
-	if letters := first(args); !strings.HasPrefix(letters, "-") && letters != "" { // as in `tar xfz a.tgz`
-		letters = strings.Replace(letters, "f", "", 1) + strings.Repeat("f", min(strings.Count(letters, "f"), 1))
-		args = append([]string{"-" + letters}, args[1:]...)
+	const valued = "-C -f -T -X -I --directory --file --exclude --strip --strip-components"
+	if !strings.HasPrefix(first(args), "-") { // as in `tar xfC a.tar dir`, the values follow the letters
+		spelt, rest := []string(nil), after(args, 1)
+		for _, letter := range first(args) {
+			spelt = append(spelt, "-"+string(letter))
+			if slices.Contains(strings.Fields(valued), last(spelt)) {
+				spelt, rest = append(spelt, first(rest)), after(rest, 1)
+			}
+		}
+		args = append(spelt, rest...)
 	}
-	o := parseOptions(args, "-C -f -T -X -I --directory --file --exclude --strip-components")
+	o := parseOptions(args, valued)
 	file, dir := cmp.Or(o.value("-f", "--file"), "-"), cmp.Or(o.value("-C", "--directory"), ".")
 	switch {
 	case o.has("-c", "--create") && file == "-":
@@ -34,35 +41,30 @@ func (c call) tar(args []string) {
 		c.write(Overwrite, file)
 	case o.has("-x", "--extract", "--get") && !o.has("-O", "--to-stdout"):
 		c.touch(Modify, o.value("-C", "--directory"))
-		if o.has("-k", "--keep-old-files", "--skip-old-files", "--backup") {
+		if o.has("-k", "--keep-old-files", "--skip-old-files", "--backup", "--one-top-level") {
 			return
 		}
-		if file == "-" && len(c.upstream) > 0 { // as in `tar -c . | tar -x -C copy`
-			for _, name := range slices.Sorted(maps.Keys(c.packed)) {
+		if file == "-" && len(c.upstream) > 0 {
+			for _, name := range slices.Sorted(maps.Keys(c.packed)) { // as in `tar -c . | tar -x -C copy`
 				c.copy(c.packed[name], filepath.Join(dir, name))
 			}
+			file = last(c.upstream) // as in `zcat a.tgz | tar -x`
 		}
 		strip, _ := strconv.Atoi(o.value("--strip-components"))
-		c.unpack(dir, strip, o.operands, o.values("--exclude"), func() []string { return c.tarMembers(file, o) })
+		c.unpack(dir, strip, o.operands, o.values("--exclude"), func() []string { return c.tarMembers(c.target(file)) })
 	}
 }
 
 // tarMembers asks tar, which knows every compression that the command could use.
-func (c call) tarMembers(file string, o options) []string {
+func (c call) tarMembers(path string) []string {
+	if !isPlainFile(path) {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(c.ctx, listingLimit)
 	defer cancel()
-	list := exec.CommandContext(ctx, "tar", "-tf", "-")
-	list.WaitDelay = listingLimit / 10
-	if file == "-" {
-		list.Stdin = strings.NewReader(c.stdin.text())
-		list.Args = append(list.Args, slices.DeleteFunc([]string{"-z", "-j", "-J"}, func(flag string) bool { return !o.has(flag) })...)
-	} else {
-		if !isPlainFile(c.target(file)) {
-			return nil
-		}
-		// Tar would take a name with a colon before its first slash for another machine's.
-		list.Dir, list.Args[2] = filepath.Dir(c.target(file)), "./"+filepath.Base(c.target(file))
-	}
+	// Tar would take a name with a colon before its first slash for another machine's.
+	list := exec.CommandContext(ctx, "tar", "-tf", "./"+filepath.Base(path))
+	list.Dir, list.WaitDelay = filepath.Dir(path), listingLimit/10
 	listing, _ := list.Output() // the members before a failure are unpacked too
 	members := printed(string(listing)).lines()
 	for i, member := range members {
@@ -71,6 +73,25 @@ func (c call) tarMembers(file string, o options) []string {
 		}
 	}
 	return members
+}
+
+// compress handles gzip and its kin, which replace a file in their way only when forced.
+func (c call) compress(program, suffix string, o options) {
+	if o.has("-c", "-t", "-l", "--stdout") {
+		return
+	}
+	for _, name := range o.operands {
+		result := name + suffix
+		if strings.Contains(program, "un") || o.has("-d", "--decompress") {
+			result = strings.TrimSuffix(name, suffix)
+		}
+		if o.has("-f", "--force") {
+			c.write(Overwrite, result)
+		}
+		if !o.has("-k", "--keep") {
+			c.touch(Move, name)
+		}
+	}
 }
 
 func (c call) unzip(o options) {

@@ -49,11 +49,13 @@ func wrapperSyntax(name string) (valued string, skip int, ok bool) {
 // unwrap returns the command that a wrapper such as sudo runs.
 func (c call) unwrap(name string, args []string) (call, bool) {
 	switch name + " " + first(args) {
-	case "uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx":
+	case "uv run", "poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx":
 		return c.with(parseLeadingOptions(args[1:], "--with --python --package").operands), true
 	case "conda run", "mamba run", "micromamba run":
 		return c.with(parseLeadingOptions(args[1:], "-n -p --name --prefix").operands), true
-	case "pnpm rimraf", "yarn rimraf":
+	case "npm exec", "npm x":
+		return c.unwrap("npx", args[1:])
+	case "pnpm rimraf", "yarn rimraf", "pnpm git", "yarn git":
 		return c.with(args), true
 	case "mise exec", "mise x", "dotenvx run", "doppler run", "op run":
 		return c.with(args[slices.Index(args, "--")+1:]), true
@@ -115,8 +117,8 @@ func (c call) unwrap(name string, args []string) (call, bool) {
 // runWrapped takes an unknown program for a wrapper. It may run the value of an option such as
 // --run, and its arguments from the first that names a program which can destroy files.
 func (c call) runWrapped(name string, args []string) {
-	if hasSubcommands(name) {
-		starts := slices.IndexFunc(args, func(arg string) bool { return oneOf(arg, "run", "exec", "dlx", "x") })
+	if oneOf(name, "npm", "pnpm", "yarn", "bun", "uv", "pipx", "conda", "gem") { // rm may be their own, as in `npm rm left-pad`
+		starts := slices.IndexFunc(args, func(arg string) bool { return oneOf(arg, "exec", "dlx", "x") || arg == "run" && name != "npm" })
 		if starts < 0 {
 			return
 		}
@@ -149,21 +151,18 @@ func runsNothingHere(name string) bool {
 	return oneOf(name,
 		// They print, search or explain.
 		"echo", "printf", "print", "cat", "bat", "less", "more", "head", "tail", "ls", "file", "stat", "wc", "diff", "tr", "cut", "jq",
-		"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "pgrep", "pidof", "ps", "locate", "man", "info", "help", "tldr", "apropos",
+		"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "fzf", "pgrep", "pidof", "ps", "locate", "man", "info", "help", "tldr", "apropos",
 		"whatis", "which", "whereis", "where", "type", "hash", "alias", "history", "logger", "say", "notify-send", "figlet", "cowsay",
 		"write-host", "write-output", "select-string", "findstr", "get-help", "get-command",
 		// They run it elsewhere.
 		"ssh", "mosh", "docker", "docker-compose", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus", "vagrant", "multipass", "adb",
 		"chroot", "heroku", "fly", "flyctl",
 		// They are a script's, a query or a prompt.
-		"python", "python3", "node", "php", "java", "psql", "mysql", "sqlite3", "redis-cli", "claude", "codex", "gemini", "copilot", "opencode")
-}
-
-// hasSubcommands reports whether words such as rm are a program's own, as in `npm rm left-pad`.
-func hasSubcommands(name string) bool {
-	return oneOf(name, "npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "pip", "pip3", "pipx", "uv", "gem", "brew", "apt", "apt-get",
-		"apk", "dnf", "yum", "pacman", "conda", "make", "just", "aws", "gcloud", "gsutil", "az", "mc", "s3cmd", "rclone", "hdfs", "hadoop",
-		"gh", "glab", "terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg")
+		"python", "python3", "node", "tsx", "ts-node", "deno", "php", "java", "pytest", "jest", "vitest", "psql", "mysql", "sqlite3", "redis-cli",
+		"claude", "codex", "gemini", "copilot", "opencode",
+		// Words such as rm are their own, or those of the project's program.
+		"cargo", "go", "pip", "pip3", "brew", "apt", "apt-get", "apk", "dnf", "yum", "pacman", "make", "just", "aws", "gcloud", "gsutil", "az",
+		"mc", "s3cmd", "rclone", "hdfs", "hadoop", "gh", "glab", "terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg")
 }
 
 // shell handles sh and its kin: a command string, or a script on the standard input.
