@@ -109,7 +109,7 @@ func (j *judge) advice(z zone, path string) string {
 	default:
 		return "The project is not mounted and no checkpoint was taken for this command, so keepfs may keep nothing. " +
 			"Commit or stash the work, move it aside, or run `keepfs backup` first. " +
-			"After `keepfs enable`, or under `keepfs run`, such a command can be undone, and passes."
+			"After `keepfs enable`, or under `keepfs run`, most such commands can be undone, and pass."
 	}
 }
 

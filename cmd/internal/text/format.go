@@ -13,16 +13,6 @@ func Size(bytes int64) string {
 	return humanize.Bytes(uint64(max(bytes, 0)))
 }
 
-// ExactSize returns a byte count for a command that we suggest, such as "10GiB". ParseSize reads it back.
-func ExactSize(bytes int64) string {
-	for _, rounded := range []string{humanize.Bytes(uint64(bytes)), humanize.IBytes(uint64(bytes))} {
-		if back, err := ParseSize(rounded); err == nil && back == bytes {
-			return strings.NewReplacer(".0 ", "", " ", "").Replace(rounded)
-		}
-	}
-	return fmt.Sprint(bytes, "B")
-}
-
 // Count returns n with its noun, such as "1 file" or "1,204 files".
 func Count(n int, noun string) string {
 	switch {

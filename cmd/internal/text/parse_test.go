@@ -94,14 +94,6 @@ func TestTimesThatDependOnTheCalendar(t *testing.T) {
 	}
 }
 
-func TestSuggestedSizesAreReadBack(t *testing.T) {
-	for size, want := range map[int64]string{0: "0B", 10: "10B", 500e3: "500kB", 2 << 30: "2GiB", 10<<30 + 1: "10737418241B"} {
-		if got, err := ParseSize(ExactSize(size)); err != nil || got != size || ExactSize(size) != want {
-			t.Errorf("%d is written %s, and read as %d: %v", size, ExactSize(size), got, err)
-		}
-	}
-}
-
 func TestPrintedTimesAreReadBack(t *testing.T) {
 	now := time.Date(2026, 5, 21, 15, 0, 0, 0, time.Local)
 	for _, want := range []time.Time{now, now.Add(-time.Hour), now.Add(-day), now.AddDate(-1, 0, 0)} {

@@ -68,7 +68,7 @@ func inputs(args []string) []string {
 		return nil
 	case "git": // `git show HEAD:f > f` discards edits as checkout does
 		_, name, _ := strings.Cut(last(args), ":")
-		return []string{name}
+		return append(slices.Clip(args[1:]), name)
 	}
 	return after(args, 1)
 }
@@ -77,9 +77,10 @@ func inputs(args []string) []string {
 func (a *analysis) inputsSince(n int) []string {
 	var words []string
 	for _, e := range a.effects[n:] {
-		if e.Kind == Run {
+		switch e.Kind {
+		case Run:
 			words = append(words, inputs(e.Command)...)
-		} else if e.Kind == Read {
+		case Read:
 			words = append(words, e.Path)
 		}
 	}

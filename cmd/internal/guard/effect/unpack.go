@@ -48,7 +48,8 @@ func (c call) tar(args []string) {
 			for _, name := range slices.Sorted(maps.Keys(c.packed)) { // as in `tar -c . | tar -x -C copy`
 				c.copy(c.packed[name], filepath.Join(dir, name))
 			}
-			file = last(c.upstream) // as in `zcat a.tgz | tar -x`
+			// As in `zcat a.tgz | tar -x`.
+			file = first(slices.DeleteFunc(slices.Clone(c.upstream), func(word string) bool { return !isPlainFile(c.target(word)) }))
 		}
 		strip, _ := strconv.Atoi(o.value("--strip-components"))
 		c.unpack(dir, strip, o.operands, o.values("--exclude"), func() []string { return c.tarMembers(c.target(file)) })
