@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
@@ -14,16 +15,36 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// checkpointBefore protects the projects that are not mounted, and tools' state, and begins the run.
-func (r *Run) checkpointBefore() error {
+// protect mounts the projects, and takes checkpoints of those that cannot be and of tools' state.
+func (r *Run) protect() error {
 	if os.Getenv(idVariable) == "" { // else the outer run keeps it
 		r.folders.state = r.stateToKeep()
 	}
-	r.begin()
+	r.spec.Run.Folders, r.spec.Run.Time = slices.Concat(r.folders.projects, r.folders.state), time.Now()
+	r.spec.Protected = append(r.spec.Protected, r.folders.state...)
 	if r.DryRun {
-		return nil
+		return r.mountProjects()
 	}
 	before := daemon.Checkpoint{Label: journal.Event{Command: "(changes before a run)"}, Run: &r.spec.Run, Progress: r.Progress}
+	keepState := sync.OnceValue(func() []checkpointResult { return checkpointAll(r.folders.state, before) })
+	// Mounting is mostly waiting. But a worktree in an agent's folder must be mounted before that is read.
+	if !slices.ContainsFunc(r.folders.projects, r.inState) {
+		go keepState()
+	}
+	err := r.mountProjects()
+	r.warnOfUnkeptState(keepState())
+	if err != nil {
+		return err
+	}
+	return r.checkpointProjects(before)
+}
+
+func (r *Run) inState(dir string) bool {
+	_, found := folderOf(dir, r.folders.state)
+	return found
+}
+
+func (r *Run) checkpointProjects(before daemon.Checkpoint) error {
 	for _, dir := range r.unmounted() {
 		project := before
 		project.Then = func(client *daemon.Client, taken daemon.Taken) error {
@@ -37,8 +58,12 @@ func (r *Run) checkpointBefore() error {
 			return fmt.Errorf("cannot take a checkpoint either, so the command was not run: %w", err)
 		}
 	}
-	// An agent must be able to work, even if its state cannot be kept.
-	for _, result := range checkpointAll(r.folders.state, before) {
+	return nil
+}
+
+// warnOfUnkeptState does not stop the run: an agent must be able to work, even if its state cannot be kept.
+func (r *Run) warnOfUnkeptState(results []checkpointResult) {
+	for _, result := range results {
 		if i := slices.IndexFunc(result.exposed, func(e daemon.Exposure) bool { return !e.Linked }); i >= 0 {
 			r.warnf("not all of %s is kept: %s (%s)", text.Quote(result.dir), text.Quote(result.exposed[i].Path), result.exposed[i].Why)
 		}
@@ -50,21 +75,36 @@ func (r *Run) checkpointBefore() error {
 			*list = slices.DeleteFunc(*list, func(other string) bool { return other == result.dir })
 		}
 	}
-	return nil
 }
 
-// checkpointAfter records, as the run's, what has changed since the last checkpoint.
-func (r *Run) checkpointAfter() {
+// checkpointAfter records, as the run's, what has changed since the last checkpoint. It returns the
+// state folders in which the run has destroyed nothing, which the report need not read again.
+func (r *Run) checkpointAfter() (unharmed []string) {
 	label := journal.Event{Command: r.spec.Run.Command, Program: filepath.Base(r.Argv[0]), Run: r.spec.Run.ID}
 	if started, ok := agent.Started(r.Argv); ok {
 		label.Starter = string(started.Name)
 	}
-	for _, result := range checkpointAll(slices.Concat(r.unmounted(), r.folders.state), daemon.Checkpoint{Label: label}) {
+	var mu sync.Mutex // guards unharmed
+	after := daemon.Checkpoint{Label: label, Then: func(client *daemon.Client, _ daemon.Taken) error {
+		if !slices.Contains(r.folders.state, client.Dir) {
+			return nil
+		}
+		list, err := client.Events(journal.EventQuery{Run: r.spec.Run.ID, Routine: true, Since: r.spec.Run.Time})
+		destroys := func(e journal.Event) bool { return e.Tally.All.Deleted+e.Tally.All.Overwritten > 0 || !e.Routine() }
+		if err == nil && !slices.ContainsFunc(list.Events, destroys) {
+			mu.Lock()
+			defer mu.Unlock()
+			unharmed = append(unharmed, client.Dir)
+		}
+		return nil
+	}}
+	for _, result := range checkpointAll(slices.Concat(r.unmounted(), r.folders.state), after) {
 		if result.err != nil {
 			r.warnf("the checkpoint of %s failed, so the report may lack what the command did there. What was kept is safe: %s",
 				text.Quote(result.dir), text.EscapeLines(result.err.Error()))
 		}
 	}
+	return unharmed
 }
 
 type checkpointResult struct {

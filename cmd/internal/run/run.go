@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
@@ -64,7 +63,7 @@ func Prepare(options Options) (*Run, error) {
 		Argv: options.Argv, Dir: options.Dir, Sandbox: options.Sandbox,
 		Run: journal.Run{ID: rand.Text()[:12], Command: text.Words(options.Argv)},
 	}
-	for _, step := range []func() error{r.readSettings, r.findFolders, r.mountProjects, r.checkpointBefore} {
+	for _, step := range []func() error{r.readSettings, r.findFolders, r.protect} {
 		if err := step(); err != nil {
 			r.Close()
 			return nil, err
@@ -139,7 +138,7 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	if !outcome.Background { // else the dead mount is what keeps those processes from the bare folder
 		r.clearDeadMounts()
 	}
-	r.checkpointAfter()
+	unharmed := r.checkpointAfter()
 	r.explainWorktrees()
 	if refusal := outcome.Sandbox.Refusal(); refusal != "" && outcome.Status != 0 && outcome.Signal == 0 {
 		r.warnf("if the command failed with %q outside the project, keepfs refused that write. Add --also DIR to protect a folder too, or --allow DIR to leave it unkept.", refusal)
@@ -151,13 +150,9 @@ func (r *Run) report(outcome sandbox.Outcome) {
 		r.warnf("the command left processes running. The next checkpoint shows what they change.")
 	}
 	ending := losses.Ending{Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
-	fmt.Fprint(r.Stderr, losses.Report(r.spec.Run, ending, r.KeepfsFor))
-}
-
-// begin fixes the run's folders and its time, once every change before it has been recorded.
-func (r *Run) begin() {
-	r.spec.Run.Folders, r.spec.Run.Time = slices.Concat(r.folders.projects, r.folders.state), time.Now()
-	r.spec.Protected = append(r.spec.Protected, r.folders.state...)
+	told := r.spec.Run
+	told.Folders = slices.DeleteFunc(slices.Clone(told.Folders), func(dir string) bool { return slices.Contains(unharmed, dir) })
+	fmt.Fprint(r.Stderr, losses.Report(told, ending, r.KeepfsFor))
 }
 
 func (r *Run) warnf(format string, args ...any) {
