@@ -37,7 +37,7 @@ func (w *world) beside(name string, rounds int, setup string, other ...string) {
 		command, start := w.command(argv...), time.Now()
 		w.must(command.Run())
 		usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
-		return time.Since(start).Seconds(), int64(usage.Maxrss)
+		return time.Since(start).Seconds(), usage.Maxrss
 	}
 	for range rounds {
 		w.run("bash", "-c", setup)

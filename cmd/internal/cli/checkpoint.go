@@ -169,7 +169,12 @@ func (a *app) printExposed(dir string, exposed []daemon.Exposure) {
 		if kind.Linked {
 			how = "Safe from deletion, but not from a write in place"
 		}
-		fmt.Fprintf(a.stderr, "%s (%s): %s\n", how, kind.Why, text.Escape(text.Some(paths[kind], 5)))
+		const few = 5
+		names := paths[kind]
+		for i := range min(len(names), few+1) {
+			names[i] = a.asTyped(dir, names[i])
+		}
+		fmt.Fprintf(a.stderr, "%s (%s): %s\n", how, kind.Why, text.EscapeLines(text.Some(names, few)))
 	}
 	if slices.ContainsFunc(kinds, func(e daemon.Exposure) bool {
 		return strings.Contains(e.Why, "large") || strings.Contains(e.Why, "room")

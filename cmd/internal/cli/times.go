@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,8 +81,8 @@ func (a *app) marks(paths []string) ([]journal.Mark, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer client.Close() // it has only been read
-	return client.Marks()
+	marks, err := client.Marks()
+	return marks, errors.Join(err, client.Close())
 }
 
 // period is --since and --until.
