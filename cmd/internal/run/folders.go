@@ -21,9 +21,6 @@ func (r *Run) findFolders() error {
 		}
 	}
 	own := ownPart(r.Project, r.Dir)
-	if toolstate.Kept(r.Project) { // an agent's worktree is a project of its own
-		r.Project = own
-	}
 	if err := r.findLayout(own); err != nil {
 		return err
 	}
