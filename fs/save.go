@@ -48,6 +48,9 @@ func (s *save) covers(op journal.Op, offset int64) bool {
 }
 
 func (s *save) wrote(bytes span) {
+	if bytes.end == 0 {
+		return // setting room aside does not end a pause
+	}
 	// A database that grows and then overwrites after a pause has still paused.
 	inPlace := s.inPlace(bytes.offset)
 	if inPlace || !s.overwrites {
