@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -83,13 +84,19 @@ func (c *lineCopies) add(lines []byte, offset int64) error {
 	return nil
 }
 
-// dropFrom removes all but the first so many copies.
+// dropFrom removes all but the first so many copies. One that cannot be removed stays on the list:
+// forgotten, it would outlive a prune, and a crash would write it into the new log.
 func (c *lineCopies) dropFrom(first int) (err error) {
 	first = min(first, len(c.names))
-	for _, name := range c.names[first:] {
-		err = errors.Join(err, sys.Unlink(c.dir, name))
-	}
-	c.names = c.names[:first]
+	left := slices.DeleteFunc(c.names[first:], func(name string) bool {
+		unlinkErr := sys.Unlink(c.dir, name)
+		if unlinkErr == nil || errors.Is(unlinkErr, syscall.ENOENT) {
+			return true
+		}
+		err = unlinkErr
+		return false
+	})
+	c.names = c.names[:first+len(left)]
 	return err
 }
 
@@ -110,13 +117,14 @@ func (a *Archive) flushCopies() error {
 	if len(old.names) == 0 {
 		return nil
 	}
-	if err := sys.SyncData(a.log); err != nil {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.copies.names = append(old.names, a.copies.names...)
-		return err
+	err := sys.SyncData(a.log)
+	if err == nil {
+		err = old.dropFrom(0)
 	}
-	return old.dropFrom(0)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.copies.names = append(old.names, a.copies.names...)
+	return err
 }
 
 // retireCopies leaves the archive without copies or their folder.

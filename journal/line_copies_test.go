@@ -87,6 +87,28 @@ func TestFlushRemovesTheCopies(t *testing.T) {
 	}
 }
 
+func TestACopyThatCouldNotBeRemovedDoesNotOutliveAPrune(t *testing.T) {
+	p := newProject(t)
+	p.lose("secret", "token", 0)
+	// A folder in its place makes the unlink fail, as a full btrfs may.
+	stuck := Location{p.copies.dir, p.copies.names[len(p.copies.names)-1]}
+	p.must(stuck.Remove(), stuck.mkdir())
+	if p.Flush() == nil {
+		t.Fatal("the failure went unreported")
+	}
+	p.must(stuck.removeTree(), stuck.write("", false))
+	_, err := p.Prune(Policy{Scope: Scope{Paths: []string{"secret"}}})
+	p.must(err)
+	if stuck.exists() {
+		t.Error("the copy is still there")
+	}
+	p.lose("other", "kept", 0)
+	p.crash()
+	p.reopen(Options{})
+	p.keeps("other=kept")
+	p.isSound()
+}
+
 func TestRenamesAndBackDatedFilesAreDueForSync(t *testing.T) {
 	p := newProject(t)
 	p.write("a", "just unpacked")
