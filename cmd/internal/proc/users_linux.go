@@ -34,9 +34,16 @@ func Above(m Mount) Users {
 
 // Beneath returns the other processes that are using the bare folder dir, which is mounted on
 // the given device or, if that is "", not at all. Unless thorough, it may miss those that only
-// have a file open.
+// have a file open. The daemon is none of them, whatever its program is called.
 func Beneath(dir, mountDevice string, thorough bool) Users {
-	return search{dir, func(device string) bool { return device != mountDevice && device != "" }, thorough}.run()
+	users := search{dir, func(device string) bool { return device != mountDevice && device != "" }, thorough}.run()
+	for _, mount := range Mounts() {
+		if mount.Dir == dir && len(users) > 0 {
+			daemon, _ := Daemon(mount)
+			users = slices.DeleteFunc(users, func(user User) bool { return user.PID == daemon.PID })
+		}
+	}
+	return users
 }
 
 type search struct {
