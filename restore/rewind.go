@@ -122,6 +122,8 @@ func (p *Project) explain(path string, n *node, at time.Time) error {
 			origin := n.origin
 			*n = *versionOf(&e)
 			n.origin, n.asOf = origin, e.Time
+			// Writes in place without a pause share one version, however many states they pass through.
+			skipped = skipped || e.Op == journal.Write && at.Sub(e.Time) > time.Second
 		case !n.throttled:
 			n.asOf = n.Mtime // it was new, and has no earlier version
 		}

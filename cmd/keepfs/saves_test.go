@@ -89,6 +89,71 @@ func TestPauselessSavesAreRationedButNeverATruncationOrANewcomer(t *testing.T) {
 	}
 }
 
+func TestSettingRoomAsideHidesNoSave(t *testing.T) {
+	w := mountedWith(t, "true")
+	file := w.open("new", os.O_RDWR|os.O_CREATE)
+	for _, text := range []string{"one", "two"} {
+		time.Sleep(1100 * time.Millisecond)
+		w.must(unix.Fallocate(int(file.Fd()), 0, 0, 3))
+		_, err := file.WriteAt([]byte(text), 0)
+		w.must(err)
+	}
+	w.must(file.Close())
+	if got, _ := w.overwrites(); !slices.Contains(got, "one") {
+		t.Errorf("kept %q", got)
+	}
+}
+
+func TestARewindAmongPauselessWritesSaysThatItIsInexact(t *testing.T) {
+	w := mountedWith(t, "echo old > file")
+	file := w.open("file", os.O_RDWR)
+	var at string
+	for i := range 16 {
+		_, err := file.WriteAt(fmt.Appendf(nil, "%3d", i), 0)
+		w.must(err)
+		time.Sleep(100 * time.Millisecond)
+		if i == 13 {
+			at = instant()
+		}
+	}
+	w.must(file.Close())
+	// On a slow machine the writes may have paused, and then the version of that instant is there.
+	rewind := w.run("keepfs", "restore", "--at", at, "file")
+	if got := w.read("file"); got != " 13\n" && rewind.status != 3 {
+		t.Errorf("it gives %q with status %d:\n%s", got, rewind.status, rewind.output())
+	}
+}
+
+func TestAPromptEndsASaveAndRenewsTheRation(t *testing.T) {
+	w := mountedWith(t, "echo old > rationed; echo old > held")
+	agent, held := w.puppet("session"), w.open("held", os.O_RDWR)
+	save := func(text string) {
+		rationed := w.open("rationed", os.O_RDWR)
+		_, err := rationed.WriteAt([]byte("r"+text), 0)
+		_, heldErr := held.WriteAt([]byte("h"+text), 0)
+		w.must(err, heldErr, rationed.Close())
+	}
+	for i := 10; i <= 50; i++ {
+		save(fmt.Sprint(i))
+	}
+	agent.prompt("go on")
+	save("51")
+	w.must(held.Close())
+	agent.do("cd /")
+	if got, _ := w.overwrites(); !slices.Contains(got, "r50") || !slices.Contains(got, "h50") {
+		t.Errorf("kept %q", got)
+	}
+}
+
+func TestADaemonOfAnotherNameIsNotBeneathItsOwnMount(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`echo idea > notes; cp "$(command -v keepfs)" ../renamed; cd ..; ./renamed mount "$OLDPWD"`)
+	w.sh("rm notes; keepfs undelete")
+	if said := w.keepfs("status").output() + w.keepfs("mount").output(); strings.Contains(said, "renamed") {
+		t.Errorf("it says:\n%s", said)
+	}
+}
+
 func TestAFileFromElsewhereIsNeverADraftOrNoise(t *testing.T) {
 	w := mountedWith(t, "touch file")
 	w.sh("echo scan > ../scan; touch -d 2020-01-01 ../scan; cp -p ../scan notes~; cp -p ../scan scan; echo more >> scan; : > scan; echo 1 > own; : > own")
