@@ -67,6 +67,13 @@ func Routine(_, relative string) bool {
 	})
 }
 
+// Rewrites reports whether tools themselves give such a file new content, as they do when they renew
+// a login. They only append to a transcript, and the rest is somebody's work or a key.
+func Rewrites(relative string) bool {
+	name := strings.TrimPrefix(path.Base(relative), ".")
+	return slices.Contains([]string{"", ".json", ".yml", ".yaml", ".toml", ".sqlite", ".db", ".kbx", ".gpg"}, path.Ext(name))
+}
+
 // Files lie in folders that stay read-only, so a run can rewrite them but not replace them.
 func Files() []string {
 	cargo := config.Home("CARGO_HOME", ".cargo")
