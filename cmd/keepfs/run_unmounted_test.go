@@ -29,6 +29,32 @@ func TestRunTakesCheckpointsWhereItCannotMount(t *testing.T) {
 	}, "off")
 }
 
+func TestACheckpointFromOutsideTakesNothingFromARun(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.holdLock()
+	before := w.snapshot()
+	run := w.startRun("auto", "rm notes.txt; echo deleted; read")
+	run.expectLine("deleted")
+	w.keepfs("log")
+	w.says(run.finish(0), "notes.txt")
+	w.keepfs("undo", "--run")
+	w.is(before)
+}
+
+func TestAKilledRunEndsWithTheNextCheckpoint(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.holdLock()
+	w.write("../.claude/CLAUDE.md", "rules")
+	run := w.startRun("auto", "rm notes.txt ~/.claude/CLAUDE.md; echo deleted; read")
+	run.expectLine("deleted")
+	w.must(run.Process.Kill())
+	_ = run.Wait() // it was killed
+	w.keepfs("log")
+	w.write("later.txt", "mine")
+	w.keepfs("undo", "--run")
+	w.says(w.read("../.claude/CLAUDE.md")+w.read("later.txt")+w.read("notes.txt"), "rules", "mine")
+}
+
 func TestARunWithoutAMountCannotDestroyTheArchive(t *testing.T) {
 	inEachSandbox(t, func(w *world, kind string) {
 		w.holdLock()

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -33,8 +35,6 @@ type Checkpoint struct {
 	LabelOf func(path string) journal.Event
 	// Mark, if not nil, is recorded after those changes.
 	Mark *journal.Mark
-	// Run, if not nil, is recorded, unless the project is mounted: see Client.BeginRun.
-	Run *journal.Run
 	// Deadline is when waiting and copying stop, and another process takes over. Default: none.
 	Deadline time.Time
 	Progress func(files, total int)
@@ -101,14 +101,6 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 	if len(taken.Events) > 0 {
 		taken.Event = taken.Events[0]
 	}
-	if request.Run != nil && !taken.Mounted {
-		run := *request.Run
-		run.Time = cmp.Or(run.Time, time.Now())
-		if err := c.local.archive.BeginRun(run); err != nil {
-			return taken, err
-		}
-		rememberRun(c.Dir, run)
-	}
 	if request.Mark != nil {
 		mark := *request.Mark
 		mark.Time = time.Now()
@@ -130,7 +122,19 @@ func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 }
 
 func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
+	run, recorded := openRun(c.Dir)
+	labelOf := options.Label
+	options.Label = func(path string) journal.Event {
+		label := labelOf(path)
+		if label.Starter == "" { // else it is an agent's, whose hooks know its run
+			label.Run = cmp.Or(label.Run, run)
+		}
+		return label
+	}
 	result, err := checkpoint.Take(c.local.archive, options)
+	if err == nil {
+		recorded()
+	}
 	c.compared = time.Now()
 	c.unfinished = c.unfinished || result.Pending > 0 && !options.Deadline.IsZero()
 	dir := text.Quote(c.Dir)
@@ -159,7 +163,7 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 			label.Run = cmp.Or(label.Run, request.Label.Run, os.Getenv("KEEPFS_RUN"))
 			return label
 		},
-		Exclude: settings.Exclude, Skip: notProjects(c.Dir),
+		Exclude: slices.Concat(settings.Exclude, toolstate.NotWorthKeeping(c.Dir)), Skip: notProjects(c.Dir),
 		Ignored:   ignoredIn(c.Dir),
 		Committed: func() map[string]bool { return committed(c.Dir, request.Deadline) },
 		MaxCopy:   max(settings.MaxCopy.Bytes, 1),

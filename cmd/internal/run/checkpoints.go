@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -25,7 +26,7 @@ func (r *Run) protect() error {
 	if r.DryRun {
 		return r.mountProjects()
 	}
-	before := daemon.Checkpoint{Label: journal.Event{Command: "(changes before a run)"}, Run: &r.spec.Run, Progress: r.Progress}
+	before := daemon.Checkpoint{Progress: r.Progress}
 	keepState := sync.OnceValue(func() []checkpointResult { return checkpointAll(r.folders.state, before) })
 	// Mounting is mostly waiting. But a worktree in an agent's folder must be mounted before that is read.
 	if !slices.ContainsFunc(r.folders.projects, r.inState) {
@@ -36,7 +37,14 @@ func (r *Run) protect() error {
 	if err != nil {
 		return err
 	}
-	return r.checkpointProjects(before)
+	if err := r.checkpointProjects(before); err != nil {
+		return err
+	}
+	if os.Getenv(idVariable) == "" {
+		r.saveFiles()
+	}
+	r.began, r.end = time.Now(), daemon.OpenRun(slices.Concat(r.unmounted(), r.folders.state), r.spec.Run)
+	return nil
 }
 
 func (r *Run) inState(dir string) bool {
@@ -52,7 +60,7 @@ func (r *Run) checkpointProjects(before daemon.Checkpoint) error {
 			if proc.Within(client.ArchiveDir(), dir) {
 				r.spec.Archives = append(r.spec.Archives, client.ArchiveDir())
 			}
-			return nil
+			return client.RecordRun(r.spec.Run)
 		}
 		if _, err := daemon.TakeCheckpoint(dir, project); err != nil {
 			return fmt.Errorf("cannot take a checkpoint either, so the command was not run: %w", err)
@@ -78,24 +86,29 @@ func (r *Run) warnOfUnkeptState(results []checkpointResult) {
 }
 
 // checkpointAfter records, as the run's, what has changed since the last checkpoint. It returns the
-// state folders in which the run has destroyed nothing, which the report need not read again.
-func (r *Run) checkpointAfter() (unharmed []string) {
+// state folders in which the run has destroyed nothing, which the report need not read again, and the
+// folders with losses that another session's checkpoint has claimed meanwhile.
+func (r *Run) checkpointAfter() (unharmed, shared []string) {
 	label := journal.Event{Command: r.spec.Run.Command, Program: filepath.Base(r.Argv[0]), Run: r.spec.Run.ID}
 	if started, ok := agent.Started(r.Argv); ok {
 		label.Starter = string(started.Name)
 	}
-	var mu sync.Mutex // guards unharmed
+	var mu sync.Mutex // guards the results
 	after := daemon.Checkpoint{Label: label, Then: func(client *daemon.Client, _ daemon.Taken) error {
-		if !slices.Contains(r.folders.state, client.Dir) {
-			return nil
+		own, othersLose, err := r.harmIn(client)
+		isState := slices.Contains(r.folders.state, client.Dir)
+		mu.Lock()
+		defer mu.Unlock()
+		if othersLose {
+			shared = append(shared, client.Dir)
 		}
-		list, err := client.Events(journal.EventQuery{Run: r.spec.Run.ID, Routine: true, Since: r.spec.Run.Time})
-		destroys := func(e journal.Event) bool { return e.Tally.All.Deleted+e.Tally.All.Overwritten > 0 || !e.Routine() }
-		if err == nil && !slices.ContainsFunc(list.Events, destroys) {
-			mu.Lock()
-			defer mu.Unlock()
-			unharmed = append(unharmed, client.Dir)
+		switch {
+		case err != nil || !isState:
+			return err
+		case own: // not before, since most runs need no record here, and it takes a sync
+			return client.RecordRun(r.spec.Run)
 		}
+		unharmed = append(unharmed, client.Dir)
 		return nil
 	}}
 	for _, result := range checkpointAll(slices.Concat(r.unmounted(), r.folders.state), after) {
@@ -104,7 +117,26 @@ func (r *Run) checkpointAfter() (unharmed []string) {
 				text.Quote(result.dir), text.EscapeLines(result.err.Error()))
 		}
 	}
-	return unharmed
+	return unharmed, shared
+}
+
+// harmIn reports whether the run has destroyed anything in a folder, and whether other events have lost files there since it began.
+func (r *Run) harmIn(client *daemon.Client) (own, othersLose bool, err error) {
+	list, err := client.Events(journal.EventQuery{Routine: true, Since: r.began})
+	var others []uint64
+	for _, e := range list.Events {
+		switch destroys := e.Tally.All.Deleted+e.Tally.All.Overwritten > 0 || !e.Routine(); {
+		case destroys && e.Run == r.spec.Run.ID:
+			own = true
+		case destroys:
+			others = append(others, e.ID)
+		}
+	}
+	if len(others) == 0 || err != nil {
+		return own, false, err
+	}
+	account, err := losses.ReadLosses(client, losses.Query{Events: others})
+	return own, err == nil && len(account.Losses()) > 0, err
 }
 
 type checkpointResult struct {

@@ -106,8 +106,10 @@ func (r *Run) clearDeadMounts() {
 	}
 }
 
-// Close leaves the mounts to end by themselves once nothing needs them.
+// Close ends the run, and leaves the mounts to end by themselves once nothing needs them.
 func (r *Run) Close() {
+	r.end()
+	r.dropSavedFiles()
 	for _, held := range r.mounts {
 		held.root.Close()
 	}

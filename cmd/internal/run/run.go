@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
@@ -54,11 +55,14 @@ type Run struct {
 		state    []string // of tools
 	}
 	mounts map[string]*mount
+	saved  []savedFile
+	began  time.Time // once the first checkpoints were taken
+	end    func()    // after it, checkpoints no longer take changes for this run's
 }
 
 // Prepare protects the run's folders. The caller closes the result.
 func Prepare(options Options) (*Run, error) {
-	r := &Run{Options: options, mounts: map[string]*mount{}}
+	r := &Run{Options: options, mounts: map[string]*mount{}, end: func() {}}
 	r.spec = sandbox.Spec{
 		Argv: options.Argv, Dir: options.Dir, Sandbox: options.Sandbox,
 		Run: journal.Run{ID: rand.Text()[:12], Command: text.Words(options.Argv)},
@@ -138,7 +142,8 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	if !outcome.Background { // else the dead mount is what keeps those processes from the bare folder
 		r.clearDeadMounts()
 	}
-	unharmed := r.checkpointAfter()
+	unharmed, shared := r.checkpointAfter()
+	r.end()
 	r.explainWorktrees()
 	if refusal := outcome.Sandbox.Refusal(); refusal != "" && outcome.Status != 0 && outcome.Signal == 0 {
 		r.warnf("if the command failed with %q outside the project, keepfs refused that write. Add --also DIR to protect a folder too, or --allow DIR to leave it unkept.", refusal)
@@ -150,6 +155,10 @@ func (r *Run) report(outcome sandbox.Outcome) {
 		r.warnf("the command left processes running. The next checkpoint shows what they change.")
 	}
 	ending := losses.Ending{Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
+	fmt.Fprint(r.Stderr, r.tellDestroyedFiles())
+	for _, dir := range shared {
+		fmt.Fprintf(r.Stderr, "keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), r.KeepfsFor(dir))
+	}
 	told := r.spec.Run
 	told.Folders = slices.DeleteFunc(slices.Clone(told.Folders), func(dir string) bool { return slices.Contains(unharmed, dir) })
 	fmt.Fprint(r.Stderr, losses.Report(told, ending, r.KeepfsFor))

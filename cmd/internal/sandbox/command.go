@@ -73,7 +73,7 @@ func startCommand(o orders) (pid int, err error) {
 		return pid, err
 	}
 	err = confine(func() error {
-		if err := shield(o.Shielded); err != nil {
+		if err := shield(append(o.Shielded, os.Getpid())); err != nil {
 			return fmt.Errorf("cannot filter signals: %w", err)
 		}
 		switch {

@@ -103,7 +103,7 @@ func landlockRuleset(paths []string) (int, error) {
 	rules = append(rules, landlock.PathAccess(ll.AccessFSWriteFile, special...).IgnoreIfMissing())
 
 	// ssh stops if it cannot make the socket of a shared connection.
-	rules = append(rules, landlock.PathAccess(ll.AccessFSMakeSock, resolve(filepath.Dir(knownHosts()))...).IgnoreIfMissing())
+	rules = append(rules, landlock.PathAccess(ll.AccessFSMakeSock, resolve(filepath.Dir(toolstate.KnownHosts()))...).IgnoreIfMissing())
 
 	handled := landlock.Config{HandledAccessFS: writeFolders | makeDevices}
 	if hidden := daemonsInUse(); len(hidden) > 0 && version >= landlockSockets {

@@ -43,13 +43,13 @@ func makePlaceholders(protected []string) placeholders {
 	}
 	p.ledger = ledger
 	_ = unix.Flock(int(ledger.Fd()), unix.LOCK_SH)
-	for _, dir := range slices.Concat(stateFolders(), ownFolders(), toolstate.Daemons(), []string{filepath.Dir(knownHosts())}) {
+	for _, dir := range slices.Concat(stateFolders(), ownFolders(), toolstate.Daemons(), []string{filepath.Dir(toolstate.KnownHosts())}) {
 		p.makeFolder(dir)
 	}
 	for _, file := range agent.Find(agent.Claude).StateFiles {
 		p.makeFile(file, emptySettings)
 	}
-	p.makeFile(knownHosts(), "")
+	p.makeFile(toolstate.KnownHosts(), "")
 	return p
 }
 

@@ -56,7 +56,7 @@ func newPolicy(spec Spec, own ...string) policy {
 
 	// Paths that change nothing are left out: each would be a mount, which renames cannot cross.
 	// But a mount cannot be removed either.
-	irremovable := slices.Concat(spec.Protected, resolve(knownHosts()))
+	irremovable := slices.Concat(spec.Protected, resolve(toolstate.KnownHosts()))
 	var p policy
 	all := slices.Concat(writable, exceptions)
 	slices.Sort(all)

@@ -11,24 +11,23 @@ import (
 	"syscall"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
-
-func knownHosts() string { return config.Home("", ".ssh/known_hosts") }
 
 // sshPaths lets ssh note new hosts and make the sockets of shared connections, and keeps all else
 // in its folder read-only. So keys survive without being copied into an archive.
 func sshPaths() (writable, readOnly []string) {
-	dir := filepath.Dir(knownHosts())
+	dir := filepath.Dir(toolstate.KnownHosts())
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {
 		case entry.Type() == fs.ModeSymlink: // only a read-only folder keeps that from being removed
-			return resolve(knownHosts()), nil
-		case path != knownHosts() && !onlySockets(path, entry):
+			return resolve(toolstate.KnownHosts()), nil
+		case path != toolstate.KnownHosts() && !onlySockets(path, entry):
 			readOnly = append(readOnly, path)
 		}
 	}
-	return resolve(dir, knownHosts()), resolve(readOnly...)
+	return resolve(dir, toolstate.KnownHosts()), resolve(readOnly...)
 }
 
 func onlySockets(path string, entry fs.DirEntry) bool {

@@ -45,14 +45,20 @@ func Kept(dir string) bool {
 	})
 }
 
+// NotWorthKeeping returns patterns for the caches, logs and programs in dir, if that is one of Folders.
+// They are most of its bytes, and Codex's log is a database that would be a new version after every run.
+func NotWorthKeeping(dir string) []string {
+	if !Kept(dir) {
+		return nil
+	}
+	return []string{"/.tmp/", "/cache/", "/debug/", "/log/", "/logs/", "/logs_*.sqlite*", "/packages/", "/telemetry/", "/tmp/arg0*/", "/versions/"}
+}
+
 // Routine reports whether tools themselves remove or replace the file at the slash-separated path
 // relative in their folder, so that its loss is no news.
 func Routine(_, relative string) bool {
 	top, _, _ := strings.Cut(relative, "/")
-	scratch := []string{
-		".tmp", "backups", "cache", "debug", "ide", "locks", "log", "logs", "paste-cache", "session-env",
-		"shell-snapshots", "shell_snapshots", "statsig", "telemetry", "todos", "versions",
-	}
+	scratch := []string{"backups", "ide", "locks", "paste-cache", "session-env", "shell-snapshots", "shell_snapshots", "statsig", "todos"}
 	if slices.Contains(scratch, top) {
 		return true
 	}
@@ -74,6 +80,19 @@ func Rewrites(relative string) bool {
 	return slices.Contains([]string{"", ".json", ".yml", ".yaml", ".toml", ".sqlite", ".db", ".kbx", ".gpg"}, path.Ext(name))
 }
 
+// KnownHosts returns the file in which ssh notes the hosts that it has met.
+func KnownHosts() string { return config.Home("", ".ssh/known_hosts") }
+
+// Logins are the files outside Folders that a run may write, and that nothing makes again.
+func Logins() []string {
+	huggingFace := filepath.Join(config.Home("XDG_CACHE_HOME", ".cache"), "huggingface")
+	files := []string{KnownHosts(), filepath.Join(huggingFace, "token"), filepath.Join(huggingFace, "stored_tokens")}
+	for _, a := range agent.All() {
+		files = append(files, a.StateFiles...)
+	}
+	return files
+}
+
 // Files lie in folders that stay read-only, so a run can rewrite them but not replace them.
 func Files() []string {
 	cargo := config.Home("CARGO_HOME", ".cargo")
@@ -84,8 +103,8 @@ func Files() []string {
 	return files
 }
 
-// Caches hold only what can be downloaded or built again. Folders of installed programs and
-// credentials, such as ~/.cargo/bin and ~/.m2/settings.xml, are not among them.
+// Caches hold only what can be downloaded or built again, Logins aside. Most folders of installed
+// programs and credentials, such as ~/.cargo/bin and ~/.m2/settings.xml, are not among them.
 func Caches() []string {
 	settings := config.Home("XDG_CONFIG_HOME", ".config")
 	data := config.Home("XDG_DATA_HOME", ".local/share")
