@@ -19,26 +19,52 @@ type Branch struct {
 	From, To string
 }
 
-// MissingBranches returns the branches, tags and stash that were in the version which e destroyed,
-// however git stores them, and that the repository lacks today.
-func (p *Project) MissingBranches(e *journal.Entry) []Branch {
+// ChangedBranches returns the branches, tags and stashes that were in the version which e destroyed,
+// however git stores them, and that are gone today or point elsewhere.
+func (p *Project) ChangedBranches(e *journal.Entry) []Branch {
 	git := p.classes().Git(e.Home())
-	if git.Part != class.Ref || !e.Has(journal.Kept) {
+	if git.Part != class.Ref || !e.Has(journal.Kept) || git.Reftable() && git.Name != tablesList {
 		return nil
 	}
 	then, content := map[string]string{}, p.text(versionOf(e))
+	var stashes []Branch
 	switch {
 	case git.Name == "packed-refs":
 		readPackedRefs(content, then)
 	case git.Name == tablesList:
-		today := newTree(newDisk(p))
-		for _, table := range tablesIn(git.Dir, content) {
-			readReftable(p.text(p.liveOrKept(today, table)), then)
+		tables := p.tables(git.Dir, content)
+		for _, table := range tables {
+			readReftable(table, then)
 		}
-	case !git.Reftable():
+		if then["refs/stash"] != "" { // that is only the newest
+			stashes = p.droppedStashes(git.Dir, tables)
+			delete(then, "refs/stash")
+		}
+	default:
 		then[git.Name] = strings.TrimSpace(content)
 	}
-	return slices.DeleteFunc(movedBranches(git.Dir, named(then), p.branches(git.Dir)), func(b Branch) bool { return b.To != "" })
+	changed := movedBranches(git.Dir, named(then), p.branches(git.Dir))
+	return append(slices.DeleteFunc(changed, func(b Branch) bool { return b.From == "" }), stashes...)
+}
+
+// tables returns the content of each table that list, of the git folder dir, names.
+func (p *Project) tables(dir, list string) (tables []string) {
+	today := newTree(newDisk(p))
+	for _, table := range tablesIn(dir, list) {
+		tables = append(tables, p.text(p.liveOrKept(today, table)))
+	}
+	return tables
+}
+
+// droppedStashes returns the stashes in tables that the git folder dir lacks today.
+func (p *Project) droppedStashes(dir string, tables []string) (dropped []Branch) {
+	left := stashesIn(p.tables(dir, p.text(newTree(newDisk(p)).get(join(dir, tablesList)))))
+	for _, commit := range stashesIn(tables) {
+		if !slices.Contains(left, commit) {
+			dropped = append(dropped, Branch{Repository: dir, Name: "refs/stash", From: commit})
+		}
+	}
+	return dropped
 }
 
 // repositories returns the git folders whose branches the plan may move.
@@ -56,8 +82,8 @@ func (plan *Plan) repositories() []string {
 func (p *Project) branches(dir string) map[string]string {
 	commits, today := map[string]string{}, newTree(newDisk(p))
 	readPackedRefs(p.text(today.get(join(dir, "packed-refs"))), commits)
-	for _, table := range tablesIn(dir, p.text(today.get(join(dir, tablesList)))) {
-		readReftable(p.text(today.get(table)), commits)
+	for _, table := range p.tables(dir, p.text(today.get(join(dir, tablesList)))) {
+		readReftable(table, commits)
 	}
 	loose := journal.Scope{Paths: []string{join(dir, "refs/heads"), join(dir, "refs/tags"), join(dir, "refs/stash")}}
 	today.walk(loose, func(file string, n *node) bool {
@@ -100,7 +126,8 @@ func (p *Project) text(n *node) string {
 }
 
 func movedBranches(repository string, before, after map[string]string) []Branch {
-	all := maps.Clone(before)
+	all := map[string]string{}
+	maps.Copy(all, before)
 	maps.Copy(all, after)
 	var moved []Branch
 	for _, name := range slices.Sorted(maps.Keys(all)) {

@@ -66,10 +66,18 @@ func (g *Goal) recall(file string, n *node) {
 	}
 }
 
-// recallCollected adds the objects that git has collected from store since entry first. What g puts
-// back may be all that needed them.
+// recallCollected adds the objects that have gone from store since the event of entry first began,
+// as rm -r takes them in any order. What g puts back may be all that needed them.
 func (g *Goal) recallCollected(store string, first uint64) error {
-	entries, err := g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{store}}, First: first})
+	entries, err := g.project.Entries(journal.Query{First: first, Limit: 1})
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	event, err := g.project.Event(entries[0].Event)
+	if err != nil {
+		return err
+	}
+	entries, err = g.project.Entries(journal.Query{Scope: journal.Scope{Paths: []string{store}}, First: event.Tally.First})
 	newer := map[string]bool{}
 	for i := range entries {
 		e := &entries[i]
@@ -77,8 +85,8 @@ func (g *Goal) recallCollected(store string, first uint64) error {
 		packed := path.Ext(e.Path) == ".pack" || path.Ext(e.Path) == ".idx"
 		switch {
 		case e.Op == journal.Create || e.Op == journal.Rename:
-			newer[e.Path] = true
-		case !e.Destroys() || newer[e.Path] || !loose && !packed || g.tree.obstacle(e.Path) != "":
+			newer[e.Path] = e.ID > first
+		case !e.Destroys() || e.ID < first && e.Event != event.ID || newer[e.Path] || !loose && !packed || g.tree.obstacle(e.Path) != "":
 		case g.tree.get(e.Path) != nil && g.scope.Covers(e.Path):
 		case e.Restorable():
 			g.recall(e.Path, versionOf(e))

@@ -30,7 +30,13 @@ func TestWhatIsLost(t *testing.T) {
 	t.Parallel()
 	const built = "echo dist/ >> .gitignore; mkdir dist; echo 1 > dist/app"
 	const side = "git stash -q; git checkout -qb side; echo s > s; git add s; git commit -qm s; git checkout -q main"
+	const template = "seq -f '# setting %g' 9 | tee template > .env; echo KEY=1 >> .env; git add template; git commit -qm t"
+	const behind = "seq 99 >> build.sh; git commit -qam long; git clone -q . ../up; echo up >> ../up/build.sh; git -C ../up commit -qam up"
 	for _, test := range []struct{ setup, commands, lost string }{
+		{template, "cp template .env", ".env"},
+		{behind + "; echo fix >> build.sh", "git fetch -q ../up && git reset -q --hard FETCH_HEAD", "build.sh"},
+		{behind, "git pull -q ../up", ""},
+		{"", "git commit -q --amend -m other && git gc -q", ""},
 		{"", "rm notes.txt build.sh", "notes.txt"},
 		{"", "echo KEY=changeme > .env | : > notes.txt", ".env notes.txt"},
 		{"", "sed -i s/main/entry/ src/main.js | git commit -qam edit", ""},
@@ -83,6 +89,52 @@ func TestRestoreLostBringsBackAWholeRepository(t *testing.T) {
 	w.keepfs("restore", "--lost")
 	w.is(before)
 	w.sh("git fsck")
+}
+
+func TestAFreshCloneInItsPlaceLosesUnpushedCommits(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh(`git clone -q . ../up; git clone -q "file://$HOME/up" sub; git -C sub commit -q --allow-empty -m unpushed`)
+			w.sh(recorder.begin)
+			w.sh(`rm -r -f sub/.git/objects sub && git clone -q "file://$HOME/up" sub`)
+			w.says(w.lostPaths(), "sub/.git/refs/heads/")
+			w.keepfs("restore", "--lost")
+			w.says(w.in("sub").sh("git fsck && git log").stdout, "unpushed")
+		})
+	}
+}
+
+func TestAStashInAReftableIsLostIfDroppedButNotIfPopped(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.needReftable()
+			w.sh(`git init -q --ref-format=reftable; touch a; git add a; git commit -qm a
+				for name in oldest middle newest; do echo $name > a; git stash -qm $name; done`)
+			w.sh(recorder.begin)
+			w.sh("git stash pop -q")
+			if got := w.lostPaths(); got != "" {
+				t.Errorf("after a pop, %q is lost", got)
+			}
+			w.sh("git stash drop -q 'stash@{1}'")
+			w.says(w.keepfs("lost").stdout, "a stash was dropped")
+			w.keepfs("restore", "--lost")
+			w.says(w.sh("git fsck && git stash list").stdout, "oldest", "middle")
+		})
+	}
+}
+
+func TestPuttingOneEventsLossBackLeavesALaterOneOpen(t *testing.T) {
+	w := mountedWith(t, "echo first > notes")
+	w.sh("rm notes")
+	w.sh("echo second > notes")
+	w.sh("rm notes")
+	w.keepfs("restore", "--lost", "--event", "1")
+	w.follow(w.keepfs("lost").stdout, "to get back: ")
+	w.holds("notes", "second\n")
 }
 
 func TestRestoreLostTakesTheEarliestVersionAndNamesTheRest(t *testing.T) {

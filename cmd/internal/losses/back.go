@@ -40,21 +40,21 @@ func (r *reading) findBack(versions []*Version) {
 		default:
 			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && v.next != nil && r.share(v.file(), r.current(v)) == 1
 			for later, n := v.next, 0; later != nil && n < farEnough && v.Worth == Lost && !v.Back; later, n = later.next, n+1 {
-				v.Back = !later.By.Recovery && r.same(v, later.file())
+				v.Back = !later.By.Recovery && later.Worth != Draft && r.same(v, later.file())
 			}
 		}
 	}
 }
 
-// closeSuperseded closes the losses at a path to which a recovery has since put an earlier version
-// back. Only one can be there, and the user has chosen.
+// closeSuperseded closes the losses at a path to which restore --lost has since put an earlier
+// version back. Only one can be there, and it has named the others, unless it saw only one event.
 func (s *story) closeSuperseded() {
 	chosenBy := map[string]uint64{}
 	for _, v := range s.versions {
 		if chosenBy[v.Home()] > v.Event {
 			v.Back = true
 		}
-		if v.backBy > chosenBy[v.Home()] {
+		if v.backBy > chosenBy[v.Home()] && hasFlag(s.events[v.backBy], "--lost") && !hasFlag(s.events[v.backBy], "--event") {
 			chosenBy[v.Home()] = v.backBy
 		}
 	}

@@ -34,8 +34,9 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 		was.older = true
 		b[e.Path] = was
 	}
-	// A save that removes the file and makes another carries the old one on.
-	saved := was.removedBy == e.Event
+	// A save that removes the file and makes another carries the old one on. So does what soon takes
+	// the place of somebody else's file, as after git stash pop: it may have the same content.
+	saved := was.removedBy == e.Event || was.removedBy != 0 && !was.agents && e.Time.Sub(was.written) < draftAge
 	switch {
 	case e.Has(journal.Exchange):
 		delete(b, e.Path)

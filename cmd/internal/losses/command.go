@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -23,7 +24,28 @@ func byAgent(event *journal.Event) bool {
 
 // wordsOf returns the words of an event's command and program, without the shell's punctuation.
 func wordsOf(event *journal.Event) []string {
-	return strings.FieldsFunc(event.Command+" "+event.Program, func(r rune) bool { return strings.ContainsRune(" \t\n'\";&|()<>", r) })
+	return strings.FieldsFunc(event.Command+" "+event.Program, func(r rune) bool {
+		switch r {
+		case ' ', '\t', '\n', '\'', '"', ';', '&', '|', '(', ')', '<', '>':
+			return true
+		}
+		return false
+	})
+}
+
+// hasFlag reports whether the command of event, which may be nil, has one of flags.
+func hasFlag(event *journal.Event, flags ...string) bool {
+	return event != nil && slices.ContainsFunc(wordsOf(event), func(word string) bool {
+		flag, _, _ := strings.Cut(word, "=")
+		return slices.Contains(flags, flag)
+	})
+}
+
+// mayCopy reports whether a command is unknown, or puts one file's bytes in another, such as a template's.
+func mayCopy(event *journal.Event, words []string) bool {
+	return event.Command == daemon.Unlabelled || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"cp", "mv", "cat", "rsync", "copy", "copy-item", "move-item"}, strings.ToLower(path.Base(word)))
+	})
 }
 
 // runsGit reports whether words run git with one of verbs.

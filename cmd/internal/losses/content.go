@@ -66,7 +66,7 @@ func (r *reading) share(before, after *restore.Version) float64 {
 	if !read || !readToo {
 		return 0
 	}
-	return survivingShare(old, later)
+	return min(survivingShare(old, later), survivingPages(old, later))
 }
 
 func (r *reading) livesOn(before, after *restore.Version) bool { return r.share(before, after) > 0.5 }

@@ -203,7 +203,7 @@ func (r *reading) findThrownBack(versions []*Version) {
 	}
 	versions = filter(versions, func(v *Version) bool {
 		d := r.deeds[v.Event]
-		return (d.changedGit && !d.wrotePack || discards(v)) && r.successor(v) != nil
+		return ((d.changedGit || mayCopy(v.By, r.wordsOf(v.Event))) && !d.wrotePack || d.onlyFetched() || discards(v)) && r.successor(v) != nil
 	})
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		if !r.seesCommits(repo) {
@@ -215,8 +215,11 @@ func (r *reading) findThrownBack(versions []*Version) {
 		}
 		for i, id := range r.heldByGit(ctx, repo, versions, files) {
 			v, added := versions[i], r.newObjects[id]
-			// The entries of one checkpoint are in no order of time.
-			v.facts.thrownBack = id != "" && (added == nil || added.ID < v.ID && (added.Event != v.Event || !v.By.Checkpoint))
+			older := added == nil || added.ID < v.ID
+			if added != nil && added.Event == v.Event && v.By.Checkpoint { // its entries are in no order of time
+				older = r.deeds[v.Event].onlyFetched()
+			}
+			v.facts.thrownBack = id != "" && older
 		}
 	})
 }

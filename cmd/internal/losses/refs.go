@@ -44,13 +44,18 @@ func (r *reading) onRefs(commits map[string][]string) map[string]map[string]bool
 }
 
 // missingRefs returns the branches, tags and stashes that v had, and that its repository now lacks.
+// If v's event took objects too, as a fresh clone in its place does, a name may be all that is left
+// of a branch, so those that point elsewhere count as well.
 func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
 	place := r.tree.Git(v.Home())
 	if place.Name != stashLog {
-		if place.Part != class.Ref || usersRef(place.Name) && !v.Deletes() || place.Reftable() && path.Ext(place.Name) != ".list" {
+		moved := r.deeds[v.Event].lostObjects && !v.facts.draft()
+		if place.Part != class.Ref || usersRef(place.Name) && !v.Deletes() && !moved {
 			return nil
 		}
-		return slices.DeleteFunc(r.client.MissingBranches(&v.Entry), func(b restore.Branch) bool { return b.Name == "refs/stash" })
+		return slices.DeleteFunc(r.client.ChangedBranches(&v.Entry), func(b restore.Branch) bool {
+			return b.To != "" && !moved || b.Name == "refs/stash" && !place.Reftable()
+		})
 	}
 	var after []string
 	if !v.Deletes() || v.remade {
@@ -58,7 +63,7 @@ func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
 	}
 	after = append(after, r.commitsIn(stashLog, r.today.File(v.Home()))...)
 	for _, commit := range r.commitsIn(stashLog, v.file()) {
-		if !slices.Contains(after, commit) && !r.popped(v, place.Dir, commit) {
+		if !slices.Contains(after, commit) {
 			missing = append(missing, restore.Branch{Repository: place.Dir, Name: "refs/stash", From: commit})
 		}
 	}
@@ -90,23 +95,35 @@ func (r *reading) findDroppedCommits(versions []*Version) {
 		}
 		for _, ref := range r.missingRefs(v) {
 			key := ref
-			if ref.Name != "refs/stash" && !v.Deletes() {
+			if ref.Name != "refs/stash" && ref.To == "" && !v.Deletes() {
 				key.From = ""
 			}
-			if !blamed[key] {
-				blamed[key], v.refs = true, append(v.refs, ref)
-				commits[ref.Repository] = append(commits[ref.Repository], ref.From)
+			if !blamed[key] && (ref.Name != "refs/stash" || !r.popped(v, ref.Repository, ref.From)) {
+				v.refs, commits[ref.Repository] = append(v.refs, ref), append(commits[ref.Repository], ref.From)
 			}
+			blamed[key] = true
 		}
 	}
 	held := r.onRefs(commits)
 	for _, v := range versions {
+		v.refs = slices.DeleteFunc(v.refs, func(ref restore.Branch) bool {
+			return ref.To != "" && (held[ref.Repository][ref.From] || r.inReflog(ref))
+		})
 		for _, ref := range v.refs {
 			onRef, exists := held[ref.Repository][ref.From]
 			v.facts.dropsCommits = v.facts.dropsCommits || !onRef
+			v.facts.stash = v.facts.stash || !onRef && ref.Name == "refs/stash"
 			v.collected, v.changedSince = v.collected || !exists, r.lastGitChange[v.Home()] > v.Event
 		}
 	}
+}
+
+// inReflog reports whether git still leads to the commit that ref has left.
+func (r *reading) inReflog(ref restore.Branch) (held bool) {
+	r.repositories.ask(func(ctx context.Context) {
+		held = git.At(filepath.Join(r.client.Dir, ref.Repository)).Holds(ctx, []string{ref.From})[ref.From]
+	})
+	return held
 }
 
 // findOnRefs finds the refs that only moved forward, or whose commits another has.
@@ -138,6 +155,9 @@ func (v *Version) sharesRefs() bool {
 func (r *reading) gitCommands(v *Version) (commands []string) {
 	for _, ref := range v.refs {
 		command := []string{"git", "--git-dir", filepath.Join(r.client.Dir, ref.Repository)}
+		if ref.To != "" { // its name has later work now
+			ref.Name += "-" + ref.From[:min(len(ref.From), 7)]
+		}
 		switch {
 		case ref.Name == "refs/stash":
 			command = append(command, "stash", "store", ref.From)

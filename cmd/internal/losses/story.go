@@ -31,7 +31,13 @@ type deeds struct {
 	changedGit   bool
 	wrotePack    bool
 	changedStash bool
+	lostObjects  bool
+	fetched      bool
+	committed    bool
 }
+
+// onlyFetched reports whether the objects that the event gave git came from another repository.
+func (d *deeds) onlyFetched() bool { return d.fetched && !d.committed }
 
 // stamp tells the versions of one path apart, as far as the log can.
 type stamp struct {
@@ -176,6 +182,12 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 		if n.newObjects[id] == nil {
 			n.newObjects[id] = e
 		}
+	case place.Part == class.Object:
+		d.lostObjects = d.lostObjects || e.Op == journal.Unlink && !e.Has(journal.Fresh)
+	case place.Name == "FETCH_HEAD":
+		d.fetched = true
+	case place.Name == "COMMIT_EDITMSG":
+		d.committed = true
 	case place.Name == "refs/stash":
 		d.changedStash = true
 	case place.Part == class.Ref || place.Part == class.Head:

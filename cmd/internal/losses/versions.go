@@ -2,7 +2,6 @@ package losses
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
@@ -81,9 +80,5 @@ func justRestored(client *daemon.Client, path string, now *restore.Version) (*jo
 }
 
 func restoresByPath(event *journal.Event) bool {
-	words := wordsOf(event)
-	return event.Recovery && slices.Contains(words, "restore") && !slices.ContainsFunc(words, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		return flag == "--at" || flag == "--id" || flag == "--lost"
-	})
+	return event.Recovery && slices.Contains(wordsOf(event), "restore") && !hasFlag(event, "--at", "--id", "--lost")
 }

@@ -56,6 +56,7 @@ type facts struct {
 	repositoryDeleted bool
 	tidied            bool // git removed it in the course of its own work
 	dropsCommits      bool // it is a ref to commits that no other leads to
+	stash             bool // that ref is a stash
 
 	// Where else its bytes are.
 	inGit bool
@@ -112,14 +113,14 @@ func (f facts) draft() bool {
 func judgeGits(f facts) Verdict {
 	switch {
 	case f.folder || f.tidied || f.repositoryDeleted:
-	case f.dropsCommits && f.git == class.Reflog:
+	case f.dropsCommits && f.stash:
 		return Verdict{Lost, "a stash was dropped"}
 	case f.dropsCommits:
-		return Verdict{Lost, "a branch or tag was deleted, with commits that no other has"}
+		return Verdict{Lost, "a branch or tag was deleted or replaced, with commits that no other has"}
 	case f.git == class.Ref && f.inGit:
 		return Verdict{Spare, "git still has its commits"}
 	case f.git == class.Ref:
-		return Verdict{Edited, "a ref was moved, and git's reflog has its commits"}
+		return Verdict{Edited, "a ref was moved: see git's reflog"}
 	case f.git == class.Object, f.git == class.Head && f.gone:
 		return Verdict{Lost, "the repository needs it"}
 	}

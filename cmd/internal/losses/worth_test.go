@@ -45,7 +45,7 @@ func TestJudge(t *testing.T) {
 		"a commit":                     {facts{git: class.Ref, inGit: true}, Spare, "commits"},
 		"an amended commit":            {facts{git: class.Ref}, Edited, "reflog"},
 		"git branch -D":                {facts{git: class.Ref, deleted: true, dropsCommits: true}, Lost, "branch"},
-		"git stash drop":               {facts{git: class.Reflog, dropsCommits: true}, Lost, "stash"},
+		"git stash drop":               {facts{git: class.Reflog, dropsCommits: true, stash: true}, Lost, "stash"},
 		"git's settings are deleted":   {facts{git: class.Other, deleted: true}, Lost, "deleted"},
 	} {
 		if got := judge(test.facts); got.Worth != test.worth || !strings.Contains(got.Reason, test.reason) {
@@ -69,6 +69,17 @@ func TestSurvivingShare(t *testing.T) {
 		if got := survivingShare([]byte(test.before), []byte(test.after)); got != test.want {
 			t.Errorf("%q in %q: got %v, want %v", test.before, test.after, got, test.want)
 		}
+	}
+}
+
+func TestADatabaseDoesNotLiveOnInItsFreePages(t *testing.T) {
+	database := func(pages, free byte) []byte {
+		header := append([]byte("SQLite format 3\x00"), make([]byte, 100)...)
+		header[31], header[39] = pages, free
+		return header
+	}
+	if got := survivingPages(database(10, 2), database(10, 8)); got != 0.25 {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -99,6 +110,10 @@ func TestWhatTheLogSaysOfTheLastVersion(t *testing.T) {
 			{5, "claude", "rm b.js", journal.Unlink, "b.js", "", 0}}, Draft},
 		"an older file took its name": {[]step{made, {1, "claude", "mv", journal.Rename, "a.js", "notes", 0},
 			{5, "claude", "rm a.js", journal.Unlink, "a.js", "", 0}}, Lost},
+		"stashed and popped": {[]step{{0, "claude", "git stash -u", journal.Unlink, "a.js", "", -90}, made,
+			{5, "claude", "rm a.js", journal.Unlink, "a.js", "", 0}}, Lost},
+		"a draft's name is used again": {[]step{made, {0, "claude", "rm a.js", journal.Unlink, "a.js", "", 0}, made,
+			{5, "claude", "rm a.js", journal.Unlink, "a.js", "", 0}}, Draft},
 		"generated": {[]step{{0, "bash", "rm", journal.Unlink, "node_modules/x", "", 0}}, Generated},
 		"only moved among generated files": {[]step{{0, "bash", "mv", journal.Rename, "node_modules/x", "notes", 0},
 			{1, "bash", "rm", journal.Unlink, "node_modules/x", "", 0}}, Lost},
