@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"slices"
 	"sort"
 	"time"
@@ -190,21 +189,6 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 		return tx.scanEvents(q, &list)
 	})
 	return list, err
-}
-
-func (tx indexTx) eventWithoutTally(id uint64) (event Event, found bool, err error) {
-	line := tx.bucket(eventsBucket).Get(key(id))
-	if line == nil {
-		return event, false, nil
-	}
-	body, err := unframe(line)
-	if head, _, has := bytes.Cut(body, []byte(`,"tally":`)); has { // it is the last field
-		body = append(slices.Clip(head), '}')
-	}
-	if err != nil || json.Unmarshal(body, &event) != nil {
-		return event, false, errBadLine
-	}
-	return event, true, nil
 }
 
 func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {

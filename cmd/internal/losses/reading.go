@@ -66,7 +66,7 @@ func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(&v.Entry) })
 	if toolstate.Kept(client.Dir) {
 		for _, v := range versions {
-			v.facts.toolState, v.facts.noise = true, v.facts.noise || toolstate.Routine(client.Dir, v.Home())
+			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(client.Dir, v.Home())
 		}
 	}
 	for _, v := range versions {

@@ -35,7 +35,7 @@ type facts struct {
 	folder    bool
 	noise     bool // by its name, or by what the mount saw of the program
 	generated bool
-	toolState bool // it is in the folder where a tool has its settings, logins and history
+	toolState bool // it is a tool's state, which the tool gives new content of about that size
 	git       class.Part
 
 	// Where it came from.
@@ -95,7 +95,7 @@ func judge(f facts) Verdict {
 		return Verdict{Spare, "a folder has no content of its own"}
 	case f.livesOn:
 		return Verdict{Edited, "most of it lives on"}
-	case f.toolState && !f.gone && !f.emptied:
+	case f.toolState && !f.gone:
 		return Verdict{Edited, "its tool rewrites it"}
 	case f.deleted || f.gone:
 		return Verdict{Lost, "deleted"}
