@@ -94,7 +94,7 @@ func parseCommand(command string) (program string, level Level) {
 	if parts == nil {
 		return "", Off
 	}
-	program = strings.NewReplacer(`'"'"'`, "'", "'", "", `"`, "").Replace(parts[1])
+	program = regexp.MustCompile(`'([^']*)'|"([^"]*)"`).ReplaceAllString(parts[1], "$1$2")
 	self, _ := os.Executable() // it may have been renamed
 	switch name := path.Base(filepath.ToSlash(program)); {
 	case !strings.HasPrefix(name, "keepfs") && name != filepath.Base(self):

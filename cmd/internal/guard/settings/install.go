@@ -61,6 +61,8 @@ type Change struct {
 	prior []string
 	// keepFolder is set if the file's folder is the agent's home, which stays even if it is left empty.
 	keepFolder bool
+	// linked is set if Path was reached through a link, which must not be left dangling.
+	linked bool
 }
 
 // Needed reports whether the file would change.
@@ -158,6 +160,12 @@ func (t Target) Uninstall() (Change, error) {
 		noted, _ := os.ReadFile(priorFile(change.Path)) // there is none if the settings came with a clone
 		change.New = f.uninstall(strings.Split(string(noted), "\n"))
 	}
+	if change.New == nil && change.linked {
+		change.New = []byte{}
+		if t.Agent.Hooks.Format != agent.Plugin {
+			change.New = []byte("{}\n")
+		}
+	}
 	return change, nil
 }
 
@@ -173,7 +181,7 @@ func (t Target) read() (Change, file, error) {
 		if err != nil {
 			return change, nil, refusal(change.Path, errors.New("it is a link to nothing"))
 		}
-		change.Path = resolved
+		change.Path, change.linked = resolved, true
 	}
 	content, err := os.ReadFile(change.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -212,6 +220,10 @@ func priorFile(settings string) string {
 func (c Change) Apply() error {
 	if !c.Needed() {
 		return nil
+	}
+	// Renaming over the file would succeed.
+	if info, err := os.Stat(c.Path); err == nil && info.Mode()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only, so keepfs leaves it as it is. Make it writable, and try again", c.Path)
 	}
 	if c.New == nil {
 		err := os.Remove(c.Path)

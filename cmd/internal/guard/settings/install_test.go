@@ -142,7 +142,7 @@ func TestCommandWorksInEveryShell(t *testing.T) {
 				t.Skip("no such shell")
 			}
 			t.Setenv("HOME", t.TempDir())
-			program := filepath.Join(t.TempDir(), "O'Neil’s $tools; a,b", "keepfs")
+			program := filepath.Join(t.TempDir(), "O'Neil’s \"$tools\"; a,b", "keepfs")
 			var call handler
 			content, err := entry(agent.Find(agent.Copilot), Full, subscription{}, program)
 			err = errors.Join(err, json.Unmarshal(content, &call), replaceFile(program, []byte("#!/bin/sh\necho \"$@\"; cat")), os.Chmod(program, 0o700))
@@ -161,5 +161,28 @@ func TestCommandWorksInEveryShell(t *testing.T) {
 				_ = os.Remove(program) // the second time, keepfs is gone
 			}
 		})
+	}
+}
+
+func TestUninstallLeavesNoLinkDangling(t *testing.T) {
+	target, path := withSettings(t, agent.Codex, "")
+	apply(t, installing(target, Full))
+	dotfile := filepath.Join(t.TempDir(), "hooks.json")
+	if err := errors.Join(os.Rename(path, dotfile), os.Symlink(dotfile, path)); err != nil {
+		t.Fatal(err)
+	}
+	if got := apply(t, target.Uninstall); got != "{}\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
+	target, path := withSettings(t, agent.Claude, "{}")
+	change, err := target.Install(Full)
+	if err := errors.Join(err, os.Chmod(path, 0o444)); err != nil {
+		t.Fatal(err)
+	}
+	if err := change.Apply(); err == nil || !strings.Contains(err.Error(), "read-only") {
+		t.Errorf("got %v", err)
 	}
 }
