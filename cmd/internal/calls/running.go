@@ -72,11 +72,10 @@ func (r Running) Label(m Moment, changed string) journal.Event {
 		case m.Kind == agent.After && c.Is(m):
 			believed = slices.Insert(believed, 0, c)
 		case c.Overdue():
-		case c.Session == m.Session && (m.Kind == agent.Prompt || m.Kind == agent.Start), // it was refused or interrupted
-			m.Kind == agent.Unknown && !c.Names(changed) && !c.mentions(changed):
-			doubted = append(doubted, c)
-		default:
+		case c.believedAt(m, changed):
 			believed = append(believed, c)
+		default:
+			doubted = append(doubted, c)
 		}
 	}
 	if found := suspects(believed, changed); len(found) > 0 {
@@ -90,6 +89,16 @@ func (r Running) Label(m Moment, changed string) journal.Event {
 		return journal.Event{Command: "(perhaps by: " + commands(found) + ")", Run: m.Run}
 	}
 	return journal.Event{Run: m.Run}
+}
+
+// believedAt reports whether a change that is found at m, before c has ended, may be given to c.
+// No hook reports that a call was refused or interrupted, and the user often edits by hand then.
+func (c *Call) believedAt(m Moment, changed string) bool {
+	agentAtWork := m.Kind == agent.Before || m.Kind == agent.After || m.Kind == agent.Stop
+	if m.Kind != agent.Unknown && c.Session == m.Session {
+		return agentAtWork
+	}
+	return c.mentions(changed) || agentAtWork && c.Names(changed)
 }
 
 func commands(calls []Call) string {
