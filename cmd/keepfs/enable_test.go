@@ -63,6 +63,40 @@ func TestEnabledSessionCoversItsWorktrees(t *testing.T) {
 	w.says(w.read("../elsewhere/tray/data/new"), "only here")
 }
 
+func TestEnabledSessionInAWorktreeCoversItsCommits(t *testing.T) {
+	for _, worktree := range []string{"../tray", ".claude/worktrees/tray"} {
+		t.Run(worktree, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).furnish()
+			w.sh("git worktree add -q " + worktree)
+			w.write("../tidy.sh", "rm -rf ~/kenku/.git")
+			s := w.in(worktree).enabled()
+			s.silent(s.start())
+			s.silent(s.prompt("Commit"))
+			s.silent(s.bash("cd " + s.project + " && echo work > new && git add new && git commit -qm work && git gc -q"))
+			s.silent(s.bash("ls ~/kenku"))
+			s.silent(s.prompt("Tidy up"))
+			s.followNotice(s.bash("sh ~/tidy.sh"))
+			s.says(s.sh("git fsck && git log").stdout, "work")
+			s.says(s.keepfs("log", "--prompts").stdout, "Commit", "Tidy up")
+		})
+	}
+}
+
+func TestEnabledSessionCoversTheRepositoryThatACommandEnters(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).furnish()
+	w.sh("cd; git init -q 'the api'; echo rows > 'the api/data.db'; echo 'rm data.db' > reset.sh")
+	s := w.enabled()
+	s.start()
+	answers := s.bash(`(cd src && ls); cd "../the api" && sh ~/reset.sh`)
+	if len(answers) != 1 {
+		t.Fatalf("want one notice: %+v", answers)
+	}
+	w.in("../the api").keepfs("undelete")
+	w.says(w.read("../the api/data.db"), "rows")
+}
+
 func TestEnabledSessionOutlivesItsProject(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).furnish()

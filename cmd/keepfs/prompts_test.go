@@ -236,3 +236,23 @@ func TestBrowseGroupsEventsAndTakesBackAPrompt(t *testing.T) {
 	}
 	b.press("tweak").await("1 of 1", "roll.js")
 }
+
+func TestEditsByHandAfterARefusalAreNoPrompts(t *testing.T) {
+	eachWay(t, func(w *world, _ bool) {
+		one, two := w.puppet("one"), w.puppet("two")
+		one.prompt("Go on")
+		one.announce("Write a")
+		w.sh("echo by hand > a; keepfs log")
+		one.announce("make")
+		w.sh("echo by hand > b")
+		one.prompt("Go on")
+		one.announce("make all")
+		w.sh("echo by hand > c")
+		two.prompt("In a new session")
+		w.sh("echo by hand > mine")
+		two.writes("new", "made")
+		w.did("1")
+		w.did("2")
+		w.did("3", "Write new: new")
+	})
+}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -37,6 +38,8 @@ type Call struct {
 	// Command is a command line or a patch. Files are as the tool was given them, and may be relative to Dir.
 	Command string
 	Files   []string
+	// Arguments are all that the tool was given, in JSON.
+	Arguments string
 	// Output is what the tool printed, after the call.
 	Output string
 	// TooLong is set if the call could not be read to its end.
@@ -84,11 +87,13 @@ type toolInput struct {
 		File string `json:"filePath"`
 	} `json:"replacements"` // VS Code
 	Action string `json:"action"` // ExitWorktree
+	raw    string
 }
 
 // UnmarshalJSON also takes a bare patch, as Copilot sends it.
 func (t *toolInput) UnmarshalJSON(data []byte) error {
 	type fields toolInput
+	t.raw = string(data)
 	if json.Unmarshal(data, &t.Patch) != nil {
 		_ = json.Unmarshal(data, (*fields)(t)) // a field of another type must not hide the others
 	}
@@ -112,6 +117,10 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 // What is not a call comes out as one that does nothing.
 func Read(stdin io.Reader, installedFor Name, dir string) Call {
 	input, _ := io.ReadAll(io.LimitReader(stdin, maxInput)) // what could not be read is foreign input
+	tooLong := len(input) == maxInput
+	if tooLong {
+		input = wholeMembers(input)
+	}
 	var w wire
 	err := json.Unmarshal(config.UTF8(input), &w)
 	if _, oneField := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !oneField {
@@ -126,7 +135,7 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 		ID: w.ToolUse, Tool: w.Tool, Action: actionOf(w.Tool),
 		Command: cmp.Or(string(in.Command), w.Command, in.Patch, in.CodePatch),
 		Output:  string(slices.Concat(w.Response, w.Result, w.Output, w.Error, w.ErrorMessage)),
-		TooLong: len(input) == maxInput,
+		TooLong: tooLong, Arguments: in.raw,
 	}
 	if c.Agent == Cursor && dir == Find(Cursor).Home {
 		dir = filepath.Dir(dir) // it runs a user's hooks there, and a window without a folder names no other
@@ -151,6 +160,19 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 		c.ID = "" // its second event for the command has none
 	}
 	return c
+}
+
+// wholeMembers closes a JSON object that was cut short after its last whole member. What is long
+// is a tool's input or output, and the members before it still say which call this is.
+func wholeMembers(object []byte) []byte {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	_, _ = decoder.Token() // without a brace, the result is no call
+	for {
+		end := decoder.InputOffset()
+		if _, err := decoder.Token(); err != nil || decoder.Decode(new(json.RawMessage)) != nil {
+			return append(object[:end], '}')
+		}
+	}
 }
 
 // sender goes by the call's own shape before the flag, since other agents load Claude Code's hooks.

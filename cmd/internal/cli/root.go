@@ -79,6 +79,11 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", "", "start from `DIR` instead of the current folder")
+	// An agent waits for this twice in each tool call, and building the other commands takes a while.
+	if len(a.args) > 0 && a.args[0] == "hook" {
+		root.AddCommand(newHookCommand(a))
+		return root
+	}
 	root.AddGroup(
 		&cobra.Group{ID: groupProtect, Title: "Protect a project:"},
 		&cobra.Group{ID: groupRecover, Title: "Get files back:"},

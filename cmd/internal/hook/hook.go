@@ -101,6 +101,7 @@ func (x *exchange) prompt() {
 	}
 	x.session.Prompt, x.session.Told = key, x.arrived
 	x.record(slices.Concat(x.projectsInReach(), x.projectsTouched()))
+	x.checkSettings()
 }
 
 func (x *exchange) stop() {

@@ -15,6 +15,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
 )
 
 // maxNotice is within the 10,000 characters that Claude Code takes.
@@ -35,7 +36,7 @@ func (x *exchange) after(ctx context.Context) {
 
 	var notice strings.Builder
 	for _, project := range kept {
-		lost, err := lostSince(project, since, x.keepfsFor(project))
+		lost, err := x.lostSince(project, since)
 		if err != nil {
 			x.warnOnce("losses "+project, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(project), err))
 		}
@@ -50,7 +51,9 @@ func (x *exchange) after(ctx context.Context) {
 		}
 	}
 	x.answer.Notice = text.Shorten(text.EscapeLines(strings.TrimSpace(notice.String())), maxNotice)
-	x.checkSettings()
+	if !x.session.Followed { // or else the next prompt's hook does
+		x.checkSettings()
+	}
 }
 
 // untoldSince returns where the notice after a call begins. Calls that run side by side share one
@@ -68,12 +71,15 @@ func (s *session) untoldSince(ending *toolCall) time.Time {
 	return since
 }
 
-func lostSince(project string, since time.Time, keepfs string) (string, error) {
+func (x *exchange) lostSince(project string, since time.Time) (notice string, err error) {
 	client, err := daemon.OpenAsIs(project)
 	if err != nil {
 		return "", err
 	}
-	notice, err := losses.Notice(client, losses.Query{Since: since}, keepfs)
+	changes, err := client.Entries(journal.Query{Since: since, Limit: 1})
+	if len(changes) > 0 { // most calls make none, and the agent is waiting
+		notice, err = losses.Notice(client, losses.Query{Since: since}, x.keepfsFor(project))
+	}
 	return notice, errors.Join(err, client.Close())
 }
 

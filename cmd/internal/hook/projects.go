@@ -41,6 +41,18 @@ func (s *session) project() string {
 	return s.Folder
 }
 
+// gitProject returns what protects the session's commits and branches, if its own project does not.
+// The rest of the main worktree is left out: whoever changes that is not this session.
+func (s *session) gitProject() []string {
+	if _, err := os.Lstat(s.Git); err != nil {
+		return nil
+	}
+	if mount, ok := proc.KeepfsMount(s.Git); ok {
+		return []string{mount.Dir}
+	}
+	return []string{s.Git}
+}
+
 func worktreesOf(dir string) []string {
 	repo, _ := git.FindLayout(dir) // a dead mount is told of elsewhere
 	return repo.Worktrees
@@ -53,9 +65,15 @@ func (x *exchange) projectsInReach() []string {
 	places := x.files()
 	if len(places) == 0 {
 		projects, places = []string{own}, []string{x.call.Dir}
+		if os.Getenv("KEEPFS_RUN") == "" { // a run has chosen its folders
+			projects = append(projects, x.session.gitProject()...)
+			places = append(places, foldersEntered(x.call.Command, x.call.Dir)...)
+		}
+		// The path of a worktree that lies in another is no mention of that one.
+		command := strings.ReplaceAll(x.call.Command, own, "")
 		// An older worktree may be another session's, whose changes would be taken for this call's.
 		for _, worktree := range worktreesOf(x.session.Folder) {
-			if !slices.Contains(x.session.Siblings, worktree) || mentions(x.call.Command, filepath.Base(worktree)) {
+			if !slices.Contains(x.session.Siblings, worktree) || mentions(command, filepath.Base(worktree)) {
 				places = append(places, worktree)
 			}
 		}
@@ -64,6 +82,9 @@ func (x *exchange) projectsInReach() []string {
 		place = effect.Physical(place)
 		if proc.Within(place, own) {
 			projects = append(projects, own)
+		}
+		if place == own {
+			continue
 		}
 		if project, ok := projectOf(place); ok {
 			projects = append(projects, project)
@@ -98,13 +119,15 @@ func (x *exchange) recordAs(kind agent.Moment, projects []string) (kept, checkpo
 		Call: x.callKey(), Command: x.label(), Shell: x.runsCommand(), Files: x.files(),
 	}
 	for _, project := range slices.Compact(slices.Sorted(slices.Values(projects))) { // outer ones first
-		_, mounted := proc.KeepfsMount(project)
-		inner := slices.ContainsFunc(kept, func(outer string) bool { return proc.Within(project, outer) })
+		mounted := func() bool { _, found := proc.KeepfsMount(project); return found }
+		// A project that has some of the session's moments needs them all.
+		inner := !slices.Contains(x.session.Projects, project) &&
+			slices.ContainsFunc(kept, func(outer string) bool { return proc.Within(project, outer) })
 		switch {
-		case !x.session.Followed && mounted:
+		case !x.session.Followed && mounted():
 			kept = append(kept, project)
-		case !x.session.Followed, inner && !mounted:
-		case time.Since(x.arrived) > recordingLimit && !mounted:
+		case !x.session.Followed, inner && !mounted():
+		case time.Since(x.arrived) > recordingLimit && !mounted():
 			x.warnOnce("late "+project, "there was no time for a checkpoint of "+text.Quote(project)+". The next tool call tries again.")
 		default:
 			cover := x.recordIn(project, moment)

@@ -164,3 +164,21 @@ func TestNotesAreBounded(t *testing.T) {
 		t.Errorf("%d calls are noted, and the one that still runs is %v", len(s.Calls), s.find("0"))
 	}
 }
+
+func TestALongOutputIsNotTakenForACallToBlock(t *testing.T) {
+	input := fmt.Sprintf(`{"hook_event_name":"PostToolUse","tool_name":"Edit","tool_input":{"file_path":"a"},"tool_response":%q}`, strings.Repeat("x", 17<<20))
+	blocks, stdout, _ := answer(t, Hook{Agent: agent.Claude, Dir: gittest.Project(t), GuardOnly: true, BlockByStatus: true}, input)
+	if blocks || stdout != "" {
+		t.Errorf("got %v, %s", blocks, stdout)
+	}
+}
+
+func TestCallsWithoutIDsAreToldApart(t *testing.T) {
+	key := func(event, old string) string {
+		input := fmt.Sprintf(`{"hook_event_name":%q,"tool_name":"replace","tool_input":{"file_path":"a","old_string":%q}}`, event, old)
+		return (&exchange{call: agent.Read(strings.NewReader(input), agent.Gemini, t.TempDir())}).callKey()
+	}
+	if first := key("BeforeTool", "one"); first != key("AfterTool", "one") || first == key("BeforeTool", "two") {
+		t.Error("two edits of one file are not two calls")
+	}
+}

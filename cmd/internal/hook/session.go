@@ -16,11 +16,14 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 const (
 	maxSessions = 256 // whose notes are kept
 	maxCalls    = 64  // that a session remembers
+	maxEnded    = 8   // of those; they matter only until their end has arrived for the last time
 )
 
 // session is the notes that one hook leaves for the next. They hold no prompt or command, only digests.
@@ -35,9 +38,11 @@ type session struct {
 	Folder string `json:"folder"`
 	// Siblings are the worktrees that its repository had by then.
 	Siblings []string `json:"siblings"`
+	// Git is its repository's git folder if that lies apart, as a linked worktree's does.
+	Git string `json:"git,omitempty"`
 	// Projects are those that it has been recorded in.
 	Projects []string `json:"projects"`
-	// Prompt is the one being answered.
+	// Prompt is the latest, until the agent acts on it.
 	Prompt string     `json:"prompt"`
 	Calls  []toolCall `json:"calls"`
 	// Told is the time up to which losses are no news.
@@ -91,7 +96,11 @@ func (s *session) load(path string) (err error) {
 }
 
 func (s *session) begin(folder string) {
-	s.Folder, s.Siblings = folder, worktreesOf(folder)
+	repo, _ := git.FindLayout(folder) // a dead mount is told of elsewhere
+	s.Folder, s.Siblings, s.Git = folder, repo.Worktrees, ""
+	if own := s.project(); slices.Contains(repo.Worktrees, own) && !proc.Within(repo.Shared, own) && !proc.Within(own, repo.Shared) {
+		s.Git = repo.Shared
+	}
 }
 
 func (s *session) forgetful() bool { return s.file == nil }
@@ -117,11 +126,16 @@ func (s *session) find(key string) *toolCall {
 
 func (s *session) add(call toolCall) *toolCall {
 	s.Calls = slices.DeleteFunc(s.Calls, func(older toolCall) bool { return older.Key == call.Key })
-	if len(s.Calls) >= maxCalls {
-		oldest := max(slices.IndexFunc(s.Calls, func(older toolCall) bool { return older.Ended }), 0)
-		s.Calls = slices.Delete(s.Calls, oldest, oldest+1)
+	ended := 0
+	for i, older := range slices.Backward(s.Calls) {
+		if older.Ended {
+			ended++
+		}
+		if older.Ended && ended > maxEnded {
+			s.Calls = slices.Delete(s.Calls, i, i+1)
+		}
 	}
-	s.Calls = append(s.Calls, call)
+	s.Calls = append(s.Calls[max(len(s.Calls)+1-maxCalls, 0):], call)
 	return &s.Calls[len(s.Calls)-1]
 }
 

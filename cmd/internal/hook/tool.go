@@ -23,6 +23,7 @@ const echo = 2 * time.Second
 
 // before judges every arrival of a call, so that none passes for having been seen.
 func (x *exchange) before(ctx context.Context) {
+	x.session.Prompt = "" // the same words again are a new prompt, even if this one is interrupted
 	call := x.session.find(x.callKey())
 	if call == nil || call.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
 		kept, checkpointed := x.record(x.projectsInReach())
@@ -112,8 +113,10 @@ func (x *exchange) callKey() string {
 		return ""
 	case x.call.ID != "":
 		return digest(x.call.ID)
+	case x.runsCommand(): // Cursor sends it twice, in two shapes
+		return digest(x.call.Command)
 	}
-	return digest(append([]string{x.call.Command}, x.call.Files...)...)
+	return digest(x.call.Tool, x.call.Arguments)
 }
 
 func (x *exchange) runsCommand() bool {
