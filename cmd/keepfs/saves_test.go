@@ -22,7 +22,7 @@ func (w *world) overwrites() (contents []string, entries []journal.Entry) {
 	w.unmount()
 	archive, err := journal.Open(w.project, journal.Options{})
 	w.must(err)
-	defer archive.Close()
+	defer func() { w.must(archive.Close()) }()
 	entries, err = archive.Entries(journal.Query{})
 	w.must(err)
 	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Destroys() })
