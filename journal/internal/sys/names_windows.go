@@ -37,18 +37,18 @@ func Mknod(int, string, uint32, uint64) error { return errors.ErrUnsupported }
 
 // newName is FILE_RENAME_INFORMATION, and FILE_LINK_INFORMATION.
 type newName struct {
-	replace bool
-	dir     windows.Handle
-	length  uint32
-	name    [256]uint16
+	flags  uint32 // the older calls read its first byte, as "replace"
+	dir    windows.Handle
+	length uint32
+	name   [256]uint16
 }
 
-func giveName(dir int, name string, access, class uint32, toDir int, to string, replace bool) error {
+func giveName(dir int, name string, access, class uint32, toDir int, to string, flags uint32) error {
 	if err := checkName(to); err != nil {
 		return err
 	}
 	wide, _ := syscall.UTF16FromString(to) // checkName has refused a NUL
-	info := newName{replace: replace, dir: windows.Handle(toDir), length: uint32(2 * (len(wide) - 1))}
+	info := newName{flags: flags, dir: windows.Handle(toDir), length: uint32(2 * (len(wide) - 1))}
 	if copy(info.name[:], wide) < len(wide) {
 		return syscall.ENAMETOOLONG
 	}
@@ -60,18 +60,23 @@ func giveName(dir int, name string, access, class uint32, toDir int, to string, 
 // Link gives a file another name.
 func Link(dir int, name string, toDir int, to string) error {
 	const fileLinkInformation = 11
-	return giveName(dir, name, windows.FILE_WRITE_ATTRIBUTES, fileLinkInformation, toDir, to, false)
+	return giveName(dir, name, windows.FILE_WRITE_ATTRIBUTES, fileLinkInformation, toDir, to, 0)
 }
 
 // RenameNew renames a file to a name that must not exist.
 func RenameNew(dir int, name string, toDir int, to string) error {
-	return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, false)
+	return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, 0)
 }
 
 // Rename renames a file, and replaces what has that name.
 func Rename(dir int, name string, toDir int, to string) error {
 	return despiteReadOnly(toDir, to, func() error {
-		return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, true)
+		// Only the newer call replaces a file that somebody is reading. FAT and wine lack it.
+		const fileRenameInformationEx, replace = 65, windows.FILE_RENAME_REPLACE_IF_EXISTS
+		if giveName(dir, name, windows.DELETE, fileRenameInformationEx, toDir, to, replace|windows.FILE_RENAME_POSIX_SEMANTICS) == nil {
+			return nil
+		}
+		return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, replace)
 	})
 }
 

@@ -140,10 +140,15 @@ func Open(dir int, name string, flags int) (int, error) {
 		access |= windows.FILE_GENERIC_WRITE
 	}
 	disposition := uint32(windows.FILE_OPEN)
-	if flags&os.O_EXCL != 0 {
+	switch {
+	case flags&os.O_EXCL != 0:
 		disposition = windows.FILE_CREATE
-	} else if flags&os.O_CREATE != 0 {
+	case flags&os.O_CREATE != 0 && flags&os.O_TRUNC != 0:
+		disposition = windows.FILE_OVERWRITE_IF
+	case flags&os.O_CREATE != 0:
 		disposition = windows.FILE_OPEN_IF
+	case flags&os.O_TRUNC != 0:
+		disposition = windows.FILE_OVERWRITE
 	}
 	handle, err := create(dir, name, access, disposition, options|windows.FILE_OPEN_REPARSE_POINT)
 	if err != nil {

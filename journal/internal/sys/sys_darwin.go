@@ -93,7 +93,12 @@ func Clone(dir int, name string, from *os.File) (to *os.File, cloned bool, err e
 	return os.NewFile(uintptr(fd), name), true, nil
 }
 
-func copyRange(to, from *os.File, offset, end int64) error { return copyPlainly(to, from, offset, end) }
+// stored is what a copy of the file takes, which has no holes.
+func stored(st *unix.Stat_t) int64 { return max(st.Blocks*512, st.Size) }
+
+// Copy gives the empty file to the first size bytes of from. It reads them all: macOS reports holes
+// where there are data, which is why GNU cp does not ask it either.
+func Copy(to, from *os.File, _ *Info, size int64) error { return copyPlainly(to, from, 0, size) }
 
 // Allocate grows a file from its present size to size, with blocks of its own.
 func Allocate(file *os.File, present, size int64) error {

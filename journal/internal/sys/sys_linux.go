@@ -1,6 +1,7 @@
 package sys
 
 import (
+	"errors"
 	"os"
 	"strconv"
 
@@ -70,6 +71,32 @@ func DropDefaultACL(dir int) { _ = unix.Fremovexattr(dir, "system.posix_acl_defa
 func Clone(dir int, name string, from *os.File) (to *os.File, cloned bool, err error) {
 	to, err = Create(dir, name)
 	return to, err == nil && unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) == nil, err
+}
+
+func stored(st *unix.Stat_t) int64 { return st.Blocks * 512 }
+
+// Copy gives the empty file to the first size bytes of from, which info describes, and keeps holes.
+func Copy(to, from *os.File, info *Info, size int64) error {
+	if info.Stored >= info.Size {
+		return copyRange(to, from, 0, size)
+	}
+	source := int(from.Fd())
+	for offset := int64(0); offset < size; {
+		data, err := unix.Seek(source, offset, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) || err == nil && data >= size {
+			break
+		}
+		if err == nil {
+			offset, err = unix.Seek(source, data, unix.SEEK_HOLE)
+		}
+		if err != nil { // the disk cannot tell holes from data
+			return copyRange(to, from, 0, size)
+		}
+		if err := copyRange(to, from, data, min(offset, size)); err != nil {
+			return err
+		}
+	}
+	return to.Truncate(size)
 }
 
 func copyRange(to, from *os.File, offset, end int64) error {

@@ -110,7 +110,7 @@ func Stat(dir int, name string) (Info, error) {
 //nolint:unconvert // the fields' types differ between systems and processors
 func InfoOf(st *unix.Stat_t) Info {
 	return Info{
-		Mode: uint32(st.Mode), UID: st.Uid, GID: st.Gid, Size: st.Size, Stored: st.Blocks * 512,
+		Mode: uint32(st.Mode), UID: st.Uid, GID: st.Gid, Size: st.Size, Stored: stored(st),
 		Mtime: time.Unix(st.Mtim.Unix()), Ctime: time.Unix(st.Ctim.Unix()),
 		Device: uint64(st.Dev), Inode: st.Ino, Links: uint64(st.Nlink), Rdev: uint64(st.Rdev),
 	}
@@ -223,28 +223,4 @@ func NoRoom(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(er
 func CrossesMounts(one, other int) bool {
 	// Renaming "." always fails, but first for this reason.
 	return errors.Is(unix.Renameat(one, ".", other, "."), unix.EXDEV)
-}
-
-// Copy gives the empty file to the first size bytes of from, which info describes, and keeps holes.
-func Copy(to, from *os.File, info *Info, size int64) error {
-	if info.Stored >= info.Size {
-		return copyRange(to, from, 0, size)
-	}
-	source := int(from.Fd())
-	for offset := int64(0); offset < size; {
-		data, err := unix.Seek(source, offset, unix.SEEK_DATA)
-		if errors.Is(err, unix.ENXIO) || err == nil && data >= size {
-			break
-		}
-		if err == nil {
-			offset, err = unix.Seek(source, data, unix.SEEK_HOLE)
-		}
-		if err != nil { // the disk cannot tell holes from data
-			return copyRange(to, from, 0, size)
-		}
-		if err := copyRange(to, from, data, min(offset, size)); err != nil {
-			return err
-		}
-	}
-	return to.Truncate(size)
 }
