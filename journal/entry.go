@@ -43,10 +43,11 @@ const (
 	Lost                           // no longer kept: the file is missing from the archive
 	Orphan                         // found in the archive; Path is made up
 	Missed                         // not kept: no checkpoint had copied it
+	Torn                           // kept, but written all the while that a checkpoint copied it
 	endOfFlags
 )
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed"
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn"
 
 // Entry is one recorded change to one path.
 type Entry struct {

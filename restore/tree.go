@@ -45,6 +45,8 @@ func nodeOf(f *file) *node {
 func versionOf(e *journal.Entry) *node {
 	n := &node{Meta: e.Meta, source: journal.Source{Entry: e.ID, Size: e.Size}}
 	switch {
+	case e.Restorable() && e.Has(journal.Torn):
+		n.doubt = "it was written all the while that a checkpoint copied it, so it may not be whole. 'keepfs restore --list' has any other versions"
 	case e.Restorable() || e.IsDir():
 	case e.Has(journal.TooLarge):
 		n.missing = "it was too large to copy before it was written in place"

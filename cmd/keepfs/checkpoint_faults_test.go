@@ -123,9 +123,10 @@ func TestALinkedFileIsNeverGivenBackChanged(t *testing.T) {
 	before := w.snapshot()
 	w.says(w.keepfs("checkpoint").stderr, "Safe from deletion", "both, deleted, written")
 	w.sh("test $(stat -c %h small) = 1; sleep 0.02; echo x 1<> written; echo x 1<> both; rm deleted both")
-	w.says(w.expect(3, "undelete").output(), "too large")
+	w.says(w.expect(3, "keepfs", "undo").output(), "both", "written", "too large")
 	w.lacks("both")
 	w.expect(1, "keepfs", "restore", "written")
+	w.sh("undelete both; test $(head -n 1 both) = x") // as it was when it was deleted
 	if w.snapshot()["deleted"] != before["deleted"] {
 		t.Error("the deleted file is not back")
 	}

@@ -212,6 +212,7 @@ func TestAMountCanKeepItsArchiveInTheDataFolder(t *testing.T) {
 
 func TestPruningReachesThePrivateCopy(t *testing.T) {
 	w := checkpointedWith(t, "echo hunter2 > .env; echo idea > notes")
+	w.says(w.expect(1, "keepfs", "prune", "--path", ".env").stderr, "checkpoint keeps its copy")
 	w.sh("keepfs checkpoint named; rm .env; keepfs prune --path .env; ! grep -r hunter2 ~/.local")
 	w.keepfs("prune", "--remove-archive")
 	if archive := w.dataArchive(); archive != "" {
@@ -233,7 +234,7 @@ func TestWhatCheckpointsLeaveOut(t *testing.T) {
 }
 
 func TestAnIdlePrivateCopyExpires(t *testing.T) {
-	w := checkpointedWith(t, "echo 1 | tee deleted stays")
+	w := checkpointedWith(t, "echo 1 | tee deleted stays; sleep 0.05") // a newer file would be read again, and noted
 	w.sh("touch -d '40 days ago' " + w.dataArchive() + "/current/manifest; keepfs log; keepfs prune --all-projects")
 	if w.exists(w.dataArchive() + "/current") {
 		t.Error("the private copy is still there")
@@ -265,4 +266,53 @@ func TestAProjectThatComesBackKeepsItsArchive(t *testing.T) {
 	w.in("..").sh("mkdir trash; mv kenku trash; undelete; keepfs -C trash/kenku checkpoint; rm kenku/notes")
 	w.keepfs("undelete")
 	w.holds("notes", "idea\n")
+}
+
+func TestAFolderThatIsNoLongerGeneratedIsProtected(t *testing.T) {
+	const repo = "git init -q; echo dist > .gitignore; git add .; git commit -qm first; "
+	for name, c := range map[string]struct{ setup, folder, change string }{
+		"a linked worktree's index": {repo + "git worktree add -q tree", "tree/dist", "git -C tree add -f dist/work"},
+		"a nested .gitignore":       {repo + "mkdir app; echo build > app/.gitignore", "app/build", ": > app/.gitignore"},
+		"a marker that is gone":     {"mkdir env; touch env/pyvenv.cfg", "env", "rm env/pyvenv.cfg"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := c.folder + "/work"
+			w := checkpointedWith(t, c.setup+"; mkdir -p "+c.folder+"; echo mine > "+file)
+			w.says(w.keepfs("checkpoint").stdout, "Left out", c.folder)
+			w.sh(c.change + "; keepfs checkpoint; rm -r " + c.folder + "; undelete " + file)
+			w.holds(file, "mine\n")
+		})
+	}
+}
+
+func TestATargetInAnIgnoredFolderIsNoBuilds(t *testing.T) {
+	w := checkpointedWith(t, "git init -q; echo data/ > .gitignore; mkdir -p data/target; echo labels > data/target/set")
+	w.sh("rm -r data/target; undelete")
+	w.holds("data/target/set", "labels\n")
+}
+
+func TestPruningAllProjectsTakesNoneThatIsAwayForDeleted(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	w.in("..").sh("mkdir away; mv kenku away; keepfs prune --all-projects; mv away/kenku .")
+	w.says(w.keepfs("log", "--all").output(), "Nothing")
+}
+
+func TestAProjectThatTakesAnothersPlaceLeavesItsArchiveInView(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	w.in("..").sh("mkdir draft; echo plan > draft/plan; keepfs -C draft checkpoint; rm -r kenku draft/plan; mv draft kenku")
+	w.says(w.keepfs("status", "--all").stdout, "/draft", "/kenku")
+}
+
+func TestADatabaseInUseComesBackWhole(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`set -e
+	sqlite3 rolls.db 'pragma journal_mode=wal; create table rolls(id primary key, padding);
+		insert into rolls select randomblob(16), randomblob(500) from generate_series(1, 20000)'
+	{ echo 'pragma synchronous=off; pragma wal_autocheckpoint=100;'; yes 'insert into rolls values(randomblob(16), randomblob(500));'; } |
+		timeout 60 sqlite3 rolls.db > /dev/null 2>&1 &
+	trap "kill $!" EXIT
+	until test -s rolls.db-wal; do sleep 0.01; done
+	keepfs checkpoint`)
+	w.sh("rm rolls.db*; undelete")
+	w.says(w.sh("sqlite3 rolls.db 'pragma integrity_check'").stdout, "ok")
 }

@@ -30,6 +30,9 @@ type Options struct {
 	Skip []string
 	// Ignored is as class.Tree's. Without it, build folders are copied like any others.
 	Ignored func(folder string) bool
+	// IgnoredStamp returns a number that changes whenever Ignored's answer for folder may. While it
+	// does not, a folder that was ignored is not asked about again. Default: it is asked every time.
+	IgnoredStamp func(folder string) uint32
 	// Committed returns the files that git holds as they are. They are copied last, when time or
 	// room is short. Default: none.
 	Committed func() map[string]bool

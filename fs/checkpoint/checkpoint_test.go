@@ -236,3 +236,50 @@ func TestAFileThatChangesAfterTheScanIsCopiedAsItIsThen(t *testing.T) {
 	p.must(os.Remove(p.path("changes")))
 	p.records("unlink changes kept later and longer")
 }
+
+func TestAFileIsKeptWhenAnExcludedFolderTakesItsName(t *testing.T) {
+	p := newProject(t, "out")
+	options := Options{Exclude: []string{"out/"}}
+	p.take(options)
+	p.must(os.Remove(p.path("out")), os.Mkdir(p.path("out"), 0o755))
+	p.take(options)
+	entries, err := p.archive.Entries(journal.Query{})
+	p.must(err)
+	if len(entries) != 1 || entries[0].Flags != journal.Kept {
+		t.Errorf("the entries are %+v", entries)
+	}
+}
+
+func TestGitIsAskedAgainOnlyWhenItsAnswerMayHaveChanged(t *testing.T) {
+	p := newProject(t, "dist/app")
+	var asked, stamp uint32
+	options := Options{Ignored: func(string) bool { asked++; return true }, IgnoredStamp: func(string) uint32 { return stamp }}
+	for _, stamp = range []uint32{0, 0, 1, 1} {
+		p.take(options)
+	}
+	if asked != 2 {
+		t.Errorf("git was asked %d times", asked)
+	}
+}
+
+func TestWhatAnInterruptedCheckpointWroteIsReplacedWhole(t *testing.T) {
+	p := newProject(t, "notes")
+	p.records()
+	manifest := filepath.Join(p.archive.Outside(), journal.ManifestPath)
+	p.must(os.Chmod(filepath.Dir(manifest), 0o700),
+		os.WriteFile(filepath.Join(filepath.Dir(manifest), "next"), []byte(strings.Repeat("stale\n", 1000)), 0o600))
+	p.records()
+	if text, err := os.ReadFile(manifest); err != nil || strings.Contains(string(text), "stale") {
+		t.Errorf("the manifest has stale lines, or %v", err)
+	}
+}
+
+func TestATornCopyIsRecordedAsSuch(t *testing.T) {
+	p := newProject(t, "rolls.db", "rolls.db-journal")
+	p.records()
+	p.write("rolls.db", "changed")
+	// The journal is copied by now, so it stays out of step with its database.
+	p.take(Options{Room: func() int64 { p.write("rolls.db-journal", "later"); return 1 << 20 }})
+	p.must(os.Remove(p.path("rolls.db")))
+	p.records("write rolls.db-journal kept rolls.db-journal", "unlink rolls.db kept,torn changed")
+}

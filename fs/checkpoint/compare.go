@@ -63,7 +63,7 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 		was, quiet = nil, quiet || was.kind() == is.kind()
 	}
 	if is.leftOut() {
-		if was != nil && is.state == excluded {
+		if was != nil && is.state == excluded && was.kind() == is.kind() {
 			c.forget(was)
 		} else if was != nil {
 			c.remove(was)
@@ -154,7 +154,28 @@ func (c *comparison) destroy(op journal.Op, was *node, path string, is *node) {
 	if was.path != path {
 		destroyed.from = was.path
 	}
+	if last := c.lastOf(was); last != nil {
+		written, before := destroyed, *was
+		before.slot, before.state = 0, tooLarge
+		written.op, written.was, written.is = journal.Write, &before, last
+		c.changes, destroyed.was = append(c.changes, written), last
+	}
 	c.changes = append(c.changes, destroyed)
+}
+
+// lastOf returns a linked file as it is now, if it was written in place and then lost its name. Its
+// slot no longer has the old version, but is all that is left of the last one.
+func (c *comparison) lastOf(n *node) *node {
+	if n.state != linked {
+		return nil
+	}
+	info, err := c.private.Slot(n.slot).Info()
+	if err != nil || info.Links > 1 || n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode) {
+		return nil
+	}
+	last := *n
+	last.setInfo(&info)
+	return &last
 }
 
 // remove records the deletion of what is left of n.

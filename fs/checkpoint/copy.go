@@ -211,14 +211,7 @@ func (w *worker) take(files []*node) {
 		wanted = slices.DeleteFunc(slices.Clone(files), func(n *node) bool { return n.slot != 0 })
 	}
 	for try := 1; ; try++ {
-		for _, n := range wanted {
-			before := n.state
-			n.state = w.copy(n)
-			if n.state != before {
-				w.changed.Store(true)
-			}
-		}
-		if !slices.ContainsFunc(files, w.outdated) {
+		if w.try(files, wanted) {
 			return
 		}
 		for _, n := range wanted {
@@ -234,6 +227,24 @@ func (w *worker) take(files []*node) {
 			return
 		}
 	}
+}
+
+// try copies wanted, and reports whether files are then all of one instant.
+func (w *worker) try(files, wanted []*node) bool {
+	logged := len(files) > 1 && isLog(files[1])
+	if logged {
+		defer w.holdStill(files[0]).Close()
+	}
+	for _, n := range wanted {
+		before := n.state
+		n.state = w.copy(n)
+		if n.state != before {
+			w.changed.Store(true)
+		}
+	}
+	return !slices.ContainsFunc(files, func(n *node) bool {
+		return w.outdated(n) && (!logged || n != files[1] || !slices.Contains(wanted, n) || !w.onlyGrew(n))
+	})
 }
 
 // outdated reports whether n's file has been written since its copy was begun.

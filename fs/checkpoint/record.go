@@ -84,9 +84,13 @@ func (c *comparison) retire(n *node) journal.Flags {
 	switch {
 	case err != nil:
 	case !n.isLink():
-		if info.Size == n.size && slot.SetMtime(time.Unix(0, n.mtime)) == nil {
-			return journal.Kept
+		if info.Size != n.size || slot.SetMtime(time.Unix(0, n.mtime)) != nil {
+			break
 		}
+		if n.state == torn {
+			return journal.Kept | journal.Torn
+		}
+		return journal.Kept
 	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode) && n.state == linked:
 		failure = journal.TooLarge
 	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode):

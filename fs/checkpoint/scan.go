@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -18,15 +17,16 @@ import (
 // scanner makes the tree of today's project. It opens folders, but no file.
 type scanner struct {
 	*Options
-	archive    *journal.Archive
-	damaged    bool // the old tree lacks nodes
-	newRules   bool // the settings leave out other paths than they did
-	newIgnores bool // git may
-	helpers    chan struct{}
-	seen       atomic.Int64
+	archive  *journal.Archive
+	old      *node
+	damaged  bool // the old tree lacks nodes
+	newRules bool // the settings leave out other paths than they did
+	helpers  chan struct{}
+	seen     atomic.Int64
 
 	mu      sync.Mutex // guards the rest
 	classes class.Tree
+	stamps  map[string]int64 // by folder that git was asked about
 	unseen  []Exposure
 }
 
@@ -43,19 +43,13 @@ func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exp
 		gone.children, gone.inode = nil, 0
 		return &gone, nil, nil
 	}
-	s := &scanner{Options: options, archive: archive, damaged: m.damaged, newRules: m.rules != options.rules()}
+	s := &scanner{Options: options, archive: archive, old: old, damaged: m.damaged, newRules: m.rules != options.rules(), stamps: map[string]int64{}}
 	// Some more than there are cores, since those that wait for their subfolders keep their place.
 	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
-	s.classes = class.Tree{Ignored: options.Ignored, Has: func(path string) bool {
+	s.classes = class.Tree{Ignored: s.ignored, Has: func(path string) bool {
 		_, err := infoAt(root.Dir, path)
 		return err == nil
 	}}
-	// Which build folders git ignores depends on these, and asking git takes as long as the scan.
-	s.newIgnores = slices.ContainsFunc([]string{".gitignore", ".git/index"}, func(path string) bool {
-		info, err := infoAt(root.Dir, path)
-		was := old.find(path)
-		return (err == nil) != (was.path == path) || err == nil && !was.matches(&info)
-	})
 	info, err := root.Info()
 	if err != nil {
 		return nil, nil, err
@@ -118,10 +112,8 @@ func (s *scanner) folder(at journal.Location, path string, info *journal.Info, w
 }
 
 // datesFolders reports whether the disk can be trusted to change a folder's times with its names.
-// Those that cannot, such as FAT, count whole seconds or hundredths, and Windows is slow to.
-func datesFolders(info *journal.Info) bool {
-	return runtime.GOOS != "windows" && info.Ctime.Nanosecond()%int(10*time.Millisecond) != 0
-}
+// FAT cannot, and Windows is slow to, also under WSL and over a network. None of them counts nanoseconds.
+func datesFolders(info *journal.Info) bool { return info.Ctime.Nanosecond()%100 != 0 }
 
 // listing finds the children of one folder.
 type listing struct {
@@ -184,7 +176,7 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		path = join(l.dir, at.Name)
 	}
 	if slices.Contains(l.Skip, path) || l.dir == "." && l.keepfsOwns(at.Name) {
-		*result = leaveOut(path, typeDir, excluded, was)
+		*result = leaveOut(path, typeDir, excluded, 0, was)
 		return
 	}
 	info, err := at.Info()
@@ -198,9 +190,9 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		}
 		return
 	}
-	switch why := l.judge(path, &info, was); {
+	switch why, stamp := l.judge(path, &info, was); {
 	case why != listed:
-		*result = leaveOut(path, info.Mode, why, was)
+		*result = leaveOut(path, info.Mode, why, stamp, was)
 	case info.IsDir():
 		l.descend(at, path, info, was, result)
 	case was != nil && !was.racy && !was.leftOut() && was.matches(&info):
@@ -228,32 +220,45 @@ func (s *scanner) keepfsOwns(name string) bool {
 }
 
 // judge returns why path is left out, or listed. What is held stays so, unless the settings change.
-func (s *scanner) judge(path string, info *journal.Info, was *node) state {
+// A generated folder is judged anew each time, and comes with its stamp if that was for git to say.
+func (s *scanner) judge(path string, info *journal.Info, was *node) (why state, stamp int64) {
 	known := was != nil && was.kind() == info.Mode&typeMask
 	switch {
 	case known && !s.newRules && !was.leftOut():
-		return listed
-	case known && !s.newRules && (was.state == excluded || !s.newIgnores):
-		return was.state
+		return listed, 0
+	case known && !s.newRules && (was.state == excluded || class.Generated(was.name())):
+		return was.state, 0
 	case s.excludes(path, info.IsDir()):
-		return excluded
+		return excluded, 0
 	case known && !was.leftOut():
-		return listed
+		return listed, 0
 	case !info.IsDir():
 		if new(class.Tree).Generated(path, false) == path {
-			return generated
+			return generated, 0
 		}
-		return listed
+		return listed, 0
 	}
 	if strings.Contains(path, "/_archive") && (s.classes.Has(path+"/FORMAT") || s.classes.Has(path+"/.git/FORMAT")) {
-		return excluded // the archive of a project within this one
+		return excluded, 0 // the archive of a project within this one
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.classes.Generated(path, true) == path {
-		return generated
+		return generated, s.stamps[path]
 	}
-	return listed
+	return listed, 0
+}
+
+// ignored is Options.Ignored, unless the last answer still holds: asking git takes as long as the scan.
+func (s *scanner) ignored(folder string) bool {
+	if s.IgnoredStamp != nil {
+		stamp := 1 + int64(s.IgnoredStamp(folder)) // zero is for none
+		s.stamps[folder] = stamp
+		if was := s.old.find(folder); was.path == folder && was.state == generated && was.ctime == stamp {
+			return true
+		}
+	}
+	return s.Ignored != nil && s.Ignored(folder)
 }
 
 func (s *scanner) excludes(path string, isDir bool) bool {
@@ -263,11 +268,12 @@ func (s *scanner) excludes(path string, isDir bool) bool {
 	return slices.ContainsFunc(s.Exclude, func(pattern string) bool { return journal.Matches(pattern, path) })
 }
 
-func leaveOut(path string, mode uint32, why state, was *node) *node {
-	if was != nil && was.state == why && was.kind() == mode&typeMask {
+// leaveOut returns a node without times. The stamp takes the place of its ctime.
+func leaveOut(path string, mode uint32, why state, stamp int64, was *node) *node {
+	if was != nil && was.state == why && was.kind() == mode&typeMask && was.ctime == stamp {
 		return was
 	}
-	return &node{path: path, mode: mode, state: why}
+	return &node{path: path, mode: mode, state: why, ctime: stamp}
 }
 
 func describe(at journal.Location, path string, info *journal.Info) *node {

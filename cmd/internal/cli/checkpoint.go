@@ -16,6 +16,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 func newCheckpointCommand(a *app) *cobra.Command {
@@ -143,8 +144,13 @@ func printTaken(out io.Writer, dir string, taken daemon.Taken, recorded journal.
 	if len(changes) > 0 {
 		fmt.Fprintf(out, "Event %d has the changes since the last one: %s.\n", taken.Event, strings.Join(changes, ", "))
 	}
-	if taken.First && len(taken.Generated) > 0 {
-		fmt.Fprintf(out, "Left out, since a tool makes them again: %s\n", text.Escape(text.Some(taken.Generated, 5)))
+	// Those that keepfs only takes for generated may be a surprise, so they come first, and every time.
+	leftOut := slices.DeleteFunc(slices.Clone(taken.Generated), class.Generated)
+	if taken.First {
+		leftOut = append(leftOut, slices.DeleteFunc(taken.Generated, func(folder string) bool { return !class.Generated(folder) })...)
+	}
+	if len(leftOut) > 0 {
+		fmt.Fprintf(out, "Left out, since a tool makes them again: %s\n", text.Escape(text.Some(leftOut, 5)))
 	}
 }
 

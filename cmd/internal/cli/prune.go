@@ -105,7 +105,12 @@ func runPrune(a *app, options *pruneOptions) error {
 	known := daemon.Known()
 	for _, dir := range known {
 		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
-		err = errors.Join(err, withProject(dir, func(client *daemon.Client) error { return pruneProject(a, client, options, policy) }))
+		// Without a checkpoint, to which a project that is moved or unplugged would look deleted.
+		client, failed := daemon.OpenAsIs(dir)
+		if failed == nil {
+			failed = errors.Join(pruneProject(a, client, options, policy), client.Close())
+		}
+		err = errors.Join(err, failed)
 	}
 	if len(known) == 0 {
 		fmt.Fprintln(a.stdout, "No project has an archive.")
@@ -119,6 +124,9 @@ func runPrune(a *app, options *pruneOptions) error {
 func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy journal.Policy) (err error) {
 	if policy.Scope, err = a.scope(client, options.paths); err != nil {
 		return err
+	}
+	if _, checkpointed := client.Checkpointed(); checkpointed && len(options.paths) > 0 { // it may be a secret
+		fmt.Fprintln(a.stderr, "The last checkpoint keeps its copy of what is in the project now. To remove that too, delete or exclude the file, and prune again.")
 	}
 	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
 	if err := a.unmatched(client, options.paths, "nothing in the archive", recorded); err != nil {

@@ -164,7 +164,7 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 			return label
 		},
 		Exclude: slices.Concat(settings.Exclude, toolstate.NotWorthKeeping(c.Dir)), Skip: notProjects(c.Dir),
-		Ignored:   ignoredIn(c.Dir),
+		Ignored: ignoredIn(c.Dir), IgnoredStamp: ignoredStampIn(c.Dir),
 		Committed: func() map[string]bool { return committed(c.Dir, request.Deadline) },
 		MaxCopy:   max(settings.MaxCopy.Bytes, 1),
 		Room:      func() int64 { return c.room(settings) },

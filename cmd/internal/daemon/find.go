@@ -86,7 +86,15 @@ func noteByID(notes []archiveNote, dir string) int {
 		return -1
 	}
 	id := folderID(dir)
-	return slices.IndexFunc(notes, func(n archiveNote) bool { return id != "" && n.id == id })
+	return slices.IndexFunc(notes, func(n archiveNote) bool { return id != "" && n.id == id && !n.isCopiedTo(dir) })
+}
+
+// isCopiedTo reports whether n's project is still in its place, and dir is another folder. A snapshot
+// or an image of a disk has the ids of its original.
+func (n archiveNote) isCopiedTo(dir string) bool {
+	original, err := os.Lstat(n.project)
+	other, otherErr := os.Lstat(dir)
+	return err == nil && otherErr == nil && !os.SameFile(original, other) && folderID(n.project) == n.id
 }
 
 // archiveOutside returns the note of dir's archive in the data folder. If there is none, its
@@ -205,7 +213,8 @@ func (n archiveNote) whereNow() string {
 		if !sibling.IsDir() {
 			continue
 		}
-		if _, mounted := mountOf(dir); !mounted && folderID(dir) == n.id {
+		// A folder that has taken the place of another project goes on with that one's archive.
+		if _, mounted := mountOf(dir); !mounted && folderID(dir) == n.id && archiveOf(dir) == n.archive {
 			return dir
 		}
 	}

@@ -165,6 +165,8 @@ func Path(e *journal.Entry) string {
 		path += " (moved back into the project)"
 	case e.Has(journal.Lost):
 		path += " (missing from the archive)"
+	case e.Has(journal.Torn):
+		path += " (written while it was copied, so it may not be whole)"
 	case e.Has(journal.Shared):
 		path += " (shared with a hard link, which may have changed it)"
 	}

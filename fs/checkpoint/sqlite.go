@@ -1,0 +1,50 @@
+package checkpoint
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"strings"
+	"time"
+)
+
+// A SQLite database in WAL mode that is in use never stands still, but it need not. Commits only add
+// to its log, and any beginning of the log is valid, as long as the database itself is unchanged and
+// the log has not been started afresh. See https://sqlite.org/walformat.html.
+
+// readerLock is the byte of the -shm file by which a reader keeps the log from being written into
+// the database. It holds up no commit.
+const readerLock = 123
+
+// isLog reports whether n, in a family of files, is the write-ahead log.
+func isLog(n *node) bool { return strings.HasSuffix(n.path, "-wal") }
+
+// holdStill takes a reader's lock on database, if it is in use. The lock goes with the returned
+// file, which may be nil, or when another worker has copied that. Without it, a try may fail.
+func (w *worker) holdStill(database *node) *os.File {
+	shared, err := openAt(w.root, database.path+"-shm")
+	if err != nil {
+		return nil
+	}
+	for wait := time.Millisecond; !shareByte(shared, readerLock) && wait < 200*time.Millisecond; wait *= 2 {
+		time.Sleep(wait) // the log is being written into the database just now
+	}
+	return shared
+}
+
+// onlyGrew reports whether the log n has not been started afresh since its copy was begun.
+func (w *worker) onlyGrew(n *node) bool {
+	live := headerOf(openAt(w.root, n.path))
+	return bytes.HasPrefix(live, []byte{0x37, 0x7f, 0x06}) && bytes.Equal(live, headerOf(w.private.Slot(n.slot).Open()))
+}
+
+// headerOf closes a log, and returns its header, which each fresh start changes.
+func headerOf(log *os.File, err error) []byte {
+	if err != nil {
+		return nil
+	}
+	defer log.Close()
+	header := make([]byte, 32)
+	size, _ := io.ReadFull(log, header)
+	return header[:size]
+}
