@@ -37,7 +37,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{"restore --id 1 file", 2, "--id"},
 		{"restore --frobnicate", 2, "frobnicate"},
 		{"undo latest", 2, "keepfs log"},
-		{"undo 1 --run", 2, "give only one of"},
+		{"undo 1 --run", 2, "not both"},
 		{"show file", 1, "no kept version"},
 		{"pin 99", 1, "no event 99"},
 		{"prune --older-than 30", 2, "30d"},
