@@ -64,7 +64,7 @@ func (p *project) putBack(borrow bool) (err error) {
 	p.must(err)
 	defer func() { err = errors.Join(err, stage.Close()) }()
 	if borrow {
-		err = stage.borrow(stagedItem{&item, "0"}, Location{stage.dir, "0"})
+		err = stage.borrow(&openItem{item, "0"}, Location{stage.dir, "0"})
 	} else {
 		_, err = stage.Build(func(int) {})
 	}

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// foldBatch bounds a transaction, whose pages bbolt holds in memory until it ends.
+	// foldBatch and foldBytes bound a transaction, whose pages bbolt holds in memory until it ends.
 	foldBatch = 10_000
+	foldBytes = 4 << 20
 	// maxPathKey keeps keys within bbolt's limit. Readers check an entry's own path anyway.
 	maxPathKey = 2048
 	// recordCost is what an entry takes in log and index, so that empty files count too.
@@ -41,7 +42,7 @@ func (x *index) fold(reader *logReader) error {
 	for more := true; more; {
 		err := x.guarded(func() error {
 			return x.db.Update(func(tx *bolt.Tx) (err error) {
-				more, err = foldSome(indexTx{tx}, reader)
+				more, err = foldSome(indexTx{tx, x}, reader)
 				return err
 			})
 		})
@@ -58,6 +59,7 @@ type folder struct {
 	sum      summary
 	events   map[uint64]*Event
 	pathKeys [][]byte
+	written  int  // bytes of entries
 	damaged  bool // a line has been lost since the last entry
 }
 
@@ -74,7 +76,7 @@ func foldSome(tx indexTx, reader *logReader) (more bool, err error) {
 	}
 	tx.bucket(entriesBucket).FillPercent = 0.95 // numbers only grow
 	more = true
-	for n := 0; n < foldBatch && more; n++ {
+	for n := 0; n < foldBatch && f.written < foldBytes && more; n++ {
 		r, line, err := reader.next()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -165,7 +167,13 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 	if e.From != "" {
 		f.pathKeys = append(f.pathKeys, pathKey(e.From, e.ID))
 	}
-	return f.tx.bucket(entriesBucket).Put(key(e.ID), line)
+	return f.putEntry(e.ID, line)
+}
+
+func (f *folder) putEntry(id uint64, line []byte) error {
+	f.written += len(line)
+	f.tx.touch(len(line))
+	return f.tx.bucket(entriesBucket).Put(key(id), line)
 }
 
 // count adds n times the version that e keeps.
@@ -217,7 +225,7 @@ func (f *folder) change(id uint64, edit func(*Entry) error) error {
 	if !found {
 		return err
 	}
-	return errors.Join(edit(&e), f.tx.bucket(entriesBucket).Put(key(id), appendEntry(nil, &e)))
+	return errors.Join(edit(&e), f.putEntry(id, appendEntry(nil, &e)))
 }
 
 // lose marks e's version as no longer kept.

@@ -65,7 +65,6 @@ func (a *Archive) hashSome(deadline time.Time) error {
 
 // queueUnhashed looks at the next stretch of entries, and reports whether there was one.
 func (a *Archive) queueUnhashed() (bool, error) {
-	const stretch = 5000
 	h := &a.hasher
 	if h.next >= a.entryCount() {
 		return false, nil
@@ -77,12 +76,13 @@ func (a *Archive) queueUnhashed() (bool, error) {
 			return err
 		}
 		h.queue, next = nil, max(sum.NextEntry, 1)
-		seen := 0
+		seen := 0 // bytes
 		return tx.eachEntry(max(h.next, sum.Hashed+1), func(e *Entry) bool {
-			if seen++; seen > stretch {
+			if seen > pageBytes {
 				next = e.ID
 				return false
 			}
+			seen += e.footprint()
 			if e.Has(Kept) && e.Sum == "" && !e.Has(Fresh) {
 				h.queue = append(h.queue, *e)
 			}

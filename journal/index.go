@@ -20,6 +20,8 @@ type index struct {
 	inMemory bool // the disk is full or read-only, or the file on it is being inspected
 	wrecked  bool // bbolt panicked, and may still hold its own locks
 	used     time.Time
+	whole    bool // the file had all its pages when it was opened, so bbolt has mapped them all
+	touched  int  // bytes, since the mapped pages were last released
 }
 
 // indexVersion goes up whenever the same log would fold into another index, as when a Tally gains
@@ -88,7 +90,14 @@ func openIndex(file *os.File, readOnly bool) (*index, error) {
 			OpenFile: func(string, int, os.FileMode) (*os.File, error) { return file, nil },
 			ReadOnly: readOnly, Timeout: time.Second, FreelistType: bolt.FreelistMapType,
 		})
-		return err
+		if err != nil {
+			return err
+		}
+		return x.db.View(func(tx *bolt.Tx) error {
+			info, err := file.Stat()
+			x.whole = err == nil && info.Size() >= tx.Size()
+			return nil
+		})
 	})
 	if err != nil {
 		file.Close()
@@ -112,7 +121,7 @@ func openMemoryIndex() (*index, error) {
 func (x *index) view(read func(indexTx) error) error {
 	x.used = time.Now()
 	return x.guarded(func() error {
-		return x.db.View(func(tx *bolt.Tx) error { return read(indexTx{tx}) })
+		return x.db.View(func(tx *bolt.Tx) error { return read(indexTx{tx, x}) })
 	})
 }
 

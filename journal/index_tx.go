@@ -4,10 +4,27 @@ import (
 	"encoding/binary"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // indexTx reads and writes the index in the journal's own terms.
-type indexTx struct{ *bolt.Tx }
+type indexTx struct {
+	*bolt.Tx
+	index *index
+}
+
+// touch counts bytes of the index as read. Its mapped pages would otherwise add up to the whole
+// file in the process's memory.
+func (tx indexTx) touch(bytes int) {
+	const most = 4 << 20
+	x := tx.index
+	x.touched += bytes
+	if x.touched > most && x.whole {
+		x.touched = 0
+		sys.ReleasePages(x.db.Info().Data, tx.Size())
+	}
+}
 
 func (tx indexTx) bucket(name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
 
@@ -25,6 +42,7 @@ func (tx indexTx) entry(id uint64) (Entry, bool, error) {
 	if line == nil {
 		return Entry{}, false, nil
 	}
+	tx.touch(len(line))
 	e, err := entryAt(key(id), line)
 	return e, err == nil, err
 }
@@ -50,6 +68,7 @@ func (tx indexTx) event(id uint64) (Event, bool, error) {
 func (tx indexTx) eachEntry(first uint64, visit func(*Entry) bool) error {
 	cursor := tx.bucket(entriesBucket).Cursor()
 	for k, line := cursor.Seek(key(first)); k != nil; k, line = cursor.Next() {
+		tx.touch(len(line))
 		e, err := entryAt(k, line)
 		if err != nil || !visit(&e) {
 			return err

@@ -21,47 +21,6 @@ type Query struct {
 	Limit        int // only the first so many
 }
 
-// Entries returns the entries that q selects, oldest first.
-func (a *Archive) Entries(q Query) (entries []Entry, err error) {
-	if a.unused() {
-		return nil, nil
-	}
-	err = a.view(func(tx indexTx) error {
-		entries = nil
-		first, last, err := tx.bounds(q)
-		if err != nil {
-			return err
-		}
-		visit := func(e *Entry) bool {
-			if e.ID <= last && q.selects(e) {
-				entries = append(entries, *e)
-			}
-			return e.ID < last && (q.Limit == 0 || len(entries) < q.Limit)
-		}
-		if q.Scope.Whole() {
-			if q.Event == 0 && q.Limit == 0 && !q.Folders && q.Until.IsZero() && first < last {
-				const most = 1 << 16 // pruning may have left few of these numbers
-				entries = make([]Entry, 0, min(last-first, most))
-			}
-			return tx.eachEntry(first, visit)
-		}
-		for _, id := range tx.numbersIn(q.Scope) {
-			if id < first {
-				continue
-			}
-			e, found, err := tx.entry(id)
-			if !found && err == nil {
-				err = errBadIndex
-			}
-			if err != nil || !visit(&e) {
-				return err
-			}
-		}
-		return nil
-	})
-	return entries, err
-}
-
 func (q *Query) selects(e *Entry) bool {
 	return (q.Event == 0 || e.Event == q.Event) && (!q.Folders || e.MovesFolder()) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || !e.Time.After(q.Until)) &&
@@ -125,6 +84,7 @@ func (tx indexTx) numbersIn(scope Scope) []uint64 {
 func (tx indexTx) eachPath(prefix string, visit func(path []byte, id uint64)) {
 	cursor, start := tx.bucket(pathsBucket).Cursor(), []byte(prefix)
 	for k, _ := cursor.Seek(start); k != nil && bytes.HasPrefix(k, start); k, _ = cursor.Next() {
+		tx.touch(len(k))
 		visit(k[:len(k)-9], binary.BigEndian.Uint64(k[len(k)-8:]))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -27,12 +26,12 @@ type Stage struct {
 	archive *Archive
 	name    string
 	dir     int
-	trees   [][]Item
-	events  map[uint64]bool // whose versions are in it
-	lend    bool            // there is no room for copies: kept files themselves go back
-	done    atomic.Int64    // items built
+	trees   [][]*stagedItem
+	lend    bool         // there is no room for copies: kept files themselves go back
+	done    atomic.Int64 // items built
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	events map[uint64]bool // whose versions are in it
 	Troubles
 }
 
@@ -50,12 +49,9 @@ const (
 // NewStage readies trees for Build. Each tree lists its root first, and a folder before what is
 // in it. Nothing is pruned until the stage is closed.
 func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
-	for _, tree := range trees {
-		for _, item := range tree {
-			if !a.ofProject(item.Path) || !Under(item.Path, tree[0].Path) {
-				return nil, fmt.Errorf("%q is not a path of the project", item.Path)
-			}
-		}
+	s := &Stage{archive: a, name: stagePrefix + rand.Text(), Troubles: Troubles{map[string]string{}, map[string]string{}}, events: map[uint64]bool{}}
+	if err := s.Add(trees, false); err != nil {
+		return nil, err
 	}
 	if a.readOnly {
 		return nil, errors.New("the project is read-only here: restore elsewhere with --to DIR")
@@ -65,7 +61,6 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	if err := a.remakeRoot(); err != nil {
 		return nil, err
 	}
-	s := &Stage{archive: a, name: stagePrefix + rand.Text(), trees: trees, events: map[uint64]bool{}, Troubles: Troubles{map[string]string{}, map[string]string{}}}
 	at := Location{a.scratch, s.name}
 	err := a.withReserve(at.mkdir)
 	if err == nil && a.apart {
@@ -82,6 +77,33 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	sys.DropDefaultACL(s.dir)
 	a.staging++
 	return s, nil
+}
+
+// Add readies more trees, so that a large recovery need never be in memory whole. With continued,
+// the first of them is more of the last tree so far. It must not be called after Build.
+func (s *Stage) Add(trees [][]Item, continued bool) error {
+	for i, items := range trees {
+		if i > 0 || !continued || len(s.trees) == 0 {
+			s.trees = append(s.trees, nil)
+		}
+		number := len(s.trees) - 1
+		tree := &s.trees[number]
+		var before *stagedItem
+		var beforePath string
+		if len(*tree) > 0 {
+			before = (*tree)[len(*tree)-1]
+			beforePath = before.path()
+		}
+		for j := range items {
+			item := &items[j]
+			if !s.archive.ofProject(item.Path) || before != nil && !Under(item.Path, (*tree)[0].end) {
+				return fmt.Errorf("%q is not a path of the project", item.Path)
+			}
+			before, beforePath = pack(item, number, before, beforePath), item.Path
+			*tree = append(*tree, before)
+		}
+	}
+	return nil
 }
 
 // stageInProject is where a stage is if the archive is on another disk, from which no rename
@@ -105,7 +127,7 @@ func (s *Stage) Place(event uint64, i int, to Location, v *Outgoing) error {
 	if err != nil {
 		return err
 	}
-	root := &s.trees[i][0]
+	root := s.trees[i][0]
 	// A folder cannot change its parent unless it is writable.
 	locked := root.IsDir() && root.Perm()&0o200 == 0
 	if locked {
@@ -125,21 +147,30 @@ func (s *Stage) Place(event uint64, i int, to Location, v *Outgoing) error {
 	if locked {
 		err = to.Chmod(root.Perm())
 	}
-	var created []*Entry
-	for _, item := range s.trees[i] {
-		if _, failed := s.Failed[item.Path]; !failed {
-			e := &Entry{Event: event, Op: Create, Path: item.Path, Meta: item.Meta}
+	return errors.Join(err, s.record(event, s.trees[i]), s.archive.step("stage: placed"))
+}
+
+// record notes that items have been created.
+func (s *Stage) record(event uint64, items []*stagedItem) (err error) {
+	const batchBytes = 128 << 10 // other changes to the project wait meanwhile
+	for len(items) > 0 {
+		var batch []*Entry
+		for bytes := 0; len(items) > 0 && bytes < batchBytes; items = items[1:] {
+			e := &Entry{Event: event, Op: Create, Path: items[0].path(), Meta: items[0].Meta}
 			e.Xattrs, e.Inode = nil, 0
-			created = append(created, e)
+			if _, failed := s.Failed[e.Path]; !failed {
+				batch, bytes = append(batch, e), bytes+e.footprint()
+			}
 		}
-	}
-	for batch := range slices.Chunk(created, 200) {
+		if len(batch) == 0 {
+			break
+		}
 		// The files are back. On a full disk that matters more than their record.
 		if recordErr := s.archive.Record(nil, batch...); !noRoom(recordErr) {
 			err = errors.Join(err, recordErr)
 		}
 	}
-	return errors.Join(err, s.archive.step("stage: placed"))
+	return err
 }
 
 // Close removes whatever has not been placed.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,12 +14,6 @@ import (
 
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
-
-// stagedItem is an item with its path in the stage.
-type stagedItem struct {
-	*Item
-	staged string
-}
 
 // Build makes the copies, and meanwhile tells progress now and then how many items are done.
 func (s *Stage) Build(progress func(items int)) (_ Troubles, err error) {
@@ -37,50 +32,42 @@ func (s *Stage) Build(progress func(items int)) (_ Troubles, err error) {
 }
 
 func (s *Stage) build() error {
-	var folders, files, links []stagedItem
-	staged := map[string]string{}
+	var folders, files, links []*stagedItem
+	var sources []uint64 // each file's entry, sorted
 	var needed int64
-	for i, tree := range s.trees {
-		for j := range tree {
-			item := stagedItem{&tree[j], strconv.Itoa(i) + tree[j].Path[len(tree[0].Path):]}
-			staged[item.Path] = item.staged
+	for _, tree := range s.trees {
+		for _, item := range tree {
 			switch {
 			case item.IsDir():
 				folders = append(folders, item)
-			case item.LinkTo != "":
+			case item.isLink():
 				links = append(links, item)
 			default:
-				files = append(files, item)
+				files, sources = append(files, item), append(sources, item.entry)
 				needed += min(item.Stored, item.Size+4096)
 			}
 		}
 	}
-	entries, err := s.entriesOf(files)
-	if err != nil {
-		return err
-	}
+	slices.Sort(sources)
 	free, _ := s.archive.diskSpace()
 	s.lend = needed > free/4*3 && !s.archive.apart
 
-	for _, item := range folders {
-		s.try(item, func(at Location) error { return at.Make(&item.Meta, nil) })
+	for _, folder := range folders {
+		s.try(s.unpack(folder), func(at Location) error { return at.Make(&folder.Meta, nil) })
 	}
 	const workers = 4
 	var group sync.WaitGroup
-	for share := range slices.Chunk(files, len(files)/workers+1) {
-		group.Go(func() {
-			for _, item := range share {
-				s.try(item, func(at Location) error { return s.makeFile(item, at, entries[item.Source.Entry]) })
-			}
-		})
+	var failures [workers]error
+	for i, share := range slices.Collect(slices.Chunk(files, len(files)/workers+1)) {
+		group.Go(func() { failures[i] = s.makeFiles(share, sources) })
 	}
 	group.Wait()
-	for _, item := range links {
-		s.try(item, func(at Location) error {
-			return s.at(staged[item.LinkTo], func(first Location) error { return first.Link(at) })
-		})
+	if err := cmp.Or(failures[:]...); err != nil {
+		return err
 	}
-	for _, item := range slices.Backward(folders) {
+	s.makeLinks(links)
+	for _, folder := range slices.Backward(folders) {
+		item := s.unpack(folder)
 		if _, failed := s.Failed[item.Path]; !failed {
 			s.try(item, func(at Location) error { return at.SetMeta(&item.Meta) })
 			s.done.Add(-1)
@@ -89,17 +76,38 @@ func (s *Stage) build() error {
 	return s.archive.attempt("stage: sync", func() error { return s.sync(files) })
 }
 
-// entriesOf returns the entries whose kept files are needed. Uses counts the items for each.
-func (s *Stage) entriesOf(files []stagedItem) (entries map[uint64]*neededEntry, err error) {
+// makeFiles makes files, a page at a time. sources has the entry of every file in the stage, sorted.
+func (s *Stage) makeFiles(files []*stagedItem, sources []uint64) error {
+	for len(files) > 0 {
+		entries, err := s.entriesOf(files)
+		if err != nil {
+			return err
+		}
+		for i, e := range entries {
+			item := s.unpack(files[i])
+			first, _ := slices.BinarySearch(sources, item.Source.Entry)
+			alone := first+1 == len(sources) || sources[first+1] != item.Source.Entry
+			s.try(item, func(at Location) error { return s.makeFile(item, at, e, alone) })
+		}
+		files = files[len(entries):]
+	}
+	return nil
+}
+
+// entriesOf returns the entries of the first so many files, with nil for a file that has none.
+func (s *Stage) entriesOf(files []*stagedItem) (entries []*Entry, err error) {
 	err = s.archive.view(func(tx indexTx) error {
-		entries = map[uint64]*neededEntry{}
-		for _, item := range files {
-			if needed := entries[item.Source.Entry]; needed != nil {
-				needed.uses++
-			} else if e, found, err := tx.entry(item.Source.Entry); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		entries = nil
+		for bytes := 0; len(entries) < len(files) && bytes < pageBytes; {
+			e, found, err := tx.entry(files[len(entries)].entry)
+			if err != nil {
 				return err
-			} else if found {
-				entries[e.ID], s.events[e.Event] = &neededEntry{e, 1}, true
+			}
+			entries, bytes = append(entries, nil), bytes+e.footprint()
+			if found {
+				entries[len(entries)-1], s.events[e.Event] = &e, true
 			}
 		}
 		return nil
@@ -107,9 +115,31 @@ func (s *Stage) entriesOf(files []stagedItem) (entries map[uint64]*neededEntry, 
 	return entries, err
 }
 
-type neededEntry struct {
-	Entry
-	uses int
+func (s *Stage) makeLinks(links []*stagedItem) {
+	if len(links) == 0 {
+		return
+	}
+	targets := map[string]*stagedItem{}
+	for _, link := range links {
+		targets[link.rare.linkTo] = nil
+	}
+	for _, tree := range s.trees {
+		for _, item := range tree {
+			path := item.path()
+			if _, wanted := targets[path]; wanted {
+				targets[path] = item
+			}
+		}
+	}
+	for _, link := range links {
+		s.try(s.unpack(link), func(at Location) error {
+			target := targets[link.rare.linkTo]
+			if target == nil {
+				return syscall.ENOENT
+			}
+			return s.at(s.unpack(target).staged, func(first Location) error { return first.Link(at) })
+		})
+	}
 }
 
 func (s *Stage) at(staged string, use func(Location) error) error {
@@ -121,7 +151,7 @@ func (s *Stage) at(staged string, use func(Location) error) error {
 	return use(at)
 }
 
-func (s *Stage) try(item stagedItem, build func(Location) error) {
+func (s *Stage) try(item *openItem, build func(Location) error) {
 	defer s.done.Add(1)
 	err := s.at(item.staged, func(at Location) error {
 		if item.IsRegular() && item.LinkTo == "" {
@@ -136,7 +166,8 @@ func (s *Stage) try(item stagedItem, build func(Location) error) {
 	}
 }
 
-func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
+// makeFile makes item from the entry e, which may be nil. alone says that no other item needs e.
+func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) error {
 	if !item.IsRegular() || item.Source.Size == 0 || item.Content != nil {
 		err := at.Make(&item.Meta, func(file *os.File) error {
 			_, err := file.Write(item.Content)
@@ -155,14 +186,14 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 	case e == nil || !e.Has(Kept):
 		err = errors.New("its version has been pruned")
 	default:
-		from, err = s.archive.openChecked(&e.Entry)
+		from, err = s.archive.openChecked(e)
 	}
 	if errors.Is(err, errUnsure) {
 		s.mu.Lock()
 		s.Doubted[item.Path], err = err.Error(), nil
 		s.mu.Unlock()
 	}
-	lendable := !s.archive.apart && e != nil && e.uses == 1 && e.Size == item.Source.Size
+	lendable := !s.archive.apart && e != nil && alone && e.Size == item.Source.Size
 	if err == nil {
 		defer from.Close()
 		limit := int64(NoLimit)
@@ -186,7 +217,7 @@ func (s *Stage) makeFile(item stagedItem, at Location, e *neededEntry) error {
 
 // borrow moves a kept file itself into the stage. A loan says where, so that it can be put back
 // even after a crash.
-func (s *Stage) borrow(item stagedItem, at Location) error {
+func (s *Stage) borrow(item *openItem, at Location) error {
 	a, id := s.archive, item.Source.Entry
 	loan := Location{s.dir, loanPrefix + strconv.FormatUint(id, 10)}
 	err := a.withReserve(func() error { return loan.writeLoan(item.staged) })
@@ -206,11 +237,12 @@ func (s *Stage) borrow(item stagedItem, at Location) error {
 }
 
 // sync keeps a power cut from leaving a half-written file in the project.
-func (s *Stage) sync(files []stagedItem) error {
+func (s *Stage) sync(files []*stagedItem) error {
 	if syncsWholeDisk(len(files)) {
 		return sys.SyncDisk(s.dir)
 	}
-	for _, item := range files {
+	for _, file := range files {
+		item := s.unpack(file)
 		if _, failed := s.Failed[item.Path]; item.IsRegular() && !failed {
 			if err := s.at(item.staged, Location.sync); err != nil {
 				return err

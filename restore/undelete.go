@@ -75,11 +75,15 @@ func (g *Goal) Add(deletions []Deletion) error { return g.bringBack(deletions, f
 func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	t := g.tree
 	// Parents first, so that a folder that has come back is no obstacle.
-	deletions = slices.SortedStableFunc(slices.Values(deletions), func(a, b Deletion) int { return len(a.Path) - len(b.Path) })
+	sorted := make([]*Deletion, len(deletions))
+	for i := range deletions {
+		sorted[i] = &deletions[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *Deletion) int { return len(a.Path) - len(b.Path) })
 	moves, fetched := []journal.Entry(nil), false
 	otherDatabases := map[string]bool{} // at the paths of deleted ones
-	for i := range deletions {
-		e, file := &deletions[i].Entry, deletions[i].Path
+	for _, deletion := range sorted {
+		e, file := &deletion.Entry, deletion.Path
 		if t.root.origin != nil && t.get(parentOf(file)) == nil {
 			if !fetched {
 				var err error

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -57,6 +58,46 @@ func measureScale(b *testing.B, files int) {
 	b.ReportMetric(w.timed("keepfs prune --older-than 0s").Seconds(), "s/prune")
 }
 
+// BenchmarkMemory deletes and recovers a large tree and a deep one, and reports the most memory
+// that the daemon and `keepfs undelete` ever took.
+func BenchmarkMemory(b *testing.B) {
+	for _, tree := range []struct{ name, script string }{
+		{"200000_files", `
+for n in range(200_000):
+    if n % 1000 == 0: os.mkdir(str(n // 1000))
+    with open(f"{n // 1000}/file-{n}.txt", "w") as file: file.write("x")`},
+		{"500_deep", `
+for n in range(500):
+    with open("file", "w") as file: file.write("x")
+    os.mkdir("d" * 200); os.chdir("d" * 200)`},
+	} {
+		b.Run(tree.name, func(b *testing.B) {
+			for b.Loop() {
+				measureMemory(b, tree.script)
+			}
+		})
+	}
+}
+
+func measureMemory(b *testing.B, script string) {
+	const count = "find tree -printf . | wc -c"
+	w := newWorld(b)
+	w.sh("mkdir tree; cd tree; python3 -c 'import os" + script + "'")
+	files := w.sh(count).stdout
+	w.mount()
+	daemon := w.rows("status")[0].PID
+	w.sh("rm -rf tree")
+	undelete := w.command("keepfs", "undelete")
+	w.must(undelete.Run())
+	w.sh("keepfs log") // the index takes in the recovery
+	b.ReportMetric(float64(w.memory(daemon, "VmHWM"))/(1<<20), "MiB-daemon")
+	b.ReportMetric(float64(undelete.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/(1<<10), "MiB-undelete")
+	w.unmount()
+	if back := w.sh(count).stdout; back != files {
+		b.Fatalf("%s files came back, of %s", back, files)
+	}
+}
+
 // BenchmarkChurn makes and deletes files 200,000 times, and
 // compares the daemon after the first tenth and at the end.
 func BenchmarkChurn(b *testing.B) {
@@ -81,7 +122,7 @@ for n in range(20_000):
 }
 
 // idleMemory returns the resident bytes of the process pid, once it has had nothing to do for a while.
-func (w *world) idleMemory(pid int) (bytes int64) {
+func (w *world) idleMemory(pid int) int64 {
 	for busy := ""; ; time.Sleep(5 * time.Second) {
 		now := strings.Join(strings.Fields(w.read(fmt.Sprintf("/proc/%d/stat", pid)))[13:15], " ") // its processor time
 		if now == busy {
@@ -89,8 +130,13 @@ func (w *world) idleMemory(pid int) (bytes int64) {
 		}
 		busy = now
 	}
-	_, resident, _ := strings.Cut(w.read(fmt.Sprintf("/proc/%d/status", pid)), "VmRSS:")
-	_, err := fmt.Sscan(resident, &bytes)
+	return w.memory(pid, "VmRSS")
+}
+
+// memory returns a field of the status of the process pid, in bytes.
+func (w *world) memory(pid int, field string) (bytes int64) {
+	_, value, _ := strings.Cut(w.read(fmt.Sprintf("/proc/%d/status", pid)), field+":")
+	_, err := fmt.Sscan(value, &bytes)
 	w.must(err)
 	return bytes << 10
 }

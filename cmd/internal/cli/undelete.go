@@ -71,6 +71,7 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 			r.sayf("In %s:", text.Quote(r.client.Dir))
 		}
 		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
+		choice.Goal = nil // it may be large, and so may the account of other losses
 	}
 	return errors.Join(err, here.sayOtherLosses(places, choices))
 }

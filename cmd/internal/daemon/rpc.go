@@ -56,15 +56,20 @@ func (w *wire) progress(done int) {
 }
 
 // call runs m here if the project is not mounted, and else in its daemon.
-func (m method[Argument, Result]) call(c *Client, argument Argument) (result Result, err error) {
+func (m method[Argument, Result]) call(c *Client, argument Argument) (Result, error) {
 	if c.local != nil {
 		return m.run(c.local, argument)
 	}
+	progress := c.progress
+	return overWire(c, func(w *wire) (Result, error) { return m.exchange(w, argument, progress) })
+}
+
+// overWire has talk make one call to c's daemon, and explains a daemon that is silent or dead.
+func overWire[Result any](c *Client, talk func(*wire) (Result, error)) (result Result, err error) {
 	if c.wire.silent != nil {
 		return result, c.wire.silent
 	}
-	progress := c.progress
-	result, err = whileAnswering(c.Dir, func() (Result, error) { return m.exchange(c.wire, argument, progress) })
+	result, err = whileAnswering(c.Dir, func() (Result, error) { return talk(c.wire) })
 	if _, silent := errors.AsType[*SilentError](err); silent {
 		c.wire.silent = err
 	}
@@ -75,7 +80,13 @@ func (m method[Argument, Result]) call(c *Client, argument Argument) (result Res
 }
 
 func (m method[Argument, Result]) exchange(w *wire, argument Argument, progress func(int)) (result Result, err error) {
-	err = send(w, m.name, argument)
+	if err := send(w, m.name, argument); err != nil {
+		return result, err
+	}
+	return receive[Result](w, progress)
+}
+
+func receive[Result any](w *wire, progress func(int)) (result Result, err error) {
 	answer := reply{Working: true}
 	for err == nil && answer.Working {
 		answer = reply{}

@@ -156,7 +156,7 @@ func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
 	}
 	_, finishErr := session.finishRecovery(journal.Recovered{})
 	_, endErr := session.endRun(false)
-	s.warn(errors.Join(finishErr, endErr))
+	s.warn(errors.Join(finishErr, endErr, session.dropStage()))
 }
 
 func (s *server) everySecond(work func() error) {

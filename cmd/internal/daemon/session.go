@@ -19,6 +19,7 @@ type session struct {
 	wire     *wire
 	caller   caller
 	leased   bool
+	stage    *journal.Stage // of a recovery that has yet to begin
 	recovery *fs.Recovery
 }
 
@@ -41,14 +42,36 @@ func (s *session) info(none) (Info, error) {
 	return info, nil
 }
 
-func (s *session) beginRecovery(a beginArgument) (result beginResult, err error) {
-	if s.recovery != nil {
-		return result, errors.New("a recovery has already begun")
+// addToStage takes in part of the next recovery. If it fails, all of that is dropped.
+func (s *session) addToStage(page itemPage) (err error) {
+	switch {
+	case s.recovery != nil:
+		return errors.New("a recovery has already begun")
+	case s.stage == nil:
+		s.stage, err = s.archive.NewStage(page.Trees)
+		return err
 	}
-	stage, err := s.archive.NewStage(a.Trees)
-	if err != nil {
+	if err := s.stage.Add(page.Trees, page.Continued); err != nil {
+		return errors.Join(err, s.dropStage())
+	}
+	return nil
+}
+
+func (s *session) dropStage() error {
+	stage := s.stage
+	if stage == nil {
+		return nil
+	}
+	s.stage = nil
+	return stage.Close()
+}
+
+func (s *session) beginRecovery(a beginArgument) (result beginResult, err error) {
+	if err := s.addToStage(itemPage{Trees: a.Trees}); err != nil {
 		return result, err
 	}
+	stage := s.stage
+	s.stage = nil
 	if result.Troubles, err = stage.Build(s.wire.progress); err == nil {
 		// What a command does after the recovery must not join the event that is being recovered.
 		s.server.warn(s.server.mount.EndEvents(func(group fs.Group, event uint64) bool {

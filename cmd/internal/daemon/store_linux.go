@@ -14,7 +14,7 @@ import (
 type mountedStore struct{ client *Client }
 
 func (s mountedStore) Entries(q journal.Query) ([]journal.Entry, error) {
-	return getEntries.call(s.client, q)
+	return s.client.entriesInPages(q)
 }
 
 func (s mountedStore) Events(q journal.EventQuery) (journal.EventList, error) {
@@ -40,7 +40,7 @@ func (s mountedStore) Check(entry uint64) (string, error) {
 func (s mountedStore) Begin(command string, trees [][]journal.Item, progress func(int)) (restore.Editor, journal.Troubles, error) {
 	s.client.progress = progress
 	defer func() { s.client.progress = nil }()
-	begun, err := beginRecovery.call(s.client, beginArgument{command, trees})
+	begun, err := s.client.beginInPages(command, trees)
 	return mountedEditor{s.client, begun.Event}, begun.Troubles, err
 }
 

@@ -1,0 +1,100 @@
+package daemon
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Long lists cross the channel in pages, since gob holds a whole message in memory, and the daemon
+// would hold the list as well. A daemon that does not know these calls gets the list in one piece.
+
+type (
+	entryPage struct {
+		Entries []journal.Entry
+		Last    bool
+	}
+	itemPage struct {
+		Trees     [][]journal.Item
+		Continued bool // the first is more of the last page's last
+	}
+)
+
+var (
+	// A query's pages follow one another as results, without being asked for.
+	getEntryPages = newMethod("entry pages", func(s *session, q journal.Query) (entryPage, error) {
+		var held []journal.Entry // until it is known not to be the last
+		for entries, err := range s.archive.Pages(q) {
+			if err == nil && len(held) > 0 {
+				err = send(s.wire, reply{}, entryPage{Entries: held})
+			}
+			if err != nil {
+				return entryPage{}, err
+			}
+			held = entries
+		}
+		return entryPage{held, true}, nil
+	})
+	// beginRecovery builds what has been staged before it.
+	stageItems = newMethod("stage", func(s *session, page itemPage) (none, error) { return false, s.addToStage(page) })
+)
+
+// entriesInPages is Entries, from a daemon.
+func (c *Client) entriesInPages(q journal.Query) ([]journal.Entry, error) {
+	entries, err := overWire(c, func(w *wire) ([]journal.Entry, error) {
+		page, err := getEntryPages.exchange(w, q, nil)
+		pages := [][]journal.Entry{page.Entries}
+		for err == nil && !page.Last {
+			page, err = receive[entryPage](w, nil)
+			pages = append(pages, page.Entries)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return slices.Concat(pages...), nil
+	})
+	if errors.Is(err, ErrOtherVersion) {
+		return getEntries.call(c, q)
+	}
+	return entries, err
+}
+
+// beginInPages begins a recovery in a daemon.
+func (c *Client) beginInPages(command string, trees [][]journal.Item) (beginResult, error) {
+	for page := range itemPages(trees) {
+		_, err := stageItems.call(c, page)
+		if errors.Is(err, ErrOtherVersion) {
+			return beginRecovery.call(c, beginArgument{command, trees})
+		} else if err != nil {
+			return beginResult{}, err
+		}
+	}
+	return beginRecovery.call(c, beginArgument{Command: command})
+}
+
+// itemPages cuts trees into pages of about a megabyte of memory.
+func itemPages(trees [][]journal.Item) iter.Seq[itemPage] {
+	const pageBytes, itemBytes = 1 << 20, 256
+	return func(yield func(itemPage) bool) {
+		var page itemPage
+		bytes := 0
+		for _, tree := range trees {
+			start := 0
+			for i := range tree {
+				bytes += itemBytes + len(tree[i].Path) + len(tree[i].Source.Live) + len(tree[i].Content)
+				if bytes < pageBytes {
+					continue
+				}
+				page.Trees = append(page.Trees, tree[start:i+1])
+				if !yield(page) {
+					return
+				}
+				page, bytes, start = itemPage{Continued: true}, 0, i+1
+			}
+			page.Trees = append(page.Trees, tree[start:])
+		}
+		yield(page)
+	}
+}

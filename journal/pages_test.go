@@ -1,0 +1,77 @@
+package journal
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func TestPagesAddUpToTheAnswer(t *testing.T) {
+	p := newProject(t)
+	for i := range 30 {
+		if i == 20 {
+			p.begin("second")
+		}
+		p.lose(fmt.Sprint("dir", i%2, "/", i), "bytes", 0)
+	}
+	for want, q := range map[int]Query{
+		30: {}, 10: {Event: p.event}, 7: {Limit: 7}, 26: {First: 5},
+		15: {Scope: Scope{Paths: []string{"dir1"}}}, 4: {Scope: Scope{Globs: []string{"dir0/*"}}, Limit: 4},
+	} {
+		whole, err := p.Entries(q)
+		p.must(err)
+		var pages [][]Entry
+		for page, err := range p.pages(q, 1000) {
+			p.must(err)
+			pages = append(pages, page)
+		}
+		if got := slices.Concat(pages...); len(pages) < 2 || len(got) != want || !reflect.DeepEqual(got, whole) {
+			t.Errorf("%+v: %d entries in %d pages, want the %d of Entries", q, len(got), len(pages), want)
+		}
+	}
+}
+
+func TestTheArchiveMayChangeBetweenPages(t *testing.T) {
+	for _, scope := range []Scope{{}, {Paths: []string{"dir"}}} {
+		p := newProject(t)
+		for _, name := range []string{"a", "b", "c"} {
+			p.lose("dir/"+name, name, 0)
+		}
+		var got []string
+		for page, err := range p.pages(Query{Scope: scope}, 1) {
+			p.must(err)
+			if len(got) == 0 {
+				p.lose("dir/late", "late", 0)
+				p.must(p.compact(rewrite{drop: []uint64{page[0].ID + 1}}))
+			}
+			for _, e := range page {
+				got = append(got, e.Path)
+			}
+		}
+		if want := []string{"dir/a", "dir/c"}; !slices.Equal(got, want) {
+			t.Errorf("%+v: got %q, want %q", scope, got, want)
+		}
+	}
+}
+
+func TestAStageHoldsItemsAsTheyWereAdded(t *testing.T) {
+	p := newProject(t)
+	items := []Item{
+		{Path: "top"}, {Path: "top/ab"}, {Path: "top/abc", Content: []byte{}}, {Path: "top/a", LinkTo: "top/abc"},
+		{Path: "top/ab/c", Source: Source{Entry: 3, Size: 4}}, {Path: "top/é"}, {Path: "top/è", Source: Source{Live: "x"}}, {Path: "other"},
+	}
+	stage, err := p.NewStage([][]Item{items[:3]})
+	p.must(err, stage.Add([][]Item{items[3:7], items[7:]}, true))
+	var got []Item
+	for _, item := range slices.Concat(stage.trees...) {
+		got = append(got, stage.unpack(item).Item)
+	}
+	if len(stage.trees) != 2 || !reflect.DeepEqual(got, items) {
+		t.Errorf("got %d trees of %+v", len(stage.trees), got)
+	}
+	if stage.Add([][]Item{{{Path: "top/z"}}}, true) == nil {
+		t.Error("an item outside its tree was taken")
+	}
+	p.must(stage.Close())
+}
