@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,12 @@ type Repo struct {
 
 // Find returns the working tree that holds the absolute path. It starts no program.
 func Find(path string) (Repo, bool) {
-	for root := path; ; root = filepath.Dir(root) {
+	const longest = 4096 // Unix finds nothing by a longer path, and a deep tree has many to try
+	root := path
+	if len(root) > longest && runtime.GOOS != "windows" {
+		root = filepath.Dir(root[:longest])
+	}
+	for ; ; root = filepath.Dir(root) {
 		if isWorkTree(root) {
 			if info, err := os.Stat(path); err != nil || !info.IsDir() {
 				path = root
