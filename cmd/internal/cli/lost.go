@@ -115,7 +115,7 @@ func runLost(a *app, client *daemon.Client, out io.Writer, options *lostOptions,
 	if options.json {
 		for _, v := range account.Versions {
 			if v.Open() || v.NotKept() || options.all && !v.Back {
-				writeJSON(out, versionJSON{entryAsJSON(&v.Entry, v.By), v.Worth.String(), v.Reason})
+				writeJSON(out, versionJSON{entryAsJSON(v.Entry, v.By), v.Worth.String(), v.Reason})
 			}
 		}
 		return nil

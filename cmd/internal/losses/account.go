@@ -23,7 +23,7 @@ type Query struct {
 
 // Version is what one entry destroyed, with its worth.
 type Version struct {
-	journal.Entry
+	*journal.Entry
 	Verdict
 	By   *journal.Event // with its Tally only if it has a Loss
 	Back bool           // it has been in the project again since

@@ -9,11 +9,8 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// headSize is how much of a file is compared. Beyond it, the sizes decide.
-const headSize = 1 << 20
-
 // file returns v as a file that can be read.
-func (v *Version) file() *restore.Version { return restore.VersionOf(&v.Entry) }
+func (v *Version) file() *restore.Version { return restore.VersionOf(v.Entry) }
 
 // successor returns the file that took v's place, as far as its bytes are known, or nil.
 func (r *reading) successor(v *Version) *restore.Version {
@@ -31,26 +28,6 @@ func (r *reading) current(v *Version) *restore.Version {
 		return r.today.File(v.place)
 	}
 	return r.today.File(v.Home())
-}
-
-// head returns the beginning of a file, or a symlink's target, and whether it could be read.
-func (r *reading) head(file *restore.Version) ([]byte, bool) {
-	if !file.IsRegular() || file.Size == 0 {
-		return []byte(file.Target), true
-	}
-	if head, known := r.heads[file.Source]; known {
-		return head, true
-	}
-	head, err := r.client.ReadAt(file.Source, 0, headSize)
-	if err != nil || int64(len(head)) < min(file.Size, headSize) {
-		return nil, false
-	}
-	const few = 16
-	if len(r.heads) == few {
-		clear(r.heads)
-	}
-	r.heads[file.Source] = head
-	return head, true
 }
 
 // share returns how much of before is in after, from 0 to 1.
@@ -73,8 +50,15 @@ func (r *reading) livesOn(before, after *restore.Version) bool { return r.share(
 
 // compare finds out what has become of each version's content.
 func (r *reading) compare(versions []*Version) {
+	r.passOverEdits(versions)
+	versions = filter(versions, func(v *Version) bool { return !v.facts.livesOn && !v.facts.gone })
+	var files []*restore.Version
 	for _, v := range versions {
-		if v.facts.livesOn || v.facts.gone || r.continuesRewrite(v) || r.passOverEdits(v) {
+		files = append(files, v.file(), r.successor(v))
+	}
+	r.readAhead(files)
+	for _, v := range versions {
+		if r.continuesRewrite(v) {
 			continue
 		}
 		before, after := v.file(), r.successor(v)
@@ -117,10 +101,35 @@ func (r *reading) continuesRewrite(v *Version) bool {
 
 // passOverEdits spares reading every version of a much edited file. If the first of a long row of
 // versions of about one size lives on after the last, it takes all of them for edits.
-func (r *reading) passOverEdits(first *Version) bool {
-	const shortest, longest = 8, 64
-	alike := func(size int64) bool { return 4*size >= 3*first.Size && 3*size <= 4*first.Size }
-	var row []*Version
+func (r *reading) passOverEdits(versions []*Version) {
+	const shortest = 8
+	var rows [][]*Version
+	var ends []*restore.Version
+	inRow := map[*Version]bool{}
+	for _, first := range versions {
+		if inRow[first] || first.facts.livesOn {
+			continue
+		}
+		if row := r.rowFrom(first); len(row) >= shortest {
+			rows, ends = append(rows, row), append(ends, first.file(), r.successor(row[len(row)-1]))
+			for _, v := range row {
+				inRow[v] = true
+			}
+		}
+	}
+	r.readAhead(ends)
+	for i, row := range rows {
+		if r.livesOn(ends[2*i], ends[2*i+1]) {
+			for _, v := range row {
+				v.facts.livesOn = true
+			}
+		}
+	}
+}
+
+// rowFrom returns first and the versions after it, for as long as one of about its size follows each.
+func (r *reading) rowFrom(first *Version) (row []*Version) {
+	const longest = 64
 	for v := first; v != nil && v.Restorable() && len(row) < longest; v = v.next {
 		var size int64
 		if v.next != nil {
@@ -128,18 +137,12 @@ func (r *reading) passOverEdits(first *Version) bool {
 		} else if now := r.today.File(v.place); now != nil {
 			size = now.Size
 		}
-		if !alike(size) {
+		if 4*size < 3*first.Size || 3*size > 4*first.Size {
 			break
 		}
 		row = append(row, v)
 	}
-	if len(row) < shortest || !r.livesOn(first.file(), r.successor(row[len(row)-1])) {
-		return false
-	}
-	for _, v := range row {
-		v.facts.livesOn = true
-	}
-	return true
+	return row
 }
 
 // same reports whether other, which may be nil, has v's content.

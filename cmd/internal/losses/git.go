@@ -143,6 +143,7 @@ func (r *reading) blobIDs(file *restore.Version, idLength int) []string {
 func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*Version, files []*restore.Version) []string {
 	const large = 4 << 20
 	head, idLength := repo.atHead(ctx, homes(versions))
+	r.readAhead(files)
 	held, candidates := make([]string, len(files)), make([][]string, len(files))
 	ignored := map[string]bool{}
 	for i, file := range files {

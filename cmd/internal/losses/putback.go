@@ -12,12 +12,8 @@ import (
 // PutBack returns the versions that mend a's open losses: the earliest of each path, with the
 // folders and the parts of a ref that went with it. left are the open losses that those do not mend.
 func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
-	type part struct {
-		event uint64
-		path  string
-	}
 	chosen := map[string]*Version{}
-	along := map[part]bool{}
+	along := map[change]bool{}
 	for _, v := range a.Versions {
 		switch {
 		case !v.Open() || v.IsDir():
@@ -27,12 +23,12 @@ func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
 			continue
 		}
 		chosen[v.Home()] = v
-		for folder := path.Dir(v.Home()); folder != "." && !along[part{v.Event, folder}]; folder = path.Dir(folder) {
-			along[part{v.Event, folder}] = true
+		for folder := path.Dir(v.Home()); folder != "." && !along[change{v.Event, folder}]; folder = path.Dir(folder) {
+			along[change{v.Event, folder}] = true
 		}
 		if place := a.reading.tree.Git(v.Home()); v.facts.dropsCommits {
 			ref := strings.TrimPrefix(place.Name, "logs/")
-			along[part{v.Event, path.Join(place.Dir, ref)}], along[part{v.Event, path.Join(place.Dir, "logs", ref)}] = true, true
+			along[change{v.Event, path.Join(place.Dir, ref)}], along[change{v.Event, path.Join(place.Dir, "logs", ref)}] = true, true
 		}
 	}
 	// Outermost first, since a folder that comes back brings the empty ones in it.
@@ -40,8 +36,8 @@ func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
 	for i := len(all) - 1; i >= 0; i-- {
 		v := all[i]
 		above := chosen[path.Dir(v.Home())]
-		inFolder := v.IsDir() && above != nil && above.Event == v.Event && !v.facts.generated && a.reading.selects(&v.Entry)
-		if chosen[v.Home()] == nil && v.Restorable() && !v.Has(journal.Fresh) && (inFolder || along[part{v.Event, v.Home()}]) {
+		inFolder := v.IsDir() && above != nil && above.Event == v.Event && !v.facts.generated && a.reading.selects(v.Entry)
+		if chosen[v.Home()] == nil && v.Restorable() && !v.Has(journal.Fresh) && (inFolder || along[change{v.Event, v.Home()}]) {
 			chosen[v.Home()] = v
 		}
 	}
@@ -52,7 +48,7 @@ func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
 		case isJournal && chosen[database] != nil && chosen[database].Event != v.Event: // it would ruin that version
 			left = append(left, v)
 		default:
-			versions = append(versions, restore.Deletion{Path: v.Home(), Entry: v.Entry})
+			versions = append(versions, restore.Deletion{Path: v.Home(), Entry: *v.Entry})
 		}
 	}
 	return versions, left

@@ -20,7 +20,7 @@ type reading struct {
 	*story
 
 	repositories *repositories
-	heads        map[journal.Source][]byte // the beginnings of the files that were read last
+	heads        heads
 	twins        *twins
 }
 
@@ -53,7 +53,7 @@ func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{client: client, query: q, today: today, heads: map[journal.Source][]byte{}}
+	r := &reading{client: client, query: q, today: today}
 	r.repositories = newRepositories(client.Dir)
 	deleted := map[string]bool{}
 	for i := range entries {
@@ -63,7 +63,7 @@ func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 	}
 	r.tree = &class.Tree{Has: func(path string) bool { return deleted[path] || r.has(path) }, Ignored: r.repositories.ignored}
 	r.story = tell(entries, events, r.tree)
-	versions := filter(r.versions, func(v *Version) bool { return r.selects(&v.Entry) })
+	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
 	if toolstate.Kept(client.Dir) {
 		for _, v := range versions {
 			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(client.Dir, v.Home())

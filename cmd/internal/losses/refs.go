@@ -53,7 +53,7 @@ func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
 		if place.Part != class.Ref || usersRef(place.Name) && !v.Deletes() && !moved {
 			return nil
 		}
-		return slices.DeleteFunc(r.client.ChangedBranches(&v.Entry), func(b restore.Branch) bool {
+		return slices.DeleteFunc(r.client.ChangedBranches(v.Entry), func(b restore.Branch) bool {
 			return b.To != "" && !moved || b.Name == "refs/stash" && !place.Reftable()
 		})
 	}
@@ -80,7 +80,7 @@ func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 	r.repositories.ask(func(ctx context.Context) {
 		files, err := git.At(filepath.Join(r.client.Dir, gitDir)).List(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit+"^", commit)
 		popped = err == nil && !runsGit(r.wordsOf(v.Event), "drop", "clear") &&
-			!slices.ContainsFunc(files, func(file string) bool { return d.changed[path.Join(path.Dir(gitDir), file)] == "" })
+			!slices.ContainsFunc(files, func(file string) bool { return r.changed[change{v.Event, path.Join(path.Dir(gitDir), file)}] == "" })
 	})
 	return popped
 }

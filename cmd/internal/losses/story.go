@@ -16,6 +16,7 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
+	changed       map[change]journal.Op     // the last that each event did at each path
 	restored      map[stamp][]uint64        // the recoveries that put each version in place
 	newObjects    map[string]*journal.Entry // the entry that added each loose git object
 	lastGitChange map[string]uint64         // the last event to change each path in a git folder
@@ -26,8 +27,7 @@ type story struct {
 type deeds struct {
 	words        []string
 	moves        []*journal.Entry // renames and changes of mode that somebody may want undone
-	changed      map[string]journal.Op
-	changedWork  bool // outside git's folders
+	changedWork  bool             // outside git's folders
 	changedGit   bool
 	wrotePack    bool
 	changedStash bool
@@ -38,6 +38,11 @@ type deeds struct {
 
 // onlyFetched reports whether the objects that the event gave git came from another repository.
 func (d *deeds) onlyFetched() bool { return d.fetched && !d.committed }
+
+type change struct {
+	event uint64
+	path  string
+}
 
 // stamp tells the versions of one path apart, as far as the log can.
 type stamp struct {
@@ -60,7 +65,8 @@ type narrator struct {
 // tell gives each version that entries destroyed the facts that need no disk.
 func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class.Tree) *story {
 	s := &story{
-		entries: entries, events: events, deeds: map[uint64]*deeds{}, restored: map[stamp][]uint64{},
+		entries: entries, events: events, deeds: make(map[uint64]*deeds, len(events)),
+		changed: make(map[change]journal.Op, len(entries)), restored: map[stamp][]uint64{},
 		newObjects: map[string]*journal.Entry{}, lastGitChange: map[string]uint64{},
 	}
 	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}}
@@ -87,7 +93,7 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 func (n *narrator) follow(e *journal.Entry) {
 	event := n.events[e.Event]
 	if n.deeds[e.Event] == nil {
-		n.deeds[e.Event] = &deeds{changed: map[string]journal.Op{}}
+		n.deeds[e.Event] = &deeds{}
 	}
 	if e.Op == journal.Create && event.Recovery {
 		key := stampOf(e.Path, &e.Meta)
@@ -95,7 +101,7 @@ func (n *narrator) follow(e *journal.Entry) {
 	}
 	generated := n.generated(e)
 	if e.Destroys() {
-		n.versions = append(n.versions, &Version{Entry: *e, By: event, place: e.Home(), facts: facts{
+		n.versions = append(n.versions, &Version{Entry: e, By: event, place: e.Home(), facts: facts{
 			orphan: e.Has(journal.Orphan), folder: e.IsDir(), generated: generated, noise: e.Has(journal.Housekeeping),
 			fresh: e.Has(journal.Fresh), byRecovery: event.Recovery, deleted: e.Deletes(),
 		}})
@@ -142,8 +148,8 @@ func (n *narrator) destroyed(v *Version, place class.Git) {
 		f.named = n.births.named(v.Home(), words)
 		f.swept = f.git == class.None && runsGit(words, "clean") && !names(words, v.Path) && !class.Disposable(v.Path, "")
 	}
-	f.agents = n.births.agents(&v.Entry, v.By)
-	f.fromElsewhere = f.git == class.None && n.births.fromElsewhere(&v.Entry) // a local clone links older objects
+	f.agents = n.births.agents(v.Entry, v.By)
+	f.fromElsewhere = f.git == class.None && n.births.fromElsewhere(v.Entry) // a local clone links older objects
 	if f.folder {
 		return
 	}
@@ -151,7 +157,7 @@ func (n *narrator) destroyed(v *Version, place class.Git) {
 		earlier.next, v.previous = v, earlier
 	}
 	delete(n.waiting, v.Path)
-	v.remade = v.Home() != v.Path && n.deeds[v.Event].changed[v.Home()] == journal.Create
+	v.remade = v.Home() != v.Path && n.changed[change{v.Event, v.Home()}] == journal.Create
 	n.waiting[v.Home()] = append(n.waiting[v.Home()], v)
 }
 
@@ -164,7 +170,7 @@ func (s *story) wordsOf(event uint64) []string {
 
 func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	d := n.deeds[e.Event]
-	d.changed[e.Path] = e.Op
+	n.changed[change{e.Event, e.Path}] = e.Op
 	if place.Part == class.None {
 		d.changedWork = true
 		moves := e.Op == journal.Rename || e.Op == journal.Chmod
@@ -198,7 +204,7 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 // noteGitsDoing adds the facts about a file in a git folder that depend on all that its event did.
 func (n *narrator) noteGitsDoing(v *Version) {
 	f, d, place := &v.facts, n.deeds[v.Event], n.tree.Git(v.Home())
-	f.repositoryDeleted = d.changed[path.Join(place.Dir, "HEAD")] == journal.Unlink
+	f.repositoryDeleted = n.changed[change{v.Event, path.Join(place.Dir, "HEAD")}] == journal.Unlink
 	switch {
 	case strings.HasPrefix(v.Home(), path.Join(place.Dir, "worktrees")+"/"):
 		f.noise = true
@@ -218,7 +224,7 @@ func (n *narrator) noteJournal(v *Version) {
 	if !ok {
 		return
 	}
-	op, changed := n.deeds[v.Event].changed[database]
+	op, changed := n.changed[change{v.Event, database}]
 	switch {
 	case op == journal.Unlink || !n.tree.Has(database):
 	case changed || v.Size == 0 || !v.Deletes() || strings.HasSuffix(v.Path, "-shm"):

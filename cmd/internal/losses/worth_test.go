@@ -141,7 +141,7 @@ func TestALostVersionIsAnnouncedAWeekBeforeItExpires(t *testing.T) {
 	const day = 24 * time.Hour
 	now := time.Date(2026, 5, 31, 12, 0, 0, 0, time.Local)
 	version := func(age time.Duration, worth Worth, pinned bool) *Version {
-		return &Version{Entry: journal.Entry{Time: now.Add(-age), Flags: journal.Kept}, Verdict: Verdict{Worth: worth}, By: &journal.Event{Pinned: pinned}}
+		return &Version{Entry: &journal.Entry{Time: now.Add(-age), Flags: journal.Kept}, Verdict: Verdict{Worth: worth}, By: &journal.Event{Pinned: pinned}}
 	}
 	account := Account{Versions: []*Version{version(29*day, Lost, true), version(28*day, Edited, false), version(24*day, Lost, false), version(22*day, Lost, false)}}
 	standing := account.Standing(30*day, now)
