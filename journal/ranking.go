@@ -30,13 +30,19 @@ func (a *Archive) newRanker(tx indexTx, s *survey) *ranker {
 		tx.eachPath(file+"\x00", func([]byte, uint64) { recorded = true })
 		return recorded
 	}
+	files := map[string][]byte{}
 	read := func(file string) []byte { // git itself would go through the mount
-		const enough = 256 << 10
-		rules, _ := a.ReadAt(Source{Live: file, Size: enough}, 0, enough) // unread, it ignores nothing
-		return rules
+		const enough = 64 << 20
+		if _, known := files[file]; !known {
+			info, _ := a.statLive(file)
+			files[file], _ = a.ReadAt(Source{Live: file, Size: info.Size}, 0, enough) // unread, it says nothing
+		}
+		return files[file]
 	}
+	byRules := class.IgnoredBy(read)
+	ignored := func(folder string) bool { return byRules(folder) && !class.MayTrack(read, folder) }
 	return &ranker{
-		survey: s, tree: &class.Tree{Has: has, Ignored: class.IgnoredBy(read)},
+		survey: s, tree: &class.Tree{Has: has, Ignored: ignored},
 		arrivals: map[uint64]time.Time{}, objects: map[uint64]uint64{}, lostRefs: map[string]lostRefs{},
 	}
 }

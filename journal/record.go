@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -151,7 +152,7 @@ func parseEntry(line []byte) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	f := strings.Split(string(body), "\t")
+	f := slices.AppendSeq(make([]string, 0, fixedFields), strings.SplitSeq(string(body), "\t")) // stays on the stack
 	if len(f) < fixedFields || (len(f)-fixedFields)%2 != 0 {
 		return Entry{}, errBadLine
 	}

@@ -86,7 +86,8 @@ func (g *Goal) recallCollected(store string, first uint64) error {
 		switch {
 		case e.Op == journal.Create || e.Op == journal.Rename:
 			newer[e.Path] = e.ID > first
-		case !e.Destroys() || e.ID < first && e.Event != event.ID || newer[e.Path] || !loose && !packed || g.tree.obstacle(e.Path) != "":
+		case e.ID < first && (e.Event != event.ID || e.Has(journal.Fresh)):
+		case !e.Destroys() || newer[e.Path] || !loose && !packed || g.tree.obstacle(e.Path) != "":
 		case g.tree.get(e.Path) != nil && g.scope.Covers(e.Path):
 		case e.Restorable():
 			g.recall(e.Path, versionOf(e))

@@ -137,6 +137,47 @@ func TestPuttingOneEventsLossBackLeavesALaterOneOpen(t *testing.T) {
 	w.holds("notes", "second\n")
 }
 
+func TestAnUndoLeavesOpenWhatItCouldNotBringBack(t *testing.T) {
+	w := mountedWith(t, "echo one > one; echo two > two")
+	w.sh("rm one two")
+	w.keepfs("prune", "--path", "one")
+	w.expect(3, "keepfs", "undo", "1")
+	w.says(w.keepfs("lost").stdout, "one: not kept")
+}
+
+func TestRetentionSparesTrackedWorkInAnIgnoredBuildFolder(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`git init -q; mkdir -p src/build dist ~/.config/keepfs; echo a > src/build/tool.go; git add -A; git commit -qm first
+		printf '%s\n' build/ dist/ > .gitignore; seq 999 | tee -a src/build/tool.go > dist/app
+		printf '[retention]\nmax_size = "1KiB"\n' > ~/.config/keepfs/config.toml`)
+	w.mount()
+	w.sh("rm -r src dist")
+	w.keepfs("prune")
+	w.keepfs("restore", "--lost")
+	w.says(w.read("src/build/tool.go"), "999")
+	w.says(w.keepfs("lost").stdout, "pruned since (dist/)")
+}
+
+func TestUndoTakesBackTheLastPromptThatChangedFiles(t *testing.T) {
+	eachWay(t, func(w *world, _ bool) {
+		agent := w.puppet("one")
+		agent.prompt("First")
+		agent.writes("a", "good")
+		agent.prompt("Second")
+		agent.writes("a", "bad")
+		agent.bash("rm b; echo made > new")
+		agent.tell("Stop", nil)
+		w.sh("echo later > mine")
+		agent.prompt("What have you done?")
+		w.says(w.keepfs("undo", "--prompt", "last").stdout, "Second")
+		w.sh("cmp b c && test ! -e new")
+		w.holds("a", "good\n")
+		w.holds("mine", "later\n")
+		w.run("keepfs", "undo", "--prompt", "last")
+		w.holds("mine", "later\n")
+	})
+}
+
 func TestRestoreLostTakesTheEarliestVersionAndNamesTheRest(t *testing.T) {
 	w := mountedWith(t, "echo first > notes; seq 9 > list")
 	w.sh("echo second > notes")

@@ -14,7 +14,10 @@ func (s *story) stands(recovery uint64) bool {
 
 // noteRecovery finds out whether the log says that a recovery has brought v back.
 func (s *story) noteRecovery(v *Version) {
-	recoveries := []uint64{v.By.UndoneBy}
+	var recoveries []uint64
+	if v.Restorable() || v.Has(journal.Throttled) { // an undo goes on without what was not kept
+		recoveries = append(recoveries, v.By.UndoneBy)
+	}
 	if v.Deletes() && !v.By.Partly {
 		recoveries = append(recoveries, v.By.UndeletedBy)
 	}

@@ -144,14 +144,19 @@ func (r *reading) selects(e *journal.Entry) bool {
 // has reports whether there is a file or folder at path today.
 func (r *reading) has(path string) bool { return r.today.Has(journal.Scope{Paths: []string{path}}) }
 
-// findLosses gathers facts for as long as a version looks lost.
-func (r *reading) findLosses(versions []*Version) {
+// findGone finds the versions whose place nothing has taken.
+func (r *reading) findGone(versions []*Version) {
 	for _, v := range versions {
 		if v.Worth > Generated || v.facts.git == class.Head {
 			v.facts.gone = v.next == nil && !r.has(v.place)
 			v.Verdict = judge(v.facts)
 		}
 	}
+}
+
+// findLosses gathers facts for as long as a version looks lost.
+func (r *reading) findLosses(versions []*Version) {
+	r.findGone(filter(versions, func(v *Version) bool { return !v.Back })) // a large recovery would take long to look up
 	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && !v.Back })
 	gather(files, Lost, r.compare)
 	gather(files, Draft, r.findThrownBack)
@@ -164,6 +169,7 @@ func (r *reading) findLosses(versions []*Version) {
 
 // refine gathers the facts that tell the lower worths apart.
 func (r *reading) refine(versions []*Version) {
+	r.findGone(filter(versions, func(v *Version) bool { return v.Back }))
 	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() })
 	back := filter(files, func(v *Version) bool { return v.Back })
 	gather(back, Lost, r.compare)
