@@ -28,10 +28,10 @@ func (p *Project) ChangedBranches(e *journal.Entry) []Branch {
 	}
 	then, content := map[string]string{}, p.text(versionOf(e))
 	var stashes []Branch
-	switch {
-	case git.Name == "packed-refs":
+	switch git.Name {
+	case "packed-refs":
 		readPackedRefs(content, then)
-	case git.Name == tablesList:
+	case tablesList:
 		tables := p.tables(git.Dir, content)
 		for _, table := range tables {
 			readReftable(table, then)

@@ -69,7 +69,7 @@ func (r *reading) compare(versions []*Version) {
 		old, _ := r.head(before)
 		later, _ := r.head(after)
 		v.facts.emptied, v.facts.recompiled = after.Size == 0, compiled(old) && compiled(later)
-		v.facts.toolState = v.facts.toolState && 2*after.Size >= before.Size
+		v.facts.renewed = v.facts.toolState && 2*after.Size >= before.Size
 		if r.writtenByPrevious(v) && r.share(v.previous.file(), before) == 0 {
 			v.rewritten, v.facts.agents = v.previous.Time, true
 		}

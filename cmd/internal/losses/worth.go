@@ -35,7 +35,7 @@ type facts struct {
 	folder    bool
 	noise     bool // by its name, or by what the mount saw of the program
 	generated bool
-	toolState bool // it is a tool's state, which the tool gives new content of about that size
+	toolState bool // it is a login, settings or a database, in a tool's own folder
 	git       class.Part
 
 	// Where it came from.
@@ -51,6 +51,7 @@ type facts struct {
 	gone              bool // nothing took its place
 	emptied           bool
 	recompiled        bool // it and the file after it are compiled programs
+	renewed           bool // it is toolState, and the file after it is not much smaller
 	livesOn           bool
 	thrownBack        bool
 	repositoryDeleted bool
@@ -95,7 +96,7 @@ func judge(f facts) Verdict {
 		return Verdict{Spare, "a folder has no content of its own"}
 	case f.livesOn:
 		return Verdict{Edited, "most of it lives on"}
-	case f.toolState && !f.gone:
+	case f.renewed:
 		return Verdict{Edited, "its tool rewrites it"}
 	case f.deleted || f.gone:
 		return Verdict{Lost, "deleted"}

@@ -30,7 +30,7 @@ func TestJudge(t *testing.T) {
 		"moved in, then removed":       {facts{fresh: true, deleted: true, noise: true, fromElsewhere: true}, Lost, "deleted"},
 		"a temporary file":             {facts{fresh: true, deleted: true}, Noise, "one command"},
 		"made, then git clean":         {facts{fresh: true, deleted: true, swept: true}, Lost, "deleted"},
-		"a login is renewed":           {facts{toolState: true}, Edited, "its tool"},
+		"a login is renewed":           {facts{toolState: true, renewed: true}, Edited, "its tool"},
 		"an agent's memory is deleted": {facts{toolState: true, deleted: true, gone: true}, Lost, "deleted"},
 		"a swap file":                  {facts{noise: true, deleted: true}, Noise, "tool"},
 		"node_modules":                 {facts{generated: true, deleted: true}, Generated, "again"},
