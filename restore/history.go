@@ -29,20 +29,34 @@ func identityOf(m *journal.Meta) identity { return identity{m.Inode, m.Size, m.M
 // newHistory readies trees for taking entries back.
 func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
 	events, err := p.EventsOf(entries)
-	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return changesLinks(&e) })
+	if err != nil {
+		return nil, err
+	}
+	h := &history{events, map[identity]journal.Source{}, time.Now()}
+	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return h.changesLinks(&e) })
 	for _, t := range trees {
 		t.disk.exactNames = true
 		if linked {
 			t.trackLinks()
 		}
 	}
-	return &history{events, map[identity]journal.Source{}, time.Now()}, err
+	return h, nil
 }
 
 // changesLinks reports whether e changed a file that had other names, which it changed too.
-func changesLinks(e *journal.Entry) bool {
+// A checkpoint has an entry for each name.
+func (h *history) changesLinks(e *journal.Entry) bool {
 	inPlace := e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod
-	return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping)
+	return inPlace && e.Links > 1 && e.IsRegular() && !e.Has(journal.Cache|journal.Housekeeping) && !h.events[e.Event].Checkpoint
+}
+
+// changedBy returns n and the other names that e changed with it. A shared inode alone does not show
+// those: between the entries for two names that a checkpoint found swapped, both have the same.
+func (h *history) changedBy(e *journal.Entry, t *tree, n *node) []*node {
+	if !h.changesLinks(e) {
+		return []*node{n}
+	}
+	return t.links(n)
 }
 
 // changedAfter reports whether n's mtime shows a change after e's event that no entry explains.
@@ -79,7 +93,7 @@ func (h *history) reverse(t *tree, e *journal.Entry, path, from string) {
 	case e.Deletes() || e.Op == journal.Replace || n == nil || !n.IsRegular():
 		t.put(path, h.versionOf(e))
 	default:
-		for _, link := range t.links(n) {
+		for _, link := range h.changedBy(e, t, n) {
 			origin := link.origin
 			*link = *h.versionOf(e)
 			link.origin = origin
@@ -114,7 +128,7 @@ func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
 	// An append leaves an mtime of its own time, however coarse the disk's clock.
 	swapped := e.Has(journal.Append) && !h.events[e.Event].Checkpoint && !n.Mtime.Equal(e.Mtime) && n.Mtime.Before(e.Time.Add(-2*time.Second))
 	unseen := swapped || h.changedAfter(n, e)
-	for _, link := range t.links(n) {
+	for _, link := range h.changedBy(e, t, n) {
 		switch {
 		case e.Op == journal.Chmod && !e.Has(journal.Touch):
 			link.Mode = e.Mode

@@ -94,7 +94,7 @@ func (u *undoer) undo(e *journal.Entry, later []journal.Entry) {
 // become files of their own with the same bytes, as a restored one does.
 func (u *undoer) partedLinks(e *journal.Entry, path string) []string {
 	then, now := u.past.get(e.Path), u.tree.get(path)
-	if !changesLinks(e) || then == nil || now == nil {
+	if !u.history.changesLinks(e) || then == nil || now == nil {
 		return nil
 	}
 	links, joined := u.past.links(then), u.tree.links(now)

@@ -316,3 +316,14 @@ func TestADatabaseInUseComesBackWhole(t *testing.T) {
 	w.sh("rm rolls.db*; undelete")
 	w.says(w.sh("sqlite3 rolls.db 'pragma integrity_check'").stdout, "ok")
 }
+
+// Halfway through taking a swap back, both names have one inode, though they are no links.
+func TestSwappedNamesAreNotTakenForHardLinks(t *testing.T) {
+	w := checkpointedWith(t, "echo one > a; echo other > b; echo linked > c; ln c d")
+	w.sh(`set -e; keepfs checkpoint start; chmod 600 c
+	for round in 1 2; do mv a aside; mv b a; mv aside b; keepfs checkpoint; done
+	keepfs restore --at start --exact`)
+	w.holds("a", "one\n")
+	w.holds("b", "other\n")
+	w.sh("test $(stat -c %a c) = $(stat -c %a a) -a $(stat -c %a d) = $(stat -c %a a)")
+}
