@@ -16,7 +16,7 @@ func TestRunSeesAndSignalsOtherProcesses(t *testing.T) {
 		w.must(server.Start())
 		w.expect(0, confined(kind, fmt.Sprintf(`set -e
 			grep -q sleep /proc/%[1]d/cmdline; kill %[1]d
-			grep -q bash /proc/$$/comm; ! kill -0 -1`, server.Process.Pid))...)
+			grep -q bash /proc/$$/comm; ! kill -0 -1 && ! kill -0 $PPID`, server.Process.Pid))...)
 		if server.Wait() == nil {
 			w.Error("the server was not stopped")
 		}
@@ -52,6 +52,77 @@ func TestUndoingARunBringsBackMemoryButRewindsNoTranscript(t *testing.T) {
 		w.keepfs("undo", "--run")
 		w.says(w.read("../.claude/projects/p/memory/MEMORY.md")+w.read("../.claude/projects/p/one.jsonl"), "lessons", "second")
 	})
+}
+
+func TestUndoingARunMendsOverwrittenStateButKeepsARenewedLogin(t *testing.T) {
+	w := newWorld(t).furnish()
+	files := []string{"memory/MEMORY.md", "one.jsonl", "settings.json"}
+	for _, file := range files {
+		w.write("../.claude/"+file, "the lessons of a year\n")
+	}
+	w.write("../.claude/.credentials.json", "an old token")
+	report := w.report("cd ~/.claude", "echo something else altogether > memory/MEMORY.md", "echo {} > settings.json",
+		"rm one.jsonl; echo what was said after that > one.jsonl", "echo a new token > .credentials.json")
+	w.says(report, files...)
+	w.keepfs("undo", "--run")
+	for _, file := range files {
+		w.says(w.read("../.claude/"+file), "lessons")
+	}
+	w.says(w.read("../.claude/.credentials.json"), "new")
+}
+
+func TestRunKeepsLoginsThatAreSingleFiles(t *testing.T) {
+	inEachSandbox(t, func(w *world, kind string) {
+		files := []string{".claude.json", ".ssh/known_hosts", ".cache/huggingface/token"}
+		for _, file := range files {
+			w.write("../"+file, "what is mine\n")
+		}
+		w.says(w.expect(0, confined(kind, "echo more >> ~/.claude.json")...).stderr, "nothing was lost")
+		w.sh(`test -z "$(ls -A ~/.local/share/keepfs/files)"`)
+		report := w.expect(0, confined(kind, "echo {} > ~/.claude.json; : > ~/.ssh/known_hosts; rm -r ~/.cache/huggingface")...).stderr
+		w.omits(report, "nothing was lost")
+		w.sh(`test -z "$(find ~/.local/share/keepfs/files -perm /077)"`)
+		w.paste(report)
+		for _, file := range files {
+			w.says(w.read("../"+file), "mine")
+		}
+	})
+}
+
+func TestRunCopiesNoToolsProgramsOrLogs(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("../.codex/auth.json", "a login")
+	for _, file := range []string{"packages/daemon/codex", "logs_2.sqlite", "log/tui.log", "tmp/arg0-linux/one/patch"} {
+		w.write("../.codex/"+file, "bulky")
+	}
+	w.says(w.report("rm -r ~/.codex/{packages,log*,tmp}"), "nothing was lost")
+	w.sh("cd ~/.local/share/keepfs; grep -rq 'a login' && ! grep -rq bulky")
+}
+
+func TestOverlappingRunsBothTellOfLostState(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("../.claude/one.md", "first")
+	w.write("../.claude/two.md", "second")
+	w.sh("git init -q ../other")
+	first := w.startRun("auto", "rm ~/.claude/one.md; echo deleted; read")
+	first.expectLine("deleted")
+	w.in("../other").keepfs("run", "true")
+	w.says(first.finish(0), "one.md")
+
+	first = w.startRun("auto", "read; rm ~/.claude/two.md; echo deleted; read")
+	second := w.in("../other").startRun("auto", "read")
+	first.pressEnter()
+	first.expectLine("deleted")
+	w.says(second.finish(0), "two.md")
+	report := first.finish(0)
+	w.says(report, "or another session")
+	w.omits(report, "nothing was lost")
+}
+
+func TestRunGivesNoAllClearForWhatItDidNotWatch(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("../downloads/paper", "mine")
+	w.says(w.keepfs("run", "--allow", "../downloads", "rm", "../downloads/paper").stderr, "in the protected folders")
 }
 
 func TestRunKeepsAnAgentFromItsDaemon(t *testing.T) {

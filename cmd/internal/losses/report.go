@@ -18,6 +18,10 @@ import (
 type Ending struct {
 	Unfinished bool // its command left processes running
 	Nested     bool // it is inside another run, whose events its own are
+	Open       bool // it could write where nothing is kept, beyond caches and temp folders
+
+	// Besides tells of losses that undo --run leaves out.
+	Besides string
 }
 
 // Report tells what a run has lost in each of its folders. keepfsFor says how a command for a folder begins.
@@ -58,13 +62,19 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 	}
 	told, keepfs := unknown+lost+rest, keepfsFor(run.Folders[0])
 	switch {
+	case told == "" && ending.Besides != "":
+		return ending.Besides
 	case told == "" && ending.Nested:
 		return "keepfs: this run is inside another, whose report covers the folders that they share. So does: " + keepfs + " log\n"
 	case told == "" && ending.Unfinished:
 		return "keepfs: nothing was lost so far. What those processes go on to do will be in: " + keepfs + " log\n"
+	case told == "" && ending.Open:
+		return "keepfs: nothing was lost in the protected folders.\n"
 	case told == "":
 		return "keepfs: nothing was lost in this run.\n"
-	case unknown != "":
+	}
+	told = ending.Besides + told
+	if unknown != "" {
 		return told + "To see what taking back the whole run would do: " + keepfs + " undo --run --dry-run\n"
 	}
 	if projects.overtaken(run) {

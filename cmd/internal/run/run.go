@@ -155,9 +155,10 @@ func (r *Run) report(outcome sandbox.Outcome) {
 		r.warnf("the command left processes running. The next checkpoint shows what they change.")
 	}
 	ending := losses.Ending{Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
-	fmt.Fprint(r.Stderr, r.tellDestroyedFiles())
+	ending.Open = outcome.Sandbox == sandbox.Off || len(r.spec.Allowed) > 0
+	ending.Besides = r.tellDestroyedFiles()
 	for _, dir := range shared {
-		fmt.Fprintf(r.Stderr, "keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), r.KeepfsFor(dir))
+		ending.Besides += fmt.Sprintf("keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), r.KeepfsFor(dir))
 	}
 	told := r.spec.Run
 	told.Folders = slices.DeleteFunc(slices.Clone(told.Folders), func(dir string) bool { return slices.Contains(unharmed, dir) })
