@@ -178,8 +178,12 @@ func TestRunInALargerMountWritesOnlyItsRepository(t *testing.T) {
 		one, two := w.in("../code/one"), w.in("../code/two")
 		before := one.snapshot()
 		one.in("src").expect(0, confined(kind, `! rm ../../two/notes.txt && ! touch ../../new && rm ../notes.txt && keepfs undelete && rm -r ../data`)...)
+		two.expect(0, confined(kind, "rm build.sh")...)
 		one.keepfs("undo", "--run")
 		one.is(before)
+		if two.exists("build.sh") {
+			w.Error("a sibling's run was taken back")
+		}
 		if !two.exists("notes.txt") {
 			w.Error("a sibling was writable")
 		}

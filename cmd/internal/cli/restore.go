@@ -129,14 +129,8 @@ func (r recovery) enclosingRepository() []string {
 	if err != nil {
 		return nil
 	}
-	top := ""
-	for repo, found := git.Find(here); found && proc.Within(repo.Root, r.client.Dir); repo, found = git.Find(filepath.Dir(repo.Root)) {
-		if repo.Root == r.client.Dir {
-			return nil
-		}
-		top = repo.Root
-	}
-	if top == "" {
+	top := git.OwnPart(r.client.Dir, here)
+	if top == r.client.Dir {
 		return nil
 	}
 	r.sayf("Only the repository %s is taken back. For all of the project, add its folder: %s", text.Quote(top), text.Quote(r.client.Dir))

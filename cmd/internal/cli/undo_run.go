@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
@@ -17,9 +19,11 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	run, err := projects.LastRun(dir)
+	here, _ := a.workDir() // if it is gone, the whole project is meant
+	own := git.OwnPart(dir, cmp.Or(here, dir))
+	run, err := projects.LastRunIn(dir, own)
 	if errors.Is(err, restore.ErrNothing) {
-		return fmt.Errorf("no 'keepfs run' has changed anything in %s. 'keepfs log' lists other commands", text.Quote(dir))
+		return fmt.Errorf("no 'keepfs run' has changed anything in %s. 'keepfs log' lists other commands", text.Quote(own))
 	} else if err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ type Ending struct {
 	Nested     bool // it is inside another run, whose events its own are
 	Open       bool // it could write where nothing is kept, beyond caches and temp folders
 
+	// Own is the part of its first folder that was the run's.
+	Own string
 	// Besides tells of losses that undo --run leaves out.
 	Besides string
 }
@@ -77,7 +79,7 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 	if unknown != "" {
 		return told + "To see what taking back the whole run would do: " + keepfs + " undo --run --dry-run\n"
 	}
-	if projects.overtaken(run) {
+	if projects.overtaken(run, ending.Own) {
 		return told + "A run that began later has changed files too, so 'undo --run' would take back that one, not this.\n"
 	}
 	if force != "" {
@@ -103,13 +105,13 @@ func (r *reading) meetsLaterWork() bool {
 	return err == nil && needsForce(r.client, list.Events)
 }
 
-// overtaken reports whether undo --run would choose another run.
-func (p Projects) overtaken(run journal.Run) bool {
+// overtaken reports whether undo --run would choose another run in the folder own.
+func (p Projects) overtaken(run journal.Run, own string) bool {
 	runs, err := p.runsOver(run.Folders[0])
 	if err != nil || len(runs) == 0 || runs[len(runs)-1].ID == run.ID {
 		return false
 	}
-	last, err := p.LastRun(run.Folders[0])
+	last, err := p.LastRunIn(run.Folders[0], own)
 	return err == nil && last.ID != run.ID
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -61,17 +62,36 @@ type RunPart struct {
 
 // LastRun returns the newest run over the project dir that changed anything but git's
 // housekeeping, or restore.ErrNothing.
-func (p Projects) LastRun(dir string) (*Run, error) {
+func (p Projects) LastRun(dir string) (*Run, error) { return p.LastRunIn(dir, dir) }
+
+// LastRunIn passes over the runs that changed the project dir only outside its folder own.
+func (p Projects) LastRunIn(dir, own string) (*Run, error) {
 	runs, err := p.runsOver(dir)
 	if err != nil {
 		return nil, err
 	}
 	for _, recorded := range slices.Backward(runs) {
-		if run := p.partsOf(recorded, dir); slices.ContainsFunc(run.Parts, RunPart.matters) {
+		run := p.partsOf(recorded, dir)
+		elsewhere := func(part RunPart) bool { return own != dir && part.Client == p[dir] && part.misses(own, run.Time) }
+		if slices.ContainsFunc(run.Parts, RunPart.matters) && !slices.ContainsFunc(run.Parts, elsewhere) {
 			return run, nil
 		}
 	}
 	return nil, restore.ErrNothing
+}
+
+// misses reports whether part, of a run that began at since, is known to have changed nothing in folder.
+func (part RunPart) misses(folder string, since time.Time) bool {
+	relative, err := filepath.Rel(part.Client.Dir, folder)
+	if err != nil {
+		return false
+	}
+	entries, err := part.Client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{filepath.ToSlash(relative)}}, Since: since})
+	changedBy := map[uint64]bool{}
+	for i := range entries {
+		changedBy[entries[i].Event] = true
+	}
+	return err == nil && !slices.ContainsFunc(part.Events, func(event journal.Event) bool { return changedBy[event.ID] })
 }
 
 // runsOver returns the runs that protected dir, oldest first.

@@ -20,7 +20,7 @@ func (r *Run) findFolders() error {
 			return err
 		}
 	}
-	own := ownPart(r.Project, r.Dir)
+	own := git.OwnPart(r.Project, r.Dir)
 	if err := r.findLayout(own); err != nil {
 		return err
 	}
@@ -35,19 +35,6 @@ func (r *Run) findFolders() error {
 	}
 	r.folders.projects = outermost(projects)
 	return nil
-}
-
-// ownPart returns the repository that holds dir if project is a folder of many, such as ~/code,
-// and otherwise project. A repository's submodules and inner worktrees are a part of it.
-func ownPart(project, dir string) string {
-	own := project
-	for repo, found := git.Find(dir); found && proc.Within(repo.Root, project); repo, found = git.Find(filepath.Dir(own)) {
-		own = repo.Root
-		if own == project {
-			break
-		}
-	}
-	return own
 }
 
 // findLayout heals the dead mounts that hide where the worktrees are.

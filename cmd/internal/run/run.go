@@ -154,7 +154,7 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	case outcome.Background:
 		r.warnf("the command left processes running. The next checkpoint shows what they change.")
 	}
-	ending := losses.Ending{Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
+	ending := losses.Ending{Own: r.spec.Protected[0], Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
 	ending.Open = outcome.Sandbox == sandbox.Off || len(r.spec.Allowed) > 0
 	ending.Besides = r.tellDestroyedFiles()
 	for _, dir := range shared {
