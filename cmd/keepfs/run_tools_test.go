@@ -71,6 +71,15 @@ func TestUndoingARunMendsOverwrittenStateButKeepsARenewedLogin(t *testing.T) {
 	w.says(w.read("../.claude/.credentials.json"), "new")
 }
 
+func TestUndoingARunBringsAToolsDatabaseBackWithItsJournal(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("../.codex/state.sqlite", "old rows")
+	w.write("../.codex/state.sqlite-wal", "new rows")
+	w.report("rm ~/.codex/*")
+	w.keepfs("undo", "--run")
+	w.says(w.read("../.codex/state.sqlite-wal"), "new rows")
+}
+
 func TestRunKeepsLoginsThatAreSingleFiles(t *testing.T) {
 	inEachSandbox(t, func(w *world, kind string) {
 		files := []string{".claude.json", ".ssh/known_hosts", ".cache/huggingface/token"}

@@ -10,7 +10,7 @@ import (
 )
 
 // PutBack returns the versions that mend a's open losses: the earliest of each path, with the
-// folders and the parts of a ref that went with it. left are the open losses that those do not mend.
+// folders, journals and parts of a ref that went with it. left are the open losses that those do not mend.
 func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
 	chosen := map[string]*Version{}
 	along := map[change]bool{}
@@ -25,6 +25,9 @@ func (a *Account) PutBack() (versions []restore.Deletion, left []*Version) {
 		chosen[v.Home()] = v
 		for folder := path.Dir(v.Home()); folder != "." && !along[change{v.Event, folder}]; folder = path.Dir(folder) {
 			along[change{v.Event, folder}] = true
+		}
+		if v.By.Checkpoint { // it copied them at one instant, and a database's latest rows are only there
+			along[change{v.Event, v.Home() + "-wal"}], along[change{v.Event, v.Home() + "-journal"}] = true, true
 		}
 		if place := a.reading.tree.Git(v.Home()); v.facts.dropsCommits {
 			ref := strings.TrimPrefix(place.Name, "logs/")
