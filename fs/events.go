@@ -122,7 +122,8 @@ func (all *events) number(who actor, entry *journal.Entry) error {
 	if head.ID == 0 {
 		err = all.begin(who, head, blame)
 	} else if blame {
-		if head.Program = all.callers.Command(who.tid).Program; head.Program != "" {
+		head.Program = all.callers.Command(who.tid).Program
+		if head.Program != "" {
 			err = all.archive.BlameProgram(head.ID, head.Program)
 		}
 	}

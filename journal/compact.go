@@ -108,7 +108,8 @@ func dump(tx indexTx, plan rewrite, file *os.File) (int64, error) {
 	}
 	remaining, missed, seen := map[uint64]int{}, map[uint64]int{}, 0
 	err = tx.eachEntry(0, func(e *Entry) bool {
-		if seen++; !dropped(e) {
+		seen++
+		if !dropped(e) {
 			remaining[e.Event]++
 		} else if !e.Routine() {
 			missed[e.Event]++

@@ -107,7 +107,8 @@ func (p *PrivateCopy) Begin() (err error) {
 		if err := a.withReserve(Location{a.dir, currentName}.mkdir); err != nil {
 			return err
 		}
-		if p.dir, err = OpenBeneath(a.dir, currentName, sys.ForListing); err != nil {
+		p.dir, err = OpenBeneath(a.dir, currentName, sys.ForListing)
+		if err != nil {
 			return err
 		}
 		a.giveToOwner(p.dir)

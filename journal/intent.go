@@ -127,7 +127,8 @@ func (p *PrivateCopy) eachIntent(visit func(line []byte) error) error {
 	lines := bufio.NewReaderSize(file, 64<<10)
 	for err == nil {
 		var line []byte
-		if line, err = lines.ReadBytes('\n'); err == nil {
+		line, err = lines.ReadBytes('\n')
+		if err == nil {
 			err = visit(line)
 		}
 	}

@@ -89,7 +89,8 @@ func (a *Archive) retain(r Retention) error {
 	var sum summary
 	expired := false
 	err := a.view(func(tx indexTx) (err error) {
-		if sum, err = tx.summary(); err != nil {
+		sum, err = tx.summary()
+		if err != nil {
 			return err
 		}
 		return tx.eachEntry(0, func(oldest *Entry) bool {

@@ -223,7 +223,8 @@ func (a *Archive) Overview(since time.Time) (o Overview, err error) {
 			return err
 		}
 		o.Gaps = slices.DeleteFunc(gaps(sessions), func(g Gap) bool { return !g.To.IsZero() && g.To.Before(since) })
-		if o.Runs, err = all[Run](tx, runsBucket); err != nil {
+		o.Runs, err = all[Run](tx, runsBucket)
+		if err != nil {
 			return err
 		}
 		o.Runs = slices.DeleteFunc(o.Runs, func(r Run) bool { return r.Time.Before(since) })

@@ -158,10 +158,12 @@ func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
 		}
 		for _, e := range entries {
 			first = e.ID + 1
-			if report.Entries++; !e.Has(Kept) {
+			report.Entries++
+			if !e.Has(Kept) {
 				continue
 			}
-			if report.Versions++; e.Has(Orphan) {
+			report.Versions++
+			if e.Has(Orphan) {
 				report.Orphans = append(report.Orphans, e)
 			}
 			file, err := a.openChecked(&e)

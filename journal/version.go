@@ -93,7 +93,8 @@ func (a *Archive) Check(id uint64) (doubt string, err error) {
 		return "", fmt.Errorf("entry %d has no kept file", id)
 	}
 	file, err := a.openChecked(&entries[0])
-	if file.Close(); errors.Is(err, errUnsure) {
+	file.Close()
+	if errors.Is(err, errUnsure) {
 		return err.Error(), nil
 	}
 	return "", err

@@ -78,7 +78,8 @@ func (h *history) reverse(t *tree, e *journal.Entry, path, from string) {
 	switch {
 	case e.Has(journal.Orphan):
 	case e.Op == journal.Create:
-		if t.take(path); n != nil && n.IsRegular() && n.missing == "" {
+		t.take(path)
+		if n != nil && n.IsRegular() && n.missing == "" {
 			h.bytes[identityOf(&n.Meta)] = n.source
 		}
 	case e.Op == journal.Rename:

@@ -99,14 +99,16 @@ func (dir *file) change(name string, f *file) {
 	if dir.changed == nil {
 		dir.changed = map[string]*file{}
 	}
-	if dir.changed[name] = f; f != nil {
+	dir.changed[name] = f
+	if f != nil {
 		f.parent, f.name = dir, name
 	}
 }
 
 func (p *planner) add(step Step, was *file) {
 	p.Steps = append(p.Steps, step)
-	if p.touched[step.Path] = true; was != nil {
+	p.touched[step.Path] = true
+	if was != nil {
 		p.touched[was.path] = true
 	}
 }

@@ -67,7 +67,8 @@ func (r *sourceReader) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		var err error
-		if r.unread, err = r.store.ReadAt(r.source, r.offset, max(len(p), 256<<10)); err != nil {
+		r.unread, err = r.store.ReadAt(r.source, r.offset, max(len(p), 256<<10))
+		if err != nil {
 			return 0, err
 		} else if len(r.unread) == 0 {
 			return 0, io.ErrUnexpectedEOF

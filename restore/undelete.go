@@ -88,7 +88,8 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			if !fetched {
 				var err error
 				first := slices.MinFunc(deletions, func(a, b Deletion) int { return int(a.Entry.ID) - int(b.Entry.ID) }).Entry.ID
-				if moves, err = g.project.Entries(journal.Query{First: first, Folders: true}); err != nil {
+				moves, err = g.project.Entries(journal.Query{First: first, Folders: true})
+				if err != nil {
 					return err
 				}
 				fetched = true
@@ -216,7 +217,8 @@ func (p *Project) UndeleteEvent(event *journal.Event, scope journal.Scope) (*Goa
 	if len(deletions) == 0 {
 		return nil, ErrNothing
 	}
-	if deletions, err = p.withJournals(deletions, scope); err != nil {
+	deletions, err = p.withJournals(deletions, scope)
+	if err != nil {
 		return nil, err
 	}
 	g, err := p.Undelete(deletions)

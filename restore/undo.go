@@ -44,7 +44,8 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if u.history, err = p.newHistory(entries, u.tree, u.past); err != nil {
+	u.history, err = p.newHistory(entries, u.tree, u.past)
+	if err != nil {
 		return nil, err
 	}
 	var later []journal.Entry

@@ -65,7 +65,8 @@ func (p *pager) scroll(by, width, height int) {
 		}
 	}
 	for ; by < 0 && p.top+p.skip > 0; by++ {
-		if p.skip--; p.skip < 0 {
+		p.skip--
+		if p.skip < 0 {
 			p.top--
 			p.skip = len(p.wrapped(p.top)) - 1
 		}

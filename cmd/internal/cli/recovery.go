@@ -72,7 +72,8 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 			r.sayf("  %s", line)
 		}
 	} else if !r.dryRun {
-		if result, err = r.apply(plan); err != nil {
+		result, err = r.apply(plan)
+		if err != nil {
 			return err
 		}
 	}
@@ -233,7 +234,8 @@ func (r recovery) writeSteps(plan *restore.Plan, problems []restore.Problem) err
 			if i, ok := slices.BinarySearchFunc(entries, item.Source.Entry, func(e journal.Entry, id uint64) int { return int(e.ID) - int(id) }); ok {
 				object = entryAsJSON(&entries[i], events[entries[i].Event])
 			}
-			if object.Action, object.pathJSON = step.Action, pathAsJSON(item.Path); !failed[item.Path] {
+			object.Action, object.pathJSON = step.Action, pathAsJSON(item.Path)
+			if !failed[item.Path] {
 				writeJSON(r.stdout, object)
 			}
 		}

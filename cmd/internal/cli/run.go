@@ -110,11 +110,13 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 		if flag == "" {
 			return usagef("--also needs a folder, and got an empty name")
 		}
-		if options.Also[i], err = a.folder(expandHome(flag)); err != nil {
+		options.Also[i], err = a.folder(expandHome(flag))
+		if err != nil {
 			return err
 		}
 	}
-	if options.Project, err = a.mountTarget(""); err != nil {
+	options.Project, err = a.mountTarget("")
+	if err != nil {
 		return err
 	}
 	options.Dir, err = a.folder(".")

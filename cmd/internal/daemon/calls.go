@@ -50,7 +50,8 @@ func (s *session) beginCall(m calls.Moment) (err error) {
 	prompt := all.prompts[m.Session]
 	all.mu.Unlock()
 	if prompt == 0 {
-		if prompt, err = s.archive.CurrentPrompt(string(m.Agent), m.Session); err != nil {
+		prompt, err = s.archive.CurrentPrompt(string(m.Agent), m.Session)
+		if err != nil {
 			return err
 		}
 		all.setPrompt(m.Session, prompt)

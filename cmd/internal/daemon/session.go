@@ -72,7 +72,8 @@ func (s *session) beginRecovery(a beginArgument) (result beginResult, err error)
 	}
 	stage := s.stage
 	s.stage = nil
-	if result.Troubles, err = stage.Build(s.wire.progress); err == nil {
+	result.Troubles, err = stage.Build(s.wire.progress)
+	if err == nil {
 		// What a command does after the recovery must not join the event that is being recovered.
 		s.server.warn(s.server.mount.EndEvents(func(group fs.Group, event uint64) bool {
 			return group.ID == s.caller.group || stage.DrawsOn(event)

@@ -111,7 +111,8 @@ func ForTerminal(diff string, colour bool) string {
 		for i := range cells {
 			cells[i] = text.Escape(cells[i])
 		}
-		if line = strings.Join(cells, "\t"); colour && code != "" {
+		line = strings.Join(cells, "\t")
+		if colour && code != "" {
 			line = "\x1b[" + code + "m" + line + "\x1b[0m"
 		}
 		out.WriteString(line + "\n")

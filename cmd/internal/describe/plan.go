@@ -52,7 +52,8 @@ func Summary(s restore.Summary, would bool) string {
 func Steps(plan *restore.Plan) []string {
 	var lines []string
 	line := func(action restore.Action, path string, folder bool) {
-		if path = text.Escape(path); folder {
+		path = text.Escape(path)
+		if folder {
 			path += "/"
 		}
 		lines = append(lines, fmt.Sprintf("%-8s%s", action, path))

@@ -28,7 +28,8 @@ func Events(client *daemon.Client, q journal.EventQuery) (Timeline, error) {
 			since = list.Events[len(list.Events)-1].Time
 		}
 		t := Timeline{EventList: list}
-		if t.Judgement, err = Judge(client, since); err != nil {
+		t.Judgement, err = Judge(client, since)
+		if err != nil {
 			return t, err
 		}
 		if !q.Routine {

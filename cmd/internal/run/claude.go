@@ -103,7 +103,8 @@ func mergeJSON(own, extra json.RawMessage) (json.RawMessage, error) {
 	}
 	for name, value := range members {
 		if more, ok := merged[name]; ok {
-			if value, err = mergeJSON(value, more); err != nil {
+			value, err = mergeJSON(value, more)
+			if err != nil {
 				return nil, err
 			}
 		}

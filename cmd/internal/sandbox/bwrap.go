@@ -91,7 +91,8 @@ func lockMounts(attr *syscall.SysProcAttr) (err error) {
 	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS
 	groups, _ := os.ReadFile("/proc/self/setgroups")
 	attr.GidMappingsEnableSetgroups = string(groups) == "allow\n"
-	if attr.UidMappings, err = identityMap("/proc/self/uid_map"); err != nil {
+	attr.UidMappings, err = identityMap("/proc/self/uid_map")
+	if err != nil {
 		return err
 	}
 	attr.GidMappings, err = identityMap("/proc/self/gid_map")

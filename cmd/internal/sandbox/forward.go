@@ -131,7 +131,8 @@ func startBeside(spec Spec, request forwarded, files []*os.File) (*exec.Cmd, err
 	dir := slices.Concat(resolve(request.Dir), []string{"/"})[0]
 	argv := append([]string{self}, request.Args...)
 	if spec.Sandbox == Bwrap {
-		if argv, err = bwrapCommand(p, dir, nil, argv); err != nil {
+		argv, err = bwrapCommand(p, dir, nil, argv)
+		if err != nil {
 			return nil, err
 		}
 	}

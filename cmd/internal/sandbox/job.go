@@ -33,7 +33,8 @@ func Start(spec Spec) (*Job, error) {
 	}
 	j := &Job{signals: catchSignals(), ownGroup: typedAlone()}
 	j.lent = j.ownGroup
-	if j.supervisor, j.channel, err = spawn([]string{self, SupervisorCommand}, 2); err != nil {
+	j.supervisor, j.channel, err = spawn([]string{self, SupervisorCommand}, 2)
+	if err != nil {
 		signal.Stop(j.signals)
 		return nil, err
 	}

@@ -116,7 +116,8 @@ func (s *supervisor) startInit() error {
 		for _, fd := range descriptors {
 			defer unix.Close(fd)
 		}
-		if argv, err = bwrapCommand(s.policy, "/", covers, argv); err != nil {
+		argv, err = bwrapCommand(s.policy, "/", covers, argv)
+		if err != nil {
 			return err
 		}
 	case Landlock:
@@ -130,7 +131,8 @@ func (s *supervisor) startInit() error {
 	}
 	complaints := os.NewFile(uintptr(fd), "complaints")
 	defer complaints.Close()
-	if o.Stderr, err = unix.Dup(2); err != nil {
+	o.Stderr, err = unix.Dup(2)
+	if err != nil {
 		return err
 	}
 	defer unix.Close(o.Stderr)
@@ -186,7 +188,8 @@ func (s *supervisor) prepareLandlock(o *orders) {
 		}
 	}
 	if temp := resolve(os.TempDir()); len(temp) > 0 && !withinAny(temp[0], o.Granted) {
-		if s.spareTemp, _ = os.MkdirTemp("", "keepfs-run-"); s.spareTemp != "" {
+		s.spareTemp, _ = os.MkdirTemp("", "keepfs-run-")
+		if s.spareTemp != "" {
 			o.Granted = append(o.Granted, s.spareTemp)
 			o.Env = SetVariable(o.Env, "TMPDIR", s.spareTemp)
 		}

@@ -111,7 +111,8 @@ func variableName(token psToken) string {
 func (ps *powerShell) forEach(variable string, items []string, body []psToken) {
 	for _, item := range items {
 		ps.variables[variable] = []string{item}
-		if ps.statements(body); ps.steps > maxSteps || ps.stopped() {
+		ps.statements(body)
+		if ps.steps > maxSteps || ps.stopped() {
 			return
 		}
 	}
