@@ -137,49 +137,19 @@ func undeleteNumbered(r recovery, number string, scope journal.Scope) error {
 	return r.undeleteEvent(&event, goal)
 }
 
-// chooseDeletions names and returns the deletions in scope that are meant: with a start, all in
-// the period; else, for each path named, those of the newest event that has any still missing.
+// chooseDeletions names and returns the deletions in scope that are meant.
 func (r recovery) chooseDeletions(scope journal.Scope, named bool, within period) (deletions []restore.Deletion, told map[uint64]bool, err error) {
 	told = map[uint64]bool{}
-	take := func(event *journal.Event, more []restore.Deletion) {
+	request := losses.DeletionRequest{Scope: scope, Named: named, Since: within.since.Time, Until: within.until.Time, Elsewhere: r.to != ""}
+	err = losses.ChooseDeletions(r.client, request, func(event *journal.Event, more []restore.Deletion) {
 		const few = 10
 		if !told[event.ID] && len(told) < few {
 			r.sayChoice(event)
 		}
 		told[event.ID], deletions = true, append(deletions, more...)
-	}
-	var work map[uint64]bool
-	if !named {
-		work, err = losses.DeletedWork(r.client, within.since.Time)
-	}
+	})
 	if err != nil {
 		return nil, nil, err
-	}
-	parts := []journal.Scope{scope}
-	if named && !within.since.given() {
-		parts = scope.Each()
-	}
-	for _, part := range parts {
-		events, byEvent, err := r.client.LastDeleted(part, within.since.Time, within.until.Time)
-		switch {
-		case errors.Is(err, restore.ErrNothing):
-		case err != nil:
-			return nil, nil, err
-		case within.since.given():
-			for i := range events {
-				if named || work[events[i].ID] {
-					take(&events[i], byEvent[i])
-				}
-			}
-		case r.to != "":
-			take(&events[0], byEvent[0])
-		default:
-			i, err := r.client.FirstMissing(events, byEvent)
-			if err != nil {
-				return nil, nil, err
-			}
-			take(&events[i], byEvent[i])
-		}
 	}
 	if len(told) == 0 && !named {
 		return nil, nil, fmt.Errorf("nothing but routine files was deleted in that time. '%s log --all' lists what has happened", r.keepfs())

@@ -1,11 +1,13 @@
 package losses
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
 )
 
 // WithMissingFiles returns, newest first, the numbers of those of events for which undelete has
@@ -31,9 +33,56 @@ func WithMissingFiles(client *daemon.Client, events []journal.Event) (ids []uint
 	return ids
 }
 
-// DeletedWork returns the numbers of the events since the given time that deleted more than noise,
+// DeletionRequest says which deletions somebody has asked for.
+type DeletionRequest struct {
+	Scope        journal.Scope
+	Named        bool      // the paths were typed, so routine files count too
+	Since, Until time.Time // zero if not given
+	Elsewhere    bool      // the files go to another folder, so it is no matter what is back already
+}
+
+// ChooseDeletions hands take the deletions that are meant, by event: with a start, all in the
+// period; else, for each path named, those of the newest event that has any still missing.
+func ChooseDeletions(client *daemon.Client, request DeletionRequest, take func(*journal.Event, []restore.Deletion)) (err error) {
+	var work map[uint64]bool
+	if !request.Named {
+		work, err = deletedWork(client, request.Since)
+	}
+	if err != nil {
+		return err
+	}
+	parts := []journal.Scope{request.Scope}
+	if request.Named && request.Since.IsZero() {
+		parts = request.Scope.Each()
+	}
+	for _, part := range parts {
+		events, byEvent, err := client.LastDeleted(part, request.Since, request.Until)
+		switch {
+		case errors.Is(err, restore.ErrNothing):
+		case err != nil:
+			return err
+		case !request.Since.IsZero():
+			for i := range events {
+				if request.Named || work[events[i].ID] {
+					take(&events[i], byEvent[i])
+				}
+			}
+		case request.Elsewhere:
+			take(&events[0], byEvent[0])
+		default:
+			i, err := client.FirstMissing(events, byEvent)
+			if err != nil {
+				return err
+			}
+			take(&events[i], byEvent[i])
+		}
+	}
+	return nil
+}
+
+// deletedWork returns the numbers of the events since the given time that deleted more than noise,
 // generated files, drafts and what has been committed, whether or not that is back.
-func DeletedWork(client *daemon.Client, since time.Time) (map[uint64]bool, error) {
+func deletedWork(client *daemon.Client, since time.Time) (map[uint64]bool, error) {
 	account, err := skim(client, Query{Since: since}, draftAge)
 	if err != nil {
 		return nil, err
