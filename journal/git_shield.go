@@ -4,6 +4,7 @@ import (
 	"errors"
 	"syscall"
 
+	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -35,7 +36,7 @@ func (a *Archive) inWorkTree() bool {
 
 // shieldFromGit moves the archive, which is open at a.dir, down if it has to, and follows it.
 func (a *Archive) shieldFromGit() error {
-	inner := Location{a.dir, gitName}
+	inner := Location{a.dir, archivedir.Inner}
 	if a.shielded {
 		return nil
 	}
@@ -66,7 +67,7 @@ func (a *Archive) shieldFromGit() error {
 func moveDown(outer, inner int) error {
 	names, err := listFolder(outer)
 	for _, name := range names {
-		if name == gitName {
+		if name == archivedir.Inner {
 			continue
 		}
 		from, to := Location{outer, name}, Location{inner, name}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -18,10 +19,10 @@ const (
 	format       = 1
 	formatPrefix = "keepfs archive format "
 
-	usualName    = "_archive"
-	fallbackName = "_archive.keepfs"
+	usualName    = archivedir.Name
+	fallbackName = archivedir.FallbackName
 
-	formatName  = "FORMAT"
+	formatName  = archivedir.FormatFile
 	logName     = "log"
 	indexName   = "index.db"
 	keptName    = "kept"

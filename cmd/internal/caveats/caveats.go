@@ -15,6 +15,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -37,13 +38,14 @@ func withoutBlanks(caveats []string) []string {
 func linksOutside(dir string) string {
 	const enough = 20_000
 	var links []string
+	var byName class.Tree
 	for queue, seen := []string{"."}, 0; len(queue) > 0 && seen < enough; queue = queue[1:] {
 		entries, _ := os.ReadDir(filepath.Join(dir, queue[0]))
 		seen += len(entries)
 		for _, entry := range entries {
 			name := filepath.Join(queue[0], entry.Name())
 			switch {
-			case entry.Name() == ".git" || name == "_archive" || class.Generated(filepath.ToSlash(name)):
+			case byName.Git(entry.Name()).Part != class.None || name == archivedir.Name || class.Generated(filepath.ToSlash(name)):
 			case entry.IsDir():
 				queue = append(queue, name)
 			case entry.Type()&fs.ModeSymlink != 0 && leadsToData(filepath.Join(dir, name), dir):

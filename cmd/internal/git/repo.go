@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/internal/archivedir"
 )
 
 // Repo is a git working tree.
@@ -52,7 +54,7 @@ func isWorkTree(dir string) bool {
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
 	}
-	return err == nil && !IsArchive(dir)
+	return err == nil && !archivedir.Is(dir)
 }
 
 // Trusting returns r with one more value for safe.directory.

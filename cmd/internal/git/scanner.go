@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -124,14 +125,6 @@ func relativeTo(root, path string) string {
 	return strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/")
 }
 
-// IsArchive reports whether dir is the archive of a project that is not mounted. In a working tree,
-// an archive keeps its files in a folder called .git, which git passes by.
-func IsArchive(dir string) bool {
-	name := filepath.Base(dir)
-	return (name == "_archive" || name == "_archive.keepfs") &&
-		(exists(filepath.Join(dir, "FORMAT")) || exists(filepath.Join(dir, ".git", "FORMAT")))
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
@@ -153,7 +146,7 @@ func (w walk) visit(path string, entry fs.DirEntry, parent location) bool {
 	if entry.Name() == ".git" && isWorkTree(filepath.Dir(path)) {
 		return parent.generated || w.repository(path)
 	}
-	if entry.IsDir() && (IsArchive(path) || w.Skip != nil && w.Skip(path)) {
+	if entry.IsDir() && (archivedir.Is(path) || w.Skip != nil && w.Skip(path)) {
 		return true
 	}
 	x := w.index(w.ctx, parent.root)

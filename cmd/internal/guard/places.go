@@ -12,6 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/internal/archivedir"
 )
 
 // zone is what becomes of a file that is deleted somewhere.
@@ -206,7 +207,7 @@ func exists(path string) bool {
 }
 
 func hasArchive(dir string) bool {
-	return git.IsArchive(filepath.Join(dir, archive)) || git.IsArchive(filepath.Join(dir, otherArchive))
+	return archivedir.Is(filepath.Join(dir, archivedir.Name)) || archivedir.Is(filepath.Join(dir, archivedir.FallbackName))
 }
 
 func isDisk(path string) bool {

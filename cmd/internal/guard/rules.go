@@ -73,6 +73,7 @@ func (j *judge) breaks(e effect.Effect, rule config.Rule, dir string) bool {
 // holds reports whether anything under root is covered.
 func (j *judge) holds(root string, covers func(string) bool) bool {
 	found := false
+	var byName class.Tree
 	// The walk reports no errors: what cannot be listed cannot be deleted.
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -80,7 +81,7 @@ func (j *judge) holds(root string, covers func(string) bool) bool {
 		case covers(path), j.ctx.Err() != nil:
 			found = j.ctx.Err() == nil
 			return filepath.SkipAll
-		case entry.IsDir() && (entry.Name() == ".git" || class.Generated(entry.Name())):
+		case entry.IsDir() && (byName.Git(entry.Name()).Part != class.None || class.Generated(entry.Name())):
 			return filepath.SkipDir
 		}
 		return nil

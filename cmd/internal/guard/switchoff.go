@@ -8,14 +8,9 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-)
-
-const (
-	archive      = "_archive"
-	otherArchive = "_archive.keepfs" // in a project that has an _archive of its own
+	"github.com/keepfs/keepfs/internal/archivedir"
 )
 
 // switchesOff objects to stopping keepfs, and to changing its archive or what configures it.
@@ -76,18 +71,18 @@ func (j *judge) vital(path string, whole bool) (string, bool) {
 			return above, true
 		}
 	}
-	return filepath.Join(path, archive), whole && hasArchive(path)
+	return filepath.Join(path, archivedir.Name), whole && hasArchive(path)
 }
 
 func (j *judge) isArchive(path string) bool {
 	name, parent := fold(filepath.Base(path)), filepath.Dir(path)
 	isMount := slices.Contains(j.mounts, parent)
 	switch {
-	case name == otherArchive, isMount && strings.HasPrefix(name, ".keepfs-"):
+	case name == archivedir.FallbackName, isMount && strings.HasPrefix(name, ".keepfs-"):
 		return true
-	case name == archive:
+	case name == archivedir.Name:
 		// One that can be seen, and has no FORMAT file, is the project's own.
-		return git.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
+		return archivedir.Is(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
 	}
 	return false
 }
@@ -99,8 +94,8 @@ func (j *judge) vitalFiles() []string {
 		return j.vitals
 	}
 	files := append(agent.UserSettings(), config.UserFile(), config.DataDir())
-	for _, name := range []string{archive, otherArchive} {
-		if dir := filepath.Join(j.project, name); git.IsArchive(dir) {
+	for _, name := range []string{archivedir.Name, archivedir.FallbackName} {
+		if dir := filepath.Join(j.project, name); archivedir.Is(dir) {
 			files = append(files, dir)
 		}
 	}
