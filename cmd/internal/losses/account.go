@@ -72,20 +72,11 @@ type Account struct {
 	reading *reading
 }
 
-// Read returns the exact worth of every version that q selects.
-func Read(client *daemon.Client, q Query) (*Account, error) {
-	account, err := ReadLosses(client, q)
-	if err == nil {
-		account.Refine()
-	}
-	return account, err
-}
-
-// Refine makes an account from ReadLosses as exact as one from Read.
+// Refine makes an account from ReadLosses exact about the worth of every version.
 func (a *Account) Refine() { a.reading.refine(a.Versions) }
 
-// ReadLosses is a much quicker Read that is exact only about the open losses. It may, for example,
-// call a version edited that git has too.
+// ReadLosses returns the versions that q selects. To be quick, it is exact only about the open
+// losses: it may, for example, call a version edited that git has too.
 func ReadLosses(client *daemon.Client, q Query) (*Account, error) { return read(client, q, draftAge) }
 
 // Losses returns, newest first, the events with open losses or with versions that were not kept.
