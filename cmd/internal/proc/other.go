@@ -11,9 +11,6 @@ func GroupOf(int) int { return -1 }
 // Device finds no device.
 func Device(string) string { return "" }
 
-// Above finds no processes.
-func Above(Mount) Users { return nil }
-
 // Beneath finds no processes.
 func Beneath(string, string, bool) Users { return nil }
 
