@@ -20,11 +20,14 @@ const (
 // Is reports whether dir is the archive of a project that is not mounted.
 func Is(dir string) bool {
 	name := filepath.Base(dir)
-	return (name == Name || name == FallbackName) &&
-		(exists(filepath.Join(dir, FormatFile)) || exists(filepath.Join(dir, Inner, FormatFile)))
+	return (name == Name || name == FallbackName) && Marked(func(file string) bool {
+		_, err := os.Lstat(filepath.Join(dir, file))
+		return err == nil
+	})
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// Marked reports whether a folder bears an archive's mark. has says whether it holds a file, given
+// by its slash-separated path.
+func Marked(has func(file string) bool) bool {
+	return has(FormatFile) || has(Inner+"/"+FormatFile)
 }

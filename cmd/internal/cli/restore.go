@@ -98,7 +98,8 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 		return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
 	}
 	if options.to != "" {
-		if options.to, err = a.absolute(options.to); err != nil {
+		options.to, err = a.absolute(options.to)
+		if err != nil {
 			return err
 		}
 	}

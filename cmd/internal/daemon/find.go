@@ -13,6 +13,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -123,7 +124,7 @@ func archiveIn(dir string) string {
 	if _, err := os.Lstat(filepath.Join(dir, "_archive.keepfs")); err == nil {
 		return filepath.Join(dir, "_archive.keepfs")
 	}
-	return filepath.Join(dir, "_archive")
+	return filepath.Join(dir, archivedir.Name)
 }
 
 // archiveOf returns the folder of the archive of dir, which is not mounted, or "".
