@@ -15,8 +15,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 		Use:     "doctor",
 		GroupID: groupProtect,
 		Short:   "Check that keepfs works on this machine, and say what to fix",
-		Long: "Deletes and recovers a file on a scratch mount and from a checkpoint, tries each sandbox, and reads\n" +
-			"the settings. It changes no project. Exits 0 if either way works and the settings are sound.",
+		Long: `Delete and recover a scratch file, on a mount and from a checkpoint, try each
+sandbox, and read the settings. It changes no project. The exit status is 0 if a
+mount or a checkpoint works and the settings are sound.`,
 		Example: "  keepfs doctor",
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return runDoctor(a) },

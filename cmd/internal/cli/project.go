@@ -48,11 +48,11 @@ func (a *app) projectDir(paths ...string) (string, error) {
 		}
 		return "", errors.New(message)
 	}
-	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs keeps only what is lost after a mount or a checkpoint."
+	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs can bring back only what was lost while it protected a project."
 	if known := daemon.Known(); len(known) > 0 {
 		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
 	}
-	return "", errors.New(message + "\nTo protect this one: keepfs checkpoint, or on Linux keepfs mount")
+	return "", errors.New(message + "\nTo protect this one from now on: keepfs checkpoint, or on Linux keepfs mount")
 }
 
 // inProject runs use on the current project. paths may name another: see projectDir.
@@ -63,7 +63,7 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 	}
 	return withProject(dir, func(client *daemon.Client) error {
 		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {
-			fmt.Fprintln(a.stderr, "Without a mount, that is the project as the last checkpoint before then saw it.")
+			fmt.Fprintln(a.stderr, "Unless the project was mounted at that time, you get it as it was at the last checkpoint before then.")
 		}
 		defer a.warnIfBehind(client)
 		return use(client)

@@ -26,12 +26,13 @@ func newPruneCommand(a *app) *cobra.Command {
 		Use:     "prune",
 		GroupID: groupMaintain,
 		Short:   "Really delete kept versions, to free space",
-		Long: `Without flags, apply the retention settings, as a mount does by itself. Everything
-goes after 30 days. Over 10 GiB, noise and generated versions go first, and then
-the middle of each path's history, the costliest first.
+		Long: `Delete kept versions for good.
 
-A path's first and newest versions, and the last of a missing file, go only by
-age or by the flags, which spare only pinned events. --dry-run gives the reasons.`,
+Without flags it applies your retention settings, as keepfs does by itself. By
+default everything goes after 30 days. While the archive is over 10 GiB, scratch
+and generated files go first, and then the versions between each path's first and
+newest. Those two, and the last version of a missing file, go only by age or by
+one of the flags. --dry-run says what would go, and why.`,
 		Example: `  keepfs prune --older-than 7d --dry-run
   keepfs prune --max-size 2GiB
   keepfs prune --path .env

@@ -39,8 +39,11 @@ func newRunCommand(a *app) *cobra.Command {
 		Use:     "run [flags] -- CMD...",
 		GroupID: groupProtect,
 		Short:   "Run an agent with the project protected and the rest read-only",
-		Long: "Mounts the project and its git worktrees, runs CMD in a sandbox, reports what it deleted or\n" +
-			"overwrote, and unmounts. Where it cannot mount, it takes checkpoints instead. Exits as CMD did.",
+		Long: `Mount the project and its git worktrees, run CMD in a sandbox, report what it
+deleted or overwrote, and unmount. Where it cannot mount, it takes checkpoints
+instead. Only Linux has the sandbox. The exit status is that of CMD.
+
+'keepfs undo --run' takes the whole run back.`,
 		Example: `  keepfs run -- claude
   keepfs run --also ../library --allow ~/Downloads -- codex`,
 		Args: func(_ *cobra.Command, args []string) error {

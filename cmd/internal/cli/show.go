@@ -25,6 +25,8 @@ func newShowCommand(a *app) *cobra.Command {
 		Use:     "show PATH | --id N",
 		GroupID: groupRecover,
 		Short:   "Print a kept version of a file",
+		Long: `Print a file's newest kept version, the file as it was at T, or the version with
+the number N. It changes no file: 'keepfs restore' brings a version back.`,
 		Example: `  keepfs show notes.txt
   keepfs show --at 14:05 src/main.js | less
   keepfs show --id 57`,
@@ -43,7 +45,7 @@ func newShowCommand(a *app) *cobra.Command {
 		},
 	}
 	command.Flags().Var(&options.at, "at", "as it was at `T`, instead of its newest kept version")
-	command.Flags().StringVar(&options.id, "id", "", "the version with the number `N`, as log, lost and grep give it")
+	command.Flags().StringVar(&options.id, "id", "", "the version with the number `N`, as log, grep and 'restore --list' give it")
 	return command
 }
 

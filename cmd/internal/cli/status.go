@@ -47,6 +47,9 @@ func newStatusCommand(a *app) *cobra.Command {
 		Use:     "status",
 		GroupID: groupProtect,
 		Short:   "Say whether you are protected, and what is at risk",
+		Long: `Say whether this project is protected, by a mount or by checkpoints, and whether
+your agents call their hooks. It also gives the archive's size, the files that are
+lost and not back, and the work that git could not give back.`,
 		Example: `  keepfs status
   keepfs status --all
   keepfs status --json`,

@@ -29,10 +29,12 @@ func newUndoCommand(a *app) *cobra.Command {
 		Short:   "Reverse all that a command, a prompt or a whole run did",
 		Long: `Reverse what one command deleted, overwrote, renamed and created.
 
-Without EVENT it takes the newest that left something to recover, here or in the
-other folders of the last run, and typing it again steps further back. If later
-work has changed the same files, it changes nothing unless told to merge
-or forced. What it displaces is kept, so an undo can be undone in turn.`,
+Without EVENT it takes the newest event that left something to recover, here or
+in the other folders of the last run. Typing it again steps further back.
+
+If later work has changed the same files, it changes nothing unless you add
+--merge or --force. The files that it replaces or removes are kept, so an undo
+can be undone in turn.`,
 		Example: `  keepfs undo
   keepfs undo 12 --dry-run
   keepfs undo --run

@@ -20,9 +20,9 @@ func newVerifyCommand(a *app) *cobra.Command {
 		Use:     "verify",
 		GroupID: groupMaintain,
 		Short:   "Check the archive, and repair its index and log",
-		Long: `Check the log, its bbolt index and the kept files against each other, and the
-files by checksum. --repair rebuilds the index, gets past damaged lines of the log,
-and lists kept files that have lost their record. It removes no kept file.`,
+		Long: `Check that the archive's log, its index and its kept files agree, and that no
+kept file is damaged. --repair rebuilds the index, gets past damaged lines of the
+log, and lists kept files that have lost their names. It removes no kept file.`,
 		Example: `  keepfs verify
   keepfs verify --repair`,
 		Args: cobra.NoArgs,

@@ -73,7 +73,7 @@ func Steps(plan *restore.Plan) []string {
 	return lines
 }
 
-// Problem returns a line on a path that is not as asked.
+// Problem returns a line on a path that a recovery could not bring back exactly.
 func Problem(problem restore.Problem) string {
 	if problem.Path == "" {
 		return text.Escape(problem.Why)
@@ -104,7 +104,7 @@ func Gaps(gaps []journal.Gap) []string {
 		when := "from " + text.When(gap.From, now) + " to " + text.When(gap.To, now)
 		switch {
 		case i == few:
-			when = "for " + text.Count(len(gaps)-few, "more spell")
+			when = "for " + text.Count(len(gaps)-few, "more period")
 		case i > few:
 			continue
 		case gap == journal.Gap{}:

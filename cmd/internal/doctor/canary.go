@@ -80,7 +80,7 @@ func tryCanary(loseAndRecover func(canary) error) error {
 		return err
 	}
 	if content, _ := os.ReadFile(project + "/canary"); string(content) != song {
-		return errors.New("the canary did not come back as it was")
+		return errors.New("a scratch file was deleted as a test, and did not come back as it was")
 	}
 	return nil
 }

@@ -103,7 +103,7 @@ func lastWithChanges(client *daemon.Client, marks []journal.Mark) (Prompt, error
 			}
 		}
 	}
-	return Prompt{}, errors.New("no prompt has changed any file")
+	return Prompt{}, errors.New("no prompt has changed any file: 'keepfs log' lists what other commands did")
 }
 
 // changedFiles is false for an event such as git status, which only renews git's index.

@@ -70,7 +70,7 @@ const (
 var (
 	ErrTooLong    = errors.New("it is over 1 MiB long")
 	ErrTooDeep    = errors.New("it is nested too deeply")
-	ErrTooComplex = errors.New("it expands to too much work")
+	ErrTooComplex = errors.New("it touches too many files, or takes too long to work out")
 )
 
 // unknown stands for text that only running the command would tell. It is a Unicode noncharacter,
