@@ -11,7 +11,7 @@ import (
 )
 
 // TestExamples types the console blocks of each page into one shell, in a furnished project.
-// Their output must be the page's, but for times of day.
+// Their output must be the page's, but for times of day, and with any text for a "…".
 func TestExamples(t *testing.T) {
 	block, clock := regexp.MustCompile("(?s)```console\n(.*?)```"), regexp.MustCompile(`\d\d:\d\d:\d\d`)
 	pages, _ := filepath.Glob(source("docs/*.md"))
@@ -39,7 +39,8 @@ func TestExamples(t *testing.T) {
 			}
 			w.write("../example", script)
 			got := strings.ReplaceAll(w.expect(0, "bash", "../example").stdout, w.home, "~")
-			if want == "" || clock.ReplaceAllString(got, "") != clock.ReplaceAllString(want, "") {
+			pattern := strings.ReplaceAll(regexp.QuoteMeta(clock.ReplaceAllString(want, "")), "…", "(?s:.*)")
+			if want == "" || !regexp.MustCompile("^"+pattern+"$").MatchString(clock.ReplaceAllString(got, "")) {
 				t.Errorf("the page has:\n%s\nbut it prints:\n%s", want, got)
 			}
 		})

@@ -14,7 +14,7 @@ type pinOptions struct{ pinned, dryRun bool }
 // newPinCommand returns pin, or unpin.
 func newPinCommand(a *app, pinned bool) *cobra.Command {
 	options := &pinOptions{pinned: pinned}
-	name, short := "pin", "Keep an event's versions from every prune"
+	name, short := "pin", "Spare an event's versions from every prune"
 	if !pinned {
 		name, short = "unpin", "Let a pinned event be pruned again"
 	}

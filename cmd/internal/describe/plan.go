@@ -36,7 +36,7 @@ func Summary(s restore.Summary, would bool) string {
 		add("reset", "reset", "the mode or time of "+text.Count(s.Adjusted, "path"))
 	}
 	if n := s.Removed + s.Replaced; n > 0 {
-		add("archived", "archive", text.Count(n, "newer path"))
+		add("moved", "move", text.Count(n, "newer path")+" to the archive")
 	}
 	if len(parts) == 0 {
 		return ""
