@@ -36,6 +36,8 @@ type server struct {
 	caller   atomic.Uint32 // the latest
 	newcomer atomic.Uint64 // the request with which the caller last changed
 
+	spinner spinner
+
 	watching atomic.Bool
 	watch    chan struct{}
 }
@@ -47,8 +49,6 @@ const (
 	maxReaders = 3
 	// stallAfter is how long a request may hold the others up.
 	stallAfter = 2 * time.Millisecond
-	// spinFor is how long a lone worker looks for the next request before it sleeps.
-	spinFor = 60 * time.Microsecond
 
 	bufferSize = fuse.MAX_KERNEL_WRITE + 8<<10
 )
@@ -112,13 +112,7 @@ func waits(request *fuse.InHeader) bool {
 
 func (s *server) read(buffer []byte) (int, error) {
 	if s.solo() && runtime.NumCPU() > 1 {
-		ready := []unix.PollFd{{Fd: int32(s.device), Events: unix.POLLIN}}
-		for start := time.Now(); time.Since(start) < spinFor; {
-			if n, _ := unix.Poll(ready, 0); n > 0 {
-				break
-			}
-			_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // the caller may need this processor
-		}
+		s.spinner.await(s.device)
 	}
 	for {
 		size, err := unix.Read(s.device, buffer)

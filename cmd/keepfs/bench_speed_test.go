@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -37,10 +40,36 @@ func workloads() []workload {
 
 // BenchmarkSpeed prints the median seconds of everyday work on the Go source tree: on the bare
 // disk, on bindfs, which is FUSE in C and keeps nothing, and on keepfs.
-func BenchmarkSpeed(b *testing.B) {
-	const rounds = 3
-	layers := []string{"bare", "bindfs", "keepfs"}
+func BenchmarkSpeed(b *testing.B) { compareLayers(b, newWorld(b), 3, "bare", "bindfs", "keepfs") }
+
+// BenchmarkBusyCores is BenchmarkSpeed with a busy loop on every core, as during an agent's builds.
+func BenchmarkBusyCores(b *testing.B) {
 	w := newWorld(b)
+	for range runtime.NumCPU() {
+		loop := exec.CommandContext(b.Context(), "sh", "-c", "while :; do :; done")
+		loop.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // the scheduler shares the cores out by session
+		w.must(loop.Start())
+		b.Cleanup(func() { _ = loop.Wait() }) // its context has killed it
+	}
+	compareLayers(b, w, 1, "bindfs", "keepfs")
+}
+
+// BenchmarkRoundTrip times a request that the daemon answers with next to no work.
+func BenchmarkRoundTrip(b *testing.B) {
+	const requests = 100_000
+	w := newWorld(b)
+	w.mount()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for b.Loop() {
+		for range requests {
+			w.must(syscall.Statfs(w.project, new(syscall.Statfs_t)))
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*requests), "µs/request")
+}
+
+func compareLayers(b *testing.B, w *world, rounds int, layers ...string) {
 	w.sh(`set -e; tar -C "$(go env GOROOT)" -chf ~/source.tar src; mkdir ~/packages; cd ~/packages
 		for p in $(seq 50); do
 			mkdir -p package/lib; echo "{\"name\": \"p$p\", \"version\": \"1.0.0\"}" > package/package.json
