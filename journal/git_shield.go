@@ -4,7 +4,6 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -36,7 +35,7 @@ func (a *Archive) inWorkTree() bool {
 
 // shieldFromGit moves the archive, which is open at a.dir, down if it has to, and follows it.
 func (a *Archive) shieldFromGit() error {
-	inner := Location{a.dir, archivedir.Inner}
+	inner := Location{a.dir, gitName}
 	if a.shielded {
 		return nil
 	}
@@ -67,7 +66,7 @@ func (a *Archive) shieldFromGit() error {
 func moveDown(outer, inner int) error {
 	names, err := listFolder(outer)
 	for _, name := range names {
-		if name == archivedir.Inner {
+		if name == gitName {
 			continue
 		}
 		from, to := Location{outer, name}, Location{inner, name}

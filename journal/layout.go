@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/keepfs/keepfs/internal/archivedir"
+	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -19,10 +19,10 @@ const (
 	format       = 1
 	formatPrefix = "keepfs archive format "
 
-	usualName    = archivedir.Name
-	fallbackName = archivedir.FallbackName
+	usualName    = class.ArchiveName
+	fallbackName = class.ArchiveFallbackName
 
-	formatName  = archivedir.FormatFile
+	formatName  = "FORMAT"
 	logName     = "log"
 	indexName   = "index.db"
 	keptName    = "kept"

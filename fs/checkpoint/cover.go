@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -49,7 +48,7 @@ func (n *node) exposure() (Exposure, bool) {
 func openManifest(archiveDir string) (*os.File, time.Time, error) {
 	dir, err := journal.OpenFolder(filepath.Join(archiveDir, filepath.Dir(journal.ManifestPath)))
 	if err != nil { // in a working tree, an archive's files are one level down
-		dir, err = journal.OpenFolder(filepath.Join(archiveDir, archivedir.Inner, filepath.Dir(journal.ManifestPath)))
+		dir, err = journal.OpenFolder(filepath.Join(archiveDir, ".git", filepath.Dir(journal.ManifestPath)))
 	}
 	if err != nil {
 		return nil, time.Time{}, err

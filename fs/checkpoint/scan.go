@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
@@ -239,7 +238,7 @@ func (s *scanner) judge(path string, info *journal.Info, was *node) (why state, 
 		}
 		return listed, 0
 	}
-	if strings.Contains(path, "/"+archivedir.Name) && archivedir.Marked(func(file string) bool { return s.classes.Has(path + "/" + file) }) {
+	if class.Archive(path[strings.LastIndexByte(path, '/')+1:], func(file string) bool { return s.classes.Has(path + "/" + file) }) {
 		return excluded, 0 // the archive of a project within this one
 	}
 	s.mu.Lock()

@@ -15,7 +15,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/cmd/internal/toolstate"
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -45,7 +44,7 @@ func linksOutside(dir string) string {
 		for _, entry := range entries {
 			name := filepath.Join(queue[0], entry.Name())
 			switch {
-			case byName.Git(entry.Name()).Part != class.None || name == archivedir.Name || class.Generated(filepath.ToSlash(name)):
+			case byName.Git(entry.Name()).Part != class.None || name == class.ArchiveName || class.Generated(filepath.ToSlash(name)):
 			case entry.IsDir():
 				queue = append(queue, name)
 			case entry.Type()&fs.ModeSymlink != 0 && leadsToData(filepath.Join(dir, name), dir):

@@ -13,8 +13,8 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/toolstate"
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // A project has one archive: in the project, or else in the data folder. There it holds a note
@@ -124,7 +124,7 @@ func archiveIn(dir string) string {
 	if _, err := os.Lstat(filepath.Join(dir, "_archive.keepfs")); err == nil {
 		return filepath.Join(dir, "_archive.keepfs")
 	}
-	return filepath.Join(dir, archivedir.Name)
+	return filepath.Join(dir, class.ArchiveName)
 }
 
 // archiveOf returns the folder of the archive of dir, which is not mounted, or "".

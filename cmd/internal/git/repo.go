@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepfs/keepfs/internal/archivedir"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Repo is a git working tree.
@@ -54,7 +54,7 @@ func isWorkTree(dir string) bool {
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
 	}
-	return err == nil && !archivedir.Is(dir)
+	return err == nil && !IsArchive(dir)
 }
 
 // Trusting returns r with one more value for safe.directory.
@@ -130,4 +130,9 @@ func environment(blank []string) []string {
 
 func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// IsArchive reports whether dir is the archive of a project that is not mounted.
+func IsArchive(dir string) bool {
+	return class.Archive(filepath.Base(dir), func(file string) bool { return exists(filepath.Join(dir, file)) })
 }

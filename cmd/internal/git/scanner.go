@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/internal/archivedir"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -146,7 +145,7 @@ func (w walk) visit(path string, entry fs.DirEntry, parent location) bool {
 	if entry.Name() == ".git" && isWorkTree(filepath.Dir(path)) {
 		return parent.generated || w.repository(path)
 	}
-	if entry.IsDir() && (archivedir.Is(path) || w.Skip != nil && w.Skip(path)) {
+	if entry.IsDir() && (IsArchive(path) || w.Skip != nil && w.Skip(path)) {
 		return true
 	}
 	x := w.index(w.ctx, parent.root)

@@ -12,7 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/internal/archivedir"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // zone is what becomes of a file that is deleted somewhere.
@@ -207,7 +207,7 @@ func exists(path string) bool {
 }
 
 func hasArchive(dir string) bool {
-	return archivedir.Is(filepath.Join(dir, archivedir.Name)) || archivedir.Is(filepath.Join(dir, archivedir.FallbackName))
+	return git.IsArchive(filepath.Join(dir, class.ArchiveName)) || git.IsArchive(filepath.Join(dir, class.ArchiveFallbackName))
 }
 
 func isDisk(path string) bool {

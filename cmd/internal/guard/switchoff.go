@@ -8,9 +8,10 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/internal/archivedir"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // switchesOff objects to stopping keepfs, and to changing its archive or what configures it.
@@ -71,18 +72,18 @@ func (j *judge) vital(path string, whole bool) (string, bool) {
 			return above, true
 		}
 	}
-	return filepath.Join(path, archivedir.Name), whole && hasArchive(path)
+	return filepath.Join(path, class.ArchiveName), whole && hasArchive(path)
 }
 
 func (j *judge) isArchive(path string) bool {
 	name, parent := fold(filepath.Base(path)), filepath.Dir(path)
 	isMount := slices.Contains(j.mounts, parent)
 	switch {
-	case name == archivedir.FallbackName, isMount && strings.HasPrefix(name, ".keepfs-"):
+	case name == class.ArchiveFallbackName, isMount && strings.HasPrefix(name, ".keepfs-"):
 		return true
-	case name == archivedir.Name:
+	case name == class.ArchiveName:
 		// One that can be seen, and has no FORMAT file, is the project's own.
-		return archivedir.Is(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
+		return git.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
 	}
 	return false
 }
@@ -94,8 +95,8 @@ func (j *judge) vitalFiles() []string {
 		return j.vitals
 	}
 	files := append(agent.UserSettings(), config.UserFile(), config.DataDir())
-	for _, name := range []string{archivedir.Name, archivedir.FallbackName} {
-		if dir := filepath.Join(j.project, name); archivedir.Is(dir) {
+	for _, name := range []string{class.ArchiveName, class.ArchiveFallbackName} {
+		if dir := filepath.Join(j.project, name); git.IsArchive(dir) {
 			files = append(files, dir)
 		}
 	}

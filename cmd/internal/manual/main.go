@@ -74,7 +74,8 @@ func toMarkdown(command *cobra.Command) {
 
 func describeFlag(flag *pflag.Flag) (term, meaning string) {
 	value, meaning := pflag.UnquoteUsage(flag)
-	if term = "**--" + flag.Name + "**"; flag.Shorthand != "" {
+	term = "**--" + flag.Name + "**"
+	if flag.Shorthand != "" {
 		term = "**-" + flag.Shorthand + "**, " + term
 	}
 	if value != "" {

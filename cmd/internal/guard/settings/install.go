@@ -14,7 +14,8 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/internal/archivedir"
+	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Target is a settings file that can hold an agent's hooks.
@@ -139,8 +140,8 @@ func (t Target) denyRules() []string {
 	if t.Agent.Name != agent.Claude || t.name == t.Agent.Hooks.SubfolderFile {
 		return nil
 	}
-	archive := filepath.Join(t.project, archivedir.Name)
-	if _, err := os.Lstat(archive); t.project == "" || err == nil && !archivedir.Is(archive) {
+	archive := filepath.Join(t.project, class.ArchiveName)
+	if _, err := os.Lstat(archive); t.project == "" || err == nil && !git.IsArchive(archive) {
 		return denyRules() // a project may have an _archive of its own
 	}
 	return append(denyRules(), archiveRule)
