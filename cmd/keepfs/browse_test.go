@@ -24,7 +24,7 @@ func TestBrowseRestoresAnEventAndUndoesThat(t *testing.T) {
 	w.is(after)
 	b.press("Enter").await("Restored", "[recovered by")
 	w.is(before)
-	b.press("C-z").await("Would archive").press("Enter").await("Archived")
+	b.press("C-z").await("Would move 11 newer paths to the archive").press("Enter").await("Moved 11")
 	w.is(after)
 	b.press("C-c").await("To take this back: keepfs -C")
 }
