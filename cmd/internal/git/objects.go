@@ -52,6 +52,24 @@ func (r Repo) Objects(ctx context.Context, names []string) map[string]Object {
 	return found
 }
 
+// Files returns the ids of files in commit, by path: at least those at paths, and none if it cannot be read.
+func (r Repo) Files(ctx context.Context, commit string, paths []string) map[string]string {
+	const many = 50
+	if commit == "" || len(paths) == 0 {
+		return nil
+	}
+	if len(paths) > many { // listing all is quicker than looking for each
+		paths = nil
+	}
+	records, _ := r.List(ctx, append([]string{"--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)...)
+	files := map[string]string{}
+	for _, record := range records {
+		head, name, _ := strings.Cut(record, "\t")
+		files[name] = head[strings.LastIndexByte(head, ' ')+1:]
+	}
+	return files
+}
+
 // Holds returns those of the objects ids that a ref, a reflog or the index leads to. Any other is
 // there only until git collects it.
 func (r Repo) Holds(ctx context.Context, ids []string) map[string]bool {

@@ -89,6 +89,13 @@ func (r *reading) examine(candidates []candidate) error {
 		versions, events = append(versions, c.versions...), append(events, c.event)
 	}
 	slices.SortFunc(versions, func(a, b *Version) int { return cmp.Compare(a.ID, b.ID) })
+	// A file that is gone is wanted back whether or not git has it, unless its removal was committed.
+	for _, v := range versions {
+		if v.Worth == Lost && v.Deletes() && v.next == nil {
+			repo := r.repositories.of(v.Home())
+			v.askedGit = v.askedGit || repo != nil && !r.mayBeCommitted(repo, v.Event) && !r.has(v.place)
+		}
+	}
 	r.findLosses(versions)
 	r.refine(versions)
 	r.findCommitted(versions)
@@ -173,7 +180,7 @@ func (r *reading) leftMoves(event uint64) bool {
 		if repo := r.repositories.of(e.Path); repo != nil && e.Op == journal.Rename && r.mayBeCommitted(repo, event) {
 			r.repositories.ask(func(ctx context.Context) {
 				head, _ := repo.atHead(ctx, []string{e.From, e.Path})
-				committed = head[e.From].ID == "" && head[e.Path].ID != ""
+				committed = head[e.From] == "" && head[e.Path] != ""
 			})
 		}
 		return !committed

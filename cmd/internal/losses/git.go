@@ -89,20 +89,21 @@ func (repo *repository) name(file string) string {
 	return filepath.ToSlash(name)
 }
 
-// atHead returns what the last commit has at each of the project's files, and how long git's ids are.
-func (repo *repository) atHead(ctx context.Context, files []string) (blobs map[string]git.Object, idLength int) {
-	names := []string{"HEAD"}
-	for _, file := range files {
-		names = append(names, "HEAD:"+repo.name(file))
-	}
-	objects := repo.Objects(ctx, names)
-	blobs = map[string]git.Object{}
+// atHead returns the id of what the last commit has at each of the project's files, and how long git's ids are.
+func (repo *repository) atHead(ctx context.Context, files []string) (blobs map[string]string, idLength int) {
+	names := make([]string, len(files))
 	for i, file := range files {
-		if object, found := objects[names[i+1]]; found {
-			blobs[file] = object
+		names[i] = repo.name(file)
+	}
+	head := repo.Objects(ctx, []string{"HEAD"})["HEAD"].ID
+	committed := repo.Files(ctx, head, names)
+	blobs = map[string]string{}
+	for i, file := range files {
+		if id, found := committed[names[i]]; found {
+			blobs[file] = id
 		}
 	}
-	return blobs, len(objects["HEAD"].ID)
+	return blobs, len(head)
 }
 
 func homes(versions []*Version) []string {
@@ -148,7 +149,7 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 	ignored := map[string]bool{}
 	for i, file := range files {
 		committed, tracked := head[versions[i].Home()]
-		if ctx.Err() != nil || file.Size > large && file.Size != committed.Size || !tracked && file.Size == 0 {
+		if ctx.Err() != nil || !tracked && (file.Size > large || file.Size == 0) {
 			continue
 		}
 		// Reading all of a large folder of data would take long, and find nothing.
@@ -161,8 +162,8 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 				continue
 			}
 		}
-		if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed.ID) {
-			held[i] = committed.ID
+		if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed) {
+			held[i] = committed
 		} else {
 			candidates[i] = ids
 		}
@@ -242,7 +243,7 @@ func (r *reading) findCommitted(versions []*Version) {
 			case now == nil:
 				v.committed = !tracked && v.facts.inGit
 			case tracked:
-				v.committed = slices.Contains(r.blobIDs(now, idLength), committed.ID)
+				v.committed = slices.Contains(r.blobIDs(now, idLength), committed)
 			}
 		}
 	})
