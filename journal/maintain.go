@@ -31,7 +31,8 @@ func (a *Archive) Flush() error {
 
 // maintenance is what Maintain remembers between calls. a.careMu guards it.
 type maintenance struct {
-	logSize  int64  // when it was last folded
+	logSize  int64 // when it was last folded
+	folded   time.Time
 	entries  uint64 // when retention was last applied
 	retained time.Time
 }
@@ -39,7 +40,7 @@ type maintenance struct {
 // Maintain does a mount's background work, and is to be called every second: it folds the log into the index,
 // applies r and, while the project is quiet, checksums kept files.
 func (a *Archive) Maintain(r Retention) (err error) {
-	const quietAfter, foldAfter, retainEvery = 2 * time.Second, 16 << 20, time.Minute
+	const quietAfter, foldAfter, foldEvery, retainEvery = 2 * time.Second, 16 << 20, 10 * time.Second, time.Minute
 	a.mu.Lock()
 	quiet, end, entries := time.Since(a.lastChange) > quietAfter, a.logSize, a.nextEntry
 	a.mu.Unlock()
@@ -53,8 +54,12 @@ func (a *Archive) Maintain(r Retention) (err error) {
 		last.entries, last.retained = entries, time.Now()
 		err = a.retain(r)
 	}
-	if quiet && end != last.logSize || end-last.logSize > foldAfter {
-		last.logSize = end
+	// Whatever is left unfolded, the next query has to wait for.
+	due := quiet || time.Since(last.folded) > foldEvery || end-last.logSize > foldAfter
+	if end == last.logSize {
+		last.folded = time.Now()
+	} else if due {
+		last.logSize, last.folded = end, time.Now()
 		_, foldErr := a.summary()
 		err = errors.Join(err, foldErr)
 	}

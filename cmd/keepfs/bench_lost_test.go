@@ -36,6 +36,7 @@ func BenchmarkLost(b *testing.B) {
 		w.must(err)
 		b.ReportMetric(time.Since(time.Unix(0, 0).Add(ended)).Seconds(), "s/report")
 		w.says(run.stderr, "data/map.bin")
+		time.Sleep(5 * time.Second) // the user reads the report
 		for _, state := range []string{"mounted", "unmounted"} {
 			if state == "unmounted" {
 				w.unmount()
