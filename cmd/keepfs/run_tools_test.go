@@ -144,6 +144,7 @@ func TestRunKeepsAnAgentFromItsDaemon(t *testing.T) {
 	}
 
 	dir := fmt.Sprint("/tmp/codex-daemon-", os.Getuid())
+	_ = os.Remove(dir) // an earlier run leaves it empty
 	if os.Mkdir(dir, 0o700) != nil {
 		t.Skip("this user's own Codex has a daemon")
 	}

@@ -82,6 +82,7 @@ func newRootCommand(a *app) *cobra.Command {
 	// An agent waits for this twice in each tool call, and building the other commands takes a while.
 	if len(a.args) > 0 && a.args[0] == "hook" {
 		root.AddCommand(newHookCommand(a))
+		forwardFromSandbox(a, root)
 		return root
 	}
 	root.AddGroup(
