@@ -68,6 +68,6 @@ func TestAdviceToTakeBackARunAllowsForLaterWork(t *testing.T) {
 	run := w.startRun("auto", "echo oops > notes.txt; echo done; read")
 	run.expectLine("done")
 	w.sh("echo mine > notes.txt")
-	w.follow(run.finish(0), "which also reverts 1 edit: ")
+	w.follow(run.finish(0), "To take back the whole run: ")
 	w.holds("notes.txt", "idea\n")
 }

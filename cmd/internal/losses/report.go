@@ -49,7 +49,7 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		if toolstate.Kept(dir) { // the rest is the tool's own work
 			continue
 		}
-		edits, commits = edits+account.reading.countEdits(), commits+account.reading.countCommits()
+		edits, commits = edits+account.countEdits(), commits+account.reading.countCommits()
 		if others := account.Rest(); others != "" && losses != "" {
 			lost += "  Also deleted or overwritten: " + others + ".\n"
 		} else if others != "" {
@@ -144,9 +144,10 @@ func alsoReverts(edits, commits int) string {
 	return ", which also reverts " + strings.Join(parts, " and ")
 }
 
-// countEdits returns how many files of somebody's work the selected entries left created or changed.
-func (r *reading) countEdits() (count int) {
-	edited := map[string]bool{}
+// countEdits returns how many files of somebody's work the selected entries left created or changed,
+// besides those that are told as losses.
+func (a *Account) countEdits() (count int) {
+	r, edited := a.reading, map[string]bool{}
 	for i := range r.entries {
 		switch e := &r.entries[i]; {
 		case e.IsDir() || e.Has(journal.Touch) || !r.selects(e):
@@ -158,6 +159,9 @@ func (r *reading) countEdits() (count int) {
 				delete(edited, e.From)
 			}
 		}
+	}
+	for _, v := range filter(a.Versions, (*Version).Open) {
+		delete(edited, v.Home())
 	}
 	for file := range edited {
 		if r.isWorkPath(file) && r.tree.Generated(file, false) == "" {
