@@ -71,7 +71,11 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	if bytes > room || !c.Deadline.IsZero() && (len(files) > many || bytes > large) {
 		c.putInOrder(files)
 	}
-	c.copyAll(files)
+	workers := min(runtime.GOMAXPROCS(0), 4)
+	if bytes > room { // or a later file could hold the room that an earlier one needs
+		workers = 1
+	}
+	c.copyAll(files, workers)
 	m.nextSlot = c.nextSlot.Load()
 	return c.changed.Load(), c.failed
 }
@@ -138,11 +142,11 @@ func (c *copier) familyOf(n *node) (family []*node) {
 	return family
 }
 
-func (c *copier) copyAll(files []*node) {
+func (c *copier) copyAll(files []*node, atOnce int) {
 	jobs := c.jobs(files)
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 4, len(jobs)) {
+	for range min(atOnce, len(jobs)) {
 		workers.Go(func() {
 			w := worker{copier: c}
 			defer w.leave()
