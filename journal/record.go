@@ -2,6 +2,8 @@ package journal
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,8 +77,18 @@ var errBadLine = errors.New("damaged record")
 
 // frame makes a line of body: its CRC-32 in front, a newline behind.
 func frame(line, body []byte) []byte {
-	line = fmt.Appendf(line, "%08x\t", crc32.ChecksumIEEE(body))
-	return append(append(line, body...), '\n')
+	return seal(append(append(line, unsealed...), body...), len(line))
+}
+
+// unsealed holds the place of a line's CRC.
+const unsealed = "00000000\t"
+
+// seal finishes the last line of lines, which begins with unsealed at start.
+func seal(lines []byte, start int) []byte {
+	var sum [4]byte
+	binary.BigEndian.PutUint32(sum[:], crc32.ChecksumIEEE(lines[start+len(unsealed):]))
+	hex.Encode(lines[start:], sum[:])
+	return append(lines, '\n')
 }
 
 func unframe(line []byte) ([]byte, error) {
@@ -124,7 +136,7 @@ func parseRecord(line []byte) (record, error) {
 }
 
 func appendEntry(line []byte, e *Entry) []byte {
-	b := make([]byte, 0, 320)
+	b := append(slices.Grow(line, 160+len(e.Path)), unsealed...)
 	b = strconv.AppendUint(b, e.ID, 10)
 	b = strconv.AppendUint(append(b, '\t'), e.Event, 10)
 	b = e.Time.UTC().AppendFormat(append(b, '\t'), time.RFC3339Nano)
@@ -136,14 +148,16 @@ func appendEntry(line []byte, e *Entry) []byte {
 	for _, n := range [...]uint64{uint64(e.UID), uint64(e.GID), uint64(e.Size), uint64(e.Stored), e.Inode, e.Links} {
 		b = strconv.AppendUint(append(b, '\t'), n, 10)
 	}
-	b = fmt.Appendf(b, "\t%d.%09d", e.Mtime.Unix(), e.Mtime.Nanosecond())
+	b = strconv.AppendInt(append(b, '\t'), e.Mtime.Unix(), 10)
+	b = strconv.AppendInt(b, int64(time.Second)+int64(e.Mtime.Nanosecond()), 10) // a 1, and nine digits
+	b[len(b)-10] = '.'
 	b = appendEscaped(append(b, '\t'), e.Target)
 	b = append(append(b, '\t'), e.Sum...)
 	for _, x := range e.Xattrs {
 		b = appendEscaped(append(b, '\t'), x.Name)
 		b = appendEscaped(append(b, '\t'), x.Value)
 	}
-	return frame(line, b)
+	return seal(b, len(line))
 }
 
 func parseEntry(line []byte) (Entry, error) {
