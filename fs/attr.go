@@ -135,8 +135,13 @@ func (o *overlay) setMeta(n *node, at journal.Location, st *unix.Stat_t, in *fus
 		timeToSet(in.Valid, fuse.FATTR_ATIME, fuse.FATTR_ATIME_NOW, in.Atime, in.Atimensec),
 		timeToSet(in.Valid, fuse.FATTR_MTIME, fuse.FATTR_MTIME_NOW, in.Mtime, in.Mtimensec),
 	}
-	// Through /proc this reaches a symlink itself, never its target.
-	touch := func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, at.ProcPath(), times, 0) }
+	touch := func() error {
+		err := unix.UtimesNanoAt(at.Dir, "", times, unix.AT_EMPTY_PATH)
+		if errors.Is(err, unix.EINVAL) { // before Linux 5.8. This too reaches a symlink itself, never its target.
+			err = unix.UtimesNanoAt(unix.AT_FDCWD, at.ProcPath(), times, 0)
+		}
+		return err
+	}
 	if mtime, ok := in.GetMTime(); ok && in.Valid&fuse.FATTR_MTIME_NOW == 0 {
 		o.noteMoveIn(n, mtime)
 	}

@@ -164,7 +164,11 @@ func (o *overlay) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fus
 			if o.refuses(l) {
 				return unix.EPERM
 			}
-			if err := unix.Linkat(unix.AT_FDCWD, old.ProcPath(), at.Dir, at.Name, unix.AT_SYMLINK_FOLLOW); err != nil {
+			err := unix.Linkat(old.Dir, "", at.Dir, at.Name, unix.AT_EMPTY_PATH)
+			if errors.Is(err, unix.ENOENT) { // before Linux 6.10, only root may take that shorter way
+				err = unix.Linkat(unix.AT_FDCWD, old.ProcPath(), at.Dir, at.Name, unix.AT_SYMLINK_FOLLOW)
+			}
+			if err != nil {
 				return err
 			}
 			if err := old.Stat(st); err != nil {

@@ -30,6 +30,7 @@ type overlay struct {
 	watcher *watcher // nil if changes beneath the mount cannot be seen
 	events  events
 	trees   trees
+	recent  recentFolder
 
 	handover handover
 

@@ -42,7 +42,10 @@ type Recovery struct {
 
 // Settle records how long each event has gone on, and forgets those that have ended. Call it
 // every second, and before reading the archive.
-func (m *Mount) Settle() error { return m.EndEvents(func(Group, uint64) bool { return false }) }
+func (m *Mount) Settle() error {
+	m.overlay.recent.keep(nil)
+	return m.EndEvents(func(Group, uint64) bool { return false })
+}
 
 // EndEvents is Settle, and also ends the events that ends picks by their group or number: their
 // commands' next changes begin new ones.

@@ -92,7 +92,7 @@ func (o *overlay) open(n *node, flags int, st *unix.Stat_t) (int, error) {
 	failure := error(unix.ESTALE) // makes the kernel look the name up again
 	for i := 0; ; i++ {
 		o.mu.Lock()
-		if i >= len(n.links) {
+		if i >= len(n.links) || flags == unix.O_PATH && len(n.files) > 0 { // an open file is the shorter way
 			break
 		}
 		path, ok := o.pathOf(n.links[i])
@@ -166,9 +166,15 @@ func (o *overlay) inFolder(id uint64, name string, use func(link, journal.Locati
 	if dir == o.root {
 		return use(link{dir, name}, journal.Location{Dir: o.bare, Name: name})
 	}
-	return o.reach(dir, unix.O_PATH|unix.O_DIRECTORY, func(at journal.Location, _ *unix.Stat_t) error {
-		return use(link{dir, name}, journal.Location{Dir: at.Dir, Name: name})
-	})
+	if dir == nil {
+		return unix.EPERM // the control file
+	}
+	folder, err := o.takeFolder(dir)
+	if err != nil {
+		return err
+	}
+	defer o.recent.keep(folder)
+	return use(link{dir, name}, journal.Location{Dir: folder.fd, Name: name})
 }
 
 func (o *overlay) node(id uint64) *node {

@@ -30,18 +30,20 @@ func (o *overlay) prepareVictim(op journal.Op, who actor, l link, at journal.Loc
 		return nil, unix.EPERM
 	}
 	v := &victim{link: l, node: o.nodeOf(&st), pin: -1}
+	fresh := o.fresh(v.node, who)
 	if v.node != nil {
-		if !o.fresh(v.node, who) {
+		if !fresh {
 			o.flushMapped(v.node)
 		}
 		v.node.contents.Lock()
-		if o.hasSpareDescriptor() { // without a pin, only open files stay reachable
+		if o.needsPin(v.node, &st) {
 			v.pin, _ = journal.OpenBeneath(at.Dir, at.Name, unix.O_PATH)
 		}
 	}
 	entry := &journal.Entry{Op: op}
 	err := at.Stat(&st) // again, now that nothing is writing it
-	if err == nil {
+	entry.Meta = journal.MetaOf(&st)
+	if spare := fresh && entry.IsRegular() && entry.Links > 1; err == nil && !spare { // git makes one for every object
 		entry.Meta, err = at.Describe(&st)
 	}
 	if err == nil {
@@ -58,6 +60,15 @@ func (o *overlay) prepareVictim(op journal.Op, who actor, l link, at journal.Loc
 		return nil, err
 	}
 	return v, nil
+}
+
+// needsPin reports whether n, which is as st says, may be about to lose its last known name.
+// Without a pin, it stays reachable only while it is open.
+func (o *overlay) needsPin(n *node, st *unix.Stat_t) bool {
+	o.mu.Lock()
+	last := len(n.links) <= 1 || st.Nlink <= 1
+	o.mu.Unlock()
+	return last && o.hasSpareDescriptor()
 }
 
 // flushMapped has the kernel write what programs have stored through mappings of n, which belongs

@@ -56,6 +56,9 @@ func Pin(dir int, name string, use func(dir int, name string) error) error {
 
 // Chmod sets a file's permissions.
 func Chmod(dir int, name string, perm uint32) error {
+	if unix.Fchmodat(dir, name, perm, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) == nil { // from Linux 6.6 on
+		return nil
+	}
 	return Pin(dir, name, func(fd int, _ string) error { return unix.Chmod(Path(fd, ""), perm) })
 }
 
