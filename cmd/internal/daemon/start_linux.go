@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -155,17 +154,6 @@ func checkBeneath(dir, mountDevice string, options Options) (proc.Users, error) 
 	return users, nil
 }
 
-// startRelaxed starts command with timers that may be a millisecond late. Go's monitor thread
-// naps for 20 µs while a program is busy, and waking it that often slows a mount by a sixth.
-func startRelaxed(command *exec.Cmd) error {
-	runtime.LockOSThread() // a child inherits the setting from the thread that starts it
-	defer runtime.UnlockOSThread()
-	const inherited = 0
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
-	defer func() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, inherited, 0, 0, 0) }()
-	return command.Start()
-}
-
 // spawn starts the daemon, and waits for it to say that it serves, or why not.
 func spawn(dir string, options Options) (opened Opened, err error) {
 	self, err := os.Executable()
@@ -180,7 +168,7 @@ func spawn(dir string, options Options) (opened Opened, err error) {
 	command := exec.Command(self, ServeCommand, dir,
 		fmt.Sprint("--temporary=", options.Temporary), fmt.Sprint("--allow-other=", options.AllowOther))
 	command.Dir, command.Stderr, command.SysProcAttr = "/", report, &syscall.SysProcAttr{Setsid: true}
-	err = startRelaxed(command)
+	err = startTuned(command)
 	report.Close()
 	if err != nil {
 		return opened, err
