@@ -30,6 +30,14 @@ func (tx indexTx) bucket(name string) *bolt.Bucket { return tx.Bucket([]byte(nam
 
 func key(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
 
+// numberOf is the reverse of key. It returns 0, which nothing has, for a damaged key.
+func numberOf(key []byte) uint64 {
+	if len(key) != 8 {
+		return 0
+	}
+	return binary.BigEndian.Uint64(key)
+}
+
 func (tx indexTx) summary() (summary, error) {
 	if tx.bucket(metaBucket) == nil {
 		return summary{}, nil
@@ -49,7 +57,7 @@ func (tx indexTx) entry(id uint64) (Entry, bool, error) {
 
 func entryAt(key, line []byte) (Entry, error) {
 	e, err := parseEntry(line)
-	if err == nil && (len(key) != 8 || binary.BigEndian.Uint64(key) != e.ID) {
+	if err == nil && numberOf(key) != e.ID {
 		err = errBadLine
 	}
 	return e, err

@@ -1,8 +1,12 @@
 package journal
 
 import (
+	"bytes"
+	"cmp"
 	"iter"
-	"math"
+	"slices"
+	"strconv"
+	"sync"
 )
 
 // pageBytes is about how much memory the entries take that are handled at one go.
@@ -11,33 +15,82 @@ const pageBytes = 1 << 20
 // footprint returns about how much memory e takes.
 func (e *Entry) footprint() int {
 	const fixed = 400 // the struct, and the rest of its line
-	bytes := fixed + len(e.Path) + len(e.From) + len(e.Target)
+	size := fixed + len(e.Path) + len(e.From) + len(e.Target)
 	for _, x := range e.Xattrs {
-		bytes += len(x.Name) + len(x.Value)
+		size += len(x.Name) + len(x.Value)
 	}
-	return bytes
+	return size
+}
+
+// A Page is some entries as the log has them, which is the quickest form to send.
+type Page []byte
+
+// EntriesIn returns the entries in pages.
+func EntriesIn(pages ...Page) ([]Entry, error) {
+	counts, total := make([]int, len(pages)), 0
+	for i, page := range pages {
+		counts[i] = bytes.Count(page, []byte{'\n'})
+		total += counts[i]
+	}
+	if total == 0 {
+		return nil, nil
+	}
+	entries, failures := make([]Entry, total), make([]error, len(pages))
+	var parsers sync.WaitGroup
+	rest := entries
+	for i, page := range pages {
+		own := rest[:counts[i]]
+		rest = rest[counts[i]:]
+		parsers.Go(func() { failures[i] = page.parseInto(own) })
+	}
+	parsers.Wait()
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
+
+func (p Page) parseInto(entries []Entry) (err error) {
+	for i := 0; i < len(entries) && err == nil; i++ {
+		end := bytes.IndexByte(p, '\n') + 1
+		entries[i], err = parseEntry(p[:end])
+		p = p[end:]
+	}
+	return err
 }
 
 // Entries returns the entries that q selects, oldest first.
-func (a *Archive) Entries(q Query) ([]Entry, error) {
-	for entries, err := range a.pages(q, math.MaxInt) {
-		return entries, err
+func (a *Archive) Entries(q Query) (entries []Entry, err error) {
+	if a.unused() {
+		return nil, nil
 	}
-	return nil, nil
+	err = a.view(func(tx indexTx) error {
+		var pages []Page
+		for at := (bookmark{Query: q}); !at.done; {
+			page, err := at.read(tx, pageBytes)
+			if err != nil {
+				return err
+			}
+			pages = append(pages, page)
+		}
+		entries, err = EntriesIn(pages...)
+		return err
+	})
+	return entries, err
 }
 
-// Pages yields what Entries would return, about a megabyte at a time. The archive is free between
+// Pages yields what Entries would return, a megabyte at a time. The archive is free between
 // pages: entries made meanwhile are left out, and those pruned meanwhile may be.
-func (a *Archive) Pages(q Query) iter.Seq2[[]Entry, error] { return a.pages(q, pageBytes) }
+func (a *Archive) Pages(q Query) iter.Seq2[Page, error] { return a.pages(q, pageBytes) }
 
-func (a *Archive) pages(q Query, bytes int) iter.Seq2[[]Entry, error] {
-	return func(yield func([]Entry, error) bool) {
+func (a *Archive) pages(q Query, size int) iter.Seq2[Page, error] {
+	return func(yield func(Page, error) bool) {
 		for at := (bookmark{Query: q, done: a.unused()}); !at.done; {
-			var page []Entry
+			var page Page
 			from := at
 			err := a.view(func(tx indexTx) (err error) {
 				at = from
-				page, err = at.read(tx, bytes)
+				page, err = at.read(tx, size)
 				return err
 			})
 			if !yield(page, err) || err != nil {
@@ -54,19 +107,20 @@ type bookmark struct {
 	found   int
 	done    bool
 	index   *index   // that the last page came from, or nil
-	numbers []uint64 // in that index, those still to look at, unless the scope is whole
+	numbers []uint64 // in that index, those to look at, unless the scope is whole
 }
 
-// read returns the next page.
-func (b *bookmark) read(tx indexTx, bytes int) (page []Entry, err error) {
+// read returns the next page, which ends with the entry that takes it to size bytes.
+func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 	if b.index == nil {
 		b.First, b.last, err = tx.bounds(b.Query)
-		if err != nil {
-			return nil, err
-		}
 		if b.Event == 0 { // not the next entry, which may be made before the last page is read
 			b.last = max(b.last, 1) - 1
 		}
+	}
+	sum, sumErr := tx.summary()
+	if err := cmp.Or(err, sumErr); err != nil {
+		return nil, err
 	}
 	if b.index != tx.index { // a prune or a repair makes a new one
 		b.index = tx.index
@@ -74,38 +128,56 @@ func (b *bookmark) read(tx indexTx, bytes int) (page []Entry, err error) {
 			b.numbers = tx.numbersIn(b.Scope)
 		}
 	}
-	if b.Scope.Whole() && b.Event == 0 && b.Limit == 0 && !b.Folders && b.Until.IsZero() && b.First < b.last {
-		const most = 1 << 16 // pruning may have left few of these numbers
-		page = make([]Entry, 0, min(b.last-b.First+1, most, uint64(bytes/new(Entry).footprint()+1)))
-	}
+	// Numbers follow time unless the clock was set back, so the bounds may be all that there is to check.
+	all := b.Scope.Whole() && b.Event == 0 && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
 	b.done = true
-	visit := func(e *Entry) bool {
-		if e.ID <= b.last && b.selects(e) {
-			page = append(page, *e)
-			b.found, bytes = b.found+1, bytes-e.footprint()
+	for id, line := range b.lines(tx) {
+		tx.touch(len(line))
+		if err := checkLine(id, line); err != nil {
+			return nil, err
+		} else if id > b.last || b.Limit > 0 && b.found == b.Limit {
+			break
+		} else if len(page) >= size {
+			b.First, b.done = id, false
+			break
 		}
-		more := e.ID < b.last && (b.Limit == 0 || b.found < b.Limit)
-		if more && bytes <= 0 {
-			b.First, b.done = e.ID+1, false
+		if !all {
+			if e, err := parseEntry(line); err != nil {
+				return nil, err
+			} else if !b.selects(&e) {
+				continue
+			}
 		}
-		return more && b.done
-	}
-	if b.Scope.Whole() {
-		err = tx.eachEntry(b.First, visit)
-		return page, err
-	}
-	for i, id := range b.numbers {
-		if id < b.First {
-			continue
-		}
-		e, found, err := tx.entry(id)
-		if !found && err == nil {
-			err = errBadIndex
-		}
-		if err != nil || !visit(&e) {
-			b.numbers = b.numbers[i:]
-			return page, err
-		}
+		page, b.found = append(page, line...), b.found+1
 	}
 	return page, nil
+}
+
+// lines yields the entries that may be selected, by number, from b.First on.
+func (b *bookmark) lines(tx indexTx) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		entries := tx.bucket(entriesBucket)
+		if !b.Scope.Whole() {
+			first, _ := slices.BinarySearch(b.numbers, b.First)
+			for _, id := range b.numbers[first:] {
+				if !yield(id, entries.Get(key(id))) {
+					return
+				}
+			}
+			return
+		}
+		cursor := entries.Cursor()
+		for k, line := cursor.Seek(key(b.First)); k != nil && yield(numberOf(k), line); {
+			k, line = cursor.Next()
+		}
+	}
+}
+
+// checkLine fails unless line is whole, and is that of entry id.
+func checkLine(id uint64, line []byte) error {
+	body, err := unframe(line)
+	if err == nil && !bytes.HasPrefix(body, append(strconv.AppendUint(make([]byte, 0, 24), id, 10), '\t')) {
+		err = errBadLine
+	}
+	return err
 }

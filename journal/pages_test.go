@@ -21,12 +21,14 @@ func TestPagesAddUpToTheAnswer(t *testing.T) {
 	} {
 		whole, err := p.Entries(q)
 		p.must(err)
-		var pages [][]Entry
-		for page, err := range p.pages(q, 1000) {
+		var pages []Page
+		for page, err := range p.pages(q, 300) {
 			p.must(err)
 			pages = append(pages, page)
 		}
-		if got := slices.Concat(pages...); len(pages) < 2 || len(got) != want || !reflect.DeepEqual(got, whole) {
+		got, err := EntriesIn(pages...)
+		p.must(err)
+		if len(pages) < 2 || len(got) != want || !reflect.DeepEqual(got, whole) {
 			t.Errorf("%+v: %d entries in %d pages, want the %d of Entries", q, len(got), len(pages), want)
 		}
 	}
@@ -39,7 +41,9 @@ func TestTheArchiveMayChangeBetweenPages(t *testing.T) {
 			p.lose("dir/"+name, name, 0)
 		}
 		var got []string
-		for page, err := range p.pages(Query{Scope: scope}, 1) {
+		for lines, err := range p.pages(Query{Scope: scope}, 1) {
+			p.must(err)
+			page, err := EntriesIn(lines)
 			p.must(err)
 			if len(got) == 0 {
 				p.lose("dir/late", "late", 0)

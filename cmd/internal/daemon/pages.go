@@ -3,7 +3,6 @@ package daemon
 import (
 	"errors"
 	"iter"
-	"slices"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -13,8 +12,8 @@ import (
 
 type (
 	entryPage struct {
-		Entries []journal.Entry
-		Last    bool
+		Page journal.Page
+		Last bool
 	}
 	itemPage struct {
 		Trees     [][]journal.Item
@@ -24,16 +23,16 @@ type (
 
 var (
 	// A query's pages follow one another as results, without being asked for.
-	getEntryPages = newMethod("entry pages", func(s *session, q journal.Query) (entryPage, error) {
-		var held []journal.Entry // until it is known not to be the last
-		for entries, err := range s.archive.Pages(q) {
+	getEntryPages = newMethod("log pages", func(s *session, q journal.Query) (entryPage, error) {
+		var held journal.Page // until it is known not to be the last
+		for page, err := range s.archive.Pages(q) {
 			if err == nil && len(held) > 0 {
-				err = send(s.wire, reply{}, entryPage{Entries: held})
+				err = send(s.wire, reply{}, entryPage{Page: held})
 			}
 			if err != nil {
 				return entryPage{}, err
 			}
-			held = entries
+			held = page
 		}
 		return entryPage{held, true}, nil
 	})
@@ -45,15 +44,15 @@ var (
 func (c *Client) entriesInPages(q journal.Query) ([]journal.Entry, error) {
 	entries, err := overWire(c, func(w *wire) ([]journal.Entry, error) {
 		page, err := getEntryPages.exchange(w, q, nil)
-		pages := [][]journal.Entry{page.Entries}
+		pages := []journal.Page{page.Page}
 		for err == nil && !page.Last {
 			page, err = receive[entryPage](w, nil)
-			pages = append(pages, page.Entries)
+			pages = append(pages, page.Page)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return slices.Concat(pages...), nil
+		return journal.EntriesIn(pages...)
 	})
 	if errors.Is(err, ErrOtherVersion) {
 		return getEntries.call(c, q)
