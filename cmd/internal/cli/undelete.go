@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -65,13 +66,17 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 	if errors.Is(err, restore.ErrNothing) {
 		return here.nothingDeleted(places)
 	}
+	several := len(places) > 1
 	for _, choice := range choices {
 		r := recovery{a, &options.recoveryOptions, choice.Client}
-		if len(places) > 1 {
+		if several {
 			r.sayf("In %s:", text.Quote(r.client.Dir))
 		}
 		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
 		choice.Goal = nil // it may be large, and so may the account of other losses
+		if choice.Last && err == nil {
+			places = slices.DeleteFunc(places, func(place losses.Place) bool { return place.Client == choice.Client })
+		}
 	}
 	return errors.Join(err, here.sayOtherLosses(places, choices))
 }

@@ -19,6 +19,8 @@ type Choice struct {
 	Client *daemon.Client
 	Event  journal.Event
 	Goal   *restore.Goal
+	// Last is set if no loss is left open once Goal has been met, which saves reading the log again.
+	Last bool
 
 	lastResort bool // it is meant only if there is no other
 }
@@ -148,7 +150,15 @@ func (r *reading) undeleting(c candidate) (*Choice, error) {
 	}
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
-	return &Choice{Client: r.client, Event: *c.event, Goal: goal, lastResort: overwrote}, nil
+	last := !overwrote && r.lostOnlyDeletionsOf(c.event.ID)
+	return &Choice{Client: r.client, Event: *c.event, Goal: goal, Last: last, lastResort: overwrote}, nil
+}
+
+// lostOnlyDeletionsOf reports whether all open losses are files that this event deleted.
+func (r *reading) lostOnlyDeletionsOf(event uint64) bool {
+	rest := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) && (v.Event != event || !v.Deletes()) })
+	r.findLosses(rest)
+	return !slices.ContainsFunc(rest, func(v *Version) bool { return !v.IsDir() && v.Open() })
 }
 
 func (r *reading) undoing(c candidate) (*Choice, error) {
