@@ -3,6 +3,8 @@ package journal
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
 	"reflect"
 	"testing"
@@ -13,6 +15,22 @@ func sampleEntry(path, value string) *Entry {
 	return &Entry{
 		ID: 7, Event: 3, Time: time.Unix(1779285900, 5).UTC(), Op: Unlink, Flags: Kept | Orphan, Path: path,
 		Meta: Meta{Mode: typeRegular | 0o4755, UID: 1000, Size: 5, Mtime: time.Unix(-1, 5), Target: value, Xattrs: []Xattr{{"user.note", value}}},
+	}
+}
+
+// Other releases and other programs read these lines.
+func TestAnEntrysLineIsExact(t *testing.T) {
+	for written, mtime := range map[string]time.Time{
+		"0.000000000": time.Unix(0, 0), "-1.000000005": time.Unix(-1, 5), "1779285900.012345678": time.Unix(1779285900, 12345678),
+		"-86400.999999999": time.Unix(-86400, 999999999), "-62135596800.000000000": {},
+	} {
+		e := sampleEntry("a b", "c")
+		e.Mtime = mtime
+		body := "7\t3\t2026-05-20T14:05:00.000000005Z\tunlink\tkept,orphan\ta b\t\t104755\t1000\t0\t5\t0\t0\t0\t" + written + "\tc\t\tuser.note\tc"
+		want := fmt.Sprintf("before\n%08x\t%s\n", crc32.ChecksumIEEE([]byte(body)), body)
+		if got := string(appendEntry([]byte("before\n"), e)); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
 	}
 }
 
