@@ -106,6 +106,7 @@ type bookmark struct {
 	last    uint64
 	found   int
 	done    bool
+	all     bool     // the bounds are all that there is to check
 	index   *index   // that the last page came from, or nil
 	numbers []uint64 // in that index, those to look at, unless the scope is whole
 }
@@ -113,14 +114,16 @@ type bookmark struct {
 // read returns the next page, which ends with the entry that takes it to size bytes.
 func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 	if b.index == nil {
+		sum, sumErr := tx.summary()
 		b.First, b.last, err = tx.bounds(b.Query)
+		if err := cmp.Or(sumErr, err); err != nil {
+			return nil, err
+		}
 		if b.Event == 0 { // not the next entry, which may be made before the last page is read
 			b.last = max(b.last, 1) - 1
 		}
-	}
-	sum, sumErr := tx.summary()
-	if err := cmp.Or(err, sumErr); err != nil {
-		return nil, err
+		// Numbers follow time unless the clock was set back. A later index may no longer show that it was.
+		b.all = b.Scope.Whole() && b.Event == 0 && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
 	}
 	if b.index != tx.index { // a prune or a repair makes a new one
 		b.index = tx.index
@@ -128,8 +131,6 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 			b.numbers = tx.numbersIn(b.Scope)
 		}
 	}
-	// Numbers follow time unless the clock was set back, so the bounds may be all that there is to check.
-	all := b.Scope.Whole() && b.Event == 0 && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
 	b.done = true
 	for id, line := range b.lines(tx) {
 		tx.touch(len(line))
@@ -141,7 +142,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 			b.First, b.done = id, false
 			break
 		}
-		if !all {
+		if !b.all {
 			if e, err := parseEntry(line); err != nil {
 				return nil, err
 			} else if !b.selects(&e) {

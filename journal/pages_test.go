@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 )
 
 func TestPagesAddUpToTheAnswer(t *testing.T) {
@@ -57,6 +59,51 @@ func TestTheArchiveMayChangeBetweenPages(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", scope, got, want)
 		}
 	}
+}
+
+func TestEntriesByTimeAfterTheClockWasSetBack(t *testing.T) {
+	p := newProject(t)
+	p.lose("old", "old", 0)
+	p.age(3 * time.Hour)
+	p.lose("early", "early", 0)
+	p.age(-2 * time.Hour) // old is an hour ago, and early two hours ahead
+	p.lose("after", "after", 0)
+	p.lose("last", "last", 0)
+	now := time.Now()
+	for want, q := range map[string]Query{
+		"early":            {Since: now.Add(time.Hour)},
+		"early after last": {Since: now.Add(-30 * time.Minute)},
+		"old after last":   {Until: now.Add(time.Hour)},
+		"early after":      {Since: now.Add(-30 * time.Minute), Limit: 2},
+	} {
+		entries, err := p.Entries(q)
+		p.must(err)
+		if got := pathsOf(entries); got != want {
+			t.Errorf("%+v: got %q, want %q", q, got, want)
+		}
+	}
+
+	// Once early has been pruned, nothing shows that the clock was set back.
+	var pages []Page
+	for page, err := range p.pages(Query{Since: now.Add(time.Hour)}, 1) {
+		p.must(err)
+		if pages = append(pages, page); len(pages) == 1 {
+			p.must(p.compact(rewrite{drop: []uint64{2}}))
+		}
+	}
+	entries, err := EntriesIn(pages...)
+	p.must(err)
+	if got := pathsOf(entries); got != "early" {
+		t.Errorf("with a prune between pages: got %q, want only early", got)
+	}
+}
+
+func pathsOf(entries []Entry) string {
+	var paths []string
+	for _, e := range entries {
+		paths = append(paths, e.Path)
+	}
+	return strings.Join(paths, " ")
 }
 
 func TestAStageHoldsItemsAsTheyWereAdded(t *testing.T) {
