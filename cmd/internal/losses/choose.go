@@ -189,8 +189,9 @@ func (r *reading) leftMoves(event uint64) bool {
 		committed := false
 		if repo := r.repositories.of(e.Path); repo != nil && e.Op == journal.Rename && r.mayBeCommitted(repo, event) {
 			r.repositories.ask(func(ctx context.Context) {
-				head, _ := repo.atHead(ctx, []string{e.From, e.Path})
-				committed = head[e.From] == "" && head[e.Path] != ""
+				from, to := "HEAD:"+repo.name(e.From), "HEAD:"+repo.name(e.Path) // atHead knows no folders
+				head := repo.Objects(ctx, []string{from, to})
+				committed = head[from].ID == "" && head[to].ID != ""
 			})
 		}
 		return !committed
