@@ -4,6 +4,35 @@ package main
 
 import "testing"
 
+func TestUndeleteNamesAnOlderLossUntilItIsBack(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.mount()
+	w.sh("rm notes.txt")
+	w.sh("rm -r data")
+	w.says(w.keepfs("undelete").stdout, "Other losses that are not back", "notes.txt")
+	w.omits(w.keepfs("undelete").stdout, "not back")
+}
+
+func TestUndeleteNamesWhatIsLostWhileItWorks(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("dist/app.js", "app") // git is asked whether it ignores this, once the log has been read
+	w.mount()
+	w.sh("rm -r data dist")
+	w.write("../shim/git", "#!/bin/sh\nrm -f \"$HOME/kenku/notes.txt\"\nPATH=${PATH#*:} exec git \"$@\"\n")
+	output := w.sh("chmod +x ../shim/git; PATH=$HOME/shim:$PATH keepfs undelete").stdout
+	w.lacks("notes.txt")
+	w.says(output, "data/", "Other losses that are not back", "notes.txt")
+}
+
+func TestUndeleteNamesALossThatOnlyTheRestoredRepositoryShows(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.sh("seq 100 > list; git add list; git commit -qm list; git gc -q; echo 101 >> list")
+	w.mount()
+	w.sh("git checkout list")
+	w.sh("rm -rf .git")
+	w.says(w.keepfs("undelete").stdout, "Other losses that are not back", "list: thrown back")
+}
+
 func TestUndoPassesOverACommittedMove(t *testing.T) {
 	for _, move := range []string{"git mv build.sh make.sh", "git mv src/dice dice"} {
 		w := newWorld(t).furnish()

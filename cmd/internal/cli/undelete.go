@@ -74,7 +74,7 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 		}
 		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
 		choice.Goal = nil // it may be large, and so may the account of other losses
-		if choice.Last && err == nil {
+		if err == nil && choice.LeftNoLoss() {
 			places = slices.DeleteFunc(places, func(place losses.Place) bool { return place.Client == choice.Client })
 		}
 	}

@@ -19,10 +19,32 @@ type Choice struct {
 	Client *daemon.Client
 	Event  journal.Event
 	Goal   *restore.Goal
-	// Last is set if no loss is left open once Goal has been met, which saves reading the log again.
-	Last bool
 
-	lastResort bool // it is meant only if there is no other
+	lastResort bool   // it is meant only if there is no other
+	onlyLoss   bool   // Goal mends all the open losses in the log up to lastRead
+	lastRead   uint64 // entry
+}
+
+// LeftNoLoss reports whether c's recovery is known to have closed the last open loss, which saves
+// reading the log again. That takes a log with nothing new in it but that recovery.
+func (c *Choice) LeftNoLoss() bool {
+	if !c.onlyLoss {
+		return false
+	}
+	event := func(id uint64) journal.Event {
+		list, err := c.Client.Events(journal.EventQuery{IDs: []uint64{id}})
+		if err != nil || len(list.Events) == 0 {
+			return journal.Event{}
+		}
+		return list.Events[0]
+	}
+	chosen := event(c.Event.ID)
+	recovery := event(chosen.UndeletedBy).Tally
+	if chosen.Partly || recovery.First != c.lastRead+1 || recovery.Last != c.lastRead+uint64(recovery.Entries) {
+		return false
+	}
+	later, err := c.Client.Entries(journal.Query{First: recovery.Last + 1, Limit: 1})
+	return err == nil && len(later) == 0
 }
 
 // A Chooser finds the newest event, of those that q selects, that left something to recover. It
@@ -150,13 +172,18 @@ func (r *reading) undeleting(c candidate) (*Choice, error) {
 	}
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
-	last := !overwrote && r.lostOnlyDeletionsOf(c.event.ID)
-	return &Choice{Client: r.client, Event: *c.event, Goal: goal, Last: last, lastResort: overwrote}, nil
+	return &Choice{
+		Client: r.client, Event: *c.event, Goal: goal, lastResort: overwrote,
+		onlyLoss: !overwrote && r.lostOnlyDeletionsOf(c.event.ID), lastRead: r.entries[len(r.entries)-1].ID,
+	}, nil
 }
 
 // lostOnlyDeletionsOf reports whether all open losses are files that this event deleted.
 func (r *reading) lostOnlyDeletionsOf(event uint64) bool {
 	rest := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) && (v.Event != event || !v.Deletes()) })
+	if len(rest) > 0 && r.deeds[event].changedGit { // git may show more to be lost once it is whole again
+		return false
+	}
 	r.findLosses(rest)
 	return !slices.ContainsFunc(rest, func(v *Version) bool { return !v.IsDir() && v.Open() })
 }
