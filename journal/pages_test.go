@@ -1,12 +1,15 @@
 package journal
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 func TestPagesAddUpToTheAnswer(t *testing.T) {
@@ -95,6 +98,32 @@ func TestEntriesByTimeAfterTheClockWasSetBack(t *testing.T) {
 	p.must(err)
 	if got := pathsOf(entries); got != "early" {
 		t.Errorf("with a prune between pages: got %q, want only early", got)
+	}
+}
+
+func TestPagesComeFromTheLogIfTheIndexIsDamaged(t *testing.T) {
+	for name, damage := range map[string]func(first, second []byte) []byte{
+		"a changed line":    func(_, second []byte) []byte { return bytes.Replace(second, []byte("dir/b"), []byte("dir/x"), 1) },
+		"another's line":    func(first, _ []byte) []byte { return bytes.Clone(first) },
+		"a line cut in two": func(_, second []byte) []byte { return bytes.Clone(second[:len(second)/2]) },
+	} {
+		p := newProject(t)
+		p.lose("dir/a", "a", 0)
+		p.lose("dir/b", "b", 0)
+		_, err := p.summary()
+		p.must(err, p.index.db.Update(func(tx *bolt.Tx) error {
+			entries := tx.Bucket([]byte(entriesBucket))
+			return entries.Put(key(2), damage(entries.Get(key(1)), entries.Get(key(2))))
+		}))
+		var pages []Page
+		for page, err := range p.pages(Query{}, 1) {
+			p.must(err)
+			pages = append(pages, page)
+		}
+		entries, err := EntriesIn(pages...)
+		if got := pathsOf(entries); err != nil || got != "dir/a dir/b" {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
 	}
 }
 
