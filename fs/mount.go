@@ -43,7 +43,7 @@ type Recovery struct {
 // Settle records how long each event has gone on, and forgets those that have ended. Call it
 // every second, and before reading the archive.
 func (m *Mount) Settle() error {
-	m.overlay.recent.keep(nil)
+	m.overlay.closeRecentFolder()
 	return m.EndEvents(func(Group, uint64) bool { return false })
 }
 

@@ -10,3 +10,5 @@ type overlay struct {
 	events     events
 	generation atomic.Uint32
 }
+
+func (*overlay) closeRecentFolder() {}
