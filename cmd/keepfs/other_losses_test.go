@@ -25,12 +25,14 @@ func TestUndeleteNamesWhatIsLostWhileItWorks(t *testing.T) {
 }
 
 func TestUndeleteNamesALossThatOnlyTheRestoredRepositoryShows(t *testing.T) {
-	w := newWorld(t).furnish()
-	w.sh("seq 100 > list; git add list; git commit -qm list; git gc -q; echo 101 >> list")
-	w.mount()
-	w.sh("git checkout list")
-	w.sh("rm -rf .git")
-	w.says(w.keepfs("undelete").stdout, "Other losses that are not back", "list: thrown back")
+	for _, packing := range []string{"git gc -q", "true"} {
+		w := newWorld(t).furnish()
+		w.sh("seq 100 > list; git add list; git commit -qm list; " + packing + "; echo 101 >> list")
+		w.mount()
+		w.sh("git checkout list")
+		w.sh("rm -rf .git")
+		w.says(w.keepfs("undelete").stdout, "Other losses that are not back", "list: thrown back")
+	}
 }
 
 func TestUndoPassesOverACommittedMove(t *testing.T) {

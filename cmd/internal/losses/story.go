@@ -185,7 +185,7 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	case place.Part == class.Object && arrives:
 		d.wrotePack = d.wrotePack || path.Ext(e.Path) == ".pack"
 		id := path.Base(path.Dir(e.Path)) + path.Base(e.Path)
-		if n.newObjects[id] == nil {
+		if n.newObjects[id] == nil && !n.events[e.Event].Recovery { // one that comes back is old
 			n.newObjects[id] = e
 		}
 	case place.Part == class.Object:
