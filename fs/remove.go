@@ -30,9 +30,8 @@ func (o *overlay) prepareVictim(op journal.Op, who actor, l link, at journal.Loc
 		return nil, unix.EPERM
 	}
 	v := &victim{link: l, node: o.nodeOf(&st), pin: -1}
-	fresh := o.fresh(v.node, who)
 	if v.node != nil {
-		if !fresh {
+		if !o.fresh(v.node, who) {
 			o.flushMapped(v.node)
 		}
 		v.node.contents.Lock()
@@ -42,17 +41,18 @@ func (o *overlay) prepareVictim(op journal.Op, who actor, l link, at journal.Loc
 	}
 	entry := &journal.Entry{Op: op}
 	err := at.Stat(&st) // again, now that nothing is writing it
-	entry.Meta = journal.MetaOf(&st)
-	if spare := fresh && entry.IsRegular() && entry.Links > 1; err == nil && !spare { // git makes one for every object
-		entry.Meta, err = at.Describe(&st)
-	}
 	if err == nil {
-		o.rememberMtimes(entry, who, v, at)
+		entry.Meta = journal.MetaOf(&st)
 		o.paths.RLock()
 		err = o.classify(entry, who, l, v.node)
 		o.paths.RUnlock()
 	}
+	spare := entry.Has(journal.Fresh) && entry.IsRegular() && entry.Links > 1 // such a name keeps nothing
+	if err == nil && !spare {
+		entry.Meta, err = at.Describe(&st)
+	}
 	if err == nil {
+		o.rememberMtimes(entry, who, v, at)
 		v.Outgoing, err = o.archive.PrepareToKeep(entry, at, uint64(st.Dev))
 	}
 	if err != nil {
