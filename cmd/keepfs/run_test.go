@@ -26,7 +26,7 @@ func confined(kind, script string, flags ...string) []string {
 func (w *world) await(what string, holds func() bool) {
 	w.Helper()
 	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > 30*time.Second {
+		if time.Since(start) > 2*time.Minute {
 			w.Fatalf("gave up waiting for %s", what)
 		}
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,32 +18,37 @@ import (
 
 // killDuringCopy mounts the project, and kills the daemon while it tells the kernel of a change
 // beneath, and a writer has locked a page as it waits for the file to be copied.
-func (w *world) killDuringCopy(change string) (threadsLeft bool) {
+func (w *world) killDuringCopy(change string) (pid int) {
 	w.Helper()
 	w.sh("echo idea > notes; yes | head -c 500M > large")
 	beneath := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
 	w.configure(`max_copy_size = "1G"`)
 	w.mount()
-	pid := w.rows("status")[0].PID
+	pid = w.rows("status")[0].PID
 	waiter := w.in("/").command("sh", "-c", `printf x 1<> "$0"`, w.path("large"))
 	w.must(waiter.Start())
 	go func() { _ = waiter.Wait() }() // it fails with the mount
+	// If the kernel looked the file up after a change, the daemon would take that for one that
+	// left the size and mtime alone.
+	w.await("the writer to open the file", func() bool {
+		output, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", waiter.Process.Pid))
+		return output == w.path("large") || errors.Is(err, os.ErrNotExist)
+	})
 	beneath.sh("for i in {1..8}; do " + change + "; sleep 0.01; done")
 	w.must(syscall.Kill(pid, syscall.SIGKILL))
-	for range 50 { // a thread in the middle of the copy ends after it
-		time.Sleep(100 * time.Millisecond)
-		if threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)); len(threads) == 0 {
-			return false
-		}
-	}
-	return true
+	return pid
+}
+
+func threadsOf(pid int) int {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	return len(threads)
 }
 
 func TestAKilledDaemonEndsWhileAFileChangesBeneath(t *testing.T) {
 	w := newWorld(t)
-	if w.killDuringCopy("echo more >> large") {
-		t.Error("a thread of the daemon is left")
-	}
+	pid := w.killDuringCopy("echo more >> large")
+	// A thread in the middle of the copy ends after it, however slow the disk is.
+	w.await("the daemon's last thread to end", func() bool { return threadsOf(pid) == 0 })
 	w.mount()
 }
 
@@ -50,9 +56,14 @@ func TestAKilledDaemonEndsWhileAFileChangesBeneath(t *testing.T) {
 // write beneath that left the size and mtime alone.
 func (w *world) killWhileNotifying() {
 	w.Helper()
-	if !w.killDuringCopy(": >> large") {
-		w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
+	pid := w.killDuringCopy(": >> large")
+	// The main thread is listed to the last, so a third is one that a slow disk still holds in the copy.
+	for start := time.Now(); threadsOf(pid) > 0; time.Sleep(100 * time.Millisecond) {
+		if waited := time.Since(start); waited > 5*time.Second && threadsOf(pid) == 2 || waited > time.Minute {
+			return
+		}
 	}
+	w.Skip("the daemon ended: this disk copies too fast, or this kernel lets it go")
 }
 
 func TestAMountWhoseKilledDaemonCannotEndIsHealed(t *testing.T) {
