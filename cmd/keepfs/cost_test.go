@@ -53,11 +53,15 @@ func TestADatabaseAddsVersionsAtABoundedRate(t *testing.T) {
 	const writes = 40
 	w := mountedWith(t, "echo 0 > db")
 	// Two programs take turns, so that no write is covered by the version before it.
+	// A second's pause renews their rations. It would take half a second of one round, so only
+	// the rounds since the last such one count.
 	instants := strings.Fields(w.sh(fmt.Sprintf(`coproc setsid bash -c 'while read i; do echo other$i 1<> db; echo; done'
-		for i in $(seq %d); do
+		for ((i = 1, ended = ${EPOCHREALTIME/.}; steady <= %d; i++)); do
 			echo $i 1<> db; sleep 0.02; date +@%%s.%%N; sleep 0.02; echo $i >&${COPROC[1]}; read <&${COPROC[0]}
+			((began = ended, ended = ${EPOCHREALTIME/.}, steady = ended - began < 500000 ? steady + 1 : 0))
 		done; eval "exec ${COPROC[1]}>&-"; wait`, writes)).stdout)
-	if kept := w.keptVersions(); kept > writes+writes/2 {
+	instants = instants[len(instants)-writes-1:]
+	if kept := len(w.rows("restore", "--list", "--all", "--since", instants[0])); kept > writes+writes/2 {
 		t.Errorf("%d writes made %d versions", 2*writes, kept)
 	}
 	w.says(w.expect(3, "keepfs", "restore", "--at", instants[writes-5], "db").output(), "not kept")

@@ -107,19 +107,28 @@ func TestSettingRoomAsideHidesNoSave(t *testing.T) {
 func TestARewindAmongPauselessWritesSaysThatItIsInexact(t *testing.T) {
 	w := mountedWith(t, "echo old > file")
 	file := w.open("file", os.O_RDWR)
-	var at string
-	for i := range 16 {
-		_, err := file.WriteAt(fmt.Appendf(nil, "%3d", i), 0)
+	var began []time.Time
+	// write reports whether the daemon may have seen a pause before it.
+	write := func() (paused bool) {
+		began = append(began, time.Now())
+		_, err := file.WriteAt(fmt.Appendf(nil, "%3d", len(began)), 0)
 		w.must(err)
-		time.Sleep(100 * time.Millisecond)
-		if i == 13 {
-			at = instant()
-		}
+		return len(began) == 1 || time.Since(began[len(began)-2]) >= time.Second
 	}
+	// Only an instant more than a second into a save is in doubt, and a pause begins a new save.
+	for steady := 0; steady < 13; steady++ {
+		if write() {
+			steady = 0
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	at, then := instant(), fmt.Sprintf("%3d\n", len(began))
+	write()
+	write()
 	w.must(file.Close())
-	// On a slow machine the writes may have paused, and then the version of that instant is there.
+	// On a slow machine the writes may have paused just then, and the version of that instant is there.
 	rewind := w.run("keepfs", "restore", "--at", at, "file")
-	if got := w.read("file"); got != " 13\n" && rewind.status != 3 {
+	if got := w.read("file"); got != then && rewind.status != 3 {
 		t.Errorf("it gives %q with status %d:\n%s", got, rewind.status, rewind.output())
 	}
 }
