@@ -123,7 +123,8 @@ func TestRunInsideAnotherLeavesTheReportToIt(t *testing.T) {
 
 func TestRunVouchesOnlyForThePastOfBackgroundProcesses(t *testing.T) {
 	w := newWorld(t)
-	w.says(w.report("sleep 2 &> /dev/null &"), "so far")
+	w.says(w.report("until test -e ~/reported; do sleep 0.05; done &> /dev/null &"), "so far")
+	w.write("../reported", "")
 	w.await("the unmount", func() bool { return !w.mounted() })
 }
 
