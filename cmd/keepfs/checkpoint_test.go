@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 // checkpointedWith runs script in a new project, and then takes its first checkpoint.
@@ -128,13 +127,13 @@ func TestNamedCheckpoints(t *testing.T) {
 	t.Parallel()
 	for _, way := range []string{"true", "keepfs mount"} {
 		t.Run(way, func(t *testing.T) {
-			w := parallelWorld(t)
+			w, day := parallelWorld(t), today()
 			w.in("/").sh("echo 1 > ~/kenku/notes; cd ~/kenku; " + way)
 			w.keepfs("checkpoint", "before refactor")
 			before := w.snapshot()
 			w.sh("echo 2 > notes; echo new > new")
 			w.says(w.keepfs("diff", "--at", "before refactor").stdout, "-1\n+2")
-			w.says(w.keepfs("restore", "--at", "before refactor", "--exact").stderr, "--at 'before refactor' is "+time.Now().Format("Mon 2006"))
+			w.says(w.keepfs("restore", "--at", "before refactor", "--exact").stderr, "--at 'before refactor' is "+day.Format("Mon 2006"))
 			w.is(before)
 			w.says(w.expect(2, "keepfs", "diff", "--at", "before").stderr, "cannot read the time", "before refactor")
 			for name, why := range map[string]string{"10m": "as a time", "": "empty", "a\nb": "one line", "../other": "-C ../other"} {

@@ -26,6 +26,7 @@ func TestExamples(t *testing.T) {
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
+			today() // the times of another day come with their date
 			w := newWorld(t).furnish()
 			script, want := "set -m; exec 2>&1\n", "" // with job control, each line is an event
 			for _, example := range examples {

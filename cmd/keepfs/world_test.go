@@ -107,7 +107,7 @@ func (w *world) command(argv ...string) *exec.Cmd {
 	command.Dir, command.WaitDelay, command.SysProcAttr = w.project, 10*time.Second, &syscall.SysProcAttr{Setsid: true}
 	command.Env = []string{
 		"HOME=" + w.home, "PWD=" + w.project, "PATH=" + scratch("bin") + ":" + os.Getenv("PATH"),
-		"LANG=C.UTF-8", "GORACE=atexit_sleep_ms=0",
+		"LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0",
 	}
 	return command
 }
@@ -238,6 +238,15 @@ func instant() string {
 	defer time.Sleep(tick)
 	now := time.Now()
 	return fmt.Sprintf("@%d.%09d", now.Unix(), now.Nanosecond())
+}
+
+// today returns the commands' date. Shortly before midnight it waits, so that a test stays within one day.
+func today() time.Time {
+	const day = 24 * time.Hour
+	if left := time.Until(time.Now().Truncate(day).Add(day)); left < 2*time.Minute {
+		time.Sleep(left + time.Second)
+	}
+	return time.Now().UTC()
 }
 
 // snapshot describes each path's type, mode and content, and a file's mtime.
