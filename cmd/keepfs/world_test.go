@@ -63,7 +63,15 @@ func newWorldIn(t testing.TB, parent string) *world {
 	return w
 }
 
+// awaitForks waits for the children that parallel tests are starting. Until its exec, each holds
+// every file that this process had open, which keeps a mount busy.
+func awaitForks() {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+}
+
 func (w *world) cleanUp() {
+	awaitForks()
 	for _, mount := range slices.Backward(proc.Mounts()) {
 		if proc.Within(mount.Dir, w.home) {
 			if result := w.in("/").run("keepfs", "unmount", mount.Dir); result.status != 0 {
@@ -159,6 +167,7 @@ func (w *world) mount(flags ...string) {
 
 func (w *world) unmount() {
 	w.Helper()
+	awaitForks()
 	w.in("/").keepfs("unmount", w.project)
 }
 
