@@ -63,7 +63,15 @@ func newWorldIn(t testing.TB, parent string) *world {
 	return w
 }
 
+// awaitForks waits for the children that parallel tests are starting. Until its exec, each holds
+// every file that this process had open, which keeps a mount busy.
+func awaitForks() {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+}
+
 func (w *world) cleanUp() {
+	awaitForks()
 	for _, mount := range slices.Backward(proc.Mounts()) {
 		if proc.Within(mount.Dir, w.home) {
 			if result := w.in("/").run("keepfs", "unmount", mount.Dir); result.status != 0 {
@@ -107,7 +115,7 @@ func (w *world) command(argv ...string) *exec.Cmd {
 	command.Dir, command.WaitDelay, command.SysProcAttr = w.project, 10*time.Second, &syscall.SysProcAttr{Setsid: true}
 	command.Env = []string{
 		"HOME=" + w.home, "PWD=" + w.project, "PATH=" + scratch("bin") + ":" + os.Getenv("PATH"),
-		"LANG=C.UTF-8", "GORACE=atexit_sleep_ms=0",
+		"LANG=C.UTF-8", "TZ=UTC", "GORACE=atexit_sleep_ms=0",
 	}
 	return command
 }
@@ -159,6 +167,7 @@ func (w *world) mount(flags ...string) {
 
 func (w *world) unmount() {
 	w.Helper()
+	awaitForks()
 	w.in("/").keepfs("unmount", w.project)
 }
 
@@ -238,6 +247,15 @@ func instant() string {
 	defer time.Sleep(tick)
 	now := time.Now()
 	return fmt.Sprintf("@%d.%09d", now.Unix(), now.Nanosecond())
+}
+
+// today returns the commands' date. Shortly before midnight it waits, so that a test stays within one day.
+func today() time.Time {
+	const day = 24 * time.Hour
+	if left := time.Until(time.Now().Truncate(day).Add(day)); left < 2*time.Minute {
+		time.Sleep(left + time.Second)
+	}
+	return time.Now().UTC()
 }
 
 // snapshot describes each path's type, mode and content, and a file's mtime.
