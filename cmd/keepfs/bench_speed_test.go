@@ -40,7 +40,7 @@ func workloads() []workload {
 
 // BenchmarkSpeed prints the median seconds of everyday work on the Go source tree: on the bare
 // disk, on bindfs, which is FUSE in C and keeps nothing, and on keepfs.
-func BenchmarkSpeed(b *testing.B) { compareLayers(b, newWorld(b), 3, "bare", "bindfs", "keepfs") }
+func BenchmarkSpeed(b *testing.B) { compareLayers(b, newWorld(b), "bare", "bindfs", "keepfs") }
 
 // BenchmarkBusyCores is BenchmarkSpeed with a busy loop on every core, as during an agent's builds.
 func BenchmarkBusyCores(b *testing.B) {
@@ -51,7 +51,7 @@ func BenchmarkBusyCores(b *testing.B) {
 		w.must(loop.Start())
 		b.Cleanup(func() { _ = loop.Wait() }) // its context has killed it
 	}
-	compareLayers(b, w, 1, "bindfs", "keepfs")
+	compareLayers(b, w, "bindfs", "keepfs")
 }
 
 // BenchmarkRoundTrip times a request that the daemon answers with next to no work.
@@ -69,7 +69,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*requests), "µs/request")
 }
 
-func compareLayers(b *testing.B, w *world, rounds int, layers ...string) {
+func compareLayers(b *testing.B, w *world, layers ...string) {
+	const rounds = 3
 	w.sh(`set -e; tar -C "$(go env GOROOT)" -chf ~/source.tar src; mkdir ~/packages; cd ~/packages
 		for p in $(seq 50); do
 			mkdir -p package/lib; echo "{\"name\": \"p$p\", \"version\": \"1.0.0\"}" > package/package.json
