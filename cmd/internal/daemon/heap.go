@@ -9,14 +9,6 @@ import (
 type heap struct {
 	seen, trimmed uint64 // bytes ever allocated: at the last call, and when memory was last given back
 	quiet         int    // calls in a row with hardly any allocation
-	ballast       []byte
-}
-
-// pace makes collections rarer while the heap is small, since each request leaves some garbage and
-// a collection takes processors from the caller. The ballast is never touched, and so takes no memory.
-func (h *heap) pace() {
-	h.ballast = make([]byte, 24<<20)
-	debug.SetGCPercent(70)
 }
 
 // trim is to be called every second.

@@ -100,7 +100,6 @@ func (s *server) start(dir string, inherited *inheritance) (err error) {
 	// would keep taking them back.
 	const busy, spare = 8, 4
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), busy) + spare)
-	s.heap.pace()
 	var takeOver []*os.File
 	if inherited != nil {
 		takeOver, s.device = inherited.files, inherited.Device
