@@ -60,7 +60,8 @@ func scratch(parts ...string) string {
 }
 
 func stage(name string, argv ...string) *exec.Cmd {
-	command := exec.Command(argv[0], argv[1:]...)
+	// The tests send signals that they would inherit as ignored from nohup or a script's "&".
+	command := exec.Command("env", append([]string{"--default-signal"}, argv...)...)
 	command.Env = append(os.Environ(), stageVariable+"="+name)
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	return command

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // liveRun is a keepfs run whose script has started.
@@ -28,7 +29,7 @@ func (w *world) startRun(kind, script string) *liveRun {
 	r := &liveRun{Cmd: w.command(confined(kind, "echo; "+script)...), w: w}
 	input, stdin, inErr := os.Pipe()
 	stdout, output, outErr := os.Pipe()
-	w.must(inErr, outErr)
+	w.must(inErr, outErr, stdout.SetReadDeadline(time.Now().Add(commandTimeout)))
 	w.Cleanup(func() { stdin.Close(); stdout.Close() })
 	r.stdin, r.stdout, r.Stdin, r.Stdout, r.Stderr = stdin, bufio.NewReader(stdout), input, output, &r.stderr
 	w.must(r.Start(), input.Close(), output.Close())
