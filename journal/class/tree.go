@@ -3,7 +3,10 @@
 // disk. Paths are slash-separated and relative to the project.
 package class
 
-import "strings"
+import (
+	"hash/maphash"
+	"strings"
+)
 
 // Tree classifies the paths of one project. It remembers what it has asked about folders, so make
 // a new one to see changes, and use it from one goroutine. The zero Tree goes by names alone.
@@ -15,21 +18,27 @@ type Tree struct {
 	// build and their like pass for work.
 	Ignored func(folder string) bool
 
-	generated, repositories map[string]bool // by folder
+	generated, repositories map[folderKey]bool
 }
+
+// A folderKey is 128 bits of a path's hash. The paths themselves grow with the square of a tree's depth.
+type folderKey [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 func (t *Tree) has(folder, name string) bool { return t.Has != nil && t.Has(join(folder, name)) }
 
-func remember(answers *map[string]bool, folder string, ask func() bool) bool {
-	answer, known := (*answers)[folder]
+func remember(answers *map[folderKey]bool, folder string, ask func() bool) bool {
+	key := folderKey{maphash.Comparable(seeds[0], folder), maphash.Comparable(seeds[1], folder)}
+	answer, known := (*answers)[key]
 	if known {
 		return answer
 	}
 	if *answers == nil {
-		*answers = map[string]bool{}
+		*answers = map[folderKey]bool{}
 	}
 	answer = ask()
-	(*answers)[folder] = answer
+	(*answers)[key] = answer
 	return answer
 }
 
