@@ -213,6 +213,11 @@ func (a *Archive) Mounted() error {
 	return a.commit(nil, record{Session: &session{Time: time.Now(), Mounted: true}})
 }
 
+// noteUnmount records that a mount ended then, and whether checkpoints have taken over.
+func (a *Archive) noteUnmount(then time.Time) error {
+	return a.note(record{Session: &session{Time: then, Checkpoints: a.hasPrivateCopy()}})
+}
+
 // Close makes everything durable and leaves the archive at rest, or removes it if it is empty.
 func (a *Archive) Close() error {
 	a.careMu.Lock()
@@ -223,7 +228,7 @@ func (a *Archive) Close() error {
 	}
 	err := a.clearScratch()
 	if a.mounted {
-		err = errors.Join(err, a.note(record{Session: &session{Time: time.Now()}}))
+		err = errors.Join(err, a.noteUnmount(time.Now()))
 	}
 	if err == nil && a.empty() {
 		return a.remove()
@@ -248,7 +253,7 @@ func (a *Archive) unused() bool { return a.entryCount() == 1 }
 
 // empty reports whether the archive holds no entry, no mark and no file.
 func (a *Archive) empty() bool {
-	if _, err := (Location{a.dir, currentName}).stat(); !errors.Is(err, syscall.ENOENT) {
+	if a.hasPrivateCopy() {
 		return false
 	}
 	if !a.blank {

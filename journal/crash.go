@@ -50,7 +50,7 @@ func (a *Archive) catchUp(mode uint32) error {
 		return nil
 	}
 	if sum.Mounted {
-		if err := a.note(record{Session: &session{Time: info.ModTime()}}); err != nil {
+		if err := a.noteUnmount(info.ModTime()); err != nil {
 			return err
 		}
 	}

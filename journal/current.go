@@ -184,10 +184,22 @@ func (p *PrivateCopy) Remove() error {
 	if p.dir == noFolder {
 		return nil
 	}
-	a := p.archive
 	closeFolder(&p.dir)
 	p.begun, p.added = false, nil
-	// By way of scratch/, so that a crash leaves no half of one.
+	err := p.archive.removePrivateCopy()
+	if p.archive.hasPrivateCopy() {
+		return err
+	}
+	return errors.Join(err, p.archive.note(record{Session: &session{Time: time.Now()}}))
+}
+
+func (a *Archive) hasPrivateCopy() bool {
+	_, err := Location{a.dir, currentName}.stat()
+	return !errors.Is(err, syscall.ENOENT)
+}
+
+// removePrivateCopy goes by way of scratch/, so that a crash leaves no half of one.
+func (a *Archive) removePrivateCopy() error {
 	at, doomed := Location{a.dir, currentName}, Location{a.scratch, currentName}
 	if err := at.Chmod(0o700); err != nil {
 		return err
@@ -195,7 +207,7 @@ func (p *PrivateCopy) Remove() error {
 	if err := a.withReserve(func() error { return at.RenameNew(doomed) }); err != nil {
 		return err
 	}
-	return errors.Join(doomed.removeTree(), a.note(record{Session: &session{Time: time.Now()}}))
+	return doomed.removeTree()
 }
 
 // Abandon lets Close remove the archive in spite of its marks, if it holds nothing else.

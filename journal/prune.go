@@ -97,13 +97,19 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 	if policy.DryRun {
 		return choice.report, nil
 	}
+	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
+	// Under a mount the private copy is stale, and would go on holding what is pruned.
+	if a.mounted && (changed || !policy.Retention) && a.hasPrivateCopy() {
+		if err := a.removePrivateCopy(); err != nil {
+			return PruneReport{}, err
+		}
+	}
 	for batch := range slices.Chunk(choice.taken, 1000) {
 		if err := a.removeVersions(batch); err != nil {
 			return choice.report, err
 		}
 	}
 	a.hasher = hasher{}
-	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
 	if !changed || lazy && choice.report.Records*4 < choice.entries {
 		return choice.report, nil
 	}

@@ -186,6 +186,41 @@ func TestMountsAndCheckpointsShareOneArchive(t *testing.T) {
 	w.lacks("secret")
 }
 
+func TestACheckpointHoldsForProgramsBeneathALaterMount(t *testing.T) {
+	t.Parallel()
+	for _, ending := range []string{"unmount", "kill", "kill and mount"} {
+		t.Run(ending, func(t *testing.T) {
+			w := checkpointedWith(t, "echo idea | tee deleted overwritten above; touch added; git init -q; git add added")
+			before, beneath := w.snapshot(), w.open(".", os.O_RDONLY)
+			w.keepfs("checkpoint", "start")
+			w.mount()
+			if linked := w.sh("find . -type f -links +1").stdout; linked != "" {
+				t.Errorf("the mount would have to copy these to keep them:\n%s", linked)
+			}
+			w.sh("rm above")
+			shell := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), beneath.Fd()))
+			shell.sh("rm deleted; : > overwritten")
+			w.says(shell.keepfs("lost").stderr, "This shell is NOT protected")
+			w.says(shell.keepfs("checkpoint").stderr, "This shell is NOT protected")
+			if ending != "unmount" {
+				w.killDaemon()
+			}
+			if ending == "kill and mount" {
+				w.mount()
+			}
+			w.unmount()
+			lost := w.keepfs("lost").output()
+			w.says(lost, "deleted: deleted", "overwritten: ")
+			if strings.Count(lost, "above: deleted") != 1 || strings.Contains(lost, "not mounted from") {
+				t.Errorf("a loss is told twice, or a gap that there was not:\n%s", lost)
+			}
+			w.keepfs("restore", "--at", "start")
+			w.is(before)
+			w.keepfs("verify")
+		})
+	}
+}
+
 func TestCheckpointsUseAnArchiveInTheProject(t *testing.T) {
 	w := mountedWith(t, "echo 1 | tee a b")
 	w.sh("rm a")

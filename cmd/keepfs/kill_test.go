@@ -57,11 +57,16 @@ func TestKillingTheDaemonLosesNothing(t *testing.T) {
 	}
 }
 
+func (w *world) killDaemon() {
+	w.Helper()
+	w.must(syscall.Kill(w.rows("status")[0].PID, syscall.SIGKILL))
+	w.await("the mount to die", func() bool { return w.in("/").run("keepfs", "-C", w.project, "log").status == 1 })
+}
+
 func TestADeadMountCanBeUnmounted(t *testing.T) {
 	w := mountedWith(t, "echo idea > notes")
 	w.sh("rm notes")
-	w.must(syscall.Kill(w.rows("status")[0].PID, syscall.SIGKILL))
-	w.await("the mount to die", func() bool { return w.in("/").run("keepfs", "-C", w.project, "log").status == 1 })
+	w.killDaemon()
 	w.unmount()
 	w.keepfs("undelete")
 	w.holds("notes", "idea\n")

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -324,6 +325,23 @@ func TestRecoveriesMixWithWork(t *testing.T) {
 
 func TestRecoveriesMixWithCheckpoints(t *testing.T) {
 	eachSeed(t, func(t *testing.T, seed uint64) { beginStory(newWorld(t), seed+4000, true).mixRecoveriesWithWork() })
+}
+
+func TestCheckpointsAddNothingToWhatAMountHasSeen(t *testing.T) {
+	eachSeed(t, func(t *testing.T, seed uint64) {
+		s := beginStory(newWorld(t), seed+5000, true)
+		s.unmounted = false
+		for range 4 {
+			s.mount()
+			s.advance(8)
+			s.unmount()
+		}
+		s.model = s.world
+		s.rewindAtRandom(8)
+		if log := s.keepfs("log", "--all").stdout; strings.Contains(log, daemon.Unlabelled) {
+			s.Fatalf("a checkpoint has found changes:\n%s", log)
+		}
+	})
 }
 
 // Random histories found these.

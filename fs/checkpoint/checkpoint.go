@@ -50,6 +50,8 @@ type Options struct {
 	Progress func(done, total int)
 	// Unasked leaves Summary.Time as it is, if nothing has changed.
 	Unasked bool
+	// NoLinks leaves out the files that would be linked. A mount has to copy a file with two names to keep it.
+	NoLinks bool
 }
 
 func (o *Options) rules() uint32 {
@@ -127,6 +129,9 @@ func take(archive *journal.Archive, options *Options, onlyPending bool) (Result,
 		}
 	}
 	copied, err := (&copier{Options: options, root: t.root, private: private, asListed: onlyPending}).run(t.m)
+	if options.NoLinks {
+		t.dropLinks()
+	}
 	if err == nil && (copied || t.changed || private.Interrupted()) {
 		err = t.commit(onlyPending)
 	} else if at, _ := private.Manifest(); err == nil && !options.Unasked {
@@ -177,6 +182,15 @@ func (t *taking) compare() error {
 	entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
 	t.dropRecorded(entries, now)
 	return err
+}
+
+func (t *taking) dropLinks() {
+	for n := range t.m.root.all {
+		if n.isLink() {
+			t.spent, t.changed = append(t.spent, n.slot), true
+			n.slot, n.state = 0, pending
+		}
+	}
 }
 
 func (t *taking) commit(onlyPending bool) error {

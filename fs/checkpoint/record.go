@@ -111,10 +111,11 @@ type identity struct {
 	size, mtime int64
 }
 
-// dropRecorded drops the changes that entries, which a recovery has made, already tell of.
+// dropRecorded drops the changes that entries, which a recovery or a mount has made, already tell of.
 func (c *comparison) dropRecorded(entries []journal.Entry, now *node) {
 	wholeFolder := map[string]bool{} // by path that an entry names
 	safe := map[identity]bool{}
+	allNames := map[uint64]bool{} // by inode: a change in place is recorded under only one
 	for i := range entries {
 		e := &entries[i]
 		moved := e.Op == journal.Rename
@@ -123,6 +124,9 @@ func (c *comparison) dropRecorded(entries []journal.Entry, now *node) {
 			wholeFolder[e.From] = true
 		}
 		safe[identity{e.Inode, e.Size, e.Mtime.UnixNano()}] = true
+		if e.Links > 1 && e.IsRegular() && (e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod) {
+			allNames[e.Inode] = true
+		}
 	}
 	for n := range now.all {
 		safe[identity{n.inode, n.size, n.mtime}] = true
@@ -136,13 +140,14 @@ func (c *comparison) dropRecorded(entries []journal.Entry, now *node) {
 	}
 	left := c.changes[:0]
 	for _, ch := range c.changes {
+		byAnotherName := ch.is != nil && ch.op != journal.Rename && allNames[ch.is.inode]
 		switch was := ch.was; {
-		case !recorded(ch.path) && (ch.from == "" || !recorded(ch.from)):
+		case !byAnotherName && !recorded(ch.path) && (ch.from == "" || !recorded(ch.from)):
 			left = append(left, ch)
 		case !ch.destroys() || was.slot == 0:
 		case safe[identity{was.inode, was.size, was.mtime}]:
 			c.spent = append(c.spent, was.slot)
-		default: // it changed just before the recovery, and has no place in the order of entries
+		default: // it changed unseen before those entries, and has no place in the order of entries
 			left = append(left, change{op: journal.Unlink, flags: journal.Orphan, path: was.path, was: was})
 		}
 	}

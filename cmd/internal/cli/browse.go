@@ -43,7 +43,8 @@ func runBrowse(a *app, filter string) error {
 		fmt.Fprintf(a.stdout, "%s. To take this back: %s undo %d\n", describe.Summary(result.Summary, false), a.keepfsFor(dir), result.Event)
 	}
 	if len(recoveries) > 0 {
-		adviseShell(a.stdout, dir)
+		adviseShell(a.stdout)
+		a.warnIfBeneath(dir)
 	}
 	return err
 }

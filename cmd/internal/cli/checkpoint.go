@@ -106,6 +106,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 		fmt.Fprintf(a.stdout, "To come back here: %s restore --at %s\n", a.keepfsFor(dir), text.Quote(request.Mark.Name))
 	}
 	a.printExposed(dir, taken.Exposed)
+	a.warnIfBeneath(dir)
 	if slices.ContainsFunc(taken.Exposed, func(e daemon.Exposure) bool { return !e.Linked }) {
 		return &exitError{status: exitPartial}
 	}
@@ -131,7 +132,7 @@ func checkName(name string) error {
 
 func printTaken(out io.Writer, dir string, taken daemon.Taken, recorded journal.Counts) {
 	if taken.Mounted {
-		fmt.Fprintf(out, "%s is mounted, so every change is kept already.\n", text.Escape(dir))
+		fmt.Fprintf(out, "%s is mounted, so every change through the mount is kept already.\n", text.Escape(dir))
 		return
 	}
 	fmt.Fprintf(out, "Took a checkpoint of %s: %s, %s.\n", text.Escape(dir), text.Count(taken.Files, "file"), text.Size(taken.Bytes))

@@ -65,6 +65,7 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {
 			fmt.Fprintln(a.stderr, "Unless the project was mounted at that time, you get it as it was at the last checkpoint before then.")
 		}
+		defer a.warnIfBeneath(dir)
 		defer a.warnIfBehind(client)
 		return use(client)
 	})
@@ -103,6 +104,12 @@ func (a *app) keepfsFor(dir string) string {
 		}
 	}
 	return "keepfs -C " + text.Quote(dir)
+}
+
+func (a *app) warnIfBeneath(dir string) {
+	if shellIsBeneath(dir) {
+		fmt.Fprintln(a.stderr, beneathWarning)
+	}
 }
 
 // shellIsBeneath reports whether the current folder is in the project dir, but was entered before its mount.

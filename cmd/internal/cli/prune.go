@@ -127,7 +127,7 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 		return err
 	}
 	if _, checkpointed := client.Checkpointed(); checkpointed && len(options.paths) > 0 { // it may be a secret
-		fmt.Fprintln(a.stderr, "The last checkpoint keeps its copy of what is in the project now. To remove that too, delete or exclude the file, and prune again.")
+		fmt.Fprintln(a.stderr, "If the file is still in the project, the last checkpoint keeps a copy. To remove that too, delete or exclude the file, and prune again.")
 	}
 	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
 	if err := a.unmatched(client, options.paths, "nothing in the archive", recorded); err != nil {

@@ -136,15 +136,13 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
 		return
 	}
 	r.sayf("To take this back: %s undo %d", r.keepfs(), result.Event)
-	adviseShell(r.out(), r.client.Dir)
+	adviseShell(r.out())
 }
 
-// adviseShell says, after a recovery in the project dir, if the user's shell needs a `cd .`.
-func adviseShell(out io.Writer, dir string) {
+// adviseShell says, after a recovery, if the user's shell needs a `cd .`.
+func adviseShell(out io.Writer) {
 	if here, _ := os.Readlink("/proc/self/cwd"); strings.HasSuffix(here, " (deleted)") {
 		fmt.Fprintln(out, "This shell is still in the deleted folder: type 'cd .' to enter the restored one.")
-	} else if shellIsBeneath(dir) {
-		fmt.Fprintln(out, beneathWarning)
 	}
 }
 

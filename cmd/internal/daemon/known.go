@@ -78,9 +78,12 @@ func Projects() []Project {
 		if !p.Mounted && p.Archive == "" {
 			continue
 		}
-		if !p.Mounted {
+		if p.Archive != "" {
 			summary, _ := checkpoint.Summarize(p.Archive)
-			p.Checkpoint, p.CopySize = summary.Time, summary.Bytes
+			p.CopySize = summary.Bytes
+			if !p.Mounted {
+				p.Checkpoint = summary.Time
+			}
 		}
 		projects = append(projects, p)
 	}

@@ -43,11 +43,15 @@ func (c *Client) record(copying time.Duration) error {
 	if _, found := c.Checkpointed(); !found {
 		return nil
 	}
+	_, err := c.take(c.unasked(copying))
+	return err
+}
+
+func (c *Client) unasked(copying time.Duration) checkpoint.Options {
 	settings, _ := config.LoadUser()
 	options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(copying)})
 	options.Unasked = true
-	_, err := c.take(options)
-	return err
+	return options
 }
 
 func (c *Client) catchUp() { c.Behind = c.record(copyingInPassing) }
@@ -87,17 +91,20 @@ func (c *Client) dropCopy() error {
 	return checkpoint.Drop(c.local.archive)
 }
 
-// pauseCheckpoints readies the project for a mount. That sees every change, so a private copy
-// would only grow stale, and go on holding what has been pruned.
+// pauseCheckpoints readies the project for a mount. The private copy stays, since it alone has what
+// programs destroy beneath the mount.
 func (c *Client) pauseCheckpoints() error {
 	if _, found := c.Checkpointed(); !found {
 		return nil
 	}
 	writeNote(notePath("paused", c.Dir), nil)
-	return c.dropCopy()
+	options := c.unasked(copyingInPassing)
+	options.NoLinks = true
+	_, err := c.take(options)
+	return err
 }
 
-// resumeCheckpoints takes a new private copy after an unmount, if the project had one before.
+// resumeCheckpoints takes a checkpoint after an unmount, if the project had one before.
 func resumeCheckpoints(dir string) {
 	if os.Remove(notePath("paused", dir)) == nil {
 		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}) // status tells if there is none
