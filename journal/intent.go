@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bufio"
+	"cmp"
 	"bytes"
 	"errors"
 	"fmt"
@@ -94,7 +95,7 @@ func (p *PrivateCopy) writeIntent(out io.Writer, f Findings, id uint64) error {
 	}
 	for i := range f.Events {
 		e := &f.Events[i]
-		e.ID, e.Time, e.Checkpoint = a.nextEvent+uint64(i), now, true
+		e.ID, e.Time, e.Checkpoint = a.nextEvent+uint64(i), cmp.Or(e.Time, now), true
 		e.Command, e.Program, e.Starter = storable(e.Command), storable(e.Program), storable(e.Starter)
 		write(record{Event: e})
 	}

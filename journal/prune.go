@@ -97,9 +97,7 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 	if policy.DryRun {
 		return choice.report, nil
 	}
-	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
-	// Under a mount the private copy is stale, and would go on holding what is pruned.
-	if a.mounted && (changed || !policy.Retention) && a.hasPrivateCopy() {
+	if a.mounted && a.takesPrivateCopy(policy) {
 		if err := a.removePrivateCopy(); err != nil {
 			return PruneReport{}, err
 		}
@@ -110,6 +108,7 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 		}
 	}
 	a.hasher = hasher{}
+	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
 	if !changed || lazy && choice.report.Records*4 < choice.entries {
 		return choice.report, nil
 	}
@@ -120,6 +119,13 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 		a.fillReserve(reserveInUse)
 	}
 	return choice.report, nil
+}
+
+// takesPrivateCopy reports whether policy takes the private copy of a mounted project. That is as
+// old as the mount, and would go on holding what the user wants gone.
+func (a *Archive) takesPrivateCopy(policy Policy) bool {
+	copied, err := Location{a.dir, currentName}.stat()
+	return err == nil && (!policy.Retention || copied.Mtime.Before(policy.Before))
 }
 
 func (a *Archive) removeVersions(ids []uint64) error {

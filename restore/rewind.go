@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -66,12 +67,17 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 	if err != nil {
 		return nil, err
 	}
-	reachesOut := map[uint64]bool{}
+	reachesOut, untimed := map[uint64]bool{}, map[uint64]bool{}
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		h.reverse(g.tree, e, e.Path, e.From)
 		if !scope.Covers(e.Home()) && (!e.Routine() || h.events[e.Event].Recovery) {
 			reachesOut[e.Event] = true
+		}
+		if event := h.events[e.Event]; event.Checkpoint && event.Time.Before(at) && scope.Covers(e.Path) && !e.Routine() && !untimed[e.Event] {
+			untimed[e.Event] = true
+			g.problems = append(g.problems, Problem{Why: fmt.Sprintf(
+				"event %d was made beneath the mount, at a time that is not known, so this may take back too much", e.Event)})
 		}
 	}
 	for id, event := range h.events {

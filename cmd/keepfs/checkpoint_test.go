@@ -10,6 +10,11 @@ import (
 	"testing"
 )
 
+// beneathAnyMount returns the project as a shell sees it that stays there while it is mounted.
+func (w *world) beneathAnyMount() *world {
+	return w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
+}
+
 // checkpointedWith runs script in a new project, and then takes its first checkpoint.
 func checkpointedWith(t *testing.T, script string) *world {
 	w := parallelWorld(t)
@@ -191,17 +196,17 @@ func TestACheckpointHoldsForProgramsBeneathALaterMount(t *testing.T) {
 	for _, ending := range []string{"unmount", "kill", "kill and mount"} {
 		t.Run(ending, func(t *testing.T) {
 			w := checkpointedWith(t, "echo idea | tee deleted overwritten above; touch added; git init -q; git add added")
-			before, beneath := w.snapshot(), w.open(".", os.O_RDONLY)
+			before, shell := w.snapshot(), w.beneathAnyMount()
 			w.keepfs("checkpoint", "start")
 			w.mount()
 			if linked := w.sh("find . -type f -links +1").stdout; linked != "" {
 				t.Errorf("the mount would have to copy these to keep them:\n%s", linked)
 			}
 			w.sh("rm above")
-			shell := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), beneath.Fd()))
 			shell.sh("rm deleted; : > overwritten")
 			w.says(shell.keepfs("lost").stderr, "This shell is NOT protected")
-			w.says(shell.keepfs("checkpoint").stderr, "This shell is NOT protected")
+			w.says(shell.keepfs("checkpoint", "inside").stderr, "This shell is NOT protected")
+			w.says(w.expect(1, "keepfs", "prune", "--path", "deleted").stderr, "may have a copy")
 			if ending != "unmount" {
 				w.killDaemon()
 			}
@@ -214,11 +219,41 @@ func TestACheckpointHoldsForProgramsBeneathALaterMount(t *testing.T) {
 			if strings.Count(lost, "above: deleted") != 1 || strings.Contains(lost, "not mounted from") {
 				t.Errorf("a loss is told twice, or a gap that there was not:\n%s", lost)
 			}
+			w.says(w.expect(3, "keepfs", "restore", "--at", "inside").output(), "at a time that is not known")
 			w.keepfs("restore", "--at", "start")
 			w.is(before)
 			w.keepfs("verify")
 		})
 	}
+}
+
+func TestACopyStaysIfTheMountsEntryHasNoBytes(t *testing.T) {
+	t.Parallel()
+	for _, through := range []string{"echo more >> a", "chmod +x a", "touch a", "mv a b", "ln a b; chmod +x a"} {
+		for _, beneath := range []string{"rm -f a b", "echo clobbered | tee a b"} {
+			t.Run(through+", "+beneath, func(t *testing.T) {
+				w := checkpointedWith(t, "echo the only copy > a")
+				shell := w.beneathAnyMount()
+				w.mount()
+				w.sh(through)
+				shell.sh(beneath)
+				w.unmount()
+				w.says(w.keepfs("grep", "only").stdout, "the only copy")
+			})
+		}
+	}
+}
+
+func TestRetentionSparesAYoungCopyUnderAMount(t *testing.T) {
+	w := checkpointedWith(t, `echo idea > notes; mkdir -p ~/.config/keepfs; printf '[retention]\nmax_size = "1MiB"\n' > ~/.config/keepfs/config.toml`)
+	shell := w.beneathAnyMount()
+	w.mount()
+	shell.sh("rm notes")
+	w.sh("mkdir node_modules; head -c 2M /dev/urandom > node_modules/big; rm node_modules/big")
+	w.says(w.keepfs("prune").stdout, "Pruned 1 version")
+	w.unmount()
+	w.keepfs("undelete", "notes")
+	w.holds("notes", "idea\n")
 }
 
 func TestCheckpointsUseAnArchiveInTheProject(t *testing.T) {
@@ -246,7 +281,7 @@ func TestAMountCanKeepItsArchiveInTheDataFolder(t *testing.T) {
 
 func TestPruningReachesThePrivateCopy(t *testing.T) {
 	w := checkpointedWith(t, "echo hunter2 > .env; echo idea > notes")
-	w.says(w.expect(1, "keepfs", "prune", "--path", ".env").stderr, "checkpoint keeps its copy")
+	w.says(w.expect(1, "keepfs", "prune", "--path", ".env").stderr, "checkpoint keeps a copy")
 	w.sh("keepfs checkpoint named; rm .env; keepfs prune --path .env; ! grep -r hunter2 ~/.local")
 	w.keepfs("prune", "--remove-archive")
 	if archive := w.dataArchive(); archive != "" {

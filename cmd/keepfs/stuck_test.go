@@ -21,7 +21,7 @@ import (
 func (w *world) killDuringCopy(change string) (pid int) {
 	w.Helper()
 	w.sh("echo idea > notes; yes | head -c 500M > large")
-	beneath := w.in(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.open(".", os.O_RDONLY).Fd()))
+	beneath := w.beneathAnyMount()
 	w.configure(`max_copy_size = "1G"`)
 	w.mount()
 	pid = w.rows("status")[0].PID

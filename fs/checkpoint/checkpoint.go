@@ -180,7 +180,7 @@ func (t *taking) compare() error {
 	}
 	t.changed = true
 	entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
-	t.dropRecorded(entries, now)
+	t.dropRecorded(readRecorded(entries, now))
 	return err
 }
 

@@ -139,7 +139,7 @@ func (c *comparison) file(was, is *node) {
 	if was.mode != is.mode && is.kind() != typeSymlink {
 		c.add(journal.Chmod, 0, was, is)
 	}
-	if was.mtime != is.mtime && is.isRegular() && is.state != object {
+	if was.mtime != is.mtime && is.isRegular() && !is.isGitObject() {
 		c.add(journal.Chmod, journal.Touch, was, is)
 	}
 }
@@ -253,7 +253,7 @@ func (c *comparison) sameContent(was, is *node) bool {
 	case was.isLink():
 		return was.inode == is.inode && was.linkHolds(is.size, is.mtime, is.mode)
 	case was.slot == 0:
-		return was.mtime == is.mtime
+		return was.mtime == is.mtime || is.isGitObject()
 	case looksSame && was.ctime == is.ctime && !was.racy:
 		return true
 	}

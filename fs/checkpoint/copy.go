@@ -291,7 +291,7 @@ func (w *worker) copy(n *node) state {
 		return unreadable
 	}
 	n.setInfo(&info)
-	if n.mode&0o222 == 0 && new(class.Tree).Git(n.path).Part == class.Object && w.link(n, at) {
+	if n.isGitObject() && w.link(n, at) {
 		return object
 	}
 	file, err := at.Open()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // state says what the private copy has of a file. The manifest spells it so.
@@ -67,6 +68,11 @@ func (n *node) isRegular() bool { return n.kind() == typeRegular }
 func (n *node) leftOut() bool   { return n.state == generated || n.state == excluded }
 func (n *node) isLink() bool    { return n.state == linked || n.state == object }
 func (n *node) name() string    { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
+
+// isGitObject reports whether n is a file that git never changes, though it may renew its mtime.
+func (n *node) isGitObject() bool {
+	return n.mode&0o222 == 0 && new(class.Tree).Git(n.path).Part == class.Object
+}
 
 func (n *node) target() string {
 	if n.rare == nil {

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,55 +102,6 @@ func (c *comparison) retire(n *node) journal.Flags {
 	}
 	c.spent = append(c.spent, n.slot)
 	return failure
-}
-
-// identity tells one state of one file from all others.
-type identity struct {
-	inode       uint64
-	size, mtime int64
-}
-
-// dropRecorded drops the changes that entries, which a recovery or a mount has made, already tell of.
-func (c *comparison) dropRecorded(entries []journal.Entry, now *node) {
-	wholeFolder := map[string]bool{} // by path that an entry names
-	safe := map[identity]bool{}
-	allNames := map[uint64]bool{} // by inode: a change in place is recorded under only one
-	for i := range entries {
-		e := &entries[i]
-		moved := e.Op == journal.Rename
-		wholeFolder[e.Path] = wholeFolder[e.Path] || moved
-		if moved {
-			wholeFolder[e.From] = true
-		}
-		safe[identity{e.Inode, e.Size, e.Mtime.UnixNano()}] = true
-		if e.Links > 1 && e.IsRegular() && (e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod) {
-			allNames[e.Inode] = true
-		}
-	}
-	for n := range now.all {
-		safe[identity{n.inode, n.size, n.mtime}] = true
-	}
-	recorded := func(file string) bool {
-		_, found := wholeFolder[file]
-		for ; !found && strings.Contains(file, "/"); found = wholeFolder[file] {
-			file = path.Dir(file)
-		}
-		return found
-	}
-	left := c.changes[:0]
-	for _, ch := range c.changes {
-		byAnotherName := ch.is != nil && ch.op != journal.Rename && allNames[ch.is.inode]
-		switch was := ch.was; {
-		case !byAnotherName && !recorded(ch.path) && (ch.from == "" || !recorded(ch.from)):
-			left = append(left, ch)
-		case !ch.destroys() || was.slot == 0:
-		case safe[identity{was.inode, was.size, was.mtime}]:
-			c.spent = append(c.spent, was.slot)
-		default: // it changed unseen before those entries, and has no place in the order of entries
-			left = append(left, change{op: journal.Unlink, flags: journal.Orphan, path: was.path, was: was})
-		}
-	}
-	c.changes = left
 }
 
 // sweep deals with the slots that the old manifest does not name. If that is damaged, they may be

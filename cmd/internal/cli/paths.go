@@ -108,6 +108,9 @@ func (a *app) unmatched(client *daemon.Client, args []string, what string, has f
 	if _, checkpointed := client.Checkpointed(); failure != nil && checkpointed {
 		failure = fmt.Errorf("%w\nCheckpoints keep no generated folder, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
 	}
+	if _, paused := client.Paused(); failure != nil && paused {
+		failure = fmt.Errorf("%w\nThe checkpoint before the mount may have a copy: type 'keepfs unmount', and try again.", failure) //nolint:staticcheck // a whole sentence
+	}
 	if failure != nil {
 		return fmt.Errorf("%w\nTo see what is kept: keepfs restore --list", failure)
 	}

@@ -123,9 +123,11 @@ func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 
 func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	run, recorded := openRun(c.Dir)
+	mountedAt, _ := c.Paused()
 	labelOf := options.Label
 	options.Label = func(path string) journal.Event {
 		label := labelOf(path)
+		label.Time = mountedAt // a change beneath the mount may be of any time since
 		if label.Starter == "" { // else it is an agent's, whose hooks know its run
 			label.Run = cmp.Or(label.Run, run)
 		}
@@ -134,6 +136,9 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	result, err := checkpoint.Take(c.local.archive, options)
 	if err == nil {
 		recorded()
+		if !mountedAt.IsZero() {
+			_ = os.Remove(notePath("paused", c.Dir)) // if it stays, rewinds only doubt too much
+		}
 	}
 	c.compared = time.Now()
 	c.unfinished = c.unfinished || result.Pending > 0 && !options.Deadline.IsZero()

@@ -97,16 +97,29 @@ func (c *Client) pauseCheckpoints() error {
 	if _, found := c.Checkpointed(); !found {
 		return nil
 	}
-	writeNote(notePath("paused", c.Dir), nil)
 	options := c.unasked(copyingInPassing)
 	options.NoLinks = true
 	_, err := c.take(options)
+	if err == nil {
+		writeNote(notePath("paused", c.Dir), nil)
+	}
 	return err
+}
+
+// Paused returns when a mount took over from checkpoints, if there has been none since.
+func (c *Client) Paused() (time.Time, bool) { return paused(c.Dir) }
+
+func paused(dir string) (time.Time, bool) {
+	note, err := os.Stat(notePath("paused", dir))
+	if err != nil {
+		return time.Time{}, false
+	}
+	return note.ModTime(), true
 }
 
 // resumeCheckpoints takes a checkpoint after an unmount, if the project had one before.
 func resumeCheckpoints(dir string) {
-	if os.Remove(notePath("paused", dir)) == nil {
+	if _, found := paused(dir); found {
 		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}) // status tells if there is none
 	}
 }
