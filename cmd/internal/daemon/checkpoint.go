@@ -127,7 +127,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	labelOf := options.Label
 	options.Label = func(path string) journal.Event {
 		label := labelOf(path)
-		label.Time = mountedAt // a change beneath the mount may be of any time since
+		label.Time = mountedAt   // a change beneath the mount may be of any time since
 		if label.Starter == "" { // else it is an agent's, whose hooks know its run
 			label.Run = cmp.Or(label.Run, run)
 		}
