@@ -123,11 +123,15 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 			u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: "later work has put files in it"}, certain: !u.expendable(path)})
 			return false
 		}
+	case e.Has(journal.Touch):
+		if now == nil || then == nil || !u.tree.disk.same(now, then) {
+			return false
+		}
+		now.Mtime = then.Mtime // later work may have written the same bytes
 	case e.Op == journal.Chmod:
-		if now != nil && then != nil && !e.Has(journal.Touch) && now.Mode != then.Mode {
+		if now != nil && then != nil && now.Mode != then.Mode {
 			u.conflict(path, now, "its mode has been changed since")
 		}
-		return !e.Has(journal.Touch) || u.tree.disk.same(now, then)
 	case e.Deletes() || e.Op == journal.Replace:
 		if now != nil && !u.tree.disk.same(now, versionOf(e)) {
 			u.conflict(path, now, "another file is there now")

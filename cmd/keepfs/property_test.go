@@ -371,6 +371,15 @@ func TestTangledHistories(t *testing.T) {
 	}
 }
 
+func TestATouchIsUndoneAfterASaveOfTheSameBytes(t *testing.T) {
+	w := mountedWith(t, "echo same > a")
+	before := w.snapshot()
+	w.sh("touch a")
+	w.sh("sleep 0.05; echo same > a")
+	w.keepfs("undo", "1")
+	w.is(before)
+}
+
 func TestUndoStepsBackAndIsUndoneInTurn(t *testing.T) {
 	eachSeed(t, func(t *testing.T, seed uint64) {
 		s := newStory(newWorld(t), seed+1000)
