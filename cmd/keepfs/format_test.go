@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"testing"
 )
@@ -57,4 +58,37 @@ func TestAnArchiveInAWorkTreeStillOpens(t *testing.T) {
 	w.keepfs("restore", "--at", "start", ".")
 	w.holds("notes", "first\n")
 	w.holds("data/day 1", "hero\n")
+}
+
+// Nor must this one, of a project and the archive that its checkpoints wrote, with the private copy.
+func TestAFormat1ArchiveOfCheckpointsStillOpens(t *testing.T) {
+	t.Parallel()
+	unpack := func(t *testing.T) *world {
+		w := parallelWorld(t)
+		w.in(w.home).expect(0, "tar", "-xpzf", source("testdata/format1-checkpoints.tar.gz"), "--no-same-owner")
+		// The archive names its project by the folder's inode, birth and path, which are new here.
+		w.sh(`printf '%s\n' "$(stat -c '%i %.9W' .)" "$PWD" > "$(echo ~/.local/share/keepfs/archives/*)/project"`)
+		w.says(w.keepfs("verify").stdout, "sound")
+		return w
+	}
+	const changedTable, firstTable = "bae4dd1d2d31b484", "30b1fbf340681c0e"
+
+	t.Run("its versions", func(t *testing.T) {
+		w := unpack(t)
+		w.says(w.keepfs("log", "--prompts").stdout, "Tidy up")
+		w.keepfs("restore", "--at", "start", "--to", w.home+"/start")
+		for name, want := range map[string]string{"notes": "first\n", "out.log": "one\n", "old": "moved\n", "draft": "draft\n"} {
+			w.holds("../start/"+name, want)
+		}
+		w.says(w.sh("sha256sum ../start/data/table").stdout, firstTable)
+	})
+	t.Run("its private copy", func(t *testing.T) {
+		w := unpack(t)
+		w.must(os.RemoveAll(w.project))
+		w.in(w.home).keepfs("-C", w.project, "undelete")
+		for name, want := range map[string]string{"notes": "second\n", "out.log": "one\ntwo\n", ".env": "TOKEN=1\n", "data/link": "hero\n"} {
+			w.holds(name, want)
+		}
+		w.says(w.sh("git fsck && git log --format=%s && sha256sum data/table").stdout, "first", changedTable)
+	})
 }
