@@ -2,7 +2,6 @@ PREFIX ?= $(HOME)/.local
 TARGETS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 GOTESTSUM := gotest.tools/gotestsum@v1.13.0
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
@@ -12,7 +11,7 @@ export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH):/usr/local/g
 # The version that keepfs prints comes from git, by way of -buildvcs.
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -buildvcs=auto
 
-.PHONY: build share install uninstall demo test test-vm test-wine bench lint api cross dist
+.PHONY: build share install uninstall demo test test-vm test-wine bench lint cross dist
 
 build:
 	$(GO_BUILD) -o bin/keepfs ./cmd/keepfs
@@ -67,9 +66,6 @@ lint: .tools/bin/golangci-lint
 	golangci-lint run --allow-parallel-runners ./...
 	go vet ./...
 
-api: .tools/bin/apidiff
-	.ci/apidiff
-
 cross:
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	GOOS=windows GOARCH=amd64 go vet ./...
@@ -84,7 +80,6 @@ dist: share .tools/bin/nfpm
 	rm dist/keepfs
 	cd dist && sha256sum keepfs* > SHA256SUMS
 
-.tools/bin/apidiff: PACKAGE = $(APIDIFF)
 .tools/bin/golangci-lint: PACKAGE = $(GOLANGCI_LINT)
 .tools/bin/gotestsum: PACKAGE = $(GOTESTSUM)
 .tools/bin/nfpm: PACKAGE = $(NFPM)

@@ -30,8 +30,6 @@ const (
 	Ordinary   Role = iota
 	TidyingGit      // git, at work that loses nobody's data
 	Host            // an agent or its sandbox, not a command that it runs
-	// Deprecated: a mount tells a file from elsewhere by its mtime, whoever brought it.
-	Mover
 )
 
 // Group is what the processes of one command have in common.

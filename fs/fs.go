@@ -61,9 +61,6 @@ type overlay struct {
 // New mounts dir, whose archive is open, and serves it until it is unmounted. It clears the
 // process's umask, since callers bring their own.
 func New(dir string, archive *journal.Archive, options Options) (*Mount, error) {
-	if options.Callers == nil {
-		options.Callers = options.Witness
-	}
 	o := &overlay{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(), Options: options, archive: archive, bare: archive.Root(),
 		maxDescriptors: descriptorsForPrograms(), trees: trees{byEvent: map[*event]*class.Tree{}},

@@ -12,10 +12,6 @@ import (
 type Options struct {
 	// Callers says who makes each change. Required.
 	Callers Callers
-	// Witness is used if Callers is nil.
-	//
-	// Deprecated: set Callers.
-	Witness Callers
 	// Control serves a command that has called Dial from thread tid. Required.
 	Control func(conn io.ReadWriteCloser, tid uint32)
 	// Log gets errors that no caller can be told of. Required.

@@ -153,14 +153,3 @@ func (e *Entry) Home() string {
 func (e *Entry) DropsBackup() bool {
 	return e.Op == Unlink && e.From != "" && class.Swap(e.Path)
 }
-
-// ObjectStore returns the path of git's objects, if e lost a ref to them other than by routine.
-//
-// Deprecated: use [class.Tree.Git].
-func (e *Entry) ObjectStore() (string, bool) {
-	git := new(class.Tree).Git(e.Path)
-	if git.Part != class.Ref || !e.Destroys() || e.Routine() {
-		return "", false
-	}
-	return git.Objects(), true
-}

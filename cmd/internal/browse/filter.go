@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -16,7 +16,7 @@ type filter struct {
 }
 
 // found has the newest matching version of each path.
-type found map[string]*past.Hit
+type found map[string]*history.Hit
 
 func newFilter(typed string) filter { return filter{text: strings.ToLower(strings.TrimSpace(typed))} }
 
@@ -30,7 +30,7 @@ func (f filter) matches(s string) bool {
 }
 
 // hit returns the version of path that f found by its contents, or nil.
-func (f filter) hit(path string) *past.Hit {
+func (f filter) hit(path string) *history.Hit {
 	if f.found == nil {
 		return nil
 	}

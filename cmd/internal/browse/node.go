@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -16,7 +16,7 @@ type node struct {
 	children []*node        // in the order shown
 	files    int            // at or under it
 	bytes    int64          // of those, deleted or overwritten
-	rank     past.Rank      // the first of theirs
+	rank     history.Rank   // the first of theirs
 }
 
 func (n *node) name() string { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
@@ -28,7 +28,7 @@ func (n *node) isFolder() bool { return len(n.children) > 0 || n.entry == nil ||
 func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
 // buildTree returns the root of the changes that filter matches.
-func buildTree(c changes, filter filter, judgement *past.Judgement) *node {
+func buildTree(c changes, filter filter, judgement *history.Judgement) *node {
 	nodes := map[string]*node{"": {}}
 	var nodeAt func(path string) *node
 	nodeAt = func(path string) *node {
@@ -50,15 +50,15 @@ func buildTree(c changes, filter filter, judgement *past.Judgement) *node {
 }
 
 // finish counts and sorts all that is under n.
-func (n *node) finish(judgement *past.Judgement) {
-	n.rank = past.MachineMade
+func (n *node) finish(judgement *history.Judgement) {
+	n.rank = history.MachineMade
 	if e := n.entry; e != nil && !e.IsDir() {
 		n.files, n.rank = 1, judgement.Rank(e)
 		if e.Destroys() {
 			n.bytes = e.Size
 		}
 	} else if len(n.children) == 0 {
-		n.rank = past.Ordinary
+		n.rank = history.Ordinary
 	}
 	for _, child := range n.children {
 		child.finish(judgement)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -31,7 +31,7 @@ func (l *listing) search(ctx context.Context, p *project, routine, inContents bo
 	}
 	slices.SortFunc(l.Events, func(a, b journal.Event) int { return cmp.Compare(b.ID, a.ID) })
 	return p.look(ctx, func(client *daemon.Client) (err error) {
-		l.Judgement, err = past.Judge(client, l.Events[len(l.Events)-1].Time)
+		l.Judgement, err = history.Judge(client, l.Events[len(l.Events)-1].Time)
 		return err
 	})
 }
@@ -58,8 +58,8 @@ func (l *listing) matchesWhole(event *journal.Event) bool {
 func (l *listing) findByContents(ctx context.Context, p *project, all bool) error {
 	const linesShown = 5
 	l.found = map[uint64]*found{}
-	search := past.Search{Expression: "(?i)" + regexp.QuoteMeta(l.filter.text), Focus: past.Focus{All: all}, Lines: linesShown}
-	_, err := search.Run(func(operation func(*daemon.Client) error) error { return p.look(ctx, operation) }, func(hits []past.Hit) error {
+	search := history.Search{Expression: "(?i)" + regexp.QuoteMeta(l.filter.text), Focus: history.Focus{All: all}, Lines: linesShown}
+	_, err := search.Run(func(operation func(*daemon.Client) error) error { return p.look(ctx, operation) }, func(hits []history.Hit) error {
 		for _, hit := range hits {
 			if !hit.Found() {
 				continue

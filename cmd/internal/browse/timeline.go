@@ -9,8 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
-	"github.com/keepfs/keepfs/cmd/internal/past"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -26,7 +26,7 @@ type timeline struct {
 
 // listing is the result of one look at the project.
 type listing struct {
-	past.Timeline
+	history.Timeline
 	prompts map[uint64]journal.Mark
 	filter  filter            // that the events have passed
 	found   map[uint64]*found // by event, if they passed by their contents
@@ -72,11 +72,11 @@ func (m *model) loadTimeline(stay bool) tea.Cmd {
 
 // readAll reads query's events. With toLoss, it goes back as far as the newest of the day's open losses.
 func (l *listing) readAll(client *daemon.Client, query journal.EventQuery, toLoss bool) (err error) {
-	l.Timeline, err = past.Events(client, query)
+	l.Timeline, err = history.Events(client, query)
 	if err != nil || !toLoss || !l.More || l.Lost(l.Events...) > 0 {
 		return err
 	}
-	day, err := past.Events(client, journal.EventQuery{Routine: query.Routine, Since: time.Now().Add(-losses.Recent)})
+	day, err := history.Events(client, journal.EventQuery{Routine: query.Routine, Since: time.Now().Add(-losses.Recent)})
 	if day.Lost(day.Events...) > 0 {
 		l.Timeline, l.More = day, true
 	}

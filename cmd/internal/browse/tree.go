@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -103,7 +103,7 @@ func openAtFirst(root *node) map[string]bool {
 	for queue := []*node{root}; len(queue) > 0 && rows <= enough; queue = queue[1:] {
 		for _, n := range queue[0].children {
 			alone := len(queue[0].children) == 1
-			if len(n.children) > 0 && (alone || rows+len(n.children) <= enough && n.rank != past.MachineMade) {
+			if len(n.children) > 0 && (alone || rows+len(n.children) <= enough && n.rank != history.MachineMade) {
 				open[n.path], rows, queue = true, rows+len(n.children), append(queue, n)
 			}
 		}

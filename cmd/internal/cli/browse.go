@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/keepfs/keepfs/cmd/internal/browse"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 )
 
 func newBrowseCommand(a *app) *cobra.Command {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -70,7 +70,7 @@ const fewOffers = 20
 // outside a project, there is only nothing to offer.
 func (a *app) peek(paths []string, use func(*daemon.Client) error) {
 	if dir, err := a.projectDir(paths...); err == nil {
-		_ = past.Reopen(dir)(use)
+		_ = history.Reopen(dir)(use)
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -86,8 +86,8 @@ func (r recovery) writeDiff(out io.Writer, goal *restore.Goal, scope journal.Sco
 	for _, note := range describe.Notes(goal, &restore.Plan{}) {
 		r.sayf("%s", note)
 	}
-	wanted := past.Focus{Scope: scope, Generated: true}.Filter(r.client.Dir)
-	patch := past.Compare(r.client.Project, slices.DeleteFunc(changes, func(c restore.Change) bool { return !wanted(c.Path) }))
+	wanted := history.Focus{Scope: scope, Generated: true}.Filter(r.client.Dir)
+	patch := history.Compare(r.client.Project, slices.DeleteFunc(changes, func(c restore.Change) bool { return !wanted(c.Path) }))
 	r.printPatch(out, patch, form)
 	return partly("not everything could be compared", slices.Concat(goal.Holes(), patch.Problems))
 }

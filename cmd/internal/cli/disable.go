@@ -8,8 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -42,7 +41,7 @@ func runDisable(a *app, options *enableOptions) error {
 	var failures []error
 	var removed []string
 	for _, each := range agents {
-		change, err := settings.User(each).Uninstall()
+		change, err := install.User(each).Uninstall()
 		if err == nil {
 			err = applyChange(a, change, options.dryRun)
 		}
@@ -53,10 +52,10 @@ func runDisable(a *app, options *enableOptions) error {
 		}
 	}
 	othersStay := slices.ContainsFunc(agent.Hookable(), func(other agent.Agent) bool {
-		return settings.Enabled(other) && !slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
+		return install.Enabled(other) && !slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
 	})
 	if !othersStay {
-		units, err := autostart.Uninstall(options.dryRun)
+		units, err := install.RemoveAutostart(options.dryRun)
 		for _, unit := range units {
 			removed = append(removed, text.Quote(unit))
 		}

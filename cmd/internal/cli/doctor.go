@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/doctor"
+	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -26,7 +26,7 @@ mount or a checkpoint works and the settings are sound.`,
 
 func runDoctor(a *app) error {
 	dir, _ := a.mountTarget("") // the machine can be checked from a folder that is gone
-	verdict, err := doctor.Examine(dir, func(finding doctor.Finding) {
+	verdict, err := health.Examine(dir, func(finding health.Finding) {
 		a.printFinding(string(finding.Result), finding.Subject, finding.Text)
 		for _, fix := range finding.Fixes {
 			a.printFinding("", "fix:", fix)

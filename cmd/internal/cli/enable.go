@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -77,7 +76,7 @@ func runEnable(a *app, options *enableOptions) error {
 	changed := false
 	table(a.stdout, func(out io.Writer) {
 		for _, each := range agents {
-			change, err := settings.User(each).Install(settings.Full)
+			change, err := install.User(each).Install(install.Full)
 			if err == nil {
 				err = applyChange(a, change, options.dryRun)
 			}
@@ -116,21 +115,21 @@ func enableAutostart(out io.Writer, dryRun bool) error {
 		fmt.Fprintln(out, "Daily prune:\twould be set up")
 		return nil
 	}
-	program, err := settings.Program()
+	program, err := install.Program()
 	if err != nil {
 		return err
 	}
-	systemd, err := autostart.Install(program)
+	systemd, err := install.Autostart(program)
 	switch {
 	case err != nil:
 		return fmt.Errorf("the daily prune and the mounts at login are not set up: %w", err)
 	case systemd:
-		fmt.Fprintf(out, "Daily prune:\tby %s\n", text.Quote(autostart.PruneUnits()[0].Path()))
+		fmt.Fprintf(out, "Daily prune:\tby %s\n", text.Quote(install.PruneUnits()[0].Path()))
 	default:
 		fmt.Fprintln(out, "Daily prune:\tstarted by the hooks, since no systemd runs here")
 	}
 	if runtime.GOOS == "linux" {
-		fmt.Fprintf(out, "Mounts:\tcome back at a session's start, and at login by %s\n", text.Quote(autostart.LoginUnit().Path()))
+		fmt.Fprintf(out, "Mounts:\tcome back at a session's start, and at login by %s\n", text.Quote(install.LoginUnit().Path()))
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/past"
-	"github.com/keepfs/keepfs/cmd/internal/search"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/search"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -74,8 +74,8 @@ func runGrep(a *app, options *grepOptions, pattern string, paths []string) error
 	if err != nil {
 		return err
 	}
-	query := past.Search{
-		Expression: expression, Focus: past.Focus{All: options.all}, Since: options.since.Time, Until: options.until.Time, Lines: mostLines,
+	query := history.Search{
+		Expression: expression, Focus: history.Focus{All: options.all}, Since: options.since.Time, Until: options.until.Time, Lines: mostLines,
 	}
 	if options.list {
 		query.Lines = 1
@@ -91,7 +91,7 @@ func runGrep(a *app, options *grepOptions, pattern string, paths []string) error
 	}
 	out, found := bufio.NewWriter(a.stdout), false
 	var unread []restore.Problem
-	searched, err := query.Run(past.Reopen(dir), func(hits []past.Hit) error {
+	searched, err := query.Run(history.Reopen(dir), func(hits []history.Hit) error {
 		for i := range hits {
 			hit := &hits[i]
 			if hit.Failure != "" {
@@ -129,7 +129,7 @@ type hitJSON struct {
 	Binary     bool   `json:"binary,omitzero"`
 }
 
-func (a *app) printHit(out io.Writer, options *grepOptions, hit *past.Hit) {
+func (a *app) printHit(out io.Writer, options *grepOptions, hit *history.Hit) {
 	lines := hit.Lines
 	if hit.Binary {
 		lines = []search.Line{{}}

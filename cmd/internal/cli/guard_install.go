@@ -10,7 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -26,25 +26,25 @@ func (o *guardSettingsOptions) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the change, and make none")
 }
 
-func (o *guardSettingsOptions) targets(a *app) ([]settings.Target, error) {
+func (o *guardSettingsOptions) targets(a *app) ([]install.Target, error) {
 	if o.user {
-		return []settings.Target{settings.User(agent.Find(o.agent))}, nil
+		return []install.Target{install.User(agent.Find(o.agent))}, nil
 	}
 	dir, err := a.folder(".")
 	project := guard.ProjectOf(dir)
 	if repo, ok := git.Find(dir); ok && proc.Within(repo.Root, project) {
 		project = repo.Root // a mount may hold many repositories
 	}
-	return settings.Project(agent.Find(o.agent), project), err
+	return install.Project(agent.Find(o.agent), project), err
 }
 
 // plan returns a change for each of the targets, or none if one of them cannot be made.
-func (o *guardSettingsOptions) plan(a *app, edit func(settings.Target) (settings.Change, error)) ([]settings.Change, error) {
+func (o *guardSettingsOptions) plan(a *app, edit func(install.Target) (install.Change, error)) ([]install.Change, error) {
 	targets, err := o.targets(a)
 	if err != nil {
 		return nil, err
 	}
-	var changes []settings.Change
+	var changes []install.Change
 	for _, target := range targets {
 		change, err := edit(target)
 		if err != nil {
@@ -77,7 +77,7 @@ A file that does not parse is refused. 'keepfs guard uninstall' takes it out.`,
 }
 
 func runGuardInstall(a *app, options *guardSettingsOptions) error {
-	changes, err := options.plan(a, func(target settings.Target) (settings.Change, error) { return target.Install(settings.Guard) })
+	changes, err := options.plan(a, func(target install.Target) (install.Change, error) { return target.Install(install.Guard) })
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func runGuardInstall(a *app, options *guardSettingsOptions) error {
 	if chosen.Hooks.TopOnly && !options.user {
 		steps = append(steps, chosen.Title+" does not read it when started in a subfolder. With --user, the guard holds in every folder.")
 	}
-	if !options.dryRun && slices.ContainsFunc(changes, settings.Change.Needed) {
+	if !options.dryRun && slices.ContainsFunc(changes, install.Change.Needed) {
 		steps = append(steps, "Start the agent again for it to take effect.")
 	}
 	for _, step := range steps {
@@ -109,7 +109,7 @@ func runGuardInstall(a *app, options *guardSettingsOptions) error {
 }
 
 // applyChange makes the change or, in a dry run, shows it.
-func applyChange(a *app, change settings.Change, dryRun bool) error {
+func applyChange(a *app, change install.Change, dryRun bool) error {
 	if !dryRun {
 		return change.Apply()
 	}
@@ -118,7 +118,7 @@ func applyChange(a *app, change settings.Change, dryRun bool) error {
 }
 
 // stepsAfter returns what the user must still do before the agent calls its hooks.
-func stepsAfter(chosen agent.Agent, change settings.Change) []string {
+func stepsAfter(chosen agent.Agent, change install.Change) []string {
 	var steps []string
 	if change.OffBy != "" {
 		steps = append(steps, fmt.Sprintf("%s runs NO hooks until you take %q out of %s.", chosen.Title, change.OffBy, text.Quote(change.Path)))

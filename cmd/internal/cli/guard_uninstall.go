@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -26,14 +26,14 @@ func newGuardUninstallCommand(a *app, shared *guardOptions) *cobra.Command {
 }
 
 func runGuardUninstall(a *app, options *guardSettingsOptions) error {
-	if options.user && settings.Enabled(agent.Find(options.agent)) {
+	if options.user && install.Enabled(agent.Find(options.agent)) {
 		return fmt.Errorf("the guard is part of what 'keepfs enable' set up. To take it all out: keepfs disable --agent %s", options.agent)
 	}
-	changes, err := options.plan(a, settings.Target.Uninstall)
+	changes, err := options.plan(a, install.Target.Uninstall)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(changes, settings.Change.Needed) {
+	if !slices.ContainsFunc(changes, install.Change.Needed) {
 		fmt.Fprintf(a.stdout, "The guard is not in %s.\n", text.Quote(changes[0].Path))
 	}
 	for _, change := range changes {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -87,7 +87,7 @@ type logger struct {
 	options *logOptions
 	client  *daemon.Client
 	out     io.Writer
-	focus   past.Focus
+	focus   history.Focus
 	byPath  bool
 }
 
@@ -106,7 +106,7 @@ func runLog(a *app, options *logOptions, args []string) error {
 	}
 	return a.listing(paths, func(client *daemon.Client, out io.Writer) error {
 		scope, err := a.recordedScope(client, paths)
-		l := logger{a, options, client, out, past.Focus{Scope: scope, All: options.all}, len(paths) > 0}
+		l := logger{a, options, client, out, history.Focus{Scope: scope, All: options.all}, len(paths) > 0}
 		switch {
 		case err != nil:
 			return err
@@ -165,7 +165,7 @@ func (l logger) sayLeftOut(routine int, more bool, of string) {
 
 // patches prints what each group of events changed, under its heading.
 func (l logger) patches(groups [][]journal.Event, heading func(group int) string) error {
-	patches, err := past.Patches(l.client, groups, l.focus)
+	patches, err := history.Patches(l.client, groups, l.focus)
 	var problems []restore.Problem
 	for i, patch := range patches {
 		if i > 0 {

@@ -8,14 +8,14 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
 
 func (l logger) allEvents() error {
-	timeline, err := past.Events(l.client, l.query())
+	timeline, err := history.Events(l.client, l.query())
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (l logger) allEvents() error {
 	return err
 }
 
-func effects(events []journal.Event, judgement *past.Judgement) func(int) string {
+func effects(events []journal.Event, judgement *history.Judgement) func(int) string {
 	return func(i int) string { return describe.Effect(&events[i]) + judgement.Badge(events[i]) }
 }
 
@@ -67,7 +67,7 @@ func (l logger) listEvents(events []journal.Event, what func(event int) string) 
 }
 
 func (l logger) paths() error {
-	changes, err := past.Of(l.client, l.focus, l.query())
+	changes, err := history.Of(l.client, l.focus, l.query())
 	if err != nil {
 		return err
 	}
@@ -102,12 +102,12 @@ func (l logger) oneEvent(number string) error {
 	}
 	total := len(entries)
 	if !l.options.all {
-		entries = past.Lasting(entries)
+		entries = history.Lasting(entries)
 	}
 	if l.options.json {
 		return listEntries(l.out, l.client, entries, false, true)
 	}
-	judgement, err := past.Judge(l.client, event.Time)
+	judgement, err := history.Judge(l.client, event.Time)
 	if err != nil {
 		return err
 	}

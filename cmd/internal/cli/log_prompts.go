@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -27,7 +27,7 @@ func promptHeading(p *prompts.Prompt) string {
 }
 
 func (l logger) allPrompts() error {
-	list, more, err := past.Prompts(l.client, l.focus, l.query())
+	list, more, err := history.Prompts(l.client, l.focus, l.query())
 	switch {
 	case err != nil:
 		return err
@@ -37,7 +37,7 @@ func (l logger) allPrompts() error {
 		l.sayf("No prompt has been recorded. After 'keepfs enable', agents report them.")
 	case l.options.json:
 		for _, p := range list {
-			writeJSON(l.out, promptJSON{p.ID, p.Time.Local(), p.Agent, p.Prompt, len(p.Events), countsAsJSON(&past.Total(p.Events).Tally)})
+			writeJSON(l.out, promptJSON{p.ID, p.Time.Local(), p.Agent, p.Prompt, len(p.Events), countsAsJSON(&history.Total(p.Events).Tally)})
 		}
 	case l.options.wanted():
 		groups := make([][]journal.Event, len(list))
@@ -53,14 +53,14 @@ func (l logger) allPrompts() error {
 }
 
 func (l logger) listPrompts(list []prompts.Prompt) error {
-	judgement, err := past.Judge(l.client, list[len(list)-1].Time)
+	judgement, err := history.Judge(l.client, list[len(list)-1].Time)
 	now := time.Now()
 	table(l.out, func(out io.Writer) {
 		fmt.Fprintln(out, "PROMPT\tTIME\tAGENT\tTEXT\tWHAT")
 		for _, p := range list {
 			what := "changed nothing"
 			if len(p.Events) > 0 {
-				what = describe.Effect(past.Total(judgement.Notable(p.Events))) + judgement.Badge(p.Events...)
+				what = describe.Effect(history.Total(judgement.Notable(p.Events))) + judgement.Badge(p.Events...)
 			}
 			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s\n", p.ID, text.When(p.Time, now), text.Escape(p.Agent), prompts.Words(p.Mark, 40), what)
 		}
@@ -76,11 +76,11 @@ func (l logger) onePrompt() error {
 	if l.options.wanted() {
 		return l.patches([][]journal.Event{p.Events}, func(int) string { return promptHeading(&p) })
 	}
-	judgement, err := past.Judge(l.client, p.Time)
+	judgement, err := history.Judge(l.client, p.Time)
 	if err != nil {
 		return err
 	}
-	touches, err := past.Touching(l.client, l.focus, journal.EventQuery{Since: p.Time})
+	touches, err := history.Touching(l.client, l.focus, journal.EventQuery{Since: p.Time})
 	if err != nil {
 		return err
 	}

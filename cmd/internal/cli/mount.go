@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
-	"github.com/keepfs/keepfs/cmd/internal/caveats"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/health"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -91,7 +91,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 	if err != nil {
 		return err
 	}
-	notes := caveats.For(dir, true) // first, since the bare folder is quicker, and a daemon must not read its own mount
+	notes := health.Caveats(dir, true) // first, since the bare folder is quicker, and a daemon must not read its own mount
 	if options.foreground && !options.DryRun {
 		return mountInForeground(a, dir, options.Options, notes)
 	}
@@ -104,7 +104,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 		return nil
 	}
 	until := "'keepfs unmount' or a reboot"
-	if !options.DryRun && a.rememberMount(dir, options.AllowOther) && autostart.LoginUnit().Installed() {
+	if !options.DryRun && a.rememberMount(dir, options.AllowOther) && install.LoginUnit().Installed() {
 		until = "'keepfs unmount'. It is mounted again at each login"
 	}
 	if started.Already {
@@ -120,7 +120,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 
 // rememberMount reports whether it could note that dir is to be mounted again.
 func (a *app) rememberMount(dir string, allowOther bool) bool {
-	err := autostart.Mount{Dir: dir, AllowOther: allowOther}.Remember()
+	err := install.Mount{Dir: dir, AllowOther: allowOther}.Remember()
 	if err != nil {
 		fmt.Fprintf(a.stderr, "It will not be mounted again at login: %s\n", text.Escape(err.Error()))
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/describe"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"

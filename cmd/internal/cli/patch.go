@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/describe"
-	"github.com/keepfs/keepfs/cmd/internal/past"
+	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -16,7 +16,7 @@ type patchForm struct{ patch, stat bool }
 
 func (f patchForm) wanted() bool { return f.patch || f.stat }
 
-func (a *app) printPatch(out io.Writer, patch past.Patch, form patchForm) {
+func (a *app) printPatch(out io.Writer, patch history.Patch, form patchForm) {
 	if form.stat {
 		fmt.Fprint(out, describe.Stat(patch.Files))
 	}

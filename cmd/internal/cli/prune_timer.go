@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -13,11 +12,11 @@ func installTimer(a *app, dryRun bool) error {
 	if runtime.GOOS != "linux" {
 		return usagef("the timer needs systemd. Here, 'keepfs enable' sets up the daily prune")
 	}
-	program, err := settings.Program()
+	program, err := install.Program()
 	if err != nil {
 		return err
 	}
-	units := autostart.PruneUnits()
+	units := install.PruneUnits()
 	timer := units[0]
 	if dryRun {
 		fmt.Fprintf(a.stdout, "Would write %s and its service, and start it.\n", text.Quote(timer.Path()))

@@ -10,12 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/caveats"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
+	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/cmd/internal/status"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -32,7 +31,7 @@ type statusJSON struct {
 	Bytes        int64  `json:"bytes"`
 	OverCap      bool   `json:"over_cap"`
 
-	Protection status.Protection `json:"protection"`
+	Protection health.Protection `json:"protection"`
 	Checkpoint time.Time         `json:"checkpoint,omitzero"`
 	CopyBytes  int64             `json:"copy_bytes"`
 	Gone       bool              `json:"gone"`
@@ -63,19 +62,19 @@ lost and not back, and the work that git could not give back.`,
 
 // statusView is a project's status as this shell sees it.
 type statusView struct {
-	status.Project
-	hooks    []status.Hooks
+	health.Project
+	hooks    []health.Hooks
 	settings config.User
 	// beneath are the other programs that bypass the mount.
 	beneath proc.Users
 }
 
-func viewOf(project status.Project, settings config.User) *statusView {
-	s := &statusView{Project: project, hooks: status.HooksOf(""), settings: settings}
+func viewOf(project health.Project, settings config.User) *statusView {
+	s := &statusView{Project: project, hooks: health.HooksOf(""), settings: settings}
 	if project.Err != nil {
 		return s // its folder may not answer
 	}
-	s.hooks = status.HooksOf(project.Dir)
+	s.hooks = health.HooksOf(project.Dir)
 	if mount, ok := proc.KeepfsMount(s.Dir); ok {
 		for _, user := range withoutAncestors(proc.Beneath(s.Dir, mount.Device, true)) {
 			if user.Name != "keepfs" {
@@ -95,7 +94,7 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 	if err != nil {
 		return err
 	}
-	s := viewOf(status.Of(dir, settings), settings)
+	s := viewOf(health.ProjectAt(dir, settings), settings)
 	if options.json && (s.Err == nil || s.Dead()) {
 		writeJSON(a.stdout, s.asJSON())
 	}
@@ -106,7 +105,7 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 	table(a.stdout, func(out io.Writer) {
 		fmt.Fprintf(out, "Project:\t%s\n", text.Escape(dir))
 		s.tellProtection(out, keepfs)
-		for _, caveat := range caveats.For(dir, s.Protection == status.Mount) {
+		for _, caveat := range health.Caveats(dir, s.Protection == health.Mount) {
 			fmt.Fprintf(out, "Note:\t%s\n", caveat)
 		}
 		tellHooks(out, s.hooks, true)
@@ -123,7 +122,7 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 
 func (s *statusView) asJSON() statusJSON {
 	object := statusJSON{
-		Project: s.Dir, Mounted: s.Protection == status.Mount, Dead: s.Dead(), Beneath: []int{},
+		Project: s.Dir, Mounted: s.Protection == health.Mount, Dead: s.Dead(), Beneath: []int{},
 		Versions: s.Overview.Versions, Bytes: s.Overview.Stored, OverCap: s.overCap(),
 		Protection: s.Protection, Checkpoint: s.Checkpoint.Local(), CopyBytes: s.CopySize, Gone: s.Gone,
 		Lost: s.Losses.Open, Hooks: hooksAsJSON(s.hooks),
@@ -143,11 +142,11 @@ func (s *statusView) overCap() bool { return s.Overview.Stored > s.settings.Rete
 
 func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	switch {
-	case s.Protection == status.Mount:
+	case s.Protection == health.Mount:
 		s.tellMount(out)
 	case s.Gone:
 		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring it back: %s undelete\n", keepfs)
-	case s.Protection == status.Checkpoints:
+	case s.Protection == health.Checkpoints:
 		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except generated folders\n", text.When(s.Checkpoint, time.Now()))
 		s.tellExposed(out)
 	case runtime.GOOS == "linux":
@@ -155,7 +154,7 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	default:
 		fmt.Fprintln(out, "Protected:\tNO, it has no checkpoint. Use 'keepfs checkpoint', or 'keepfs run -- COMMAND'.")
 	}
-	if s.Remounts && s.Protection != status.Mount {
+	if s.Remounts && s.Protection != health.Mount {
 		fmt.Fprintln(out, "Mount:\tNOT there now. It comes back at login or a session's start, or with 'keepfs mount'.")
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/status"
+	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 func runStatusAll(a *app, settings config.User, asJSON bool) error {
-	projects := status.All(settings)
+	projects := health.Projects(settings)
 	if asJSON {
 		for _, project := range projects {
 			writeJSON(a.stdout, viewOf(project, settings).asJSON())
@@ -25,7 +25,7 @@ func runStatusAll(a *app, settings config.User, asJSON bool) error {
 	}
 	fmt.Fprintln(a.stdout)
 	table(a.stdout, func(out io.Writer) {
-		tellHooks(out, status.HooksOf(""), false)
+		tellHooks(out, health.HooksOf(""), false)
 		tellProblems(out, "")
 		for _, project := range projects {
 			if project.Err != nil {
@@ -38,7 +38,7 @@ func runStatusAll(a *app, settings config.User, asJSON bool) error {
 	return nil
 }
 
-func listProjects(out io.Writer, projects []status.Project) {
+func listProjects(out io.Writer, projects []health.Project) {
 	fmt.Fprintln(out, "PROJECT\tPROTECTED\tSIZE\tLOST")
 	for _, p := range projects {
 		protected, lost := "NO", "none"
@@ -49,11 +49,11 @@ func listProjects(out io.Writer, projects []status.Project) {
 		case p.Err != nil:
 			fmt.Fprintf(out, "%s\tnot known: see below\n", text.Escape(p.Dir))
 			continue
-		case p.Protection == status.Mount:
+		case p.Protection == health.Mount:
 			protected = "mounted"
 		case p.Gone:
 			protected, lost = "its folder is gone", "all of it"
-		case p.Protection == status.Checkpoints:
+		case p.Protection == health.Checkpoints:
 			protected = "checkpoint of " + text.When(p.Checkpoint, time.Now())
 		}
 		fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", text.Escape(p.Dir), protected, text.Size(p.Overview.Stored+p.CopySize), lost)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
-	"github.com/keepfs/keepfs/cmd/internal/status"
+	"github.com/keepfs/keepfs/cmd/internal/health"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -20,24 +20,24 @@ type hooksJSON struct {
 	Fault     string     `json:"fault,omitzero"`
 }
 
-func hooksAsJSON(all []status.Hooks) []hooksJSON {
+func hooksAsJSON(all []health.Hooks) []hooksJSON {
 	objects := []hooksJSON{}
 	for _, h := range all {
-		installed := map[settings.Level]string{settings.Off: "none", settings.Guard: "guard", settings.Full: "all"}[h.Level]
+		installed := map[install.Level]string{install.Off: "none", install.Guard: "guard", install.Full: "all"}[h.Level]
 		objects = append(objects, hooksJSON{h.Agent.Name, installed, h.Last, h.LastHere, h.Fault})
 	}
 	return objects
 }
 
-func tellHooks(out io.Writer, all []status.Hooks, inProject bool) {
+func tellHooks(out io.Writer, all []health.Hooks, inProject bool) {
 	var without []string
 	for _, h := range all {
 		switch {
 		case h.Fault != "":
 			fmt.Fprintf(out, "Hooks:\t%s: NOT working: %s\n", h.Agent.Title, h.Fault)
-		case h.Level == settings.Off:
+		case h.Level == install.Off:
 			without = append(without, h.Agent.Title)
-		case h.Level == settings.Guard:
+		case h.Level == install.Guard:
 			fmt.Fprintf(out, "Hooks:\t%s: only the guard, %s\n", h.Agent.Title, lastCalled(h, inProject))
 		default:
 			fmt.Fprintf(out, "Hooks:\t%s: enabled, %s\n", h.Agent.Title, lastCalled(h, inProject))
@@ -48,7 +48,7 @@ func tellHooks(out io.Writer, all []status.Hooks, inProject bool) {
 	}
 }
 
-func lastCalled(h status.Hooks, inProject bool) string {
+func lastCalled(h health.Hooks, inProject bool) string {
 	switch {
 	case h.Last.IsZero():
 		return strings.TrimSpace("but never called so far. " + h.Agent.Hooks.Next)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -43,7 +43,7 @@ func runUnmount(a *app, options *unmountOptions, arg string) error {
 	remembered := false
 	if !options.dryRun && (err == nil || errors.Is(err, daemon.ErrNotMounted)) {
 		var forgetErr error
-		remembered, forgetErr = autostart.Forget(dir)
+		remembered, forgetErr = install.Forget(dir)
 		if forgetErr != nil {
 			fmt.Fprintf(a.stderr, "It may be mounted again at login: %s\n", text.Escape(forgetErr.Error()))
 		}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/keepfs/keepfs/cmd/internal/search"
+	"github.com/keepfs/keepfs/cmd/internal/history/search"
 	"github.com/keepfs/keepfs/journal"
 )
 

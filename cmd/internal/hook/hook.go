@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -108,7 +108,7 @@ func (x *exchange) stop() {
 	x.session.Prompt = ""
 	x.record(x.projectsTouched())
 	if x.session.Followed {
-		x.complain(autostart.PruneIfDue())
+		x.complain(install.PruneIfDue())
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -88,7 +88,7 @@ func (x *exchange) keepfsFor(project string) string {
 	keepfs := "keepfs"
 	if _, err := exec.LookPath(keepfs); err != nil {
 		self, _ := os.Executable()
-		keepfs = settings.CommandWord(self)
+		keepfs = install.CommandWord(self)
 	}
 	_, err := os.Stat(x.call.Workspace)
 	if nearest, _ := daemon.Find(x.call.Workspace); err != nil || nearest != project {

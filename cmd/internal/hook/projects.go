@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/autostart"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -163,7 +163,7 @@ func (x *exchange) recordIn(project string, moment prompts.Moment) prompts.Cover
 // reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.
 func (x *exchange) reviveMounts() {
 	project := x.session.project()
-	for _, mount := range autostart.Mounts() {
+	for _, mount := range install.Mounts() {
 		if !proc.Within(project, mount.Dir) && !proc.Within(mount.Dir, project) {
 			continue
 		}

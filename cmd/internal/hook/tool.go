@@ -12,7 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -60,8 +60,8 @@ func (x *exchange) askedLater(project string) bool {
 		return false
 	}
 	cursor := agent.Find(agent.Cursor)
-	for _, target := range append(settings.Project(cursor, project), settings.User(cursor)) {
-		if found, _ := target.Installed(); found.Level != settings.Off {
+	for _, target := range append(install.Project(cursor, project), install.User(cursor)) {
+		if found, _ := target.Installed(); found.Level != install.Off {
 			return true
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/guard/settings"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 )
 
 // guardClaude returns a command line for Claude Code that adds the guard hook for this run alone,
 // and the temporary file that it names, if any. Claude Code reads only one --settings, so the user's
 // own, which may name a file relative to dir, is merged in.
 func guardClaude(argv []string, dir string) (guarded []string, temporary string, err error) {
-	hook, err := settings.RunSettings()
+	hook, err := install.RunSettings()
 	if err != nil {
 		return nil, "", err
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
 )
 
 // copyAge is how long the copy of a destroyed file stays, or one that a killed run has left.

@@ -10,7 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // findFolders decides what the command may write, and which projects hold that.

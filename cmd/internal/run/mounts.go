@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/keepfs/keepfs/cmd/internal/caveats"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -33,7 +33,7 @@ func (r *Run) mountProjects() error {
 	started, failures := make([]daemon.Started, len(dirs)), make([]error, len(dirs))
 	var all sync.WaitGroup
 	for i, dir := range dirs {
-		if why := caveats.Unmountable(dir); why != "" && !isMounted(dir) {
+		if why := health.Unmountable(dir); why != "" && !isMounted(dir) {
 			failures[i] = errors.New(why)
 			continue
 		}
@@ -49,7 +49,7 @@ func (r *Run) mountProjects() error {
 		case isMounted(dir): // a checkpoint could not see beneath that
 			failed = errors.Join(failed, failures[i])
 		default:
-			why := append([]string{text.EscapeLines(failures[i].Error())}, caveats.AppArmor(dir)...)
+			why := append([]string{text.EscapeLines(failures[i].Error())}, health.AppArmor(dir)...)
 			r.warnf("%s is protected by checkpoints, which keep no generated folder, and no file that comes and goes between two of them. It is not mounted:\n  %s",
 				text.Quote(dir), strings.ReplaceAll(strings.Join(why, "\n"), "\n", "\n  "))
 		}

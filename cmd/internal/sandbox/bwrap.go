@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // bwrapCommand returns the command line that runs argv in dir under bubblewrap, with more options

@@ -14,7 +14,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // The versions of Landlock that brought what we need.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 const emptySettings = "{}\n"

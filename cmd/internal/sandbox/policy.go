@@ -9,7 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // policy says where a command may write. Of the paths that hold a file, the longest decides.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // sshPaths lets ssh note new hosts and make the sockets of shared connections, and keeps all else

@@ -1,0 +1,103 @@
+// Package health finds out how a project is protected, where that protection ends, and what the
+// machine lacks. Each caveat is a sentence or two with the way round, and is safe to print.
+package health
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/install"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/journal"
+)
+
+// Protection is the way in which a project is protected.
+type Protection string
+
+const (
+	None        Protection = "none"
+	Mount       Protection = "mount"
+	Checkpoints Protection = "checkpoints"
+)
+
+// Project is what is known of one project.
+type Project struct {
+	daemon.Project
+	Protection Protection
+	// Daemon describes a mount's.
+	Daemon daemon.Info
+	// Remounts is whether it is to be mounted again after a reboot.
+	Remounts bool
+	// Exposed lists what the last checkpoint could not take.
+	Exposed []daemon.Exposure
+	// Behind is why no checkpoint could be taken just now.
+	Behind   error
+	Overview journal.Overview
+	Losses   losses.Standing
+	// Err is why the rest is incomplete.
+	Err error
+}
+
+// ProjectAt describes the folder dir, which need not be a project yet. Like any look at a project's
+// losses, it first takes a checkpoint if the project has them.
+func ProjectAt(dir string, settings config.User) Project {
+	p := Project{Project: daemon.Project{Dir: dir}}
+	for _, known := range daemon.Projects() {
+		if known.Dir == dir {
+			p.Project = known
+		}
+	}
+	p.read(daemon.Open, settings)
+	return p
+}
+
+// Projects describes every known project, as of its last checkpoint.
+func Projects(settings config.User) []Project {
+	var all []Project
+	for _, known := range daemon.Projects() {
+		p := Project{Project: known}
+		p.read(daemon.OpenAsIs, settings)
+		all = append(all, p)
+	}
+	return all
+}
+
+func (p *Project) read(open func(dir string) (*daemon.Client, error), settings config.User) {
+	p.Protection = None
+	p.Remounts = install.LoginUnit().Installed() &&
+		slices.ContainsFunc(install.Mounts(), func(mount install.Mount) bool { return mount.Dir == p.Dir })
+	client, err := open(p.Dir)
+	if err == nil {
+		err = errors.Join(p.ask(client, settings), client.Close())
+	}
+	if !errors.Is(err, journal.ErrNoArchive) {
+		p.Err = err
+	}
+}
+
+func (p *Project) ask(client *daemon.Client, settings config.User) (err error) {
+	if client.Mounted() {
+		p.Protection = Mount
+		p.Daemon, err = client.Info()
+		if err != nil {
+			return err
+		}
+	} else if last, ok := client.Checkpointed(); ok {
+		p.Protection, p.Checkpoint, p.Exposed, p.Behind = Checkpoints, last, client.Exposed(), client.Behind
+	}
+	p.Overview, err = client.Overview(time.Now())
+	if err != nil {
+		return err
+	}
+	p.Losses, err = losses.Count(client, settings.Retention.MaxAge.Duration)
+	return err
+}
+
+// Dead reports whether the project has a mount whose daemon has died.
+func (p *Project) Dead() bool {
+	_, dead := errors.AsType[*daemon.DeadError](p.Err)
+	return dead
+}
