@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -338,7 +338,7 @@ func TestCheckpointsAddNothingToWhatAMountHasSeen(t *testing.T) {
 		}
 		s.model = s.world
 		s.rewindAtRandom(8)
-		if log := s.keepfs("log", "--all").stdout; strings.Contains(log, daemon.Unlabelled) {
+		if log := s.keepfs("log", "--all").stdout; strings.Contains(log, project.Unlabelled) {
 			s.Fatalf("a checkpoint has found changes:\n%s", log)
 		}
 	})

@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // farAway is a distance longer than any list.
@@ -203,7 +203,7 @@ func (m *model) togglePin() tea.Cmd {
 	}
 	p, event := m.project, *chosen
 	return m.pinning.start(m.ctx, 0, func(ctx context.Context) (update, error) {
-		err := p.use(ctx, func(client *daemon.Client) error { return client.Pin(event.ID, !event.Pinned) })
+		err := p.use(ctx, func(client *project.Client) error { return client.Pin(event.ID, !event.Pinned) })
 		return func(m *model) tea.Cmd {
 			m.notice = line{"Pinned " + describe.Event(&event), good}
 			if event.Pinned {

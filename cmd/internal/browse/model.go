@@ -24,7 +24,7 @@ const (
 // model is all that is on screen. Only the UI loop touches it, but for progress.
 type model struct {
 	ctx           context.Context
-	project       *project
+	project       *access
 	colour        bool
 	width, height int
 
@@ -53,7 +53,7 @@ type model struct {
 
 func newModel(ctx context.Context, options Options) *model {
 	return &model{
-		ctx: ctx, project: &project{dir: options.Dir}, colour: options.Colour, typed: options.Filter,
+		ctx: ctx, project: &access{dir: options.Dir}, colour: options.Colour, typed: options.Filter,
 		timeline: timeline{limit: firstEvents}, marks: marks{},
 	}
 }

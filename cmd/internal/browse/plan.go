@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -87,7 +87,7 @@ func (m *model) propose(r request) tea.Cmd {
 	p := m.project
 	return m.planning.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		var proposed *plan
-		err := p.use(ctx, func(client *daemon.Client) (err error) {
+		err := p.use(ctx, func(client *project.Client) (err error) {
 			proposed, _, err = makePlan(client.Project, r)
 			return err
 		})
@@ -113,7 +113,7 @@ func (m *model) carryOut() tea.Cmd {
 	return tea.Batch(nextFrame(), m.applying.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		var current *plan
 		var result *restore.Result
-		err := p.use(ctx, func(client *daemon.Client) (err error) {
+		err := p.use(ctx, func(client *project.Client) (err error) {
 			var steps *restore.Plan
 			current, steps, err = makePlan(client.Project, r)
 			if err != nil || !slices.Equal(current.substance, agreed) {

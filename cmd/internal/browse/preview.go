@@ -10,8 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -51,7 +51,7 @@ func (m *model) loadPreview() tea.Cmd {
 				shown.add(accent, fmt.Sprintf("%d: %s", match.Number, printable(match.Text)))
 			}
 		}
-		if err := p.look(ctx, func(client *daemon.Client) error { return shown.ofFile(client.Project, n, diff) }); err != nil {
+		if err := p.look(ctx, func(client *project.Client) error { return shown.ofFile(client.Project, n, diff) }); err != nil {
 			shown.add(bad, "It cannot be read: "+text.Escape(err.Error()))
 		}
 		return func(m *model) tea.Cmd {

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
-// project opens a project for one operation at a time: while it is open, nobody can mount or unmount it.
-type project struct {
+// access opens a project for one operation at a time: while it is open, nobody can mount or unmount it.
+type access struct {
 	dir string
 
 	mu         sync.Mutex // held for each operation; guards recoveries
@@ -19,16 +19,16 @@ type project struct {
 }
 
 // use runs an operation that needs history to be up to date, which without a mount takes a checkpoint.
-func (p *project) use(ctx context.Context, operation func(*daemon.Client) error) error {
-	return p.opened(ctx, daemon.Open, operation)
+func (p *access) use(ctx context.Context, operation func(*project.Client) error) error {
+	return p.opened(ctx, project.Open, operation)
 }
 
 // look runs an operation that only reads what is recorded already.
-func (p *project) look(ctx context.Context, operation func(*daemon.Client) error) error {
-	return p.opened(ctx, daemon.OpenAsIs, operation)
+func (p *access) look(ctx context.Context, operation func(*project.Client) error) error {
+	return p.opened(ctx, project.OpenAsIs, operation)
 }
 
-func (p *project) opened(ctx context.Context, open func(string) (*daemon.Client, error), operation func(*daemon.Client) error) error {
+func (p *access) opened(ctx context.Context, open func(string) (*project.Client, error), operation func(*project.Client) error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -42,7 +42,7 @@ func (p *project) opened(ctx context.Context, open func(string) (*daemon.Client,
 }
 
 // wait lets the operation under way finish, and returns all recoveries so far.
-func (p *project) wait() []*restore.Result {
+func (p *access) wait() []*restore.Result {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.recoveries
@@ -52,8 +52,8 @@ func (p *project) wait() []*restore.Result {
 const pageSize = 25_000
 
 // page returns the next page of query's entries, and moves query on. It is the last if done.
-func (p *project) page(ctx context.Context, query *journal.Query) (entries []journal.Entry, done bool, err error) {
-	err = p.look(ctx, func(client *daemon.Client) (err error) {
+func (p *access) page(ctx context.Context, query *journal.Query) (entries []journal.Entry, done bool, err error) {
+	err = p.look(ctx, func(client *project.Client) (err error) {
 		entries, err = client.Entries(*query)
 		return err
 	})

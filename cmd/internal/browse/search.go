@@ -7,18 +7,18 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // search finds the events that pass l's filter: by path, command or prompt and, if that finds
 // nothing or with inContents, by what was in their files.
-func (l *listing) search(ctx context.Context, p *project, routine, inContents bool) error {
+func (l *listing) search(ctx context.Context, p *access, routine, inContents bool) error {
 	if !inContents {
 		touched, err := p.eventsTouching(ctx, l.filter, routine)
 		if err == nil {
-			err = p.use(ctx, func(client *daemon.Client) error { return l.findByName(client, routine, touched) })
+			err = p.use(ctx, func(client *project.Client) error { return l.findByName(client, routine, touched) })
 		}
 		if err != nil {
 			return err
@@ -30,13 +30,13 @@ func (l *listing) search(ctx context.Context, p *project, routine, inContents bo
 		}
 	}
 	slices.SortFunc(l.Events, func(a, b journal.Event) int { return cmp.Compare(b.ID, a.ID) })
-	return p.look(ctx, func(client *daemon.Client) (err error) {
+	return p.look(ctx, func(client *project.Client) (err error) {
 		l.Judgement, err = history.Judge(client, l.Events[len(l.Events)-1].Time)
 		return err
 	})
 }
 
-func (l *listing) findByName(client *daemon.Client, routine bool, touched map[uint64]bool) error {
+func (l *listing) findByName(client *project.Client, routine bool, touched map[uint64]bool) error {
 	if err := l.readPrompts(client); err != nil {
 		return err
 	}
@@ -55,11 +55,11 @@ func (l *listing) matchesWhole(event *journal.Event) bool {
 	return slices.ContainsFunc([]string{event.Command, event.Program, event.Starter, l.prompts[event.Prompt].Prompt}, l.filter.matches)
 }
 
-func (l *listing) findByContents(ctx context.Context, p *project, all bool) error {
+func (l *listing) findByContents(ctx context.Context, p *access, all bool) error {
 	const linesShown = 5
 	l.found = map[uint64]*found{}
 	search := history.Search{Expression: "(?i)" + regexp.QuoteMeta(l.filter.text), Focus: history.Focus{All: all}, Lines: linesShown}
-	_, err := search.Run(func(operation func(*daemon.Client) error) error { return p.look(ctx, operation) }, func(hits []history.Hit) error {
+	_, err := search.Run(func(operation func(*project.Client) error) error { return p.look(ctx, operation) }, func(hits []history.Hit) error {
 		for _, hit := range hits {
 			if !hit.Found() {
 				continue
@@ -78,7 +78,7 @@ func (l *listing) findByContents(ctx context.Context, p *project, all bool) erro
 
 // eventsTouching returns the events that changed a path that filter matches. Without routine,
 // routine changes count only if they destroyed a file that was not short-lived.
-func (p *project) eventsTouching(ctx context.Context, filter filter, routine bool) (map[uint64]bool, error) {
+func (p *access) eventsTouching(ctx context.Context, filter filter, routine bool) (map[uint64]bool, error) {
 	touched := map[uint64]bool{}
 	query := journal.Query{Scope: filter.scope(), Limit: pageSize}
 	for done := false; !done; {

@@ -8,9 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -52,7 +52,7 @@ func (m *model) loadTimeline(stay bool) tea.Cmd {
 		list := listing{filter: filter}
 		var err error
 		if filter.none() {
-			err = p.use(ctx, func(client *daemon.Client) error { return list.readAll(client, query, opening) })
+			err = p.use(ctx, func(client *project.Client) error { return list.readAll(client, query, opening) })
 		} else {
 			err = list.search(ctx, p, query.Routine, inContents)
 		}
@@ -71,7 +71,7 @@ func (m *model) loadTimeline(stay bool) tea.Cmd {
 }
 
 // readAll reads query's events. With toLoss, it goes back as far as the newest of the day's open losses.
-func (l *listing) readAll(client *daemon.Client, query journal.EventQuery, toLoss bool) (err error) {
+func (l *listing) readAll(client *project.Client, query journal.EventQuery, toLoss bool) (err error) {
 	l.Timeline, err = history.Events(client, query)
 	if err != nil || !toLoss || !l.More || l.Lost(l.Events...) > 0 {
 		return err
@@ -83,7 +83,7 @@ func (l *listing) readAll(client *daemon.Client, query journal.EventQuery, toLos
 	return err
 }
 
-func (l *listing) readPrompts(client *daemon.Client) error {
+func (l *listing) readPrompts(client *project.Client) error {
 	if _, checkpointed := client.Checkpointed(); !client.Mounted() && !checkpointed {
 		l.cover = "not mounted"
 	}
@@ -132,7 +132,7 @@ func (m *model) markPrompt() tea.Cmd {
 	p, number := m.project, strconv.FormatUint(chosen.Prompt, 10)
 	return m.marking.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		var prompt prompts.Prompt
-		err := p.look(ctx, func(client *daemon.Client) (err error) {
+		err := p.look(ctx, func(client *project.Client) (err error) {
 			prompt, err = prompts.Find(client, number)
 			return err
 		})

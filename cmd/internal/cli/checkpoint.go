@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -44,7 +44,7 @@ mount, a checkpoint only marks the moment.`,
 			case err != nil:
 				return err
 			case finish:
-				return daemon.FinishCheckpoint(dir)
+				return project.FinishCheckpoint(dir)
 			}
 			return runCheckpoint(a, dir, args)
 		},
@@ -61,7 +61,7 @@ func (a *app) checkpointDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if dir, found := daemon.Find(start); found {
+	if dir, found := project.Find(start); found {
 		return dir, nil
 	}
 	if _, err := a.folder("."); err != nil {
@@ -75,7 +75,7 @@ func (a *app) checkpointDir() (string, error) {
 }
 
 func runCheckpoint(a *app, dir string, args []string) error {
-	var request daemon.Checkpoint
+	var request project.Checkpoint
 	if len(args) > 0 {
 		if err := checkName(args[0]); err != nil {
 			return err
@@ -88,7 +88,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 	progress, wipe := a.checkpointProgress()
 	request.Progress = progress
 	var recorded journal.Counts
-	request.Then = func(client *daemon.Client, taken daemon.Taken) error {
+	request.Then = func(client *project.Client, taken project.Taken) error {
 		if taken.Event == 0 {
 			return nil
 		}
@@ -96,7 +96,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 		recorded = event.Tally.All
 		return err
 	}
-	taken, err := daemon.TakeCheckpoint(dir, request)
+	taken, err := project.TakeCheckpoint(dir, request)
 	wipe()
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 	}
 	a.printExposed(dir, taken.Exposed)
 	a.warnIfBeneath(dir)
-	if slices.ContainsFunc(taken.Exposed, func(e daemon.Exposure) bool { return !e.Linked }) {
+	if slices.ContainsFunc(taken.Exposed, func(e project.Exposure) bool { return !e.Linked }) {
 		return &exitError{status: exitPartial}
 	}
 	return nil
@@ -130,7 +130,7 @@ func checkName(name string) error {
 	return nil
 }
 
-func printTaken(out io.Writer, dir string, taken daemon.Taken, recorded journal.Counts) {
+func printTaken(out io.Writer, dir string, taken project.Taken, recorded journal.Counts) {
 	if taken.Mounted {
 		fmt.Fprintf(out, "%s is mounted, so every change through the mount is kept already.\n", text.Escape(dir))
 		return
@@ -155,17 +155,17 @@ func printTaken(out io.Writer, dir string, taken daemon.Taken, recorded journal.
 	}
 }
 
-// checkpointProgress returns a daemon.Checkpoint's Progress, and a function that wipes it away.
+// checkpointProgress returns a project.Checkpoint's Progress, and a function that wipes it away.
 func (a *app) checkpointProgress() (show func(files, total int), wipe func()) {
 	return a.progress("Copying files")
 }
 
 // printExposed says what a checkpoint of dir does not protect, or only by half.
-func (a *app) printExposed(dir string, exposed []daemon.Exposure) {
-	var kinds []daemon.Exposure
-	paths := map[daemon.Exposure][]string{}
+func (a *app) printExposed(dir string, exposed []project.Exposure) {
+	var kinds []project.Exposure
+	paths := map[project.Exposure][]string{}
 	for _, e := range exposed {
-		kind := daemon.Exposure{Why: e.Why, Linked: e.Linked}
+		kind := project.Exposure{Why: e.Why, Linked: e.Linked}
 		if paths[kind] == nil {
 			kinds = append(kinds, kind)
 		}
@@ -183,7 +183,7 @@ func (a *app) printExposed(dir string, exposed []daemon.Exposure) {
 		}
 		fmt.Fprintf(a.stderr, "%s (%s): %s\n", how, kind.Why, text.EscapeLines(text.Some(names, few)))
 	}
-	if slices.ContainsFunc(kinds, func(e daemon.Exposure) bool {
+	if slices.ContainsFunc(kinds, func(e project.Exposure) bool {
 		return strings.Contains(e.Why, "large") || strings.Contains(e.Why, "room")
 	}) {
 		fmt.Fprintf(a.stderr, "The limits are max_copy_size and checkpoint.max_size in %s, and the free space on its disk.\n", text.Quote(config.UserFile()))

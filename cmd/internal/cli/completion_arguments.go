@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -68,7 +68,7 @@ const fewOffers = 20
 
 // peek reads the project as it is recorded: a key press takes no checkpoint. Where that fails, as
 // outside a project, there is only nothing to offer.
-func (a *app) peek(paths []string, use func(*daemon.Client) error) {
+func (a *app) peek(paths []string, use func(*project.Client) error) {
 	if dir, err := a.projectDir(paths...); err == nil {
 		_ = history.Reopen(dir)(use)
 	}
@@ -78,7 +78,7 @@ func someTimes() []string { return []string{"10m", "1h", "yesterday", "1w"} }
 
 // completeInstants offers the names of checkpoints, newest first, and some times.
 func (a *app) completeInstants(*cobra.Command, []string, string) (instants []cobra.Completion, _ cobra.ShellCompDirective) {
-	a.peek(nil, func(client *daemon.Client) error {
+	a.peek(nil, func(client *project.Client) error {
 		marks, err := client.Marks()
 		for _, mark := range slices.Backward(marks) {
 			if mark.Name != "" && text.Escape(mark.Name) == mark.Name && !slices.Contains(instants, mark.Name) {
@@ -92,7 +92,7 @@ func (a *app) completeInstants(*cobra.Command, []string, string) (instants []cob
 
 func (a *app) completePrompts(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	offers := []cobra.Completion{cobra.CompletionWithDesc("last", "the newest that changed files")}
-	a.peek(nil, func(client *daemon.Client) error {
+	a.peek(nil, func(client *project.Client) error {
 		marks, err := prompts.Marks(client)
 		for _, mark := range marks {
 			if number := strconv.FormatUint(mark.ID, 10); len(offers) <= fewOffers && strings.HasPrefix(number, typed) {
@@ -122,7 +122,7 @@ func (a *app) completeEvent(command *cobra.Command, args []string, typed string)
 // completeEvents offers the newest events whose numbers begin as typed.
 func (a *app) completeEvents(command *cobra.Command, _ []string, typed string) (events []cobra.Completion, _ cobra.ShellCompDirective) {
 	const lookAt = 2000
-	a.peek(nil, func(client *daemon.Client) error {
+	a.peek(nil, func(client *project.Client) error {
 		list, err := client.Events(journal.EventQuery{Limit: lookAt})
 		for _, event := range list.Events {
 			number := strconv.FormatUint(event.ID, 10)
@@ -175,7 +175,7 @@ func (a *app) recordedNames(folder, start string, wanted func(absolute string) b
 	}
 	var prefix string
 	var paths []string
-	a.peek([]string{folder}, func(client *daemon.Client) (err error) {
+	a.peek([]string{folder}, func(client *project.Client) (err error) {
 		if relative, inside := relativeTo(client.Dir, physical(absolute)); inside {
 			prefix = strings.TrimPrefix(relative+"/", "/")
 			paths, err = client.Paths(prefix+start, lookAt)

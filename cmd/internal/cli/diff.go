@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -47,7 +47,7 @@ func runDiff(a *app, options *diffOptions, args []string) error {
 	if !options.at.given() {
 		event, args = splitEvent(args)
 	}
-	return a.listing(args, func(client *daemon.Client, out io.Writer) error {
+	return a.listing(args, func(client *project.Client, out io.Writer) error {
 		r := recovery{a, &recoveryOptions{json: true}, client} // its words go to stderr
 		scope, err := a.scope(client, args)
 		if err != nil {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/search"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -81,7 +81,7 @@ func runGrep(a *app, options *grepOptions, pattern string, paths []string) error
 		query.Lines = 1
 	}
 	var dir string
-	err = a.inProject(paths, func(client *daemon.Client) (err error) {
+	err = a.inProject(paths, func(client *project.Client) (err error) {
 		dir = client.Dir
 		query.Focus.Scope, err = a.recordedScope(client, paths)
 		return err

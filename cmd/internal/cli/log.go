@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -85,7 +85,7 @@ func splitEvent(args []string) (event, paths []string) {
 type logger struct {
 	*app
 	options *logOptions
-	client  *daemon.Client
+	client  *project.Client
 	out     io.Writer
 	focus   history.Focus
 	byPath  bool
@@ -104,7 +104,7 @@ func runLog(a *app, options *logOptions, args []string) error {
 	if err := options.check(); err != nil {
 		return err
 	}
-	return a.listing(paths, func(client *daemon.Client, out io.Writer) error {
+	return a.listing(paths, func(client *project.Client, out io.Writer) error {
 		scope, err := a.recordedScope(client, paths)
 		l := logger{a, options, client, out, history.Focus{Scope: scope, All: options.all}, len(paths) > 0}
 		switch {
@@ -124,7 +124,7 @@ func runLog(a *app, options *logOptions, args []string) error {
 }
 
 // recordedScope is scope for paths that must be in the project or its history.
-func (a *app) recordedScope(client *daemon.Client, paths []string) (journal.Scope, error) {
+func (a *app) recordedScope(client *project.Client, paths []string) (journal.Scope, error) {
 	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
 	err := a.unmatched(client, paths, "no file, and nothing in the log", func(scope journal.Scope) (bool, error) {
 		found, err := recorded(scope)

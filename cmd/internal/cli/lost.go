@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -44,7 +44,7 @@ file. 'keepfs restore --lost' puts back all that it lists.`,
   keepfs lost data --since 3d
   keepfs lost --all`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			err := a.listing(paths, func(client *daemon.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
+			err := a.listing(paths, func(client *project.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
 			if len(paths) > 0 || options.json {
 				return err
 			}
@@ -83,7 +83,7 @@ func lostSince(since timeFlag) time.Time {
 }
 
 // lostScope is scope, with an error for a path that neither the project nor its history has.
-func (a *app) lostScope(client *daemon.Client, paths []string) (journal.Scope, error) {
+func (a *app) lostScope(client *project.Client, paths []string) (journal.Scope, error) {
 	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
 	err := a.unmatched(client, paths, "nothing in the project or its history", func(part journal.Scope) (bool, error) {
 		found, err := recorded(part)
@@ -95,7 +95,7 @@ func (a *app) lostScope(client *daemon.Client, paths []string) (journal.Scope, e
 	return a.scope(client, paths)
 }
 
-func runLost(a *app, client *daemon.Client, out io.Writer, options *lostOptions, paths []string) error {
+func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions, paths []string) error {
 	scope, err := a.lostScope(client, paths)
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func runLost(a *app, client *daemon.Client, out io.Writer, options *lostOptions,
 	return err
 }
 
-func (a *app) listLosses(out io.Writer, client *daemon.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
+func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
 	when := "in the last 24 hours"
 	if options.since.given() {
 		when = "since " + text.When(options.since.Time, time.Now())

@@ -13,6 +13,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -77,7 +78,7 @@ func (a *app) mountTarget(arg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if dir, found := daemon.Find(start); found {
+	if dir, found := project.Find(start); found {
 		return dir, nil
 	}
 	if repo, found := git.Find(start); found {

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -142,7 +142,7 @@ func table(out io.Writer, fill func(io.Writer)) {
 }
 
 // listEntries writes entries as a table, with their commands unless they are all one event's, or as JSON.
-func listEntries(out io.Writer, client *daemon.Client, entries []journal.Entry, commands, asJSON bool) error {
+func listEntries(out io.Writer, client *project.Client, entries []journal.Entry, commands, asJSON bool) error {
 	events, err := client.EventsOf(entries)
 	if err != nil || len(entries) == 0 {
 		return err

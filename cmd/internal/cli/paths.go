@@ -13,7 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -22,7 +22,7 @@ import (
 const pathsToSearch = 200_000
 
 // scope turns PATH arguments into a scope. One that names no known path may be a glob.
-func (a *app) scope(client *daemon.Client, args []string) (journal.Scope, error) {
+func (a *app) scope(client *project.Client, args []string) (journal.Scope, error) {
 	var scope journal.Scope
 	for _, arg := range args {
 		if arg == "" {
@@ -57,7 +57,7 @@ func escapeGlob(s string) string {
 }
 
 // locate returns arg's project-relative path, and whether the project or its archive knows it.
-func (a *app) locate(client *daemon.Client, arg string) (relative string, known bool, err error) {
+func (a *app) locate(client *project.Client, arg string) (relative string, known bool, err error) {
 	typed, err := a.absolute(arg)
 	if err != nil {
 		return "", false, err
@@ -87,7 +87,7 @@ func (a *app) locate(client *daemon.Client, arg string) (relative string, known 
 }
 
 // unmatched returns an error for those of args for which has is false, with near matches.
-func (a *app) unmatched(client *daemon.Client, args []string, what string, has func(journal.Scope) (bool, error)) error {
+func (a *app) unmatched(client *project.Client, args []string, what string, has func(journal.Scope) (bool, error)) error {
 	var failure error
 	for _, arg := range args {
 		scope, err := a.scope(client, []string{arg})
@@ -118,7 +118,7 @@ func (a *app) unmatched(client *daemon.Client, args []string, what string, has f
 }
 
 // hasEntry returns a test for unmatched: whether a scope has an entry that wanted accepts.
-func hasEntry(client *daemon.Client, query journal.Query, wanted func(*journal.Entry) bool) func(journal.Scope) (bool, error) {
+func hasEntry(client *project.Client, query journal.Query, wanted func(*journal.Entry) bool) func(journal.Scope) (bool, error) {
 	return func(scope journal.Scope) (bool, error) {
 		query.Scope, query.First, query.Limit = scope, 0, 100
 		for {
@@ -135,7 +135,7 @@ func hasEntry(client *daemon.Client, query journal.Query, wanted func(*journal.E
 }
 
 // nearMatches returns a few recorded paths like wanted, as they would be typed.
-func (a *app) nearMatches(client *daemon.Client, wanted string) []string {
+func (a *app) nearMatches(client *project.Client, wanted string) []string {
 	const enough = 3
 	paths, _ := client.Paths("", pathsToSearch) // without them there is only no suggestion
 	name := strings.ToLower(path.Base(wanted))

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 type pinOptions struct{ pinned, dryRun bool }
@@ -25,14 +25,14 @@ func newPinCommand(a *app, pinned bool) *cobra.Command {
 		Example: "  keepfs " + name + " 12",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.inProject(nil, func(client *daemon.Client) error { return runPin(a, client, options, args[0]) })
+			return a.inProject(nil, func(client *project.Client) error { return runPin(a, client, options, args[0]) })
 		},
 	}
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "name the event, and change nothing")
 	return command
 }
 
-func runPin(a *app, client *daemon.Client, options *pinOptions, number string) error {
+func runPin(a *app, client *project.Client, options *pinOptions, number string) error {
 	event, err := eventNumbered(client, number)
 	if err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -23,10 +23,10 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, found := daemon.Find(start)
+	dir, found := project.Find(start)
 	if len(paths) > 0 {
 		if path, err := a.absolute(paths[0]); err == nil && (!found || !proc.Within(path, dir)) {
-			if other, ok := daemon.Find(physical(path)); ok {
+			if other, ok := project.Find(physical(path)); ok {
 				return other, nil
 			}
 		}
@@ -34,7 +34,7 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	if found {
 		return dir, nil
 	}
-	switch gone := daemon.GoneBelow(start); {
+	switch gone := project.GoneBelow(start); {
 	case len(gone) == 1:
 		if a.goneProject != gone[0] {
 			fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
@@ -49,19 +49,19 @@ func (a *app) projectDir(paths ...string) (string, error) {
 		return "", errors.New(message)
 	}
 	message := text.Quote(start) + " is in no project with a keepfs archive. keepfs can bring back only what was lost while it protected a project."
-	if known := daemon.Known(); len(known) > 0 {
+	if known := project.Known(); len(known) > 0 {
 		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
 	}
 	return "", errors.New(message + "\nTo protect this one from now on: keepfs checkpoint, or on Linux keepfs mount")
 }
 
 // inProject runs use on the current project. paths may name another: see projectDir.
-func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
+func (a *app) inProject(paths []string, use func(*project.Client) error) error {
 	dir, err := a.projectDir(paths...)
 	if err != nil {
 		return err
 	}
-	return withProject(dir, func(client *daemon.Client) error {
+	return withProject(dir, func(client *project.Client) error {
 		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {
 			fmt.Fprintln(a.stderr, "Unless the project was mounted at that time, you get it as it was at the last checkpoint before then.")
 		}
@@ -71,7 +71,7 @@ func (a *app) inProject(paths []string, use func(*daemon.Client) error) error {
 	})
 }
 
-func (a *app) warnIfBehind(client *daemon.Client) {
+func (a *app) warnIfBehind(client *project.Client) {
 	if client.Behind != nil {
 		fmt.Fprintf(a.stderr, "keepfs: the latest changes are not in the archive yet: %s\n", text.EscapeLines(client.Behind.Error()))
 	}
@@ -79,17 +79,17 @@ func (a *app) warnIfBehind(client *daemon.Client) {
 
 // listing is inProject for a command that only prints. Its output waits until the project has
 // been let go, so that a pager does not keep it from being mounted or unmounted.
-func (a *app) listing(paths []string, use func(client *daemon.Client, out io.Writer) error) error {
+func (a *app) listing(paths []string, use func(client *project.Client, out io.Writer) error) error {
 	var out bytes.Buffer
-	err := a.inProject(paths, func(client *daemon.Client) error { return use(client, &out) })
+	err := a.inProject(paths, func(client *project.Client) error { return use(client, &out) })
 	if _, writeErr := out.WriteTo(a.stdout); err == nil {
 		return writeErr
 	}
 	return err
 }
 
-func withProject(dir string, use func(*daemon.Client) error) error {
-	client, err := daemon.Open(dir)
+func withProject(dir string, use func(*project.Client) error) error {
+	client, err := project.Open(dir)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func withProject(dir string, use func(*daemon.Client) error) error {
 // keepfsFor returns how to begin a command for the project dir in the user's shell.
 func (a *app) keepfsFor(dir string) string {
 	if here, err := (&app{}).workDir(); err == nil && proc.Within(here, dir) {
-		if nearest, found := daemon.Find(here); !found || nearest == dir {
+		if nearest, found := project.Find(here); !found || nearest == dir {
 			return "keepfs"
 		}
 	}
@@ -120,7 +120,7 @@ func shellIsBeneath(dir string) bool {
 }
 
 // eventNumbered returns the event that arg numbers.
-func eventNumbered(client *daemon.Client, arg string) (journal.Event, error) {
+func eventNumbered(client *project.Client, arg string) (journal.Event, error) {
 	id, err := parseNumber(arg, "an event")
 	if err != nil {
 		return journal.Event{}, err

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -72,7 +72,7 @@ func (o *pruneOptions) policy() (journal.Policy, error) {
 		return policy, nil
 	case !limited:
 		settings, err := config.LoadUser()
-		policy = daemon.RetentionOf(settings).Policy()
+		policy = project.RetentionOf(settings).Policy()
 		policy.DryRun = o.dryRun
 		return policy, err
 	}
@@ -101,13 +101,13 @@ func runPrune(a *app, options *pruneOptions) error {
 	case options.installTimer:
 		return installTimer(a, options.dryRun)
 	case !options.allProjects:
-		return a.inProject(nil, func(client *daemon.Client) error { return pruneProject(a, client, options, policy) })
+		return a.inProject(nil, func(client *project.Client) error { return pruneProject(a, client, options, policy) })
 	}
-	known := daemon.Known()
+	known := project.Known()
 	for _, dir := range known {
 		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
 		// Without a checkpoint, to which a project that is moved or unplugged would look deleted.
-		client, failed := daemon.OpenAsIs(dir)
+		client, failed := project.OpenAsIs(dir)
 		if failed == nil {
 			failed = errors.Join(pruneProject(a, client, options, policy), client.Close())
 		}
@@ -122,7 +122,7 @@ func runPrune(a *app, options *pruneOptions) error {
 	return nil
 }
 
-func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy journal.Policy) (err error) {
+func pruneProject(a *app, client *project.Client, options *pruneOptions, policy journal.Policy) (err error) {
 	if policy.Scope, err = a.scope(client, options.paths); err != nil {
 		return err
 	}
@@ -186,7 +186,7 @@ func pruneProject(a *app, client *daemon.Client, options *pruneOptions, policy j
 	return nil
 }
 
-func refusePinned(client *daemon.Client) error {
+func refusePinned(client *project.Client) error {
 	list, err := client.Events(journal.EventQuery{Routine: true})
 	var commands []string
 	for _, event := range list.Events {

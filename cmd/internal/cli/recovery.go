@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -37,7 +37,7 @@ func (o *recoveryOptions) addTo(command *cobra.Command) {
 type recovery struct {
 	*app
 	*recoveryOptions
-	client *daemon.Client
+	client *project.Client
 }
 
 // maxProblemsTold bounds a list of paths that are not as asked.

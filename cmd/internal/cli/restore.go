@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -95,7 +95,7 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 		return err
 	}
 	if options.list || len(paths) == 0 && !options.at.given() && options.id == "" && !options.lost {
-		return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
+		return a.listing(paths, func(client *project.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
 	}
 	if options.to != "" {
 		options.to, err = a.absolute(options.to)
@@ -103,7 +103,7 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 			return err
 		}
 	}
-	return a.inProject(paths, func(client *daemon.Client) error {
+	return a.inProject(paths, func(client *project.Client) error {
 		if client.Hidden != "" && proc.Within(physical(options.to), filepath.Join(client.Dir, client.Hidden)) {
 			return usagef("--to names a folder in the archive: choose another")
 		}
@@ -199,7 +199,7 @@ func (r recovery) newest(scope journal.Scope, paths []string, options *restoreOp
 }
 
 // goalAt returns scope as it was at an instant, or an error if one of paths named nothing then or now.
-func (a *app) goalAt(client *daemon.Client, at timeFlag, scope journal.Scope, paths []string, exact bool) (*restore.Goal, error) {
+func (a *app) goalAt(client *project.Client, at timeFlag, scope journal.Scope, paths []string, exact bool) (*restore.Goal, error) {
 	goal, err := client.At(at.Time, scope, exact)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (a *app) goalAt(client *daemon.Client, at timeFlag, scope journal.Scope, pa
 	})
 }
 
-func versionNumbered(client *daemon.Client, arg string) (journal.Entry, error) {
+func versionNumbered(client *project.Client, arg string) (journal.Entry, error) {
 	id, err := parseNumber(arg, "an entry")
 	if err != nil {
 		return journal.Entry{}, err
@@ -227,7 +227,7 @@ func versionNumbered(client *daemon.Client, arg string) (journal.Entry, error) {
 	return entries[0], nil
 }
 
-func listVersions(a *app, client *daemon.Client, out io.Writer, options *restoreOptions, paths []string) error {
+func listVersions(a *app, client *project.Client, out io.Writer, options *restoreOptions, paths []string) error {
 	scope, err := a.scope(client, paths)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -73,7 +74,7 @@ func runRun(a *app, options run.Options, argv []string) error {
 	options.Mounted = func(dir string, started daemon.Started) { a.warnUnprotected(dir, started, false) }
 	show, wipe := a.checkpointProgress()
 	options.Progress = show
-	options.Checkpointed = func(dir string, exposed []daemon.Exposure) {
+	options.Checkpointed = func(dir string, exposed []project.Exposure) {
 		wipe()
 		a.printExposed(dir, exposed)
 	}

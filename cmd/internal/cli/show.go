@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -41,7 +41,7 @@ the number N. It changes no file: 'keepfs restore' brings a version back.`,
 			if err := checkPast(options.at); err != nil {
 				return err
 			}
-			return a.listing(paths, func(client *daemon.Client, out io.Writer) error { return runShow(a, client, out, options, paths) })
+			return a.listing(paths, func(client *project.Client, out io.Writer) error { return runShow(a, client, out, options, paths) })
 		},
 	}
 	command.Flags().Var(&options.at, "at", "as it was at `T`, instead of its newest kept version")
@@ -49,7 +49,7 @@ the number N. It changes no file: 'keepfs restore' brings a version back.`,
 	return command
 }
 
-func runShow(a *app, client *daemon.Client, out io.Writer, options *showOptions, paths []string) error {
+func runShow(a *app, client *project.Client, out io.Writer, options *showOptions, paths []string) error {
 	if len(paths) == 0 {
 		e, err := versionNumbered(client, options.id)
 		if err != nil {
@@ -64,7 +64,7 @@ func runShow(a *app, client *daemon.Client, out io.Writer, options *showOptions,
 	return printVersion(a, client, out, text.Quote(paths[0]), version, holes)
 }
 
-func printVersion(a *app, client *daemon.Client, out io.Writer, name string, version *restore.Version, holes []restore.Problem) error {
+func printVersion(a *app, client *project.Client, out io.Writer, name string, version *restore.Version, holes []restore.Problem) error {
 	switch {
 	case version == nil && len(holes) > 0:
 		return &exitError{exitPartial, name + ": " + holes[0].Why}
@@ -103,7 +103,7 @@ func printVersion(a *app, client *daemon.Client, out io.Writer, name string, ver
 	return nil
 }
 
-func versionToShow(a *app, client *daemon.Client, options *showOptions, paths []string) (*restore.Version, []restore.Problem, error) {
+func versionToShow(a *app, client *project.Client, options *showOptions, paths []string) (*restore.Version, []restore.Problem, error) {
 	scope, err := a.scope(client, paths)
 	if err != nil {
 		return nil, nil, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // watchForStuckMounts looks for them once a command has taken a while, since any step of any
@@ -28,7 +29,7 @@ func (a *app) watchForStuckMounts() (stop func()) {
 		// These hold a terminal, or the user's program: they say it, and wait.
 		lasting := slices.Contains([]string{"run", "browse"}, command.Name())
 		for ; ctx.Err() == nil; time.Sleep(time.Second) {
-			silence := daemon.Silence(a.possiblePaths())
+			silence := project.Silence(a.possiblePaths())
 			if ctx.Err() != nil {
 				return
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -77,7 +77,7 @@ func (a *app) marks(paths []string) ([]journal.Mark, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := daemon.OpenAsIs(dir)
+	client, err := project.OpenAsIs(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -48,7 +48,7 @@ that deleted anything there. For files that were overwritten, see 'keepfs lost'.
 			case options.event == "" && !options.since.given() && len(paths) == 0:
 				return a.around(func(places []losses.Place) error { return undeleteNewest(a, options, places) })
 			}
-			return a.inProject(paths, func(client *daemon.Client) error {
+			return a.inProject(paths, func(client *project.Client) error {
 				return runUndelete(recovery{a, &options.recoveryOptions, client}, options, paths)
 			})
 		},

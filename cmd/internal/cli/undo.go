@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -62,7 +62,7 @@ func runUndo(a *app, options *undoOptions, args []string) error {
 	case options.prompt != "" && (options.run || len(args) > 0):
 		return usagef("--prompt names the events by itself: leave out EVENT and --run")
 	case options.prompt != "":
-		return a.inProject(nil, func(client *daemon.Client) error {
+		return a.inProject(nil, func(client *project.Client) error {
 			return undoPrompt(recovery{a, &options.recoveryOptions, client}, options)
 		})
 	case options.run:
@@ -70,7 +70,7 @@ func runUndo(a *app, options *undoOptions, args []string) error {
 	case len(args) == 0:
 		return a.around(func(places []losses.Place) error { return undoNewest(a, options, places) })
 	}
-	return a.inProject(nil, func(client *daemon.Client) error {
+	return a.inProject(nil, func(client *project.Client) error {
 		event, err := eventNumbered(client, args[0])
 		if err != nil {
 			return err

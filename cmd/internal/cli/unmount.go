@@ -10,6 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -41,7 +42,7 @@ func runUnmount(a *app, options *unmountOptions, arg string) error {
 	name := text.Quote(dir)
 	err = daemon.Stop(dir, options.dryRun)
 	remembered := false
-	if !options.dryRun && (err == nil || errors.Is(err, daemon.ErrNotMounted)) {
+	if !options.dryRun && (err == nil || errors.Is(err, project.ErrNotMounted)) {
 		var forgetErr error
 		remembered, forgetErr = install.Forget(dir)
 		if forgetErr != nil {
@@ -50,9 +51,9 @@ func runUnmount(a *app, options *unmountOptions, arg string) error {
 	}
 	busy, isBusy := errors.AsType[*daemon.BusyError](err)
 	switch {
-	case errors.Is(err, daemon.ErrNotMounted) && remembered:
+	case errors.Is(err, project.ErrNotMounted) && remembered:
 		fmt.Fprintf(a.stdout, "%s is not mounted, and will no longer be mounted again at login.\n", name)
-	case errors.Is(err, daemon.ErrNotMounted):
+	case errors.Is(err, project.ErrNotMounted):
 		fmt.Fprintf(a.stdout, "%s is not mounted.\n", name)
 	case isBusy && len(busy.Users) == 1 && busy.Users[0].PID == os.Getppid():
 		return fmt.Errorf("%w, which is this shell. Leave the folder first: cd / && keepfs unmount %s", err, name)

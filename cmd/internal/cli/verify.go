@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -38,7 +38,7 @@ func runVerify(a *app, options *verifyOptions) error {
 	if err != nil {
 		return err
 	}
-	client, err := daemon.Inspect(dir)
+	client, err := project.Inspect(dir)
 	if err != nil {
 		return err
 	}

@@ -12,54 +12,54 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// noteMoment keeps track of the tool calls whose changes are to be labelled.
-func (s *session) noteMoment(m calls.Moment) (none, error) {
-	all := s.server.callers
+// NoteMoment keeps track of the tool calls whose changes are to be labelled.
+func (v *visit) NoteMoment(m calls.Moment) error {
+	all := v.server.callers
 	switch m.Kind {
 	case agent.Before:
-		return false, s.beginCall(m)
+		return v.beginCall(m)
 	case agent.After:
-		now := proc.StartOf(s.caller.pid)
+		now := proc.StartOf(v.caller.pid)
 		all.editCalls(func(c toolCall) (toolCall, bool) {
 			if c.Is(m) && c.running {
 				c.running, c.until = false, now
 			}
 			return c, true
 		})
-		return false, nil
+		return nil
 	}
 	// Whatever the session's calls left running is on its own from here.
 	all.editCalls(func(c toolCall) (toolCall, bool) { return c, c.Session != m.Session })
 	all.setPrompt(m.Session, 0)
 	if m.Kind != agent.Prompt {
-		return false, nil
+		return nil
 	}
 	// What a database or an editor had written by now gets a version of its own.
-	s.server.warn(s.server.mount.EndEvents(func(fs.Group, uint64) bool { return true }))
-	s.keepAnew()
-	prompt, err := s.archive.AddMark(journal.Mark{Time: time.Now(), Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
+	v.server.warn(v.server.mount.EndEvents(func(fs.Group, uint64) bool { return true }))
+	v.KeepAnew()
+	prompt, err := v.server.archive.AddMark(journal.Mark{Time: time.Now(), Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
 	if err == nil {
 		all.setPrompt(m.Session, prompt)
 	}
-	return false, err
+	return err
 }
 
-func (s *session) beginCall(m calls.Moment) (err error) {
-	all := s.server.callers
+func (v *visit) beginCall(m calls.Moment) (err error) {
+	all := v.server.callers
 	all.mu.Lock()
 	prompt := all.prompts[m.Session]
 	all.mu.Unlock()
 	if prompt == 0 {
-		prompt, err = s.archive.CurrentPrompt(string(m.Agent), m.Session)
+		prompt, err = v.server.archive.CurrentPrompt(string(m.Agent), m.Session)
 		if err != nil {
 			return err
 		}
 		all.setPrompt(m.Session, prompt)
 	}
-	call := toolCall{Call: calls.Begin(m, prompt), running: true, from: proc.StartOf(s.caller.pid)}
+	call := toolCall{Call: calls.Begin(m, prompt), running: true, from: proc.StartOf(v.caller.pid)}
 	call.renew()
 	inEditor := m.Agent == agent.Cursor || m.Agent == agent.Copilot
-	if pid, found := agentOfHook(proc.Lineage(s.caller.pid), inEditor); found {
+	if pid, found := agentOfHook(proc.Lineage(v.caller.pid), inEditor); found {
 		all.addCall(pid, inEditor, call)
 	}
 	return nil

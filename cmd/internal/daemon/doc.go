@@ -1,3 +1,2 @@
-// Package daemon starts, runs and stops the process behind a mount, and gives commands one way to
-// a project's archive, whether that process has it open or nobody does.
+// Package daemon starts, runs and stops the process that serves a mount.
 package daemon

@@ -34,7 +34,3 @@ func Release(string) error { return nil }
 
 // FreeStuck finds no mount to free.
 func FreeStuck() error { return nil }
-
-func dial(string) (*Client, error) { return nil, ErrNotMounted }
-
-func askDisk(string) {}

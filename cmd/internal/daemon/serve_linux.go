@@ -15,6 +15,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
@@ -46,7 +47,7 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	if inherited != nil {
 		s.archive, err = inherited.openArchive()
 	} else {
-		s.archive, err = openArchive(dir, journal.Options{Create: true})
+		s.archive, err = project.OpenToMount(dir)
 	}
 	if err != nil {
 		return err
@@ -54,8 +55,8 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	// However the mount ends, and after the archive is closed.
 	defer func(umask int) {
 		unix.Umask(umask)
-		if _, err := findMount(dir); errors.Is(err, ErrNotMounted) {
-			resumeCheckpoints(dir)
+		if _, err := project.FindMount(dir); errors.Is(err, project.ErrNotMounted) {
+			project.ResumeCheckpoints(dir)
 		}
 	}(unix.Umask(0))
 	if err := s.start(dir, inherited); err != nil {
@@ -74,7 +75,7 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	background.Wait()
 	s.sessions.Lock()
 	defer s.sessions.Unlock()
-	return errors.Join(s.archive.Retain(RetentionOf(settings)), s.archive.Close())
+	return errors.Join(s.archive.Retain(project.RetentionOf(settings)), s.archive.Close())
 }
 
 // raiseLimits sheds the limits of whoever started the daemon, as far as it may. It opens, writes
@@ -113,7 +114,7 @@ func (s *server) start(dir string, inherited *inheritance) (err error) {
 		return err
 	}
 	if inherited == nil {
-		mount, err := findMount(dir)
+		mount, err := project.FindMount(dir)
 		s.warn(err) // it serves all the same, until the kernel hangs up
 		s.device = mount.Device
 	}
@@ -151,12 +152,10 @@ func (s *server) converse(conn io.ReadWriteCloser, tid uint32) {
 		case <-over:
 		}
 	}()
-	session := &session{archive: s.archive, server: s, wire: newWire(conn), caller: s.callers.identify(tid)}
-	for session.answerNext() == nil {
-	}
-	_, finishErr := session.finishRecovery(journal.Recovered{})
-	_, endErr := session.endRun(false)
-	s.warn(errors.Join(finishErr, endErr, session.dropStage()))
+	v := &visit{server: s, caller: s.callers.identify(tid)}
+	s.warn(project.Answer(conn, s.archive, v))
+	s.warn(v.FinishRecovery(journal.Recovered{}))
+	v.EndRun()
 }
 
 func (s *server) everySecond(work func() error) {
@@ -181,7 +180,7 @@ func (s *server) keepBooks() error {
 
 func (s *server) maintain() error {
 	defer s.heap.trim()
-	return s.archive.Maintain(RetentionOf(s.settings))
+	return s.archive.Maintain(project.RetentionOf(s.settings))
 }
 
 // ownMount fails with ErrNotMounted only if the mount is gone for certain.
@@ -197,7 +196,7 @@ func (s *server) ownMount() (proc.Mount, error) {
 			}
 		}
 	}
-	return proc.Mount{}, ErrNotMounted
+	return proc.Mount{}, project.ErrNotMounted
 }
 
 // waitForUnmount returns once the mount has left this process's view. The kernel alone would not
@@ -216,7 +215,7 @@ func (s *server) waitForUnmount(signals <-chan os.Signal) {
 		case <-ticks:
 		}
 		mount, err := s.ownMount()
-		if errors.Is(err, ErrNotMounted) {
+		if errors.Is(err, project.ErrNotMounted) {
 			return
 		}
 		if err != nil || !signalled && !s.leases.unneeded() {

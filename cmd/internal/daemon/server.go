@@ -29,11 +29,6 @@ type server struct {
 	sessions   sync.RWMutex // each holds it shared, so that stopping can wait for them all
 }
 
-// RetentionOf returns the retention that the user's settings ask for.
-func RetentionOf(settings config.User) journal.Retention {
-	return journal.Retention{MaxAge: settings.Retention.MaxAge.Duration, MaxSize: settings.Retention.MaxSize.Bytes}
-}
-
 func (s *server) warn(err error) {
 	if err != nil {
 		s.log.Print(text.EscapeLines(err.Error()))

@@ -4,6 +4,8 @@ import (
 	"encoding/gob"
 	"os/exec"
 	"sync"
+
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // StandbyCommand is the hidden command by which a daemon runs StandBy.
@@ -13,8 +15,8 @@ const StandbyCommand = "standby"
 // a run, since a sandboxed command cannot move to a new mount.
 type standby struct {
 	mu      sync.Mutex
-	runs    map[int]runArgument // by their supervisors
-	process *exec.Cmd           // nil if there is none
+	runs    map[int]project.Lease // by their supervisors
+	process *exec.Cmd             // nil if there is none
 	orders  *gob.Encoder
 	gone    chan struct{} // closed once the process has ended
 	release func()
@@ -25,5 +27,5 @@ type standbyOrders struct {
 	Options Options
 	Device  string
 	Outside string // the archive's folder, if it is not in the project
-	Runs    map[int]runArgument
+	Runs    map[int]project.Lease
 }

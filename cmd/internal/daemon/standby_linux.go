@@ -13,15 +13,16 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // noteRun tells the standby of the run under the supervisor pid, or with nil that it has ended.
-func (s *server) noteRun(pid int, run *runArgument) {
+func (s *server) noteRun(pid int, run *project.Lease) {
 	s.standby.mu.Lock()
 	if s.standby.runs == nil {
-		s.standby.runs = map[int]runArgument{}
+		s.standby.runs = map[int]project.Lease{}
 	}
 	delete(s.standby.runs, pid)
 	if run != nil {
@@ -143,7 +144,7 @@ func (i *inheritance) openArchive() (*journal.Archive, error) {
 }
 
 // resumeRuns gives the runs their leases back, before any request is served.
-func (s *server) resumeRuns(runs map[int]runArgument) {
+func (s *server) resumeRuns(runs map[int]project.Lease) {
 	for pid, run := range runs {
 		s.leases.take()
 		s.callers.setRun(pid, &activeRun{run.Run.ID, run.Confined})

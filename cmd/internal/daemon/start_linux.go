@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -36,10 +37,10 @@ func StartWith(dir string, options Options, mount func(Started) (Opened, error))
 		started.Beneath, err = checkBeneath(dir, "", options)
 	}
 	if err == nil && !options.DryRun {
-		rememberProject(dir)
+		project.Remember(dir)
 		started.Opened, err = mount(started)
 	}
-	if _, mounted := mountOf(dir); err != nil && mounted { // another command was quicker
+	if _, mounted := project.MountOf(dir); err != nil && mounted { // another command was quicker
 		if joined, joinErr := join(dir, options); joinErr != nil || joined.Already {
 			return joined, joinErr
 		}
@@ -58,13 +59,13 @@ func clearDead(dir string) error {
 			}
 		}
 	}
-	client, err := dial(dir)
+	client, err := project.Dial(dir)
 	if err == nil {
 		return client.Close()
 	}
-	if errors.Is(err, ErrNotMounted) {
+	if errors.Is(err, project.ErrNotMounted) {
 		return nil
-	} else if _, dead := errors.AsType[*DeadError](err); !dead {
+	} else if _, dead := errors.AsType[*project.DeadError](err); !dead {
 		return err
 	}
 	if err := unmount(dir, true); err != nil {
@@ -76,21 +77,21 @@ func clearDead(dir string) error {
 // join takes hold of dir's mount if it has a live one, and clears away a dead one.
 func join(dir string, options Options) (started Started, err error) {
 	for ; ; time.Sleep(10 * time.Millisecond) {
-		client, err := dial(dir)
+		client, err := project.Dial(dir)
 		if err == nil {
-			mount, _ := mountOf(dir)
+			mount, _ := project.MountOf(dir)
 			// Whatever is beneath a mount that stays as it is can be no reason to fail.
 			options.Force = options.Force || !options.Temporary
 			started.Beneath, err = checkBeneath(dir, mount.Device, options)
 			if err == nil && !options.DryRun {
-				started.Already, err = hold.call(client, !options.Temporary)
+				started.Already, err = client.Hold(!options.Temporary)
 			}
 			started.Already = started.Already || options.DryRun
 			err = errors.Join(err, client.Close())
 		}
-		_, dead := errors.AsType[*DeadError](err)
+		_, dead := errors.AsType[*project.DeadError](err)
 		switch {
-		case errors.Is(err, ErrNotMounted):
+		case errors.Is(err, project.ErrNotMounted):
 			return started, nil
 		case dead && options.DryRun:
 			return Started{Healed: true}, nil

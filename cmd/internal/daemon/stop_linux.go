@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -19,26 +20,26 @@ func Stop(dir string, dryRun bool) error { return stop(dir, true, dryRun) }
 
 // Release is Stop for a temporary mount that no run needs any more. It leaves any other alone.
 func Release(dir string) error {
-	if err := stop(dir, false, false); !errors.Is(err, ErrNotMounted) {
+	if err := stop(dir, false, false); !errors.Is(err, project.ErrNotMounted) {
 		return err
 	}
 	return nil
 }
 
 func stop(dir string, insist, dryRun bool) error {
-	mount, err := findMount(dir)
+	mount, err := project.FindMount(dir)
 	if err != nil {
 		return err
 	}
-	client, err := dial(dir)
-	if _, dead := errors.AsType[*DeadError](err); dead && insist {
+	client, err := project.Dial(dir)
+	if _, dead := errors.AsType[*project.DeadError](err); dead && insist {
 		if dryRun {
 			return nil
 		}
 		if err := clearDead(dir); err != nil {
 			return err
 		}
-		resumeCheckpoints(dir)
+		project.ResumeCheckpoints(dir)
 		return nil
 	} else if err != nil {
 		return err
@@ -46,7 +47,7 @@ func stop(dir string, insist, dryRun bool) error {
 	info, err := client.Info()
 	leave := false
 	if err == nil {
-		leave, err = askToLeave.call(client, insist)
+		leave, err = client.AskToLeave(insist)
 	}
 	if err := errors.Join(err, client.Close()); err != nil || !leave {
 		return err
@@ -69,7 +70,8 @@ func stop(dir string, insist, dryRun bool) error {
 // closed. A large one takes a while to index.
 func awaitExit(dir string, pid, pidfd int) error {
 	for pidfd >= 0 {
-		ended, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, int(silentAfter.Milliseconds()))
+		const milliseconds = 3500
+		ended, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, milliseconds)
 		if ended > 0 || err != nil && !errors.Is(err, unix.EINTR) {
 			return err
 		}
@@ -81,11 +83,11 @@ func awaitExit(dir string, pid, pidfd int) error {
 	return nil
 }
 
-func others(users proc.Users, daemon Info) proc.Users {
+func others(users proc.Users, daemon project.Info) proc.Users {
 	return slices.DeleteFunc(users, func(user proc.User) bool { return user.PID == daemon.PID })
 }
 
-func unmountIdle(mount proc.Mount, daemon Info) error {
+func unmountIdle(mount proc.Mount, daemon project.Info) error {
 	if proc.Device(".") == mount.Device {
 		if err := os.Chdir("/"); err != nil {
 			return err
@@ -94,8 +96,8 @@ func unmountIdle(mount proc.Mount, daemon Info) error {
 	// A process that has just ended, or a file that has just been closed, takes a moment to let go.
 	for wait := 5 * time.Millisecond; ; wait *= 2 {
 		err := unmount(mount.Dir, false)
-		now, findErr := findMount(mount.Dir)
-		if err == nil || errors.Is(findErr, ErrNotMounted) || findErr == nil && now.ID != mount.ID {
+		now, findErr := project.FindMount(mount.Dir)
+		if err == nil || errors.Is(findErr, project.ErrNotMounted) || findErr == nil && now.ID != mount.ID {
 			return nil
 		} else if !errors.Is(err, unix.EBUSY) {
 			return fmt.Errorf("unmount %s: %w", text.Quote(mount.Dir), err)

@@ -4,13 +4,13 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // coverOf returns the checkpoint that was just taken of the project that holds path, or nil.
-func (j *judge) coverOf(path string) *daemon.Cover {
+func (j *judge) coverOf(path string) *project.Cover {
 	var innermost string
 	for project := range j.covers {
 		if len(project) > len(innermost) && within(path, project) {

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 		mkdir -p ~/.config/keepfs ../thesis; printf '%s\n' 'max_copy_size = "100k"' 'exclude = ["*.iso"]' > ~/.config/keepfs/config.toml
 		git add -f node_modules/pad; git commit -qm vendored; git stash -q; git stash apply -q; echo patch >> node_modules/pad/index.js
 		head -c 200000 /dev/urandom > large.bin; echo disk > disk.iso; echo years > ../thesis/draft.tex; mkdir dist; echo x > dist/app.js`)
-	if _, err := daemon.TakeCheckpoint(dir, daemon.Checkpoint{}); err != nil {
+	if _, err := project.TakeCheckpoint(dir, project.Checkpoint{}); err != nil {
 		t.Fatal(err)
 	}
 	gittest.Shell(t, dir, "echo x > later.txt; echo more >> notes.txt")
@@ -37,7 +37,7 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 		}
 	}
 	// On a disk with clones a large file is copied after all.
-	copied := daemon.LastCheckpoint(dir).Holds(dir+"/large.bin", true)
+	copied := project.LastCheckpoint(dir).Holds(dir+"/large.bin", true)
 	for _, command := range []string{"shred large.bin", "generate > large.bin", "cp notes.txt large.bin"} {
 		if got := Check(t.Context(), effect.Bash, command, dir, dir); (got.Decision == Pass) != copied {
 			t.Errorf("%s, of a file that is copied (%v): %q", command, copied, got.Reason)

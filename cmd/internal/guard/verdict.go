@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -100,8 +100,8 @@ func check(ctx context.Context, dir string, checkpointed []string, analyse func(
 		return Refuse(dir, err)
 	}
 	j := newJudge(ctx, dir)
-	for _, project := range checkpointed {
-		j.covers[project] = sync.OnceValue(func() *daemon.Cover { return daemon.LastCheckpoint(project) })
+	for _, root := range checkpointed {
+		j.covers[root] = sync.OnceValue(func() *project.Cover { return project.LastCheckpoint(root) })
 	}
 	return j.verdict(effects)
 }
@@ -117,14 +117,14 @@ type judge struct {
 	ruleDirs []string                 // the shell's folder, the agent's project, and those above them
 	warnings []string
 	// covers holds, for each project that has just had a checkpoint, a function that loads it.
-	covers map[string]func() *daemon.Cover
+	covers map[string]func() *project.Cover
 	// kept is set once the mount or a checkpoint has been found to cover a loss.
 	kept bool
 }
 
 func newJudge(ctx context.Context, dir string) *judge {
 	dir = effect.Physical(dir)
-	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() *daemon.Cover{}}
+	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() *project.Cover{}}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
 	j.user, err = config.LoadUser()

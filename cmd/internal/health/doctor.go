@@ -8,6 +8,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 )
 
@@ -67,7 +68,7 @@ func caveatsOf(dir string, mounts bool) []string {
 	if dir == "" {
 		return nil
 	}
-	_, isProject := daemon.Find(dir)
+	_, isProject := project.Find(dir)
 	if _, isRepository := git.Find(dir); isProject || isRepository {
 		return Caveats(dir, mounts)
 	} else if mounts {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -25,14 +25,14 @@ const (
 
 // Project is what is known of one project.
 type Project struct {
-	daemon.Project
+	project.Project
 	Protection Protection
 	// Daemon describes a mount's.
-	Daemon daemon.Info
+	Daemon project.Info
 	// Remounts is whether it is to be mounted again after a reboot.
 	Remounts bool
 	// Exposed lists what the last checkpoint could not take.
-	Exposed []daemon.Exposure
+	Exposed []project.Exposure
 	// Behind is why no checkpoint could be taken just now.
 	Behind   error
 	Overview journal.Overview
@@ -44,28 +44,28 @@ type Project struct {
 // ProjectAt describes the folder dir, which need not be a project yet. Like any look at a project's
 // losses, it first takes a checkpoint if the project has them.
 func ProjectAt(dir string, settings config.User) Project {
-	p := Project{Project: daemon.Project{Dir: dir}}
-	for _, known := range daemon.Projects() {
+	p := Project{Project: project.Project{Dir: dir}}
+	for _, known := range project.Projects() {
 		if known.Dir == dir {
 			p.Project = known
 		}
 	}
-	p.read(daemon.Open, settings)
+	p.read(project.Open, settings)
 	return p
 }
 
 // Projects describes every known project, as of its last checkpoint.
 func Projects(settings config.User) []Project {
 	var all []Project
-	for _, known := range daemon.Projects() {
+	for _, known := range project.Projects() {
 		p := Project{Project: known}
-		p.read(daemon.OpenAsIs, settings)
+		p.read(project.OpenAsIs, settings)
 		all = append(all, p)
 	}
 	return all
 }
 
-func (p *Project) read(open func(dir string) (*daemon.Client, error), settings config.User) {
+func (p *Project) read(open func(dir string) (*project.Client, error), settings config.User) {
 	p.Protection = None
 	p.Remounts = install.LoginUnit().Installed() &&
 		slices.ContainsFunc(install.Mounts(), func(mount install.Mount) bool { return mount.Dir == p.Dir })
@@ -78,7 +78,7 @@ func (p *Project) read(open func(dir string) (*daemon.Client, error), settings c
 	}
 }
 
-func (p *Project) ask(client *daemon.Client, settings config.User) (err error) {
+func (p *Project) ask(client *project.Client, settings config.User) (err error) {
 	if client.Mounted() {
 		p.Protection = Mount
 		p.Daemon, err = client.Info()
@@ -98,6 +98,6 @@ func (p *Project) ask(client *daemon.Client, settings config.User) (err error) {
 
 // Dead reports whether the project has a mount whose daemon has died.
 func (p *Project) Dead() bool {
-	_, dead := errors.AsType[*daemon.DeadError](p.Err)
+	_, dead := errors.AsType[*project.DeadError](p.Err)
 	return dead
 }

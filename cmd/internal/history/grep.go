@@ -5,18 +5,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // Opener runs one operation on a project. A long search lets go of the project between operations,
 // so that a pager on its output holds up neither hooks nor a mount.
-type Opener func(operation func(*daemon.Client) error) error
+type Opener func(operation func(*project.Client) error) error
 
 // Reopen returns the Opener of a project that has just been brought up to date.
 func Reopen(dir string) Opener {
-	return func(operation func(*daemon.Client) error) error {
-		client, err := daemon.OpenAsIs(dir)
+	return func(operation func(*project.Client) error) error {
+		client, err := project.OpenAsIs(dir)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ type Search struct {
 type Hit struct {
 	journal.Entry
 	By *journal.Event
-	daemon.Searched
+	project.Searched
 }
 
 // Searched counts the versions that a search read, and those that its focus left out.
@@ -50,7 +50,7 @@ const batchBytes, batchVersions = 64 << 20, 10_000
 func (s Search) Run(open Opener, found func([]Hit) error) (Searched, error) {
 	var versions []journal.Entry
 	var wanted func(path string) bool
-	err := open(func(client *daemon.Client) (err error) {
+	err := open(func(client *project.Client) (err error) {
 		wanted = s.Focus.Filter(client.Dir)
 		versions, err = client.Entries(journal.Query{Scope: s.Focus.Scope, Since: s.Since, Until: s.Until})
 		return err
@@ -66,7 +66,7 @@ func (s Search) Run(open Opener, found func([]Hit) error) (Searched, error) {
 			size += versions[n].Size
 		}
 		var hits []Hit
-		err = open(func(client *daemon.Client) (err error) {
+		err = open(func(client *project.Client) (err error) {
 			hits, err = s.batch(client, versions[:n])
 			return err
 		})
@@ -78,7 +78,7 @@ func (s Search) Run(open Opener, found func([]Hit) error) (Searched, error) {
 	return searched, err
 }
 
-func (s Search) batch(client *daemon.Client, versions []journal.Entry) ([]Hit, error) {
+func (s Search) batch(client *project.Client, versions []journal.Entry) ([]Hit, error) {
 	sources := make([]journal.Source, len(versions))
 	for i := range versions {
 		sources[i] = journal.Source{Entry: versions[i].ID, Size: versions[i].Size}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -25,7 +25,7 @@ type Judgement struct {
 const mostJudged = 50_000
 
 // Judge judges what was destroyed from a time on, or as much of it as can be judged at once.
-func Judge(client *daemon.Client, since time.Time) (Judgement, error) {
+func Judge(client *project.Client, since time.Time) (Judgement, error) {
 	newest, err := client.Events(journal.EventQuery{Routine: true, Limit: 1})
 	if err != nil || len(newest.Events) == 0 {
 		return Judgement{}, err

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -45,7 +45,7 @@ func unknown(version *restore.Version) error {
 }
 
 // Patches returns what each group of events itself changed.
-func Patches(client *daemon.Client, groups [][]journal.Event, focus Focus) ([]Patch, error) {
+func Patches(client *project.Client, groups [][]journal.Event, focus Focus) ([]Patch, error) {
 	changes, err := client.ChangesBy(groups, focus.Filter(client.Dir))
 	patches := make([]Patch, len(changes))
 	for i := range changes {

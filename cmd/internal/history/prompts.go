@@ -3,14 +3,14 @@ package history
 import (
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // Prompts returns, newest first, the prompts within q's times and limit, and whether the limit left
 // some out. If focus names paths, they are those that changed one.
-func Prompts(client *daemon.Client, focus Focus, q journal.EventQuery) (list []prompts.Prompt, more bool, err error) {
+func Prompts(client *project.Client, focus Focus, q journal.EventQuery) (list []prompts.Prompt, more bool, err error) {
 	marks, err := prompts.Marks(client)
 	if err != nil {
 		return nil, false, err
@@ -35,7 +35,7 @@ func Prompts(client *daemon.Client, focus Focus, q journal.EventQuery) (list []p
 }
 
 // Touching returns the numbers of the events that Of finds.
-func Touching(client *daemon.Client, focus Focus, q journal.EventQuery) (map[uint64]bool, error) {
+func Touching(client *project.Client, focus Focus, q journal.EventQuery) (map[uint64]bool, error) {
 	changes, err := Of(client, focus, q)
 	events := map[uint64]bool{}
 	for i := range changes {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -16,7 +16,7 @@ type Timeline struct {
 
 // Events returns the events that q selects. Unless it asks for routine ones, an event is shown if
 // it lost something, and folded away if all that it destroyed is noise or generated.
-func Events(client *daemon.Client, q journal.EventQuery) (Timeline, error) {
+func Events(client *project.Client, q journal.EventQuery) (Timeline, error) {
 	limit := q.Limit
 	for {
 		list, err := client.Events(q)
@@ -64,7 +64,7 @@ type Change struct {
 }
 
 // Of returns, newest first, the events that changed the paths in focus. Of q, only the times count.
-func Of(client *daemon.Client, focus Focus, q journal.EventQuery) ([]Change, error) {
+func Of(client *project.Client, focus Focus, q journal.EventQuery) ([]Change, error) {
 	entries, err := client.Entries(journal.Query{Scope: focus.Scope, Since: q.Since, Until: q.Until})
 	if err != nil {
 		return nil, err

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -35,10 +35,10 @@ func (x *exchange) after(ctx context.Context) {
 	kept, _ := x.record(call.Projects)
 
 	var notice strings.Builder
-	for _, project := range kept {
-		lost, err := x.lostSince(project, since)
+	for _, dir := range kept {
+		lost, err := x.lostSince(dir, since)
 		if err != nil {
-			x.warnOnce("losses "+project, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(project), err))
+			x.warnOnce("losses "+dir, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(dir), err))
 		}
 		notice.WriteString(lost)
 	}
@@ -71,28 +71,28 @@ func (s *session) untoldSince(ending *toolCall) time.Time {
 	return since
 }
 
-func (x *exchange) lostSince(project string, since time.Time) (notice string, err error) {
-	client, err := daemon.OpenAsIs(project)
+func (x *exchange) lostSince(dir string, since time.Time) (notice string, err error) {
+	client, err := project.OpenAsIs(dir)
 	if err != nil {
 		return "", err
 	}
 	changes, err := client.Entries(journal.Query{Since: since, Limit: 1})
 	if len(changes) > 0 { // most calls make none, and the agent is waiting
-		notice, err = losses.Notice(client, losses.Query{Since: since}, x.keepfsFor(project))
+		notice, err = losses.Notice(client, losses.Query{Since: since}, x.keepfsFor(dir))
 	}
 	return notice, errors.Join(err, client.Close())
 }
 
 // keepfsFor returns how to begin a command for the project, in the agent's shell.
-func (x *exchange) keepfsFor(project string) string {
+func (x *exchange) keepfsFor(dir string) string {
 	keepfs := "keepfs"
 	if _, err := exec.LookPath(keepfs); err != nil {
 		self, _ := os.Executable()
 		keepfs = install.CommandWord(self)
 	}
 	_, err := os.Stat(x.call.Workspace)
-	if nearest, _ := daemon.Find(x.call.Workspace); err != nil || nearest != project {
-		keepfs += " -C " + text.Quote(project)
+	if nearest, _ := project.Find(x.call.Workspace); err != nil || nearest != dir {
+		keepfs += " -C " + text.Quote(dir)
 	}
 	return keepfs
 }

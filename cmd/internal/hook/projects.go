@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -31,12 +31,12 @@ func projectOf(path string) (string, bool) {
 	if repo, ok := git.Find(path); ok && repo.Root != effect.Physical(home) {
 		return repo.Root, true
 	}
-	return daemon.Find(path)
+	return project.Find(path)
 }
 
 func (s *session) project() string {
-	if project, ok := projectOf(s.Folder); ok {
-		return project
+	if dir, ok := projectOf(s.Folder); ok {
+		return dir
 	}
 	return s.Folder
 }
@@ -86,8 +86,8 @@ func (x *exchange) projectsInReach() []string {
 		if place == own {
 			continue
 		}
-		if project, ok := projectOf(place); ok {
-			projects = append(projects, project)
+		if dir, ok := projectOf(place); ok {
+			projects = append(projects, dir)
 		}
 	}
 	return projects
@@ -101,8 +101,8 @@ func mentions(command, name string) bool {
 
 // projectsTouched returns the projects that the session has been recorded in, and that are still there.
 func (x *exchange) projectsTouched() []string {
-	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(project string) bool {
-		_, err := os.Lstat(project)
+	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(dir string) bool {
+		_, err := os.Lstat(dir)
 		return err != nil
 	})
 }
@@ -118,53 +118,53 @@ func (x *exchange) recordAs(kind agent.Moment, projects []string) (kept, checkpo
 		Kind: kind, Agent: x.call.Agent, Session: x.call.Session, Run: os.Getenv("KEEPFS_RUN"), Prompt: x.call.Prompt,
 		Call: x.callKey(), Command: x.label(), Shell: x.runsCommand(), Files: x.files(),
 	}
-	for _, project := range slices.Compact(slices.Sorted(slices.Values(projects))) { // outer ones first
-		mounted := func() bool { _, found := proc.KeepfsMount(project); return found }
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(projects))) { // outer ones first
+		mounted := func() bool { _, found := proc.KeepfsMount(dir); return found }
 		// A project that has some of the session's moments needs them all.
-		inner := !slices.Contains(x.session.Projects, project) &&
-			slices.ContainsFunc(kept, func(outer string) bool { return proc.Within(project, outer) })
+		inner := !slices.Contains(x.session.Projects, dir) &&
+			slices.ContainsFunc(kept, func(outer string) bool { return proc.Within(dir, outer) })
 		switch {
 		case !x.session.Followed && mounted():
-			kept = append(kept, project)
+			kept = append(kept, dir)
 		case !x.session.Followed, inner && !mounted():
 		case time.Since(x.arrived) > recordingLimit && !mounted():
-			x.warnOnce("late "+project, "there was no time for a checkpoint of "+text.Quote(project)+". The next tool call tries again.")
+			x.warnOnce("late "+dir, "there was no time for a checkpoint of "+text.Quote(dir)+". The next tool call tries again.")
 		default:
-			cover := x.recordIn(project, moment)
+			cover := x.recordIn(dir, moment)
 			if cover != prompts.Bare {
-				kept = append(kept, project)
+				kept = append(kept, dir)
 			}
 			if cover != prompts.Bare && cover != prompts.Mounted {
-				checkpointed = append(checkpointed, project)
+				checkpointed = append(checkpointed, dir)
 			}
 		}
 	}
 	return kept, checkpointed
 }
 
-func (x *exchange) recordIn(project string, moment prompts.Moment) prompts.Cover {
-	cover, err := prompts.Record(project, moment)
+func (x *exchange) recordIn(dir string, moment prompts.Moment) prompts.Cover {
+	cover, err := prompts.Record(dir, moment)
 	switch {
 	case cover == prompts.Bare:
-		x.warnOnce("bare "+project, fmt.Sprintf("%s is NOT protected: %v\n"+
-			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(project), err))
+		x.warnOnce("bare "+dir, fmt.Sprintf("%s is NOT protected: %v\n"+
+			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(dir), err))
 		return cover
 	case err != nil:
-		x.warnOnce("failed "+project, fmt.Sprintf("in %s: %v", text.Quote(project), err))
+		x.warnOnce("failed "+dir, fmt.Sprintf("in %s: %v", text.Quote(dir), err))
 	case cover == prompts.Partial:
-		x.warnOnce("partial "+project, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(project), x.keepfsFor(project)))
+		x.warnOnce("partial "+dir, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(dir), x.keepfsFor(dir)))
 	}
-	if !slices.Contains(x.session.Projects, project) {
-		x.session.Projects = append(x.session.Projects, project)
+	if !slices.Contains(x.session.Projects, dir) {
+		x.session.Projects = append(x.session.Projects, dir)
 	}
 	return cover
 }
 
 // reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.
 func (x *exchange) reviveMounts() {
-	project := x.session.project()
+	dir := x.session.project()
 	for _, mount := range install.Mounts() {
-		if !proc.Within(project, mount.Dir) && !proc.Within(mount.Dir, project) {
+		if !proc.Within(dir, mount.Dir) && !proc.Within(mount.Dir, dir) {
 			continue
 		}
 		switch revived, err := mount.Revive(); {

@@ -7,17 +7,18 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // Revive mounts the project, and reports whether it did. It leaves alone one that is mounted, and
 // one that is not there, as on a disk that is not plugged in.
 func (m Mount) Revive() (bool, error) {
 	if _, mounted := proc.KeepfsMount(m.Dir); mounted {
-		client, err := daemon.OpenAsIs(m.Dir)
+		client, err := project.OpenAsIs(m.Dir)
 		if err == nil {
 			return false, client.Close()
 		}
-		if _, dead := errors.AsType[*daemon.DeadError](err); !dead {
+		if _, dead := errors.AsType[*project.DeadError](err); !dead {
 			return false, err
 		}
 	} else if _, err := os.Lstat(m.Dir); errors.Is(err, fs.ErrNotExist) {

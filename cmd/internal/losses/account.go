@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -77,7 +77,7 @@ func (a *Account) Refine() { a.reading.refine(a.Versions) }
 
 // ReadLosses returns the versions that q selects. To be quick, it is exact only about the open
 // losses: it may, for example, call a version edited that git has too.
-func ReadLosses(client *daemon.Client, q Query) (*Account, error) { return read(client, q, draftAge) }
+func ReadLosses(client *project.Client, q Query) (*Account, error) { return read(client, q, draftAge) }
 
 // Losses returns, newest first, the events with open losses or with versions that were not kept.
 func (a *Account) Losses() []Loss {

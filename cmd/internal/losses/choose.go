@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
@@ -16,7 +16,7 @@ import (
 
 // Choice is the event that a command without an event number is taken to mean.
 type Choice struct {
-	Client *daemon.Client
+	Client *project.Client
 	Event  journal.Event
 	Goal   *restore.Goal
 
@@ -49,15 +49,15 @@ func (c *Choice) LeftNoLoss() bool {
 
 // A Chooser finds the newest event, of those that q selects, that left something to recover. It
 // fails with restore.ErrNothing if there is none.
-type Chooser func(client *daemon.Client, q Query) (*Choice, error)
+type Chooser func(client *project.Client, q Query) (*Choice, error)
 
 // ForUndelete is the Chooser of an event whose deletions are not all back.
-func ForUndelete(client *daemon.Client, q Query) (*Choice, error) {
+func ForUndelete(client *project.Client, q Query) (*Choice, error) {
 	return choose(client, q, deletion, (*reading).undeleting)
 }
 
 // ForUndo is the Chooser of an event that destroyed, moved or changed the mode of anything.
-func ForUndo(client *daemon.Client, q Query) (*Choice, error) {
+func ForUndo(client *project.Client, q Query) (*Choice, error) {
 	return choose(client, q, nil, (*reading).undoing)
 }
 
@@ -69,7 +69,7 @@ type candidate struct {
 }
 
 // choose offers events to consider, newest first. only, if set, says which versions count at all.
-func choose(client *daemon.Client, q Query, only func(*Version) bool, consider func(*reading, candidate) (*Choice, error)) (*Choice, error) {
+func choose(client *project.Client, q Query, only func(*Version) bool, consider func(*reading, candidate) (*Choice, error)) (*Choice, error) {
 	var lastResort *Choice
 	starts := []time.Time{q.Since}
 	if q.Since.IsZero() { // most accidents are recent, and the whole log may be long
@@ -227,7 +227,7 @@ func (r *reading) leftMoves(event uint64) bool {
 
 // PassedOver returns the newest few events that a Chooser passes over though they changed files
 // outside git's folders or, with deletions, deleted some.
-func PassedOver(client *daemon.Client, deletions bool) (events []journal.Event, err error) {
+func PassedOver(client *project.Client, deletions bool) (events []journal.Event, err error) {
 	const few, lookAt = 5, 200
 	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
 	var byName class.Tree

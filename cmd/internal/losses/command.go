@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -43,7 +43,7 @@ func hasFlag(event *journal.Event, flags ...string) bool {
 
 // mayCopy reports whether a command is unknown, or puts one file's bytes in another, such as a template's.
 func mayCopy(event *journal.Event, words []string) bool {
-	return event.Command == daemon.Unlabelled || slices.ContainsFunc(words, func(word string) bool {
+	return event.Command == project.Unlabelled || slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"cp", "mv", "cat", "rsync", "copy", "copy-item", "move-item"}, strings.ToLower(path.Base(word)))
 	})
 }

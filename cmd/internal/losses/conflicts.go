@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
@@ -12,13 +12,13 @@ import (
 
 // LaterWork returns those of plan's conflicts that are somebody's work. Only git can tell that of
 // a build folder.
-func LaterWork(client *daemon.Client, plan *restore.Plan) []restore.Problem {
+func LaterWork(client *project.Client, plan *restore.Plan) []restore.Problem {
 	tree := class.Tree{Ignored: newRepositories(client.Dir).ignored}
 	return slices.DeleteFunc(slices.Clone(plan.Conflicts), func(c restore.Problem) bool { return tree.Generated(c.Path, true) != "" })
 }
 
 // UndoCommand returns the words after "keepfs" that reverse all of an event, as the project is now.
-func UndoCommand(client *daemon.Client, event *journal.Event) string {
+func UndoCommand(client *project.Client, event *journal.Event) string {
 	command := fmt.Sprintf("undo %d", event.ID)
 	if needsForce(client, []journal.Event{*event}) {
 		return command + " --force"
@@ -26,7 +26,7 @@ func UndoCommand(client *daemon.Client, event *journal.Event) string {
 	return command
 }
 
-func needsForce(client *daemon.Client, events []journal.Event) bool {
+func needsForce(client *project.Client, events []journal.Event) bool {
 	goal, err := client.Undo(events)
 	if err != nil {
 		return false // the undo will say what is wrong
@@ -36,7 +36,7 @@ func needsForce(client *daemon.Client, events []journal.Event) bool {
 }
 
 // MergesCleanly reports whether a merge lets events be undone without displacing later work.
-func MergesCleanly(client *daemon.Client, events []journal.Event) bool {
+func MergesCleanly(client *project.Client, events []journal.Event) bool {
 	goal, err := client.Undo(events)
 	if err != nil || len(goal.Merge()) == 0 {
 		return false

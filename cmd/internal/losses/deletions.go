@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
 // WithMissingFiles returns, newest first, the numbers of those of events for which undelete has
 // somebody's work to bring back.
-func WithMissingFiles(client *daemon.Client, events []journal.Event) (ids []uint64) {
+func WithMissingFiles(client *project.Client, events []journal.Event) (ids []uint64) {
 	var q Query
 	for _, event := range events {
 		q.Events = append(q.Events, event.ID)
@@ -43,7 +43,7 @@ type DeletionRequest struct {
 
 // ChooseDeletions hands take the deletions that are meant, by event: with a start, all in the
 // period; else, for each path named, those of the newest event that has any still missing.
-func ChooseDeletions(client *daemon.Client, request DeletionRequest, take func(*journal.Event, []restore.Deletion)) (err error) {
+func ChooseDeletions(client *project.Client, request DeletionRequest, take func(*journal.Event, []restore.Deletion)) (err error) {
 	var work map[uint64]bool
 	if !request.Named {
 		work, err = deletedWork(client, request.Since)
@@ -82,7 +82,7 @@ func ChooseDeletions(client *daemon.Client, request DeletionRequest, take func(*
 
 // deletedWork returns the numbers of the events since the given time that deleted more than noise,
 // generated files, drafts and what has been committed, whether or not that is back.
-func deletedWork(client *daemon.Client, since time.Time) (map[uint64]bool, error) {
+func deletedWork(client *project.Client, since time.Time) (map[uint64]bool, error) {
 	account, err := skim(client, Query{Since: since}, draftAge)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -15,7 +15,7 @@ const maxTold = 6
 
 // Notice tells what the command that q selects has lost, and how to get it back, in commands that
 // begin with keepfs. It is "" unless there is a real loss.
-func Notice(client *daemon.Client, q Query, keepfs string) (string, error) {
+func Notice(client *project.Client, q Query, keepfs string) (string, error) {
 	var account *Account
 	var losses []Loss
 	// Knowing the agent's drafts only ever lowers a worth, and most commands lose nothing as it is.
@@ -62,7 +62,7 @@ type Standing struct {
 }
 
 // Count returns the standing of a whole project, whose versions go at maxAge.
-func Count(client *daemon.Client, maxAge time.Duration) (Standing, error) {
+func Count(client *project.Client, maxAge time.Duration) (Standing, error) {
 	account, err := ReadLosses(client, Query{})
 	if err != nil {
 		return Standing{}, err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -13,7 +13,7 @@ import (
 
 // Place is a project, with the part of its log that concerns the user.
 type Place struct {
-	Client *daemon.Client
+	Client *project.Client
 	Query  Query
 }
 
@@ -71,7 +71,7 @@ func Choose(places []Place, chooser Chooser) ([]*Choice, error) {
 
 // forLosses is the Chooser for a tool's state folder: all its open losses, and nothing else. Tools
 // clear old files out by themselves, so any loss in a project comes first.
-func forLosses(client *daemon.Client, q Query) (*Choice, error) {
+func forLosses(client *project.Client, q Query) (*Choice, error) {
 	account, err := ReadLosses(client, q)
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func forLosses(client *daemon.Client, q Query) (*Choice, error) {
 
 // Elsewhere returns the other folders in which the last run over dir has open losses.
 func Elsewhere(dir string) (folders []string) {
-	runs := daemon.KnownRuns(dir)
+	runs := project.KnownRuns(dir)
 	if len(runs) == 0 {
 		return nil
 	}

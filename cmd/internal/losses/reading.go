@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -13,7 +13,7 @@ import (
 
 // reading is one look at a stretch of the log, at the project and at git.
 type reading struct {
-	client *daemon.Client
+	client *project.Client
 	query  Query
 	today  *restore.Goal
 	tree   *class.Tree
@@ -25,7 +25,7 @@ type reading struct {
 }
 
 // read finds the losses among what q selects. It knows of the files that were made up to lookBack before that.
-func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, error) {
+func read(client *project.Client, q Query, lookBack time.Duration) (*Account, error) {
 	account, err := skim(client, q, lookBack)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func read(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 }
 
 // skim judges what q selects by the log alone.
-func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, error) {
+func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, error) {
 	entries, err := entriesFor(client, q, lookBack)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func skim(client *daemon.Client, q Query, lookBack time.Duration) (*Account, err
 	return &Account{versions, r}, nil
 }
 
-func entriesFor(client *daemon.Client, q Query, lookBack time.Duration) ([]journal.Entry, error) {
+func entriesFor(client *project.Client, q Query, lookBack time.Duration) ([]journal.Entry, error) {
 	since := q.Since
 	if len(q.Events) > 0 {
 		first := ^uint64(0)
@@ -96,7 +96,7 @@ func entriesFor(client *daemon.Client, q Query, lookBack time.Duration) ([]journ
 }
 
 // eventsOf returns the events of entries without their tallies, which take most of the time to read.
-func eventsOf(client *daemon.Client, entries []journal.Entry) (map[uint64]*journal.Event, error) {
+func eventsOf(client *project.Client, entries []journal.Entry) (map[uint64]*journal.Event, error) {
 	events := map[uint64]*journal.Event{}
 	query := journal.EventQuery{NoTally: true}
 	for i := range entries {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -16,14 +16,14 @@ import (
 )
 
 // Projects opens each project once, by its folder, and holds all until Close.
-type Projects map[string]*daemon.Client
+type Projects map[string]*project.Client
 
 // Get returns nil for a folder without an archive, where nothing has changed.
-func (p Projects) Get(dir string) (*daemon.Client, error) {
+func (p Projects) Get(dir string) (*project.Client, error) {
 	if client, seen := p[dir]; seen {
 		return client, nil
 	}
-	client, err := daemon.Open(dir)
+	client, err := project.Open(dir)
 	if errors.Is(err, journal.ErrNoArchive) {
 		err = nil
 	}
@@ -53,7 +53,7 @@ type Run struct {
 
 // RunPart is what a run did in one folder.
 type RunPart struct {
-	Client *daemon.Client
+	Client *project.Client
 	Events []journal.Event
 	// Mend is set for a tool's state folder. It puts back only what was lost there, since the rest
 	// is the tool's own work.
@@ -96,7 +96,7 @@ func (part RunPart) misses(folder string, since time.Time) bool {
 
 // runsOver returns the runs that protected dir, oldest first.
 func (p Projects) runsOver(dir string) ([]journal.Run, error) {
-	runs := daemon.KnownRuns(dir)
+	runs := project.KnownRuns(dir)
 	client, err := p.Get(dir)
 	if client != nil {
 		var overview journal.Overview

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
 // WithContents returns the version that entry destroyed and, if that is a folder, all that its
 // event deleted in it.
-func WithContents(client *daemon.Client, entry journal.Entry) ([]restore.Deletion, error) {
+func WithContents(client *project.Client, entry journal.Entry) ([]restore.Deletion, error) {
 	versions := []restore.Deletion{{Path: entry.Home(), Entry: entry}}
 	if !entry.IsDir() {
 		return versions, nil
@@ -30,7 +30,7 @@ func WithContents(client *daemon.Client, entry journal.Entry) ([]restore.Deletio
 // StepBack takes the newest versions of some files, and goes further back for each file that the
 // same command has just restored, so that typing it again does not toggle. oldest are the paths
 // that have no version left to go back to.
-func StepBack(client *daemon.Client, newest []restore.Deletion, since time.Time) (versions []restore.Deletion, oldest []string, err error) {
+func StepBack(client *project.Client, newest []restore.Deletion, since time.Time) (versions []restore.Deletion, oldest []string, err error) {
 	today, err := client.Undelete(nil)
 	if err != nil {
 		return nil, nil, err
@@ -58,7 +58,7 @@ func StepBack(client *daemon.Client, newest []restore.Deletion, since time.Time)
 
 // justRestored returns the earliest entry with the version that is now at path, if the last
 // change there was a plain restore.
-func justRestored(client *daemon.Client, path string, now *restore.Version) (*journal.Entry, error) {
+func justRestored(client *project.Client, path string, now *restore.Version) (*journal.Entry, error) {
 	entries, err := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{path}}})
 	if err != nil || now == nil || len(entries) == 0 {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/calls"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -20,10 +20,10 @@ const longestCommand = 16 << 10
 // checkpoint gives what has changed since the last moment to the calls that were running.
 func checkpoint(dir string, m Moment) (Cover, error) {
 	running := sync.OnceValue(func() calls.Running { return calls.Load(dir) })
-	request := daemon.Checkpoint{
+	request := project.Checkpoint{
 		Deadline: time.Now().Add(timeLimit),
 		LabelOf:  func(path string) journal.Event { return running().Label(m, path) },
-		Then: func(client *daemon.Client, _ daemon.Taken) error {
+		Then: func(client *project.Client, _ project.Taken) error {
 			next := running().Without(m)
 			if m.Kind == agent.Before {
 				prompt, err := client.CurrentPrompt(string(m.Agent), m.Session)
@@ -40,13 +40,13 @@ func checkpoint(dir string, m Moment) (Cover, error) {
 	if m.Kind == agent.Prompt {
 		request.Mark = &journal.Mark{Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt}
 	}
-	taken, err := daemon.TakeCheckpoint(dir, request)
+	taken, err := project.TakeCheckpoint(dir, request)
 	switch {
 	case err != nil:
 		return Bare, err
 	case taken.Mounted:
 		return Mounted, nil
-	case taken.Pending > 0, slices.ContainsFunc(taken.Exposed, func(e daemon.Exposure) bool { return !e.Linked }):
+	case taken.Pending > 0, slices.ContainsFunc(taken.Exposed, func(e project.Exposure) bool { return !e.Linked }):
 		return Partial, nil
 	}
 	return Checkpointed, nil

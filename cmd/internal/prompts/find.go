@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -35,14 +35,14 @@ func (p Prompt) String() string {
 }
 
 // Marks returns the marks that are prompts, newest first.
-func Marks(client *daemon.Client) ([]journal.Mark, error) {
+func Marks(client *project.Client) ([]journal.Mark, error) {
 	marks, err := client.Marks()
 	slices.Reverse(marks)
 	return slices.DeleteFunc(marks, func(m journal.Mark) bool { return m.Name != "" }), err
 }
 
 // WithEvents finds the events of marks, which are newest first.
-func WithEvents(client *daemon.Client, marks []journal.Mark) ([]Prompt, error) {
+func WithEvents(client *project.Client, marks []journal.Mark) ([]Prompt, error) {
 	if len(marks) == 0 {
 		return nil, nil
 	}
@@ -65,7 +65,7 @@ func WithEvents(client *daemon.Client, marks []journal.Mark) ([]Prompt, error) {
 var ErrNone = errors.New("no prompt has been recorded in this project: 'keepfs enable' has agents report them")
 
 // Find returns the prompt with a number or, for "last", the newest that changed files.
-func Find(client *daemon.Client, word string) (Prompt, error) {
+func Find(client *project.Client, word string) (Prompt, error) {
 	word = strings.TrimPrefix(strings.TrimSpace(word), "#")
 	last := strings.EqualFold(word, "last")
 	number, err := strconv.ParseUint(word, 10, 64)
@@ -90,7 +90,7 @@ func Find(client *daemon.Client, word string) (Prompt, error) {
 	return found[0], err
 }
 
-func lastWithChanges(client *daemon.Client, marks []journal.Mark) (Prompt, error) {
+func lastWithChanges(client *project.Client, marks []journal.Mark) (Prompt, error) {
 	const atOnce = 50 // nearly always enough, and spares reading a long history
 	for some := range slices.Chunk(marks, atOnce) {
 		prompts, err := WithEvents(client, some)

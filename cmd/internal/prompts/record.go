@@ -9,7 +9,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // Moment is a point in an agent's session. Its files are absolute.
@@ -35,10 +35,10 @@ func Record(dir string, m Moment) (Cover, error) {
 		}
 	}
 	m.Files = within(dir, m.Files)
-	switch err := daemon.NoteMoment(dir, m); {
+	switch err := project.NoteMoment(dir, m); {
 	case err == nil:
 		return Mounted, nil
-	case !errors.Is(err, daemon.ErrNotMounted):
+	case !errors.Is(err, project.ErrNotMounted):
 		return Bare, err
 	}
 	return checkpoint(dir, m)

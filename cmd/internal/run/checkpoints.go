@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -26,7 +26,7 @@ func (r *Run) protect() error {
 	if r.DryRun {
 		return r.mountProjects()
 	}
-	before := daemon.Checkpoint{Progress: r.Progress}
+	before := project.Checkpoint{Progress: r.Progress}
 	keepState := sync.OnceValue(func() []checkpointResult { return checkpointAll(r.folders.state, before) })
 	// Mounting is mostly waiting. But a worktree in an agent's folder must be mounted before that is read.
 	if !slices.ContainsFunc(r.folders.projects, r.inState) {
@@ -43,7 +43,7 @@ func (r *Run) protect() error {
 	if os.Getenv(idVariable) == "" {
 		r.saveFiles()
 	}
-	r.began, r.end = time.Now(), daemon.OpenRun(slices.Concat(r.unmounted(), r.folders.state), r.spec.Run)
+	r.began, r.end = time.Now(), project.OpenRun(slices.Concat(r.unmounted(), r.folders.state), r.spec.Run)
 	return nil
 }
 
@@ -52,17 +52,17 @@ func (r *Run) inState(dir string) bool {
 	return found
 }
 
-func (r *Run) checkpointProjects(before daemon.Checkpoint) error {
+func (r *Run) checkpointProjects(before project.Checkpoint) error {
 	for _, dir := range r.unmounted() {
-		project := before
-		project.Then = func(client *daemon.Client, taken daemon.Taken) error {
+		request := before
+		request.Then = func(client *project.Client, taken project.Taken) error {
 			r.Checkpointed(dir, taken.Exposed)
 			if proc.Within(client.ArchiveDir(), dir) {
 				r.spec.Archives = append(r.spec.Archives, client.ArchiveDir())
 			}
 			return client.RecordRun(r.spec.Run)
 		}
-		if _, err := daemon.TakeCheckpoint(dir, project); err != nil {
+		if _, err := project.TakeCheckpoint(dir, request); err != nil {
 			return fmt.Errorf("cannot take a checkpoint either, so the command was not run: %w", err)
 		}
 	}
@@ -72,7 +72,7 @@ func (r *Run) checkpointProjects(before daemon.Checkpoint) error {
 // warnOfUnkeptState does not stop the run: an agent must be able to work, even if its state cannot be kept.
 func (r *Run) warnOfUnkeptState(results []checkpointResult) {
 	for _, result := range results {
-		if i := slices.IndexFunc(result.exposed, func(e daemon.Exposure) bool { return !e.Linked }); i >= 0 {
+		if i := slices.IndexFunc(result.exposed, func(e project.Exposure) bool { return !e.Linked }); i >= 0 {
 			r.warnf("not all of %s is kept: %s (%s)", text.Quote(result.dir), text.Quote(result.exposed[i].Path), result.exposed[i].Why)
 		}
 		if result.err == nil {
@@ -94,7 +94,7 @@ func (r *Run) checkpointAfter() (unharmed, shared []string) {
 		label.Starter = string(started.Name)
 	}
 	var mu sync.Mutex // guards the results
-	after := daemon.Checkpoint{Label: label, Then: func(client *daemon.Client, _ daemon.Taken) error {
+	after := project.Checkpoint{Label: label, Then: func(client *project.Client, _ project.Taken) error {
 		own, othersLose, err := r.harmIn(client)
 		isState := slices.Contains(r.folders.state, client.Dir)
 		mu.Lock()
@@ -121,7 +121,7 @@ func (r *Run) checkpointAfter() (unharmed, shared []string) {
 }
 
 // harmIn reports whether the run has destroyed anything in a folder, and whether other events have lost files there since it began.
-func (r *Run) harmIn(client *daemon.Client) (own, othersLose bool, err error) {
+func (r *Run) harmIn(client *project.Client) (own, othersLose bool, err error) {
 	list, err := client.Events(journal.EventQuery{Routine: true, Since: r.began})
 	var others []uint64
 	for _, e := range list.Events {
@@ -141,12 +141,12 @@ func (r *Run) harmIn(client *daemon.Client) (own, othersLose bool, err error) {
 
 type checkpointResult struct {
 	dir     string
-	exposed []daemon.Exposure
+	exposed []project.Exposure
 	err     error
 }
 
 // checkpointAll takes checkpoints side by side, and shows their progress as one.
-func checkpointAll(dirs []string, checkpoint daemon.Checkpoint) []checkpointResult {
+func checkpointAll(dirs []string, checkpoint project.Checkpoint) []checkpointResult {
 	results := make([]checkpointResult, len(dirs))
 	var mu sync.Mutex // guards the sums
 	var allFiles, allTotal int
@@ -164,7 +164,7 @@ func checkpointAll(dirs []string, checkpoint daemon.Checkpoint) []checkpointResu
 			}
 		}
 		all.Go(func() {
-			taken, err := daemon.TakeCheckpoint(dir, own)
+			taken, err := project.TakeCheckpoint(dir, own)
 			results[i] = checkpointResult{dir, taken.Exposed, err}
 		})
 	}

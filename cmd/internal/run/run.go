@@ -16,6 +16,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -41,7 +42,7 @@ type Options struct {
 	KeepfsFor func(dir string) string
 	// Mounted and Checkpointed are told what protecting a folder left out, and Progress how far a checkpoint is.
 	Mounted      func(dir string, started daemon.Started)
-	Checkpointed func(dir string, exposed []daemon.Exposure)
+	Checkpointed func(dir string, exposed []project.Exposure)
 	Progress     func(files, total int)
 }
 

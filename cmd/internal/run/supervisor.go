@@ -3,14 +3,14 @@ package run
 import (
 	"fmt"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 // Supervise is the supervisor process, which leases the mounts until the command's last descendant has gone.
 func Supervise(channel string) error {
-	var leases []*daemon.Client
+	var leases []*project.Client
 	defer func() {
 		for _, lease := range leases {
 			_ = lease.Close() // a daemon that has died needs no telling
@@ -18,8 +18,8 @@ func Supervise(channel string) error {
 	}()
 	return sandbox.Supervise(channel, func(spec sandbox.Spec) (daemons []int, err error) {
 		for _, dir := range spec.Mounted {
-			client, err := daemon.Open(dir)
-			var info daemon.Info
+			client, err := project.Open(dir)
+			var info project.Info
 			if err == nil {
 				leases = append(leases, client)
 				err = client.BeginRun(spec.Run, spec.Sandbox != sandbox.Off)

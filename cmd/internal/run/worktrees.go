@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -68,7 +68,7 @@ func refusedWorktrees(shared string, spec sandbox.Spec) []string {
 	if !protected {
 		return nil
 	}
-	client, err := daemon.Open(folder)
+	client, err := project.Open(folder)
 	if err != nil {
 		return nil // the report says what is wrong
 	}

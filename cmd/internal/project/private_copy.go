@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -117,8 +117,8 @@ func paused(dir string) (time.Time, bool) {
 	return note.ModTime(), true
 }
 
-// resumeCheckpoints takes a checkpoint after an unmount, if the project had one before.
-func resumeCheckpoints(dir string) {
+// ResumeCheckpoints takes a checkpoint after an unmount, if the project had one before.
+func ResumeCheckpoints(dir string) {
 	if _, found := paused(dir); found {
 		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}) // status tells if there is none
 	}

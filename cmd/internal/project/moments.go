@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 // NoteMoment tells the mount at dir of a moment in the session of the agent whose hook this process
 // is. It fails with ErrNotMounted if there is no mount.
 func NoteMoment(dir string, m calls.Moment) error {
-	client, err := dial(dir)
+	client, err := Dial(dir)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"cmp"
@@ -31,7 +31,8 @@ func writeNote(path string, content []byte) {
 	}
 }
 
-func rememberProject(dir string) {
+// Remember adds dir to Projects, for as long as it is mounted or has an archive.
+func Remember(dir string) {
 	if known, _ := os.ReadFile(notePath("projects", dir)); string(known) != dir {
 		writeNote(notePath("projects", dir), []byte(dir))
 	}

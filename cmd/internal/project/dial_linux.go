@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -12,8 +12,9 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-func dial(dir string) (*Client, error) {
-	if _, err := findMount(dir); err != nil {
+// Dial opens the project dir by way of its daemon. It fails with ErrNotMounted if there is none.
+func Dial(dir string) (*Client, error) {
+	if _, err := FindMount(dir); err != nil {
 		return nil, err
 	}
 	return whileAnswering(dir, func() (*Client, error) { return connect(dir) })

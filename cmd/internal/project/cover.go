@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"path/filepath"
@@ -15,7 +15,7 @@ type Cover struct {
 
 // LastCheckpoint returns the cover of the project dir, or nil if it has no private copy. It takes no lock.
 func LastCheckpoint(dir string) *Cover {
-	if _, mounted := mountOf(dir); mounted {
+	if _, mounted := MountOf(dir); mounted {
 		return nil
 	}
 	archive := archiveOf(dir)

@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"bufio"
@@ -22,7 +22,7 @@ var ErrOtherVersion = errors.New("the project was mounted by another version of 
 // method is something that a command can ask of an archive.
 type method[Argument, Result any] struct {
 	name string
-	run  func(*session, Argument) (Result, error)
+	run  func(*conversation, Argument) (Result, error)
 }
 
 // none is the argument or result of a method that needs none. Gob cannot send an empty struct.
@@ -107,12 +107,12 @@ func receive[Result any](w *wire, progress func(int)) (result Result, err error)
 // handler is a method of any type.
 type handler interface {
 	is(name string) bool
-	answer(*session) error
+	answer(*conversation) error
 }
 
 func (m method[Argument, Result]) is(name string) bool { return m.name == name }
 
-func (m method[Argument, Result]) answer(s *session) error {
+func (m method[Argument, Result]) answer(s *conversation) error {
 	var argument Argument
 	if err := s.wire.decoder.Decode(&argument); err != nil {
 		return err
@@ -129,7 +129,7 @@ func (w *wire) fail(err error) error {
 }
 
 // answerNext answers one call.
-func (s *session) answerNext() error {
+func (s *conversation) answerNext() error {
 	var name string
 	if err := s.wire.decoder.Decode(&name); err != nil {
 		return err

@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"io"
@@ -23,7 +23,7 @@ type searchArgument struct {
 }
 
 // The search runs beside the archive, since sending every byte to the command would be slower than reading it.
-var searchVersions = newMethod("search", func(s *session, a searchArgument) ([]Searched, error) {
+var searchVersions = newMethod("search", func(s *conversation, a searchArgument) ([]Searched, error) {
 	pattern, err := search.Compile(a.Expression)
 	if err != nil {
 		return nil, err

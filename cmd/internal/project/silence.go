@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -32,7 +32,7 @@ func whileAnswering[Result any](dir string, call func() (Result, error)) (Result
 		case <-time.After(askAfter):
 		}
 		if !answers(dir) && len(done) == 0 {
-			mount, _ := mountOf(dir)
+			mount, _ := MountOf(dir)
 			daemon, _ := proc.Daemon(mount)
 			return nothing, &SilentError{dir, daemon}
 		}

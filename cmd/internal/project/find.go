@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"crypto/sha256"
@@ -153,7 +153,7 @@ func openWherever(dir string, options journal.Options, outside bool) (*journal.A
 		return nil, err
 	}
 	if options.Outside == "" {
-		rememberProject(dir) // it may have been moved
+		Remember(dir) // it may have been moved
 		return archive, nil
 	}
 	now := archiveNote{note.archive, dir, folderID(dir)}
@@ -215,7 +215,7 @@ func (n archiveNote) whereNow() string {
 			continue
 		}
 		// A folder that has taken the place of another project goes on with that one's archive.
-		if _, mounted := mountOf(dir); !mounted && folderID(dir) == n.id && archiveOf(dir) == n.archive {
+		if _, mounted := MountOf(dir); !mounted && folderID(dir) == n.id && archiveOf(dir) == n.archive {
 			return dir
 		}
 	}

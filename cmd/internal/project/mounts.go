@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// findMount returns the keepfs mount on dir. It fails with ErrNotMounted only if there is none.
-func findMount(dir string) (proc.Mount, error) {
+// FindMount returns the keepfs mount on dir. It fails with ErrNotMounted only if there is none.
+func FindMount(dir string) (proc.Mount, error) {
 	mounts, err := proc.ReadMounts()
 	if err != nil {
 		return proc.Mount{}, fmt.Errorf("list the mounts: %w", err)
@@ -21,8 +21,8 @@ func findMount(dir string) (proc.Mount, error) {
 	return proc.Mount{}, ErrNotMounted
 }
 
-// mountOf is findMount for callers that may take an error for no mount.
-func mountOf(dir string) (proc.Mount, bool) {
-	mount, err := findMount(dir)
+// MountOf is FindMount for callers that may take an error for no mount.
+func MountOf(dir string) (proc.Mount, bool) {
+	mount, err := FindMount(dir)
 	return mount, err == nil
 }

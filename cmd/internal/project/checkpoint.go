@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"cmp"
@@ -56,7 +56,7 @@ type Taken struct {
 // TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one in
 // the data folder.
 func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
-	_, mounted := mountOf(dir)
+	_, mounted := MountOf(dir)
 	if err := refuse(dir); err != nil && !mounted {
 		return Taken{}, err
 	}

@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/journal"
 )
 
 // This file bounds what the data folder holds for projects that nobody works on any more.
@@ -67,4 +68,9 @@ func tendNeglected(settings config.User) (failed error) {
 		failed = errors.Join(failed, err)
 	}
 	return failed
+}
+
+// RetentionOf returns the retention that the user's settings ask for.
+func RetentionOf(settings config.User) journal.Retention {
+	return journal.Retention{MaxAge: settings.Retention.MaxAge.Duration, MaxSize: settings.Retention.MaxSize.Bytes}
 }

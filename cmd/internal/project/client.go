@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"cmp"
@@ -25,9 +25,9 @@ type Client struct {
 	// Behind says why the archive may lack the changes since the last checkpoint, if Open could not take one.
 	Behind error
 
-	local      *session  // if not mounted
-	compared   time.Time // when this client last took a checkpoint
-	unfinished bool      // that has left work for the background
+	local      *conversation // if not mounted
+	compared   time.Time     // when this client last took a checkpoint
+	unfinished bool          // that has left work for the background
 
 	conn     io.Closer
 	wire     *wire
@@ -64,7 +64,7 @@ const patience = 30 * time.Second
 // open waits until the given time for other commands. An archive that it creates is in the data folder.
 func open(dir string, options journal.Options, until time.Time) (*Client, error) {
 	for ; ; time.Sleep(10 * time.Millisecond) {
-		client, err := dial(dir)
+		client, err := Dial(dir)
 		if !errors.Is(err, ErrNotMounted) {
 			return client, err
 		}
@@ -79,23 +79,23 @@ func open(dir string, options journal.Options, until time.Time) (*Client, error)
 }
 
 func bareClient(dir string, archive *journal.Archive) *Client {
-	c := &Client{Project: restore.Bare(archive), Dir: dir, local: &session{archive: archive}}
+	c := &Client{Project: restore.Bare(archive), Dir: dir, local: &conversation{archive: archive}}
 	c.Store = checkpointedStore{c.Store, c}
 	return c
 }
 
-// openArchive opens the archive of a folder that is about to be mounted, waiting for other commands.
-func openArchive(dir string, options journal.Options) (*journal.Archive, error) {
+// OpenToMount opens the archive of a folder that is about to be mounted, waiting for other commands.
+func OpenToMount(dir string) (*journal.Archive, error) {
 	settings, _ := config.LoadUser() // the mount reports broken settings
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		archive, err := openWherever(dir, options, settings.Archive == "data")
+		archive, err := openWherever(dir, journal.Options{Create: true}, settings.Archive == "data")
 		if err == nil {
 			if err := bareClient(dir, archive).pauseCheckpoints(); err != nil {
 				return nil, errors.Join(err, archive.Close())
 			}
 			return archive, nil
 		}
-		if _, mounted := mountOf(dir); mounted || !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
+		if _, mounted := MountOf(dir); mounted || !errors.Is(err, journal.ErrBusy) || time.Since(start) > patience {
 			return nil, explainOpen(dir, err)
 		}
 	}
@@ -150,7 +150,7 @@ func (c *Client) BeginRun(run journal.Run, confined bool) error {
 		return ErrNotMounted
 	}
 	run.Time = cmp.Or(run.Time, time.Now())
-	_, err := beginRun.call(c, runArgument{run, confined})
+	_, err := beginRun.call(c, Lease{run, confined})
 	c.leased = err == nil
 	if c.leased {
 		rememberRun(c.Dir, run)

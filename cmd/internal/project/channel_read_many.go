@@ -1,8 +1,8 @@
-package daemon
+package project
 
 import "github.com/keepfs/keepfs/journal"
 
-var readMany = newMethod("read many", func(s *session, sources []journal.Source) ([][]byte, error) {
+var readMany = newMethod("read many", func(s *conversation, sources []journal.Source) ([][]byte, error) {
 	contents := make([][]byte, len(sources))
 	for i, source := range sources {
 		contents[i], _ = s.archive.ReadAt(source, 0, int(source.Size)) // the caller sees that it is short

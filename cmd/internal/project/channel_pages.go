@@ -1,4 +1,4 @@
-package daemon
+package project
 
 import (
 	"errors"
@@ -23,7 +23,7 @@ type (
 
 var (
 	// A query's pages follow one another as results, without being asked for.
-	getEntryPages = newMethod("log pages", func(s *session, q journal.Query) (entryPage, error) {
+	getEntryPages = newMethod("log pages", func(s *conversation, q journal.Query) (entryPage, error) {
 		var held journal.Page // until it is known not to be the last
 		for page, err := range s.archive.Pages(q) {
 			if err == nil && len(held) > 0 {
@@ -37,7 +37,7 @@ var (
 		return entryPage{held, true}, nil
 	})
 	// beginRecovery builds what has been staged before it.
-	stageItems = newMethod("stage", func(s *session, page itemPage) (none, error) { return false, s.addToStage(page) })
+	stageItems = newMethod("stage", func(s *conversation, page itemPage) (none, error) { return false, s.addToStage(page) })
 )
 
 // entriesInPages is Entries, from a daemon.

@@ -1,0 +1,101 @@
+package project
+
+import (
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+type (
+	pathsArgument struct {
+		Prefix string
+		Limit  int
+	}
+	readArgument struct {
+		Source journal.Source
+		Offset int64
+		Length int
+	}
+	pinArgument struct {
+		Event  uint64
+		Pinned bool
+	}
+	beginArgument struct {
+		Command string
+		Trees   [][]journal.Item
+	}
+	beginResult struct {
+		Event    uint64
+		Troubles journal.Troubles
+	}
+)
+
+var (
+	getEntries = newMethod("entries", func(s *conversation, q journal.Query) ([]journal.Entry, error) {
+		return s.archive.Entries(q)
+	})
+	getEvents = newMethod("events", func(s *conversation, q journal.EventQuery) (journal.EventList, error) {
+		if s.host != nil {
+			s.host.Settle()
+		}
+		return s.archive.Events(q)
+	})
+	getOverview = newMethod("overview", func(s *conversation, since time.Time) (journal.Overview, error) {
+		return s.archive.Overview(since)
+	})
+	getPaths = newMethod("paths", func(s *conversation, a pathsArgument) ([]string, error) {
+		return s.archive.Paths(a.Prefix, a.Limit)
+	})
+	readAt = newMethod("read", func(s *conversation, a readArgument) ([]byte, error) {
+		return s.archive.ReadAt(a.Source, a.Offset, a.Length)
+	})
+	compare = newMethod("same", func(s *conversation, pair [2]journal.Source) (bool, error) {
+		return s.archive.Same(pair[0], pair[1]), nil
+	})
+	check = newMethod("check", func(s *conversation, id uint64) (string, error) {
+		return s.archive.Check(id)
+	})
+	prune = newMethod("prune", func(s *conversation, p journal.Policy) (journal.PruneReport, error) {
+		if err := s.permit("prune", !p.DryRun); err != nil {
+			return journal.PruneReport{}, err
+		}
+		report, err := s.archive.Prune(p)
+		if s.host != nil && !p.DryRun && report.Versions+report.Records > 0 {
+			s.host.KeepAnew()
+		}
+		return report, err
+	})
+	pin = newMethod("pin", func(s *conversation, a pinArgument) (none, error) {
+		if err := s.permit("unpin", !a.Pinned); err != nil {
+			return false, err
+		}
+		return false, s.archive.Pin(a.Event, a.Pinned)
+	})
+	verify = newMethod("verify", func(s *conversation, repair bool) (journal.VerifyReport, error) {
+		if err := s.permit("repair", repair); err != nil {
+			return journal.VerifyReport{}, err
+		}
+		return s.archive.Verify(repair)
+	})
+
+	getMarks = newMethod("marks", func(s *conversation, _ none) ([]journal.Mark, error) {
+		return s.archive.Marks()
+	})
+	getPrompt = newMethod("prompt", func(s *conversation, m journal.Mark) (uint64, error) {
+		return s.archive.CurrentPrompt(m.Agent, m.Session)
+	})
+	addMark = newMethod("mark", func(s *conversation, m journal.Mark) (uint64, error) {
+		return s.archive.AddMark(m)
+	})
+)
+
+var methods []handler
+
+// newMethod makes a method, and has the daemon answer it. It is for package-level variables.
+func newMethod[Argument, Result any](name string, run func(*conversation, Argument) (Result, error)) method[Argument, Result] {
+	m := method[Argument, Result]{name, run}
+	methods = append(methods, m)
+	return m
+}
+
+func handlers() []handler { return methods }
