@@ -177,3 +177,32 @@ func (all *events) settle(ends func(Group, uint64) bool) (err error) {
 	}
 	return err
 }
+
+// endAll ends every event, calls meanwhile before another can begin, and returns that instant. It
+// waits a little for one at which no change is half made.
+func (all *events) endAll(meanwhile func()) (now time.Time, err error) {
+	const patience = 500 * time.Millisecond
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for began := time.Now(); all.atWork() && time.Since(began) < patience; {
+		all.mu.Unlock()
+		time.Sleep(100 * time.Microsecond)
+		all.mu.Lock()
+	}
+	for _, e := range all.open {
+		err = errors.Join(err, all.extend(e))
+	}
+	clear(all.open)
+	meanwhile()
+	return time.Now(), err
+}
+
+// atWork reports whether a request is under way. The caller holds all.mu.
+func (all *events) atWork() bool {
+	for _, e := range all.open {
+		if e.busy.Load() > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -94,6 +95,7 @@ func New(dir string, archive *journal.Archive, options Options) (*Mount, error) 
 		}
 		return nil, fmt.Errorf("mount %s: %w", dir, err)
 	}
+	archive.TimeMarksBy(o.moment)
 	o.server = newServer(device, protocol, o.screen, o.Log)
 	o.server.start()
 	go o.followBeneath()
@@ -114,6 +116,12 @@ func (o *overlay) protocolOptions() *fuse.MountOptions {
 		options.ExtraCapabilities |= fuse.CAP_HANDLE_KILLPRIV_V2
 	}
 	return options
+}
+
+// moment returns an instant to which a rewind is exact: whatever changes after it gets an entry and
+// a version of its own, whichever process has been at work on that file.
+func (o *overlay) moment() (time.Time, error) {
+	return o.events.endAll(func() { o.generation.Add(1) })
 }
 
 // Done is closed once the folder has been unmounted everywhere.

@@ -48,5 +48,5 @@ func (m *Mount) Settle() error {
 func (m *Mount) EndEvents(ends func(Group, uint64) bool) error { return m.overlay.events.settle(ends) }
 
 // KeepAnew makes commands keep each file again before they next change it, whatever their
-// rations: after a prune, and at each prompt.
+// rations. Call it after a prune.
 func (m *Mount) KeepAnew() { m.overlay.generation.Add(1) }

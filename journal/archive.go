@@ -62,7 +62,8 @@ type Archive struct {
 	distrusted bool     // the index on disk is damaged
 	findings   []string // damage met since Open
 
-	marksMu sync.Mutex // held while a mark gets its number, before all other locks
+	marksMu    sync.Mutex // held while a mark gets its number, before all other locks
+	markMoment func() (time.Time, error)
 
 	// syncMu lets one Sync finish before the next returns. Replacing log takes all three locks.
 	syncMu sync.Mutex

@@ -26,7 +26,20 @@ func (a *Archive) AddMark(m Mark) (uint64, error) {
 	return a.addMark(m)
 }
 
-func (a *Archive) addMark(m Mark) (uint64, error) {
+// TimeMarksBy makes every later mark take its time from moment. A mount's ends the events under way,
+// so that no entry stands for changes on both sides of a mark.
+func (a *Archive) TimeMarksBy(moment func() (time.Time, error)) {
+	a.marksMu.Lock()
+	defer a.marksMu.Unlock()
+	a.markMoment = moment
+}
+
+func (a *Archive) addMark(m Mark) (id uint64, err error) {
+	if a.markMoment != nil {
+		if m.Time, err = a.markMoment(); err != nil {
+			return 0, err
+		}
+	}
 	newest, err := a.newestMark(func(Mark) bool { return true })
 	if err != nil {
 		return 0, err

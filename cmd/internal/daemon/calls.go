@@ -3,12 +3,10 @@ package daemon
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -34,10 +32,7 @@ func (v *visit) NoteMoment(m calls.Moment) error {
 	if m.Kind != agent.Prompt {
 		return nil
 	}
-	// What a database or an editor had written by now gets a version of its own.
-	v.server.warn(v.server.mount.EndEvents(func(fs.Group, uint64) bool { return true }))
-	v.KeepAnew()
-	prompt, err := v.server.archive.AddMark(journal.Mark{Time: time.Now(), Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
+	prompt, err := v.server.archive.AddMark(journal.Mark{Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
 	if err == nil {
 		all.setPrompt(m.Session, prompt)
 	}
