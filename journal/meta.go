@@ -40,6 +40,25 @@ func (l Location) Info() (Info, error) {
 	return info, err
 }
 
+// InfoAt describes the file at path below root.
+func InfoAt(root int, path string) (Info, error) {
+	at, err := Locate(root, path)
+	if err != nil {
+		return Info{}, err
+	}
+	defer at.Close()
+	return at.Info()
+}
+
+// Identity tells one state of one file from all others.
+type Identity struct {
+	Inode       uint64
+	Size, Mtime int64
+}
+
+// Identity returns that of the state that m describes.
+func (m *Meta) Identity() Identity { return Identity{m.Inode, m.Size, m.Mtime.UnixNano()} }
+
 // Xattrs returns the extended attributes of the file at l. Those that cannot be read are left
 // out: that must not stop a deletion.
 func (l Location) Xattrs() (xattrs []Xattr) {

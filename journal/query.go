@@ -106,7 +106,6 @@ func (a *Archive) Paths(prefix string, limit int) (paths []string, err error) {
 // EventQuery selects events. Its zero value selects all that are not routine.
 type EventQuery struct {
 	IDs          []uint64 // exactly these, routine or not
-	NoTally      bool     // with IDs: their tallies may be left out, which is quicker
 	Routine      bool     // routine ones too
 	Run          string
 	Since, Until time.Time // those that went on in between
@@ -130,12 +129,8 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 	}
 	err = a.view(func(tx indexTx) error {
 		list = EventList{Events: slices.Grow([]Event(nil), len(q.IDs))}
-		read := tx.event
-		if q.NoTally {
-			read = tx.eventWithoutTally
-		}
 		for _, id := range q.IDs {
-			event, found, err := read(id)
+			event, found, err := tx.event(id)
 			if err != nil {
 				return err
 			}

@@ -106,7 +106,7 @@ func (p *Project) take(editor Editor, step *Step) error {
 }
 
 func (p *Project) lockedFolder(path string) (perm uint32, locked bool) {
-	info, err := infoAt(p.Root, path+"/")
+	info, err := journal.InfoAt(p.Root, path+"/")
 	return info.Perm(), err == nil && info.Mode&0o300 != 0o300
 }
 

@@ -82,7 +82,7 @@ func (b *bench) change(edit func(Editor) error) time.Time {
 
 func (b *bench) create(editor Editor, path, content string) error {
 	b.make(path, content, 0o644)
-	info, err := infoAt(b.Root, path)
+	info, err := journal.InfoAt(b.Root, path)
 	return errors.Join(err, b.archive.Record(nil, &journal.Entry{Event: editor.Event(), Op: journal.Create, Path: path, Meta: info.Meta}))
 }
 
@@ -215,7 +215,7 @@ func TestNoPathLeadsOutOfTheProject(t *testing.T) {
 	b.must(os.Mkdir(outside, 0o755), os.WriteFile(filepath.Join(outside, "file"), nil, 0o644))
 	_ = os.Symlink(outside, filepath.Join(b.folder, "link")) // where there are none, the other paths remain
 	for _, path := range []string{"link/file", "../outside/file", `..\outside\file`, filepath.Join(outside, "file")} {
-		if info, err := infoAt(b.Root, path); err == nil {
+		if info, err := journal.InfoAt(b.Root, path); err == nil {
 			t.Errorf("%s leads to a file of mode %v", path, fs.FileMode(info.Mode))
 		}
 	}

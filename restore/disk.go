@@ -45,16 +45,6 @@ func newDisk(p *Project) *disk {
 	return d
 }
 
-// infoAt describes the file at path below root.
-func infoAt(root int, path string) (journal.Info, error) {
-	at, err := journal.Locate(root, path)
-	if err != nil {
-		return journal.Info{}, err
-	}
-	defer at.Close()
-	return at.Info()
-}
-
 // child returns the file called name that was in dir before any step, or nil.
 func (d *disk) child(dir *file, name string) *file {
 	if f, known := dir.children[name]; known || dir.listed || !dir.IsDir() {

@@ -13,18 +13,9 @@ const changedUnseen = "it was changed while keepfs was not watching"
 type history struct {
 	events map[uint64]*journal.Event
 	// bytes finds a version that is no longer kept among the files that came after it.
-	bytes map[identity]journal.Source
+	bytes map[journal.Identity]journal.Source
 	now   time.Time
 }
-
-// identity tells one state of one file from all others.
-type identity struct {
-	inode uint64
-	size  int64
-	mtime int64
-}
-
-func identityOf(m *journal.Meta) identity { return identity{m.Inode, m.Size, m.Mtime.UnixNano()} }
 
 // newHistory readies trees for taking entries back.
 func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
@@ -32,7 +23,7 @@ func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history,
 	if err != nil {
 		return nil, err
 	}
-	h := &history{events, map[identity]journal.Source{}, time.Now()}
+	h := &history{events, map[journal.Identity]journal.Source{}, time.Now()}
 	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return h.changesLinks(&e) })
 	for _, t := range trees {
 		t.disk.exactNames = true
@@ -66,7 +57,7 @@ func (h *history) changedAfter(n *node, e *journal.Entry) bool {
 
 func (h *history) versionOf(e *journal.Entry) *node {
 	n := versionOf(e)
-	if source, ok := h.bytes[identityOf(&e.Meta)]; ok && n.missing != "" && e.Has(journal.Moved) {
+	if source, ok := h.bytes[e.Identity()]; ok && n.missing != "" && e.Has(journal.Moved) {
 		n.source, n.missing = source, ""
 	}
 	return n
@@ -80,7 +71,7 @@ func (h *history) reverse(t *tree, e *journal.Entry, path, from string) {
 	case e.Op == journal.Create:
 		t.take(path)
 		if n != nil && n.IsRegular() && n.missing == "" {
-			h.bytes[identityOf(&n.Meta)] = n.source
+			h.bytes[n.Identity()] = n.source
 		}
 	case e.Op == journal.Rename:
 		h.reverseRename(t, e, path, from)

@@ -20,7 +20,7 @@ type planner struct {
 }
 
 type linkKey struct {
-	identity
+	journal.Identity
 	mode uint32
 }
 
@@ -287,7 +287,7 @@ func (g *Goal) item(path string, n *node, linked map[linkKey]linkTarget) journal
 		return item
 	}
 	// An inode can have had other bytes with the same size and mtime.
-	key := linkKey{identityOf(&n.Meta), n.Mode}
+	key := linkKey{n.Identity(), n.Mode}
 	if first, ok := linked[key]; !ok {
 		linked[key] = linkTarget{path, n}
 	} else if max(first.node.Links, n.Links) > 1 && g.tree.disk.same(first.node, n) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/keepfs/keepfs/journal"
 )
 
 // The disks of Windows and macOS find a file under any case of its name, and macOS's under any
@@ -26,7 +28,7 @@ func (d *disk) mayBeSpelledOtherwise(f *file) bool {
 	if swapped == f.name {
 		return false
 	}
-	info, err := infoAt(d.project.Root, join(f.parent.path, swapped))
+	info, err := journal.InfoAt(d.project.Root, join(f.parent.path, swapped))
 	return err == nil && info.Inode == f.Inode
 }
 
@@ -35,7 +37,7 @@ func (d *disk) namesake(dir *file, name string) (found *file) {
 	if staged := dir != d.root && dir.path == ""; staged || !d.exactNames || d.child(dir, name) != nil {
 		return nil
 	}
-	info, err := infoAt(d.project.Root, join(dir.path, name))
+	info, err := journal.InfoAt(d.project.Root, join(dir.path, name))
 	if err != nil {
 		return nil
 	}

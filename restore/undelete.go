@@ -172,7 +172,7 @@ func (p *Project) stillKept(e *journal.Entry) (*journal.Entry, error) {
 	}
 	later, err := p.Entries(journal.Query{Scope: journal.Scope{Paths: []string{e.Home()}}, First: e.ID})
 	for i := range later {
-		if later[i].Has(journal.Kept) && identityOf(&later[i].Meta) == identityOf(&e.Meta) {
+		if later[i].Has(journal.Kept) && later[i].Identity() == e.Identity() {
 			return &later[i], err
 		}
 	}

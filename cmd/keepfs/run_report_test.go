@@ -95,7 +95,7 @@ func TestRunOffersNoUndoOfAnotherRun(t *testing.T) {
 	w.report("touch second")
 	report := first.finish(0)
 	w.says(report, "not this")
-	w.omits(report, "keepfs undo --run")
+	w.omits(report, " undo --run")
 }
 
 func TestRunFollowsAMovedFolder(t *testing.T) {

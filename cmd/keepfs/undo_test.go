@@ -47,7 +47,7 @@ func TestUndoStillWorksAfterAFruitlessUndelete(t *testing.T) {
 	before := w.snapshot()
 	w.mount()
 	w.sh("git reset -q --hard")
-	w.says(w.expect(3, "undelete").output(), "src/main.js", "keepfs undo 1")
+	w.says(w.expect(3, "undelete").output(), "src/main.js", "keepfs -C "+w.project+" undo 1")
 	w.keepfs("undo")
 	w.is(before)
 }

@@ -123,7 +123,7 @@ func TestAFileAsNewAsItsCheckpointIsReadAgain(t *testing.T) {
 	p.records()
 	p.write("notes", "NOTES")
 	cover, err := ReadCover(p.archive.Outside())
-	info, infoErr := infoAt(p.archive.Root(), "notes")
+	info, infoErr := journal.InfoAt(p.archive.Root(), "notes")
 	p.must(err, infoErr)
 	n := cover.root.find("notes")
 	n.setInfo(&info)
@@ -177,7 +177,7 @@ func TestTheCoverKnowsWhatWouldComeBack(t *testing.T) {
 	cover, err := ReadCover(p.archive.Outside())
 	p.must(err)
 	for file, want := range map[string]bool{"src/same": true, "changed": false, "new": false, "node_modules/pad": false, "secret.key": false} {
-		info, err := infoAt(p.archive.Root(), file)
+		info, err := journal.InfoAt(p.archive.Root(), file)
 		p.must(err)
 		if cover.Holds(file, &info, true) != want {
 			t.Errorf("%s is held: %t", file, !want)

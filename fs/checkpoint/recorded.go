@@ -7,24 +7,22 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// identity tells one state of one file from all others.
-type identity struct {
-	inode       uint64
-	size, mtime int64
+func (n *node) identity() journal.Identity {
+	return journal.Identity{Inode: n.inode, Size: n.size, Mtime: n.mtime}
 }
 
 // recorded is what a recovery or a mount has logged since the last checkpoint.
 type recorded struct {
-	wholeFolder map[string]bool   // by path that an entry names
-	allNames    map[uint64]bool   // by inode: a change in place is recorded under only one name
-	settled     map[identity]bool // the archive has dealt with its bytes, or the project has them still
-	extended    map[identity]bool // it was appended to or touched, so its bytes went on in a later state
-	destroyed   map[uint64]bool   // by inode: the archive has dealt with one of its states
-	live        map[uint64]*node  // by inode: the project's files, of those that were extended
+	wholeFolder map[string]bool           // by path that an entry names
+	allNames    map[uint64]bool           // by inode: a change in place is recorded under only one name
+	settled     map[journal.Identity]bool // the archive has dealt with its bytes, or the project has them still
+	extended    map[journal.Identity]bool // it was appended to or touched, so its bytes went on in a later state
+	destroyed   map[uint64]bool           // by inode: the archive has dealt with one of its states
+	live        map[uint64]*node          // by inode: the project's files, of those that were extended
 }
 
 func readRecorded(entries []journal.Entry, now *node) *recorded {
-	r := &recorded{map[string]bool{}, map[uint64]bool{}, map[identity]bool{}, map[identity]bool{}, map[uint64]bool{}, map[uint64]*node{}}
+	r := &recorded{map[string]bool{}, map[uint64]bool{}, map[journal.Identity]bool{}, map[journal.Identity]bool{}, map[uint64]bool{}, map[uint64]*node{}}
 	for i := range entries {
 		e := &entries[i]
 		moved := e.Op == journal.Rename
@@ -35,7 +33,7 @@ func readRecorded(entries []journal.Entry, now *node) *recorded {
 		if e.Links > 1 && e.IsRegular() && (e.Op == journal.Write || e.Op == journal.Truncate || e.Op == journal.Chmod) {
 			r.allNames[e.Inode] = true
 		}
-		switch state := (identity{e.Inode, e.Size, e.Mtime.UnixNano()}); {
+		switch state := e.Identity(); {
 		case e.Has(journal.Append | journal.Touch):
 			r.extended[state], r.live[e.Inode] = true, nil
 		case e.Destroys() && !e.Has(journal.TooLarge|journal.Missed|journal.Throttled):
@@ -43,7 +41,7 @@ func readRecorded(entries []journal.Entry, now *node) *recorded {
 		}
 	}
 	for n := range now.all {
-		r.settled[identity{n.inode, n.size, n.mtime}] = true
+		r.settled[n.identity()] = true
 		if _, wanted := r.live[n.inode]; wanted && n.isRegular() {
 			r.live[n.inode] = n
 		}
@@ -82,7 +80,7 @@ func (c *comparison) dropRecorded(r *recorded) {
 
 // needless reports whether the bytes of was's copy are in the archive or the project.
 func (c *comparison) needless(was *node, r *recorded) bool {
-	state := identity{was.inode, was.size, was.mtime}
+	state := was.identity()
 	switch {
 	case r.settled[state], was.size == 0, r.extended[state] && r.destroyed[was.inode]:
 		return true

@@ -47,7 +47,7 @@ func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exp
 	// Some more than there are cores, since those that wait for their subfolders keep their place.
 	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.classes = class.Tree{Ignored: s.ignored, Has: func(path string) bool {
-		_, err := infoAt(root.Dir, path)
+		_, err := journal.InfoAt(root.Dir, path)
 		return err == nil
 	}}
 	info, err := root.Info()
@@ -62,15 +62,6 @@ func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exp
 		return nil, nil, fmt.Errorf("list the project's folder: %w", syscall.EACCES)
 	}
 	return now, s.unseen, nil
-}
-
-func infoAt(root int, path string) (journal.Info, error) {
-	at, err := journal.Locate(root, path)
-	if err != nil {
-		return journal.Info{}, err
-	}
-	defer at.Close()
-	return at.Info()
 }
 
 func isGone(err error) bool {

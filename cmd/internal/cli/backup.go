@@ -102,7 +102,7 @@ func (a *app) backupPath(project, destination string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		folder = physical(path)
+		folder = proc.Physical(path)
 		if info, err := os.Stat(folder); err != nil {
 			_, err := a.folder(filepath.Dir(folder))
 			return folder, err

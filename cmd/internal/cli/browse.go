@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/browse"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 func newBrowseCommand(a *app) *cobra.Command {
@@ -40,7 +41,7 @@ func runBrowse(a *app, filter string) error {
 	})
 	// The screen is gone, so this is the only record of what was done.
 	for _, result := range recoveries {
-		fmt.Fprintf(a.stdout, "%s. To take this back: %s undo %d\n", describe.Summary(result.Summary, false), a.keepfsFor(dir), result.Event)
+		fmt.Fprintf(a.stdout, "%s. To take this back: %s undo %d\n", describe.Summary(result.Summary, false), project.KeepfsFor(dir), result.Event)
 	}
 	if len(recoveries) > 0 {
 		adviseShell(a.stdout)

@@ -68,7 +68,7 @@ func (a *app) checkpointDir() (string, error) {
 		return "", err
 	}
 	home, _ := os.UserHomeDir()
-	if repo, found := git.Find(start); found && !proc.Within(physical(home), repo.Root) { // as for dotfiles
+	if repo, found := git.Find(start); found && !proc.Within(proc.Physical(home), repo.Root) { // as for dotfiles
 		return repo.Root, nil
 	}
 	return start, nil
@@ -103,7 +103,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 	}
 	printTaken(a.stdout, dir, taken, recorded)
 	if request.Mark != nil {
-		fmt.Fprintf(a.stdout, "To come back here: %s restore --at %s\n", a.keepfsFor(dir), text.Quote(request.Mark.Name))
+		fmt.Fprintf(a.stdout, "To come back here: %s restore --at %s\n", project.KeepfsFor(dir), text.Quote(request.Mark.Name))
 	}
 	a.printExposed(dir, taken.Exposed)
 	a.warnIfBeneath(dir)

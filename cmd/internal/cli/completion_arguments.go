@@ -13,6 +13,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -176,7 +177,7 @@ func (a *app) recordedNames(folder, start string, wanted func(absolute string) b
 	var prefix string
 	var paths []string
 	a.peek([]string{folder}, func(client *project.Client) (err error) {
-		if relative, inside := relativeTo(client.Dir, physical(absolute)); inside {
+		if relative, inside := proc.Below(client.Dir, proc.Physical(absolute)); inside {
 			prefix = strings.TrimPrefix(relative+"/", "/")
 			paths, err = client.Paths(prefix+start, lookAt)
 		}

@@ -69,7 +69,7 @@ func (a *app) sayLostElsewhere() bool {
 	}
 	folders := losses.Elsewhere(dir)
 	for _, other := range folders {
-		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", a.keepfsFor(other))
+		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", project.KeepfsFor(other))
 	}
 	return len(folders) > 0
 }
@@ -120,7 +120,7 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 		}
 		return nil
 	}
-	keepfs := a.keepfsFor(client.Dir)
+	keepfs := project.KeepfsFor(client.Dir)
 	if options.all {
 		listLesser(out, account)
 	}
@@ -156,7 +156,7 @@ func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.
 		fmt.Fprintf(out, "No open losses %s.\n", when)
 		return
 	}
-	keepfs := a.keepfsFor(client.Dir)
+	keepfs := project.KeepfsFor(client.Dir)
 	fmt.Fprintf(out, "Lost %s, and not back:\n%s", when, account.Tell(open, len(open), keepfs))
 	if versions, left := account.PutBack(); len(open) > 1 && len(versions) > 0 && len(left) == 0 && scope.Whole() {
 		flag := losses.SinceFlag(open)

@@ -131,8 +131,8 @@ func (a *app) rememberMount(dir string, allowOther bool) bool {
 func (a *app) describeNewMount(dir string, opened daemon.Opened, notes []string) {
 	a.noteNewArchive(opened.NewArchive)
 	if opened.Orphans > 0 {
-		fmt.Fprintf(a.stderr, "Kept files whose names were lost: %d. To see them: keepfs -C %s restore --list --all %s\n",
-			opened.Orphans, text.Quote(dir), journal.OrphanFolder)
+		fmt.Fprintf(a.stderr, "Kept files whose names were lost: %d. To see them: %s restore --list --all %s\n",
+			opened.Orphans, project.KeepfsFor(dir), journal.OrphanFolder)
 	}
 	for _, note := range notes {
 		fmt.Fprintln(a.stderr, note)

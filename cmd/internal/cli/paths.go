@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -64,8 +65,8 @@ func (a *app) locate(client *project.Client, arg string) (relative string, known
 	}
 	// As typed first: a symlink may have taken the place of the folder that is meant.
 	var inside []string
-	for _, spelling := range []string{typed, filepath.Join(physical(filepath.Dir(typed)), filepath.Base(typed)), physical(typed)} {
-		if relative, ok := relativeTo(client.Dir, spelling); ok {
+	for _, spelling := range []string{typed, filepath.Join(proc.Physical(filepath.Dir(typed)), filepath.Base(typed)), proc.Physical(typed)} {
+		if relative, ok := proc.Below(client.Dir, spelling); ok {
 			found, err := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{relative}}, Limit: 1})
 			if err != nil || len(found) > 0 {
 				return relative, true, err
@@ -109,10 +110,10 @@ func (a *app) unmatched(client *project.Client, args []string, what string, has 
 		failure = fmt.Errorf("%w\nCheckpoints keep no generated folder, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
 	}
 	if _, paused := client.Paused(); failure != nil && paused {
-		failure = fmt.Errorf("%w\nThe checkpoint before the mount may have a copy: type 'keepfs unmount', and try again.", failure) //nolint:staticcheck // a whole sentence
+		failure = fmt.Errorf("%w\nThe checkpoint before the mount may have a copy: type 'keepfs unmount %s', and try again.", failure, text.Quote(client.Dir)) //nolint:staticcheck // a whole sentence
 	}
 	if failure != nil {
-		return fmt.Errorf("%w\nTo see what is kept: keepfs restore --list", failure)
+		return fmt.Errorf("%w\nTo see what is kept: %s restore --list", failure, project.KeepfsFor(client.Dir))
 	}
 	return nil
 }

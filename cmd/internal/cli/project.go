@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -26,7 +25,7 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	dir, found := project.Find(start)
 	if len(paths) > 0 {
 		if path, err := a.absolute(paths[0]); err == nil && (!found || !proc.Within(path, dir)) {
-			if other, ok := project.Find(physical(path)); ok {
+			if other, ok := project.Find(proc.Physical(path)); ok {
 				return other, nil
 			}
 		}
@@ -44,7 +43,7 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	case len(gone) > 1:
 		message := "the folders of several projects are gone. To bring each back:"
 		for _, dir := range gone {
-			message += "\n  keepfs -C " + text.Quote(dir) + " undelete"
+			message += "\n  " + project.KeepfsFor(dir) + " undelete"
 		}
 		return "", errors.New(message)
 	}
@@ -96,16 +95,6 @@ func withProject(dir string, use func(*project.Client) error) error {
 	return errors.Join(use(client), client.Close())
 }
 
-// keepfsFor returns how to begin a command for the project dir in the user's shell.
-func (a *app) keepfsFor(dir string) string {
-	if here, err := (&app{}).workDir(); err == nil && proc.Within(here, dir) {
-		if nearest, found := project.Find(here); !found || nearest == dir {
-			return "keepfs"
-		}
-	}
-	return "keepfs -C " + text.Quote(dir)
-}
-
 func (a *app) warnIfBeneath(dir string) {
 	if shellIsBeneath(dir) {
 		fmt.Fprintln(a.stderr, beneathWarning)
@@ -127,7 +116,7 @@ func eventNumbered(client *project.Client, arg string) (journal.Event, error) {
 	}
 	event, err := client.Event(id)
 	if errors.Is(err, restore.ErrNothing) || err == nil && event.Tally.Entries == 0 {
-		err = fmt.Errorf("there is no event %d: it may have been pruned. 'keepfs log' lists the events", id)
+		err = fmt.Errorf("there is no event %d: it may have been pruned. '%s log' lists the events", id, project.KeepfsFor(client.Dir))
 	}
 	return event, err
 }
@@ -138,16 +127,4 @@ func parseNumber(arg, of string) (uint64, error) {
 		return 0, usagef("%q is not the number of %s: 'keepfs log' lists events, and 'keepfs restore --list' entries", arg, of)
 	}
 	return id, nil
-}
-
-// relativeTo returns the absolute path as the archive of the project dir knows it.
-func relativeTo(dir, path string) (string, bool) {
-	if !proc.Within(path, dir) {
-		return "", false
-	}
-	relative, err := filepath.Rel(dir, path)
-	if relative == "." {
-		return "", true
-	}
-	return filepath.ToSlash(relative), err == nil
 }

@@ -191,7 +191,7 @@ func refusePinned(client *project.Client) error {
 	var commands []string
 	for _, event := range list.Events {
 		if event.Pinned {
-			commands = append(commands, fmt.Sprintf("keepfs unpin %d", event.ID))
+			commands = append(commands, fmt.Sprintf("%s unpin %d", project.KeepfsFor(client.Dir), event.ID))
 		}
 	}
 	if len(commands) > 0 {

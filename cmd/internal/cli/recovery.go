@@ -53,7 +53,7 @@ func (r recovery) out() io.Writer {
 
 func (r recovery) sayf(format string, args ...any) { fmt.Fprintf(r.out(), format+"\n", args...) }
 
-func (r recovery) keepfs() string { return r.keepfsFor(r.client.Dir) }
+func (r recovery) keepfs() string { return project.KeepfsFor(r.client.Dir) }
 
 // carryOut plans and applies goal, or exports it with --to, and says what it did.
 func (r recovery) carryOut(goal *restore.Goal) error {

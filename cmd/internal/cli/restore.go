@@ -104,7 +104,7 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 		}
 	}
 	return a.inProject(paths, func(client *project.Client) error {
-		if client.Hidden != "" && proc.Within(physical(options.to), filepath.Join(client.Dir, client.Hidden)) {
+		if client.Hidden != "" && proc.Within(proc.Physical(options.to), filepath.Join(client.Dir, client.Hidden)) {
 			return usagef("--to names a folder in the archive: choose another")
 		}
 		r := recovery{a, &options.recoveryOptions, client}
@@ -219,10 +219,11 @@ func versionNumbered(client *project.Client, arg string) (journal.Entry, error) 
 	case err != nil:
 		return journal.Entry{}, err
 	case len(entries) == 0 || entries[0].ID != id:
-		return journal.Entry{}, fmt.Errorf("there is no entry %d: it may have been pruned. 'keepfs restore --list' shows what is kept", id)
+		return journal.Entry{}, fmt.Errorf("there is no entry %d: it may have been pruned. '%s restore --list' shows what is kept", id, project.KeepfsFor(client.Dir))
 	case !entries[0].Restorable():
 		e := &entries[0]
-		return *e, fmt.Errorf("entry %d has no kept version: %s %s. 'keepfs undo %d' reverses its event", id, describe.Change(e), describe.Path(e), e.Event)
+		return *e, fmt.Errorf("entry %d has no kept version: %s %s. '%s undo %d' reverses its event",
+			id, describe.Change(e), describe.Path(e), project.KeepfsFor(client.Dir), e.Event)
 	}
 	return entries[0], nil
 }

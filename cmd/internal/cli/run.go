@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
@@ -70,7 +71,7 @@ func runRun(a *app, options run.Options, argv []string) error {
 	if err := a.resolveRunPaths(&options); err != nil {
 		return err
 	}
-	options.Argv, options.Stderr, options.KeepfsFor = argv, a.stderr, a.keepfsFor
+	options.Argv, options.Stderr = argv, a.stderr
 	options.Mounted = func(dir string, started daemon.Started) { a.warnUnprotected(dir, started, false) }
 	show, wipe := a.checkpointProgress()
 	options.Progress = show
@@ -108,7 +109,7 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 		if _, err := os.Stat(path); os.IsNotExist(err) {
 			return fmt.Errorf("--allow: there is no %s: check the name, or create it first", text.Quote(path))
 		}
-		options.Allow[i] = physical(path)
+		options.Allow[i] = proc.Physical(path)
 	}
 	for i, flag := range options.Also {
 		if flag == "" {

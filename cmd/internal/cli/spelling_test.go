@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"path/filepath"
 	"testing"
 )
 
@@ -13,17 +12,5 @@ func TestRespell(t *testing.T) {
 		if got, found := respell(typed, recorded); found != (want != "") || found && got != want {
 			t.Errorf("%q is spelled %q (%t), not %q", typed, got, found, want)
 		}
-	}
-}
-
-func TestPathsAreRelativeWithSlashes(t *testing.T) {
-	dir := t.TempDir()
-	for path, want := range map[string]string{dir: "", filepath.Join(dir, "src", "main.js"): "src/main.js"} {
-		if got, ok := relativeTo(dir, path); !ok || got != want {
-			t.Errorf("%s is %q, not %q", path, got, want)
-		}
-	}
-	if got, ok := relativeTo(dir, dir+"2"); ok {
-		t.Errorf("a folder beside the project is %q in it", got)
 	}
 }

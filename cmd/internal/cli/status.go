@@ -15,6 +15,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -101,7 +102,7 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 	if s.Err != nil || options.json {
 		return s.Err
 	}
-	keepfs := a.keepfsFor(dir)
+	keepfs := project.KeepfsFor(dir)
 	table(a.stdout, func(out io.Writer) {
 		fmt.Fprintf(out, "Project:\t%s\n", text.Escape(dir))
 		s.tellProtection(out, keepfs)

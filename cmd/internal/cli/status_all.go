@@ -7,6 +7,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/health"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -27,10 +28,10 @@ func runStatusAll(a *app, settings config.User, asJSON bool) error {
 	table(a.stdout, func(out io.Writer) {
 		tellHooks(out, health.HooksOf(""), false)
 		tellProblems(out, "")
-		for _, project := range projects {
-			if project.Err != nil {
-				fmt.Fprintf(out, "Warning:\t%s\n", text.EscapeLines(project.Err.Error()))
-			} else if warning := project.Losses.Warning(a.keepfsFor(project.Dir)); warning != "" {
+		for _, each := range projects {
+			if each.Err != nil {
+				fmt.Fprintf(out, "Warning:\t%s\n", text.EscapeLines(each.Err.Error()))
+			} else if warning := each.Losses.Warning(project.KeepfsFor(each.Dir)); warning != "" {
 				fmt.Fprintf(out, "Warning:\t%s\n", warning)
 			}
 		}

@@ -98,7 +98,7 @@ func (r recovery) nothingDeleted(places []losses.Place) error {
 	}
 	r.sayf("Nothing that was deleted is missing, but files were overwritten or moved:")
 	for _, c := range choices {
-		r.sayf("  %s\n      %s %s", describe.Event(&c.Event), r.keepfsFor(c.Client.Dir), losses.UndoCommand(c.Client, &c.Event))
+		r.sayf("  %s\n      %s %s", describe.Event(&c.Event), project.KeepfsFor(c.Client.Dir), losses.UndoCommand(c.Client, &c.Event))
 	}
 	return fmt.Errorf("there is nothing left to undelete. '%s lost' lists what is not back", r.keepfs())
 }
@@ -110,7 +110,7 @@ func runUndelete(r recovery, options *undeleteOptions, paths []string) error {
 	}
 	deleted := hasEntry(r.client, journal.Query{Since: options.since.Time}, (*journal.Entry).Deletes)
 	if err := r.unmatched(r.client, paths, "nothing that was deleted", deleted); err != nil {
-		return fmt.Errorf("%w\nFor a file that was overwritten: keepfs restore PATH", err)
+		return fmt.Errorf("%w\nFor a file that was overwritten: %s restore PATH", err, r.keepfs())
 	}
 	if options.event != "" {
 		return undeleteNumbered(r, options.event, scope)

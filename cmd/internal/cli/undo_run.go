@@ -8,6 +8,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -23,7 +24,7 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	own := git.OwnPart(dir, cmp.Or(here, dir))
 	run, err := projects.LastRunIn(dir, own)
 	if errors.Is(err, restore.ErrNothing) {
-		return fmt.Errorf("no 'keepfs run' has changed anything in %s. 'keepfs log' lists other commands", text.Quote(own))
+		return fmt.Errorf("no 'keepfs run' has changed anything in %s. '%s log' lists other commands", text.Quote(own), project.KeepfsFor(dir))
 	} else if err != nil {
 		return err
 	}

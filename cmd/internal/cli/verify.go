@@ -50,7 +50,7 @@ func runVerify(a *app, options *verifyOptions) error {
 	if err != nil {
 		return err
 	}
-	left := tellFindings(a, &report, repair, a.keepfsFor(dir))
+	left := tellFindings(a, &report, repair, project.KeepfsFor(dir))
 	checked := fmt.Sprintf("Checked %s and %s", text.Count(report.Entries, "entry"), text.Count(report.Versions, "kept file"))
 	switch {
 	case len(report.Findings) == 0:
@@ -62,10 +62,10 @@ func runVerify(a *app, options *verifyOptions) error {
 		if repair {
 			status = exitPartial
 		}
-		return &exitError{status, fmt.Sprintf("%s cannot be repaired. 'keepfs show PATH' prints what is left of a file, "+
-			"and 'keepfs prune --path PATH' drops it", text.Count(left, "damaged file"))}
+		return &exitError{status, fmt.Sprintf("%s cannot be repaired. '%s show PATH' prints what is left of a file, "+
+			"and '%[2]s prune --path PATH' drops it", text.Count(left, "damaged file"), project.KeepfsFor(dir))}
 	default:
-		return fmt.Errorf("the archive has %s: run '%s verify --repair'", text.Count(left, "fault"), a.keepfsFor(dir))
+		return fmt.Errorf("the archive has %s: run '%s verify --repair'", text.Count(left, "fault"), project.KeepfsFor(dir))
 	}
 	return nil
 }

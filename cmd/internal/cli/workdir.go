@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -13,7 +14,7 @@ import (
 func (a *app) workDir() (string, error) {
 	if isAbsolute(a.dir) {
 		dir, err := filepath.Abs(a.dir)
-		return physical(dir), err
+		return proc.Physical(dir), err
 	}
 	dir, err := os.Getwd()
 	if err != nil {
@@ -22,7 +23,7 @@ func (a *app) workDir() (string, error) {
 			return "", fmt.Errorf("the current folder is gone: cd to the project, or name it with -C DIR")
 		}
 	}
-	return physical(filepath.Join(physical(dir), a.dir)), nil
+	return proc.Physical(filepath.Join(proc.Physical(dir), a.dir)), nil
 }
 
 // folder returns the existing folder that arg names, relative to workDir.
@@ -31,7 +32,7 @@ func (a *app) folder(arg string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir = physical(dir)
+	dir = proc.Physical(dir)
 	info, err := os.Stat(dir)
 	switch {
 	case os.IsNotExist(err):
@@ -49,27 +50,6 @@ func (a *app) absolute(arg string) (string, error) {
 	}
 	dir, err := a.workDir()
 	return filepath.Join(dir, arg), err
-}
-
-// physical resolves the symlinks in as much of path as exists.
-func physical(path string) string {
-	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	path = filepath.Join(physical(parent), filepath.Base(path))
-	// A link to a dead mount cannot be resolved in one go, but still names that mount.
-	if target, err := os.Readlink(path); err == nil {
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		return filepath.Clean(target)
-	}
-	return path
 }
 
 // isAbsolute reports whether path does not start from the current folder. On Windows, that is

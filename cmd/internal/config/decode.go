@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,10 +9,11 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -52,8 +52,6 @@ func explain(err *toml.DecodeError, content string) string {
 	cause := strings.TrimPrefix(err.Error(), "toml: ")
 	cause = regexp.MustCompile(`cannot decode TOML (.+?) into .*`).ReplaceAllString(cause, "this setting takes no $1")
 	switch found, size := utf8.DecodeRuneInString(line[min(max(column-1, 0), len(line)):]); {
-	case found == utf8.RuneError && size == 1, strings.Contains(content, "\x00"):
-		cause = "the file is not in UTF-8: save it so"
 	case strings.ContainsRune("“”„‘’", found):
 		cause = fmt.Sprintf(`%c is a curly quote: write " or '`, found)
 	case size > 1 && !strings.Contains(cause, string(found)):
@@ -64,18 +62,6 @@ func explain(err *toml.DecodeError, content string) string {
 
 // UTF8 undoes the encodings with a byte order mark that Windows editors save text in.
 func UTF8(content []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(content, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(content, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(content, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(content)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(content[2*i+2:])
-	}
-	return []byte(string(utf16.Decode(units)))
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // it replaces what it cannot read
+	return decoded
 }

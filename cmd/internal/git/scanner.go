@@ -91,7 +91,7 @@ func (s *Scanner) locate(ctx context.Context, dir string) location {
 func (s *Scanner) generated(ctx context.Context, root, path string, isDir bool) bool {
 	tree := class.Tree{
 		Has:     func(name string) bool { return exists(filepath.Join(filepath.Dir(path), name)) },
-		Ignored: func(string) bool { return s.index(ctx, root).ignored[relativeTo(root, path)] },
+		Ignored: func(string) bool { return s.index(ctx, root).ignored[proc.Relative(root, path)] },
 	}
 	return !proc.Within(s.Project, path) && tree.Generated(filepath.Base(path), isDir) != ""
 }
@@ -102,7 +102,7 @@ func (s *Scanner) isFixture(ctx context.Context, dir string) bool {
 		return false // git tracks no such path, so it need not be asked
 	}
 	root := s.locate(ctx, filepath.Dir(dir)).root
-	return s.index(ctx, root).committed[relativeTo(root, dir)+"/HEAD"]
+	return s.index(ctx, root).committed[proc.Relative(root, dir)+"/HEAD"]
 }
 
 // index returns git's view of the working tree at root, which is empty if that is "".
@@ -118,10 +118,6 @@ func (s *Scanner) index(ctx context.Context, root string) *index {
 		s.indexes[root], x.unreported = x, err
 	}
 	return s.indexes[root]
-}
-
-func relativeTo(root, path string) string {
-	return strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/")
 }
 
 func exists(path string) bool {
@@ -155,7 +151,7 @@ func (w walk) visit(path string, entry fs.DirEntry, parent location) bool {
 			return false
 		}
 	}
-	relative := relativeTo(parent.root, path)
+	relative := proc.Relative(parent.root, path)
 	here := location{parent.root, parent.generated || w.generated(w.ctx, parent.root, path, entry.IsDir())}
 	switch {
 	case here.generated && !x.edited[relative]: // no tool can make an edit again, wherever it is

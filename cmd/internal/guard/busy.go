@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -19,7 +20,7 @@ func ExplainBusy(ctx context.Context, command, output, dir string) string {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	effects, _ := effect.Of(ctx, effect.Bash, command, dir) // the output may still name the folder
-	for _, mount := range findPlaces(effect.Physical(dir)).mounts {
+	for _, mount := range findPlaces(proc.Physical(dir)).mounts {
 		if busyOn(mount, output, effects) {
 			return fmt.Sprintf("keepfs: %s is protected by a keepfs mount, so the folder itself cannot be removed or renamed. "+
 				"That is the cause of \"Device or resource busy\" (EBUSY), and trying again will not help. "+

@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -116,7 +117,7 @@ func (j *judge) advice(z zone, path string) string {
 // wouldMiss reports whether item is real data that no mount would keep.
 func (j *judge) wouldMiss(item git.Item) bool {
 	place := j.area(item.Path)
-	relative := relativeTo(place.dir, item.Path)
+	relative := proc.Relative(place.dir, item.Path)
 	excluded := func(pattern string) bool { return journal.Matches(pattern, relative) }
 	switch {
 	case place.zone == temporary, place.zone == mounted && !slices.ContainsFunc(j.user.Exclude, excluded):

@@ -48,13 +48,13 @@ func findPlaces(dir string) *places {
 	add := func(z zone, dirs ...string) {
 		for _, dir := range dirs {
 			if filepath.IsAbs(dir) && dir != filepath.Dir(dir) {
-				p.areas = append(p.areas, area{effect.Physical(dir), z})
+				p.areas = append(p.areas, area{proc.Physical(dir), z})
 			}
 		}
 	}
 	add(temporary, os.TempDir(), os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("XDG_CACHE_HOME"))
 	if filepath.IsAbs(home) {
-		p.home = effect.Physical(home)
+		p.home = proc.Physical(home)
 		add(outside, home) // even if it lies in a temp folder
 		for _, cache := range []string{
 			".cache", ".npm", ".cargo/registry", ".cargo/git", ".m2/repository", ".pnpm-store", ".local/share/pnpm/store",
@@ -125,7 +125,7 @@ func (p *places) findProject(dir string) (project string, marked bool) {
 func agentProject() string {
 	for _, name := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"} {
 		if dir := os.Getenv(name); filepath.IsAbs(dir) {
-			return effect.Physical(dir)
+			return proc.Physical(dir)
 		}
 	}
 	return ""
@@ -189,11 +189,6 @@ func fold(path string) string {
 		return strings.ToLower(path)
 	}
 	return path
-}
-
-// relativeTo returns the slash-separated rest of a path that lies in dir.
-func relativeTo(dir, path string) string {
-	return strings.TrimPrefix(filepath.ToSlash(path[len(dir):]), "/")
 }
 
 func isDir(path string) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -54,7 +55,7 @@ func (j *judge) breaks(e effect.Effect, rule config.Rule, dir string) bool {
 		if len(path) <= len(dir) || !within(path, dir) {
 			return false
 		}
-		pattern, relative := fold(rule.Path), fold(relativeTo(dir, path))
+		pattern, relative := fold(rule.Path), fold(proc.Relative(dir, path))
 		return journal.Matches(pattern, relative) || journal.Matches(pattern, relative+"/") && isDir(path)
 	}
 	switch {

@@ -106,7 +106,7 @@ func (j *judge) vitalFiles() []string {
 		}
 	}
 	for _, file := range files {
-		j.vitals = append(j.vitals, file, effect.Physical(file))
+		j.vitals = append(j.vitals, file, proc.Physical(file))
 	}
 	return j.vitals
 }

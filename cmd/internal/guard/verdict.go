@@ -14,6 +14,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -88,7 +89,7 @@ func CheckExitWorktree(ctx context.Context, path, dir string, checkpointed ...st
 
 // Refuse is the verdict on a call that cannot be checked, for a reason such as [effect.ErrTooLong].
 func Refuse(dir string, reason error) Verdict {
-	return Verdict{Decision: Block, Project: ProjectOf(effect.Physical(dir)), Reason: fmt.Sprintf(
+	return Verdict{Decision: Block, Project: ProjectOf(proc.Physical(dir)), Reason: fmt.Sprintf(
 		"The command cannot be checked: %v. Split it into smaller commands.", reason)}
 }
 
@@ -123,7 +124,7 @@ type judge struct {
 }
 
 func newJudge(ctx context.Context, dir string) *judge {
-	dir = effect.Physical(dir)
+	dir = proc.Physical(dir)
 	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() *project.Cover{}}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error

@@ -15,8 +15,8 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/install"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -59,7 +59,7 @@ func (h Hook) Answer(ctx context.Context, stdin io.Reader) (blocks bool) {
 }
 
 func (x *exchange) handle(ctx context.Context) {
-	x.call.Dir, x.call.Workspace = effect.Physical(x.call.Dir), effect.Physical(x.call.Workspace)
+	x.call.Dir, x.call.Workspace = proc.Physical(x.call.Dir), proc.Physical(x.call.Workspace)
 	var err error
 	x.session, err = openSession(x.call)
 	if err != nil {

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
@@ -78,21 +75,7 @@ func (x *exchange) lostSince(dir string, since time.Time) (notice string, err er
 	}
 	changes, err := client.Entries(journal.Query{Since: since, Limit: 1})
 	if len(changes) > 0 { // most calls make none, and the agent is waiting
-		notice, err = losses.Notice(client, losses.Query{Since: since}, x.keepfsFor(dir))
+		notice, err = losses.Notice(client, losses.Query{Since: since}, project.KeepfsFor(dir))
 	}
 	return notice, errors.Join(err, client.Close())
-}
-
-// keepfsFor returns how to begin a command for the project, in the agent's shell.
-func (x *exchange) keepfsFor(dir string) string {
-	keepfs := "keepfs"
-	if _, err := exec.LookPath(keepfs); err != nil {
-		self, _ := os.Executable()
-		keepfs = install.CommandWord(self)
-	}
-	_, err := os.Stat(x.call.Workspace)
-	if nearest, _ := project.Find(x.call.Workspace); err != nil || nearest != dir {
-		keepfs += " -C " + text.Quote(dir)
-	}
-	return keepfs
 }

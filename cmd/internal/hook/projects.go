@@ -10,7 +10,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git"
-	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -28,7 +27,7 @@ func projectOf(path string) (string, bool) {
 	}
 	// A repository of dotfiles does not make the home folder one project.
 	home, _ := os.UserHomeDir()
-	if repo, ok := git.Find(path); ok && repo.Root != effect.Physical(home) {
+	if repo, ok := git.Find(path); ok && repo.Root != proc.Physical(home) {
 		return repo.Root, true
 	}
 	return project.Find(path)
@@ -79,7 +78,7 @@ func (x *exchange) projectsInReach() []string {
 		}
 	}
 	for _, place := range places {
-		place = effect.Physical(place)
+		place = proc.Physical(place)
 		if proc.Within(place, own) {
 			projects = append(projects, own)
 		}
@@ -152,7 +151,7 @@ func (x *exchange) recordIn(dir string, moment prompts.Moment) prompts.Cover {
 	case err != nil:
 		x.warnOnce("failed "+dir, fmt.Sprintf("in %s: %v", text.Quote(dir), err))
 	case cover == prompts.Partial:
-		x.warnOnce("partial "+dir, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(dir), x.keepfsFor(dir)))
+		x.warnOnce("partial "+dir, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(dir), project.KeepfsFor(dir)))
 	}
 	if !slices.Contains(x.session.Projects, dir) {
 		x.session.Projects = append(x.session.Projects, dir)

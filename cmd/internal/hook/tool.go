@@ -147,7 +147,7 @@ func (x *exchange) files() []string {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(x.call.Dir, file)
 		}
-		files = append(files, filepath.Join(effect.Physical(filepath.Dir(file)), filepath.Base(file)))
+		files = append(files, filepath.Join(proc.Physical(filepath.Dir(file)), filepath.Base(file)))
 	}
 	return files
 }

@@ -65,7 +65,7 @@ func subscriptions(hooks agent.Hooks, level Level) []subscription {
 
 // entry returns the element of an event's list that calls keepfs, as JSON.
 func entry(a agent.Agent, level Level, s subscription, program string) ([]byte, error) {
-	command := CommandWord(program) + " " + strings.Join(level.arguments(a.Name), " ")
+	command := text.CommandWord(program) + " " + strings.Join(level.arguments(a.Name), " ")
 	// Gemini CLI and Copilot CLI block every tool if a hook fails, as it does once keepfs is gone.
 	// Cursor goes on after a failure, and would block on a success without an answer.
 	if a.Name != agent.Cursor {
@@ -76,16 +76,6 @@ func entry(a agent.Agent, level Level, s subscription, program string) ([]byte, 
 		return json.Marshal(call)
 	}
 	return json.Marshal(group{s.tools, []handler{call}})
-}
-
-// CommandWord returns a program's path as both sh and PowerShell take it. Its first character stays
-// outside the quotes, or PowerShell would see a string and no command.
-func CommandWord(program string) string {
-	program = filepath.ToSlash(program)
-	if text.Quote(program) == program && !strings.Contains(program, ",") {
-		return program
-	}
-	return program[:1] + "'" + strings.NewReplacer("'", `'"'"'`, "’", `'"’"'`, "‘", `'"‘"'`).Replace(program[1:]) + "'"
 }
 
 // parseCommand returns the program and level of a hook's command, if it calls keepfs and nothing else.

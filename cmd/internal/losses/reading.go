@@ -95,10 +95,10 @@ func entriesFor(client *project.Client, q Query, lookBack time.Duration) ([]jour
 	return client.Entries(journal.Query{Since: since})
 }
 
-// eventsOf returns the events of entries without their tallies, which take most of the time to read.
+// eventsOf returns the events of entries, by number.
 func eventsOf(client *project.Client, entries []journal.Entry) (map[uint64]*journal.Event, error) {
 	events := map[uint64]*journal.Event{}
-	query := journal.EventQuery{NoTally: true}
+	var query journal.EventQuery
 	for i := range entries {
 		if _, seen := events[entries[i].Event]; !seen {
 			events[entries[i].Event], query.IDs = nil, append(query.IDs, entries[i].Event)

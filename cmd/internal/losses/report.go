@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -26,8 +27,8 @@ type Ending struct {
 	Besides string
 }
 
-// Report tells what a run has lost in each of its folders. keepfsFor says how a command for a folder begins.
-func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) string {
+// Report tells what a run has lost in each of its folders.
+func Report(run journal.Run, ending Ending) string {
 	projects := Projects{}
 	defer func() { _ = projects.Close() }() // they were only read
 	var unknown, lost, rest, force string
@@ -44,7 +45,7 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 		if account == nil {
 			continue
 		}
-		losses := account.tellRunsLosses(dir, keepfsFor(dir))
+		losses := account.tellRunsLosses(dir, project.KeepfsFor(dir))
 		lost += losses
 		if toolstate.Kept(dir) { // the rest is the tool's own work
 			continue
@@ -62,7 +63,7 @@ func Report(run journal.Run, ending Ending, keepfsFor func(dir string) string) s
 			force = " --force"
 		}
 	}
-	told, keepfs := unknown+lost+rest, keepfsFor(run.Folders[0])
+	told, keepfs := unknown+lost+rest, project.KeepfsFor(run.Folders[0])
 	switch {
 	case told == "" && ending.Besides != "":
 		return ending.Besides

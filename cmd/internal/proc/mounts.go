@@ -3,10 +3,7 @@
 package proc
 
 import (
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 )
 
 // Mount is one mounted filesystem.
@@ -38,13 +35,4 @@ func KeepfsMount(path string) (Mount, bool) {
 		}
 	}
 	return Mount{}, false
-}
-
-// Within reports whether path is dir or lies under it. Both are clean and absolute.
-func Within(path, dir string) bool {
-	if runtime.GOOS == "windows" {
-		path, dir = strings.ToUpper(path), strings.ToUpper(dir)
-	}
-	separator := string(filepath.Separator)
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
 }

@@ -191,15 +191,9 @@ func notProjects(dir string) (folders []string) {
 		}
 	}
 	for _, candidate := range candidates {
-		if relative, ok := below(dir, candidate); ok {
+		if relative, ok := proc.Below(dir, candidate); ok {
 			folders = append(folders, relative)
 		}
 	}
 	return folders
-}
-
-// below returns the absolute path as the checkpoints of the project dir know it.
-func below(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }

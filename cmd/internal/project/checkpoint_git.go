@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -28,7 +29,7 @@ func ignoredIn(dir string) func(folder string) bool {
 		if tests[repo.Root] == nil {
 			tests[repo.Root] = ignoredAndUntracked(repo.Root)
 		}
-		relative, _ := below(repo.Root, path)
+		relative, _ := proc.Below(repo.Root, path)
 		return tests[repo.Root](relative)
 	}
 }
@@ -113,7 +114,7 @@ func committed(dir string, deadline time.Time) map[string]bool {
 		files[file] = true
 	}
 	for _, change := range changes {
-		relative, _ := below(dir, change.Path)
+		relative, _ := proc.Below(dir, change.Path)
 		delete(files, relative)
 	}
 	return files

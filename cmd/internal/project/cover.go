@@ -1,8 +1,10 @@
 package project
 
 import (
+	"cmp"
 	"path/filepath"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -32,7 +34,7 @@ func LastCheckpoint(dir string) *Cover {
 // Holds reports whether the file at path, as it is now, would come back after its deletion or,
 // with overwrite, a write in place.
 func (c *Cover) Holds(path string, overwrite bool) bool {
-	relative, ok := below(c.dir, path)
+	relative, ok := proc.Below(c.dir, path)
 	if !ok {
 		return false
 	}
@@ -42,16 +44,16 @@ func (c *Cover) Holds(path string, overwrite bool) bool {
 	}
 	defer folder.Close()
 	info, err := journal.Location{Dir: folder.Dir, Name: filepath.Base(path)}.Info()
-	return err == nil && c.cover.Holds(relative, &info, overwrite)
+	return err == nil && c.cover.Holds(cmp.Or(relative, "."), &info, overwrite)
 }
 
 // Lacks returns what the checkpoint has left out at or under path. It does not know of later changes.
 func (c *Cover) Lacks(path string, overwrite bool) []string {
-	relative, ok := below(c.dir, path)
+	relative, ok := proc.Below(c.dir, path)
 	if !ok {
 		return []string{path}
 	}
-	paths := c.cover.Lacks(relative, overwrite)
+	paths := c.cover.Lacks(cmp.Or(relative, "."), overwrite)
 	for i := range paths {
 		paths[i] = filepath.Join(c.dir, paths[i])
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
@@ -49,7 +50,7 @@ func within(dir string, files []string) []string {
 	var relative []string
 	for _, file := range files {
 		// A tool may write through a link or replace it.
-		for _, name := range []string{filepath.Join(physical(filepath.Dir(file)), filepath.Base(file)), physical(file)} {
+		for _, name := range []string{filepath.Join(proc.Physical(filepath.Dir(file)), filepath.Base(file)), proc.Physical(file)} {
 			if inside, err := filepath.Rel(dir, name); err == nil {
 				name = inside
 			}
@@ -57,15 +58,4 @@ func within(dir string, files []string) []string {
 		}
 	}
 	return relative
-}
-
-// physical resolves the links in as much of path as exists.
-func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(physical(parent), filepath.Base(path))
-	}
-	return path
 }

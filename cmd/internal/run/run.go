@@ -38,8 +38,6 @@ type Options struct {
 
 	// Stderr gets the warnings and the report.
 	Stderr io.Writer
-	// KeepfsFor says how a suggested command for a folder begins.
-	KeepfsFor func(dir string) string
 	// Mounted and Checkpointed are told what protecting a folder left out, and Progress how far a checkpoint is.
 	Mounted      func(dir string, started daemon.Started)
 	Checkpointed func(dir string, exposed []project.Exposure)
@@ -159,11 +157,11 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	ending.Open = outcome.Sandbox == sandbox.Off || len(r.spec.Allowed) > 0
 	ending.Besides = r.tellDestroyedFiles()
 	for _, dir := range shared {
-		ending.Besides += fmt.Sprintf("keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), r.KeepfsFor(dir))
+		ending.Besides += fmt.Sprintf("keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), project.KeepfsFor(dir))
 	}
 	told := r.spec.Run
 	told.Folders = slices.DeleteFunc(slices.Clone(told.Folders), func(dir string) bool { return slices.Contains(unharmed, dir) })
-	fmt.Fprint(r.Stderr, losses.Report(told, ending, r.KeepfsFor))
+	fmt.Fprint(r.Stderr, losses.Report(told, ending))
 }
 
 func (r *Run) warnf(format string, args ...any) {

@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode"
@@ -73,4 +74,14 @@ func Words(args []string) string {
 		quoted[i] = Quote(arg)
 	}
 	return strings.Join(quoted, " ")
+}
+
+// CommandWord returns a program's path as both sh and PowerShell take it. Its first character stays
+// outside the quotes, or PowerShell would see a string and no command.
+func CommandWord(program string) string {
+	program = filepath.ToSlash(program)
+	if Quote(program) == program && !strings.Contains(program, ",") {
+		return program
+	}
+	return program[:1] + "'" + strings.NewReplacer("'", `'"'"'`, "’", `'"’"'`, "‘", `'"‘"'`).Replace(program[1:]) + "'"
 }

@@ -3,6 +3,8 @@ package effect
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // paths makes absolute paths of names as PowerShell and cmd read them: with either slash, and wildcards.
@@ -43,7 +45,7 @@ func nativeArguments(args []string) []string {
 
 // enterIfThere returns the folder that a cd to path leaves these shells in: they carry on if it fails.
 func (c call) enterIfThere(path string) string {
-	if path == "" || Known(path) && !c.isDir(Physical(path)) {
+	if path == "" || Known(path) && !c.isDir(proc.Physical(path)) {
 		return c.dir
 	}
 	return filepath.Clean(path)

@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // input is a standard input that `read` can take a part of.
@@ -258,7 +260,7 @@ func (sh shell) changeDir(builtin, name string, w world) []world {
 	}
 	entered.set("OLDPWD", w.dir)
 	entered.dir = filepath.Clean(absolute(w.dir, name))
-	if !Known(entered.dir) || sh.isDir(Physical(entered.dir)) || w.options["errexit"] && !sh.tested {
+	if !Known(entered.dir) || sh.isDir(proc.Physical(entered.dir)) || w.options["errexit"] && !sh.tested {
 		return entered.ending(yes)
 	}
 	return append(entered.ending(yes), w.ending(no)...)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // eachLine applies a filter to the lines that are known.
@@ -25,7 +27,7 @@ func (c call) cut(o options) string {
 		end = start
 	}
 	from, errFrom := strconv.Atoi(start)
-	to, errTo := strconv.Atoi(cmp.Or(end, strconv.Itoa(maxPath)))
+	to, errTo := strconv.Atoi(cmp.Or(end, strconv.Itoa(proc.MaxPath)))
 	if errFrom != nil || errTo != nil || from < 1 || to < from || o.has("--complement") {
 		return unknown
 	}
@@ -42,7 +44,7 @@ func (c call) cut(o options) string {
 // awk follows `/pattern/ {print $N}`, with or without the pattern.
 func (c call) awk(o options) string {
 	program := regexp.MustCompile(`^\s*(?:/([^/]*)/)?\s*\{\s*print\s*\$([1-9]|NF)\s*;?\s*\}\s*$`).FindStringSubmatch(first(o.operands))
-	if program == nil || len(o.given) > 0 || len(program[1]) > maxPath {
+	if program == nil || len(o.given) > 0 || len(program[1]) > proc.MaxPath {
 		return unknown
 	}
 	wanted, err := regexp.Compile(program[1])
@@ -68,7 +70,7 @@ func (c call) sed(args []string) string {
 	}
 	prefix, starts := strings.CutPrefix(first(args), "s/^")
 	prefix, ends := strings.CutSuffix(prefix, end)
-	if !starts || !ends || len(prefix) > maxPath || strings.ContainsAny(prefix, `/\[*$`) {
+	if !starts || !ends || len(prefix) > proc.MaxPath || strings.ContainsAny(prefix, `/\[*$`) {
 		return unknown
 	}
 	matcher, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(prefix), `\.`, "."))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -38,7 +39,7 @@ type found struct {
 }
 
 func (c call) find(args []string) output {
-	s := &search{call: c, maxDepth: maxPath}
+	s := &search{call: c, maxDepth: proc.MaxPath}
 	for ; oneOf(first(args), "-H", "-L", "-P", "-E", "-x", "-s", "-O2", "-O3", "--"); args = args[1:] {
 		s.follow = s.follow || args[0] == "-L" || args[0] == "-H"
 	}
@@ -71,7 +72,7 @@ func (c call) find(args []string) output {
 func (s *search) start(name string) {
 	place := s.path(name)
 	if s.follow {
-		place = Physical(place)
+		place = proc.Physical(place)
 	}
 	info, err := os.Lstat(s.today(place))
 	switch {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // gitCall is one git command. Its repo is asked only questions of our own making.
@@ -37,7 +38,7 @@ func (c call) git(args []string) output {
 	}
 	g := gitCall{call: c, settings: global.values("-c")}
 	// A folder that does not exist yet may be a clone by then.
-	if dir := Physical(c.dir); isRealDir(dir) {
+	if dir := proc.Physical(c.dir); isRealDir(dir) {
 		g.repo, g.inRepo = git.Find(dir)
 		if new(git.Folders).IsGitDir(dir) {
 			g.repo, g.inRepo, g.inGitDir = git.OfGitDir(dir), false, true
@@ -164,5 +165,5 @@ func (g gitCall) emitInGitDir(kind Kind, name string) {
 		g.emit(Unchecked, g.repo.Root)
 		return
 	}
-	g.emit(kind, filepath.Join(Physical(dir), name))
+	g.emit(kind, filepath.Join(proc.Physical(dir), name))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -172,7 +173,7 @@ func (g gitCall) clean(o options) {
 		query = append(query, "--directory")
 	}
 	names := g.list(slices.Concat(query, []string{"--"}, o.operands)...)
-	dir := Physical(g.dir)
+	dir := proc.Physical(g.dir)
 	for _, name := range names {
 		// A slash marks a folder that was not entered, or a nested repository, which takes -ff.
 		if !class.Generated(name) && (!strings.HasSuffix(name, "/") || entersFolders && force > 1) {

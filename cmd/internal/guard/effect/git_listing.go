@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // listing returns the file names that ls-files or diff --name-only prints.
@@ -19,7 +21,7 @@ func (g gitCall) listing(name string, o options) string {
 		case name == "diff" && given.name == "--name-only" && len(o.given) == 1 && (len(o.operands) == 0 || slices.Equal(o.operands, []string{"HEAD"})):
 			return printedLines(g.changedNames(g.repo.Root))
 		case name == "ls-files" && oneOf(given.name, "-m", "--modified") && len(o.given) == 1:
-			return printedLines(g.changedNames(Physical(g.dir), o.operands...))
+			return printedLines(g.changedNames(proc.Physical(g.dir), o.operands...))
 		case name == "ls-files" && oneOf(given.name, "-o", "-i", "-c", "--others", "--ignored", "--cached", "--exclude-standard", "--directory"):
 			query = append(query, given.name)
 		default:

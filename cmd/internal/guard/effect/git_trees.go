@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 func (g gitCall) worktree(action, name, destination string) {
@@ -20,8 +21,8 @@ func (g gitCall) worktree(action, name, destination string) {
 		g.checkFailure(err)
 		for _, dir := range after(dirs, 1) { // git never removes the main one
 			// Git also takes the end of a worktree's path for its name.
-			if Physical(dir) == g.target(name) || strings.HasSuffix(filepath.ToSlash(dir), "/"+name) {
-				g.touchPath(Remove, Physical(dir))
+			if proc.Physical(dir) == g.target(name) || strings.HasSuffix(filepath.ToSlash(dir), "/"+name) {
+				g.touchPath(Remove, proc.Physical(dir))
 				g.dropCommits(g.in(dir).resolve("HEAD"), nil)
 			}
 		}

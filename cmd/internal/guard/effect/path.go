@@ -10,21 +10,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// maxPath is longer than any path that a system call accepts.
-const maxPath = 4096
-
-// Physical resolves the symlinks in as much of the absolute path as exists.
-func Physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
-	if name == "" || len(path) > maxPath {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(Physical(parent), name)
-}
-
 // absolute joins name to dir. It leaves ".." alone, whose meaning depends on symlinks.
 func absolute(dir, name string) string {
 	if runtime.GOOS == "windows" && len(name) >= 2 && name[0] == '/' && (len(name) == 2 || name[2] == '/') {
@@ -39,7 +24,7 @@ func absolute(dir, name string) string {
 	default:
 		name = dir + "/" + name
 	}
-	if len(name) > maxPath || !Known(name) && strings.Contains(name, "..") {
+	if len(name) > proc.MaxPath || !Known(name) && strings.Contains(name, "..") {
 		return "/" + unknown
 	}
 	return name
@@ -48,11 +33,11 @@ func absolute(dir, name string) string {
 // path returns the file that name refers to, following a last symlink only if a slash ends it.
 func (c call) path(name string) string {
 	parent, last := filepath.Split(absolute(c.dir, name))
-	return filepath.Join(Physical(parent), last)
+	return filepath.Join(proc.Physical(parent), last)
 }
 
 // target is path for a program that follows symlinks.
-func (c call) target(name string) string { return Physical(absolute(c.dir, name)) }
+func (c call) target(name string) string { return proc.Physical(absolute(c.dir, name)) }
 
 // isAmong reports whether one of words names the same file as name.
 func (c call) isAmong(name string, words []string) bool {
@@ -99,7 +84,7 @@ func (c call) touch(kind Kind, names ...string) {
 		path := c.path(name)
 		c.touchPath(kind, path)
 		if kind != Remove && kind != Move {
-			if target := Physical(path); target != path {
+			if target := proc.Physical(path); target != path {
 				c.touchPath(kind, target)
 			}
 		}

@@ -12,6 +12,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/pattern"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // prints returns the output of the programs that commonly produce another's operands.
@@ -99,7 +101,7 @@ func (c call) mktemp(o options) output {
 		dir = c.target(given)
 	}
 	name := filepath.Join(dir, fmt.Sprint("tmp.", unknown, c.steps))
-	c.made[Physical(name)] = o.has("-d", "--directory")
+	c.made[proc.Physical(name)] = o.has("-d", "--directory")
 	return printed(name + "\n")
 }
 
@@ -227,7 +229,7 @@ func (c call) grep(o options) string {
 		}
 	}
 	matcher, err := regexp.Compile(expression)
-	if err != nil || !Known(expression) || len(expression) > maxPath {
+	if err != nil || !Known(expression) || len(expression) > proc.MaxPath {
 		return unknown
 	}
 	lines := c.input(files).lines()
@@ -245,7 +247,7 @@ func wildcard(glob string, foldCase bool) func(string) bool {
 	if foldCase {
 		mode |= pattern.NoGlobCase
 	}
-	if expression, err := pattern.Regexp(glob, mode); err == nil && len(glob) <= maxPath {
+	if expression, err := pattern.Regexp(glob, mode); err == nil && len(glob) <= proc.MaxPath {
 		if matcher, err := regexp.Compile(expression); err == nil {
 			return matcher.MatchString
 		}

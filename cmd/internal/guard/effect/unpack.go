@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // listingLimit is how long a large archive is read. Its later members are not known.
@@ -35,7 +37,7 @@ func (c call) tar(args []string) {
 	case o.has("-c", "--create") && file == "-":
 		c.packed = map[string]string{}
 		for _, name := range o.operands {
-			c.packed[name] = Physical(absolute(c.target(dir), name))
+			c.packed[name] = proc.Physical(absolute(c.target(dir), name))
 		}
 	case o.has("-c", "--create"):
 		c.write(Overwrite, file)
