@@ -17,9 +17,7 @@ func ExplainBusy(ctx context.Context, command, output, dir string) string {
 	if !strings.Contains(output, "EBUSY") && !strings.Contains(strings.ToLower(output), "resource busy") {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	effects, _ := effect.Of(ctx, effect.Bash, command, dir) // the output may still name the folder
+	effects := ReadCommand(ctx, effect.Bash, command, dir).Effects // without any, the output may still name the folder
 	for _, mount := range findPlaces(proc.Physical(dir)).mounts {
 		if busyOn(mount, output, effects) {
 			return fmt.Sprintf("keepfs: %s is protected by a keepfs mount, so the folder itself cannot be removed or renamed. "+

@@ -34,7 +34,7 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 	l := loss{zone: mounted, seen: map[string]bool{}}
 	scanner := &git.Scanner{Project: j.project, Skip: j.safeThroughout}
 	for _, e := range effects {
-		destroys := e.Kind == effect.Remove || e.Kind == effect.Erase || e.Kind == effect.Overwrite && !j.isEdit(e.Path)
+		destroys := e.Kind.Unlinks() || e.Kind == effect.Erase || e.Kind == effect.Overwrite && !j.isEdit(e.Path)
 		if !destroys || j.ctx.Err() != nil {
 			continue
 		}
@@ -53,7 +53,7 @@ func (j *judge) losesFiles(effects []effect.Effect) (objection, bool) {
 			}
 			switch {
 			case err != nil || l.seen[item.Path] || !j.wouldMiss(item):
-			case j.checkpointHolds(item, e.Kind != effect.Remove):
+			case j.checkpointHolds(item, !e.Kind.Unlinks()), j.alsoKept != nil && j.alsoKept(item.Path, e.Kind == effect.Remove):
 				j.kept = true
 			default:
 				j.count(&l, item, e)

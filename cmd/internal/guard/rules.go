@@ -61,7 +61,7 @@ func (j *judge) breaks(e effect.Effect, rule config.Rule, dir string) bool {
 	switch {
 	case rule.Command != "":
 		return e.Kind == effect.Run && startsLike(e.Command, rule.Command)
-	case e.Kind == effect.Erase, e.Kind == effect.Overwrite, e.Kind == effect.Modify:
+	case e.Kind.Writes(), e.Kind == effect.Replace:
 		return covers(e.Path)
 	case e.Kind != effect.Remove && e.Kind != effect.Move:
 		return false

@@ -24,7 +24,7 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 		if j.unmountsKeepfs(e) {
 			does = "would switch keepfs off"
 		}
-	case effect.Remove, effect.Move, effect.Erase, effect.Overwrite, effect.Modify:
+	case effect.Remove, effect.Replace, effect.Move, effect.Erase, effect.Overwrite, effect.Edit, effect.Modify:
 		path, ok := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move)
 		cleans := effect.Program(e.Command[0]) == "git" && slices.Contains(e.Command, "clean")
 		if !ok || cleans && j.isArchive(path) && j.keptByRun(e) { // the mount hides the archive from git

@@ -5,14 +5,13 @@ package guard
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -53,58 +52,54 @@ type objection struct {
 	final bool
 }
 
-// Check judges a command line that would run in the absolute folder dir. checkpointed lists the
-// projects of which a checkpoint has just been taken for this call.
+// Kept is what has been kept for a call since it was read.
+type Kept struct {
+	// Checkpointed lists the projects of which a checkpoint has just been taken.
+	Checkpointed []string
+	// Holds, if set, is asked about each other file or git folder that would be lost. It reports
+	// whether that is kept and may go. deleted is false if it would be overwritten or replaced.
+	Holds func(path string, deleted bool) bool
+}
+
+// Judge gives the verdict on the call.
+func (r Reading) Judge(ctx context.Context, kept Kept) Verdict {
+	if r.Err != nil {
+		return Refuse(r.dir, r.Err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit-r.took)
+	defer cancel()
+	j := newJudge(ctx, r.dir)
+	j.alsoKept = kept.Holds
+	for _, dir := range kept.Checkpointed {
+		j.covers[dir] = sync.OnceValue(func() *project.Cover { return project.LastCheckpoint(dir) })
+	}
+	return j.verdict(r.Effects)
+}
+
+// Check reads and judges a command line that would run in the absolute folder dir.
 func Check(ctx context.Context, dialect effect.Dialect, command, dir string, checkpointed ...string) Verdict {
-	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
-		return effect.Of(ctx, dialect, command, dir)
-	})
+	return ReadCommand(ctx, dialect, command, dir).Judge(ctx, Kept{Checkpointed: checkpointed})
 }
 
 // CheckWrite is Check for an agent's own tool changing the file at path.
 func CheckWrite(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
-	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
-		return effect.OfTool(ctx, effect.Modify, tool, path, dir), nil
-	})
+	return Read(ctx, agent.Call{Action: agent.Writes, Tool: tool, Files: []string{path}, Dir: dir}).Judge(ctx, Kept{Checkpointed: checkpointed})
 }
 
 // CheckRemove is Check for an agent's own tool deleting the file or folder at path.
 func CheckRemove(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
-	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
-		return effect.OfTool(ctx, effect.Remove, tool, path, dir), nil
-	})
+	return Read(ctx, agent.Call{Action: agent.Deletes, Tool: tool, Files: []string{path}, Dir: dir}).Judge(ctx, Kept{Checkpointed: checkpointed})
 }
 
 // CheckExitWorktree is Check for an agent's own tool removing the worktree at path, and its branch.
-func CheckExitWorktree(ctx context.Context, path, dir string, checkpointed ...string) Verdict {
-	return check(ctx, dir, checkpointed, func(ctx context.Context) ([]effect.Effect, error) {
-		command := "git worktree remove --force " + text.Quote(filepath.ToSlash(path))
-		if repo, ok := git.Find(path); ok {
-			branch, _ := repo.Query(ctx, "branch", "--show-current") // without one, there is none to delete
-			command += "; git branch -D " + text.Quote(branch)
-		}
-		return effect.Of(ctx, effect.Bash, command, dir)
-	})
+func CheckExitWorktree(ctx context.Context, path, _ string, checkpointed ...string) Verdict {
+	return Read(ctx, agent.Call{Action: agent.ExitWorktree, Dir: path}).Judge(ctx, Kept{Checkpointed: checkpointed})
 }
 
 // Refuse is the verdict on a call that cannot be checked, for a reason such as [effect.ErrTooLong].
 func Refuse(dir string, reason error) Verdict {
 	return Verdict{Decision: Block, Project: ProjectOf(proc.Physical(dir)), Reason: fmt.Sprintf(
 		"The command cannot be checked: %v. Split it into smaller commands.", reason)}
-}
-
-func check(ctx context.Context, dir string, checkpointed []string, analyse func(context.Context) ([]effect.Effect, error)) Verdict {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	effects, err := analyse(ctx)
-	if err != nil {
-		return Refuse(dir, err)
-	}
-	j := newJudge(ctx, dir)
-	for _, root := range checkpointed {
-		j.covers[root] = sync.OnceValue(func() *project.Cover { return project.LastCheckpoint(root) })
-	}
-	return j.verdict(effects)
 }
 
 // judge weighs the effects of one command line.
@@ -119,6 +114,8 @@ type judge struct {
 	warnings []string
 	// covers holds, for each project that has just had a checkpoint, a function that loads it.
 	covers map[string]func() *project.Cover
+	// alsoKept is Kept.Holds.
+	alsoKept func(path string, deleted bool) bool
 	// kept is set once the mount or a checkpoint has been found to cover a loss.
 	kept bool
 }
@@ -223,7 +220,7 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 			"Leave that to the user."
 	case (e.Kind == effect.Erase || e.Kind == effect.Overwrite) && isDisk(e.Path):
 		reason = fmt.Sprintf("would overwrite the disk %s. Leave that to the user.", e.Path)
-	case (e.Kind == effect.Erase || e.Kind == effect.Remove) && j.zone(e.Path) == hidden:
+	case (e.Kind == effect.Erase || e.Kind.Unlinks()) && j.zone(e.Path) == hidden:
 		reason = "would delete files beneath a keepfs mount that has died. Run `keepfs mount`, then `cd .`."
 	default:
 		return objection{}, false

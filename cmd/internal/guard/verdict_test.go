@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -30,11 +31,11 @@ func checkIn(t *testing.T, z zone, dialect effect.Dialect, command, dir string) 
 	t.Helper()
 	j := newJudge(t.Context(), dir)
 	j.areas = append(j.areas, area{dir, z})
-	effects, err := effect.Of(t.Context(), dialect, command, dir)
-	if err != nil {
-		t.Fatalf("%q: %v", command, err)
+	reading := effect.Of(t.Context(), dialect, command, dir)
+	if reading.Err != nil {
+		t.Fatalf("%q: %v", command, reading.Err)
 	}
-	return j.verdict(effects)
+	return j.verdict(reading.Effects)
 }
 
 // cases returns the commands in a file of testdata, by section.
@@ -233,7 +234,7 @@ func TestExitingAWorktreeLosesItsBranch(t *testing.T) {
 		want Decision
 	}{{"git worktree add -q tree", Pass}, {"git -C tree commit -q --allow-empty -m x", Block}, {"git merge -q tree", Pass}} {
 		gittest.Shell(t, dir, test.step)
-		if got := CheckExitWorktree(t.Context(), tree, tree); got.Decision != test.want {
+		if got := Read(t.Context(), agent.Call{Action: agent.ExitWorktree, Dir: tree}).Judge(t.Context(), Kept{}); got.Decision != test.want {
 			t.Errorf("after %s: %s", test.step, got.Reason)
 		}
 	}

@@ -18,7 +18,7 @@ func (c call) paths(names []string) []string {
 		if strings.HasSuffix(name, "*.*") { // which also matches names without a dot
 			name = strings.TrimSuffix(name, ".*")
 		}
-		path := absolute(c.dir, name)
+		path := c.absolute(c.dir, name)
 		if strings.ContainsAny(name, "*?") {
 			literal := strings.NewReplacer("[", "[[]").Replace(filepath.Clean(path))
 			if matches, _ := filepath.Glob(literal); len(matches) > 0 { // a bad pattern matches nothing
@@ -48,5 +48,5 @@ func (c call) enterIfThere(path string) string {
 	if path == "" || Known(path) && !c.isDir(proc.Physical(path)) {
 		return c.dir
 	}
-	return filepath.Clean(path)
+	return c.entering(path)
 }

@@ -53,12 +53,25 @@ type function struct {
 	running bool
 }
 
+func (c call) newShell() shell {
+	return shell{analysis: c.analysis, functions: map[string]*function{}, bypass: c.bypass, stdin: &input{source: c.stdin}, stdout: new([]output)}
+}
+
+// agentsShell follows a whole call. It returns whether that only reads, and where it may leave the shell.
+func (c call) agentsShell(source string) (onlyReads bool, ends []string) {
+	sh := c.newShell()
+	statements, isBash := sh.parseAny(source)
+	for _, w := range sh.list(statements, []world{{scope: c.childScope(nil)}}) {
+		ends = append(ends, w.dir)
+	}
+	return isBash && c.statementsOnlyRead(statements), ends
+}
+
 // bash follows source in a new shell that c starts.
 func (c call) bash(source string, params []string) output {
-	var printed []output
-	sh := shell{analysis: c.analysis, functions: map[string]*function{}, bypass: c.bypass, stdin: &input{source: c.stdin}, stdout: &printed}
+	sh := c.newShell()
 	sh.script(source, []world{{scope: c.childScope(params)}})
-	return c.joined(printed)
+	return c.joined(*sh.stdout)
 }
 
 func (a *analysis) joined(outputs []output) output {
@@ -76,15 +89,20 @@ func (a *analysis) joined(outputs []output) output {
 }
 
 func (sh shell) script(source string, worlds []world) []world {
-	sh.expanded += len(source)
-	statements, ok := sh.parse(source, syntax.LangBash)
-	if !ok && !sh.stopped() {
-		// Agents on macOS use zsh. If that fails too, the lines before the error still run.
-		if asZsh, ok := sh.parse(source, syntax.LangZsh); ok {
+	statements, _ := sh.parseAny(source)
+	return sh.list(statements, worlds)
+}
+
+// parseAny reads source as Bash, or else as zsh. If both fail, the lines before the error still run.
+func (a *analysis) parseAny(source string) (statements []*syntax.Stmt, isBash bool) {
+	a.expanded += len(source)
+	statements, isBash = a.parse(source, syntax.LangBash)
+	if !isBash && !a.stopped() {
+		if asZsh, ok := a.parse(source, syntax.LangZsh); ok {
 			statements = asZsh
 		}
 	}
-	return sh.list(statements, worlds)
+	return statements, isBash
 }
 
 func (a *analysis) parse(source string, language syntax.LangVariant) (statements []*syntax.Stmt, ok bool) {
@@ -116,9 +134,19 @@ func (r shallowReader) Read(buffer []byte) (int, error) {
 
 func (sh shell) list(statements []*syntax.Stmt, worlds []world) []world {
 	for _, statement := range statements {
-		worlds = sh.each(worlds, func(w world) []world { return sh.statement(statement, w) })
+		worlds = sh.each(worlds, func(w world) []world {
+			if !w.options["errexit"] || sh.tested || !isSimple(statement) {
+				defer sh.doubtMoves(sh.steps + 1)
+			}
+			return sh.statement(statement, w)
+		})
 	}
 	return worlds
+}
+
+func isSimple(statement *syntax.Stmt) bool {
+	_, simple := statement.Cmd.(*syntax.CallExpr)
+	return simple
 }
 
 // each takes a step in every world that is not leaving, and merges the worlds that come out alike.
@@ -176,6 +204,9 @@ func (sh shell) statement(statement *syntax.Stmt, w world) []world {
 	}
 	defer sh.leave()
 	sh.tested = sh.tested || statement.Negated
+	if statement.Negated || statement.Background {
+		defer sh.doubtMoves(sh.steps)
+	}
 	var worlds []world
 	if simple, ok := statement.Cmd.(*syntax.CallExpr); ok {
 		worlds = sh.simple(simple, statement.Redirs, w)
@@ -251,7 +282,9 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 		links = append(links, link)
 	}
 	slices.Reverse(links)
+	firstStep := sh.steps
 	if isPipe(command) {
+		defer sh.doubtMoves(firstStep)
 		stage, previous := sh, links[0].X
 		stage.upstream = slices.Clip(sh.upstream)
 		for _, link := range links {
@@ -275,7 +308,9 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 		if link.Op == syntax.AndStmt {
 			worlds = sh.branch(worlds, right, unchanged)
 		} else {
+			sh.doubtMoves(firstStep)
 			worlds = sh.branch(worlds, unchanged, right)
+			sh.doubtMoves(firstStep)
 		}
 	}
 	return worlds

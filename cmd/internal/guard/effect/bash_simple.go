@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -259,7 +258,7 @@ func (sh shell) changeDir(builtin, name string, w world) []world {
 		name = w.get("HOME").String()
 	}
 	entered.set("OLDPWD", w.dir)
-	entered.dir = filepath.Clean(absolute(w.dir, name))
+	entered.dir = sh.start(w).entering(sh.absolute(w.dir, name))
 	if !Known(entered.dir) || sh.isDir(proc.Physical(entered.dir)) || w.options["errexit"] && !sh.tested {
 		return entered.ending(yes)
 	}

@@ -87,6 +87,7 @@ func (s *cmdShell) line(line string) {
 		}
 		s.with(words).write(kind, s.paths([]string{first(after(words, i))})...)
 	}
+	defer s.doubtMoves(s.steps + 1)
 	s.command(args)
 }
 
@@ -150,7 +151,7 @@ func (s *cmdShell) command(args []string) {
 	case "cd", "chdir", "pushd":
 		s.dir = c.enterIfThere(first(s.paths([]string{strings.Join(operands, " ")})))
 	case "cd..":
-		s.dir = filepath.Dir(s.dir)
+		s.dir = c.entering(filepath.Dir(s.dir))
 	case "rd", "rmdir":
 		c.remove(recursive, s.paths(operands)...)
 	case "del", "erase":
@@ -180,7 +181,7 @@ func isSwitch(arg string) bool {
 
 // del deletes files: those that match, or all in a folder; with /s, in the folders below too.
 func (c call) del(operand string, recursive bool) {
-	path := filepath.Clean(absolute(c.dir, strings.ReplaceAll(operand, `\`, "/")))
+	path := filepath.Clean(c.absolute(c.dir, strings.ReplaceAll(operand, `\`, "/")))
 	if c.isDir(path) {
 		path = filepath.Join(path, "*")
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -16,10 +17,13 @@ type Kind int
 const (
 	Run             Kind = iota // starts Command
 	Read                        // takes Path as its standard input
+	Enter                       // makes Path the shell's folder
 	Remove                      // deletes Path and all under it, or discards git's edits to it
+	Replace                     // puts another file in the place of the one at Path
 	Erase                       // destroys the content of Path, as truncate and shred do
 	Overwrite                   // gives Path new content
-	Modify                      // creates Path, or changes it in place
+	Edit                        // changes a part of Path, or all of it after a copy was made
+	Modify                      // creates Path, adds to it, or changes its attributes
 	Move                        // takes Path elsewhere
 	DropStash                   // drops stashes of the repository whose git folder is Path
 	DropCommits                 // drops the last name of commits in the repository whose git folder is Path
@@ -42,7 +46,16 @@ type Effect struct {
 	Bypass bool
 	// RunFrom is the folder of the `keepfs run` that starts that command, if one does.
 	RunFrom string
+
+	dir    string // in which the command runs
+	system *system
 }
+
+// Unlinks reports whether the file itself goes, so that a hard link to it would keep its content.
+func (k Kind) Unlinks() bool { return k == Remove || k == Replace }
+
+// Writes reports whether the file stays, and is changed.
+func (k Kind) Writes() bool { return k == Erase || k == Overwrite || k == Edit || k == Modify }
 
 // BypassVariable asks the guard to let one command pass.
 const BypassVariable = "KEEPFS_GUARD_BYPASS"
@@ -85,38 +98,9 @@ func Display(command []string) string {
 	return strings.ReplaceAll(strings.Join(command, " "), unknown, "…")
 }
 
-// Of returns the effects that source may have if it is run in the absolute folder dir.
-// What cannot be analysed has no effects; only the limits above and the end of ctx are errors.
-func Of(ctx context.Context, dialect Dialect, source, dir string) ([]Effect, error) {
-	if len(source) > MaxSource {
-		return nil, ErrTooLong
-	}
-	a := newAnalysis(ctx)
-	start := call{analysis: a, dir: dir}
-	switch dialect {
-	case Bash:
-		start.bash(source, nil)
-	case PowerShell:
-		start.powerShell(source)
-	case Cmd:
-		start.cmd(source)
-	case Patch:
-		start.args = []string{"apply_patch"}
-		start.applyPatch(source)
-	}
-	a.stopped() // git gives no answers once ctx has ended
-	return a.effects, a.err
-}
-
-// OfTool returns the effects of an agent's own tool doing kind to the file at path.
-func OfTool(ctx context.Context, kind Kind, tool, path, dir string) []Effect {
-	edit := call{analysis: newAnalysis(ctx), args: []string{tool, path}, dir: dir}
-	edit.touch(kind, expandHome(path))
-	return edit.effects
-}
-
 // analysis is what all the commands of one command line share.
 type analysis struct {
+	*system
 	ctx     context.Context
 	effects []Effect
 	err     error
@@ -128,7 +112,7 @@ type analysis struct {
 	// What earlier commands will have done by the time a later one runs.
 	made     map[string]bool   // folders
 	moved    map[string]string // new path to today's path
-	gone     map[string]bool   // today's paths that were moved away
+	gone     map[string]int    // paths that were surely moved away, and at which step
 	wrote    map[string]bool   // files
 	copied   map[string]bool   // files of which cp has made a copy
 	passedOn []string          // revisions that were merged, tagged or pushed
@@ -139,7 +123,7 @@ type analysis struct {
 
 func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
-		ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]bool{},
+		system: thisSystem(), ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]int{},
 		wrote: map[string]bool{}, copied: map[string]bool{}, saved: map[string]saved{},
 	}
 }
@@ -221,10 +205,17 @@ func (c *call) setenv(assignment string) {
 }
 
 func (c call) emit(kind Kind, path string) {
-	if kind != Run && kind != Read {
+	if kind != Run && kind != Read && kind != Enter {
 		c.acts++
 	}
-	c.effects = append(c.effects, Effect{Kind: kind, Path: path, Command: c.args, Bypass: c.bypass})
+	c.effects = append(c.effects, Effect{Kind: kind, Path: path, Command: c.args, Bypass: c.bypass, dir: c.dir, system: c.system})
+}
+
+// entering records a change to the folder dir, and returns that.
+func (c call) entering(dir string) string {
+	c.dir = filepath.Clean(dir)
+	c.with([]string{"cd", c.dir}).emit(Enter, c.dir)
+	return c.dir
 }
 
 func expandHome(path string) string {

@@ -49,7 +49,7 @@ func (c call) changeFiles(name string, args []string) bool {
 		if len(o.operands) == 0 && !o.has("--dry-run") {
 			c.applyDiff(c.input(o.values("-i", "--input")))
 		}
-		c.touch(Modify, first(o.operands))
+		c.touch(Edit, first(o.operands))
 	case "sd":
 		c.write(Overwrite, after(parseOptions(args, "-f -n").operands, 2)...)
 	case "scp":
@@ -102,7 +102,7 @@ func (c call) editInPlace(o options) {
 	switch {
 	case !o.has("-i", "--in-place", "--inplace"):
 	case slices.ContainsFunc(c.args, regexp.MustCompile(`^(-[a-zA-Z0-9]*i[.~_]|--in-place=.|\.(bak|orig)$)`).MatchString):
-		c.write(Modify, o.operands...)
+		c.write(Edit, o.operands...)
 	default:
 		c.write(Overwrite, o.operands...)
 	}
@@ -194,10 +194,13 @@ func (c call) transfer(name string, o options) {
 		switch {
 		case name == "mv":
 			c.move(source, target, replaces)
+			if o.has("-i", "-u", "--interactive", "--update") {
+				c.doubtMoves(c.steps)
+			}
 		case !replaces:
 			c.touch(Modify, target)
 		case name == "ln":
-			c.remove(false, target)
+			c.replace(target)
 		case source == "/dev/null":
 			c.write(Erase, target)
 		default:
@@ -220,14 +223,21 @@ func (c call) move(source, target string, replaces bool) {
 	case !replaces || c.isDir(to):
 		c.touch(Modify, target)
 	case exists(origin) && !c.wrote[from] && !isDraftOf(from, to):
-		c.touch(Remove, target)
+		c.replace(target)
 	default:
 		c.touch(Overwrite, target) // `filter file > new && mv new file` is an edit
 	}
 	c.eachCounterpart(origin, to, func(path string) { c.touchPath(Modify, path) })
-	if Known(from) && Known(to) {
-		delete(c.moved, from)
-		c.gone[from], c.moved[to] = true, origin
+	// Told to spare a file in its way, mv may move nothing and still succeed.
+	if spared := !replaces && exists(c.today(to)); Known(from) && Known(to) && !spared {
+		delete(c.gone, to)
+		c.gone[from], c.moved[to] = c.steps, origin
+	}
+}
+
+func (c call) replace(name string) {
+	if !isRealDir(c.today(c.path(name))) {
+		c.touch(Replace, name)
 	}
 }
 

@@ -64,6 +64,7 @@ func (c call) find(args []string) output {
 	}
 	if s.destructive {
 		c.acts++
+		defer c.doubtMoves(c.steps) // find succeeds even if what it runs fails
 		return printed(walk())
 	}
 	return walk

@@ -76,6 +76,11 @@ func (o options) values(names ...string) []string {
 
 func (o options) has(names ...string) bool { return len(o.values(names...)) > 0 }
 
+// only reports whether no options but the named ones are given.
+func (o options) only(names ...string) bool {
+	return !slices.ContainsFunc(o.given, func(given option) bool { return !oneOf(given.name, names...) })
+}
+
 // value returns the last value of the named options, or "".
 func (o options) value(names ...string) string { return last(o.values(names...)) }
 

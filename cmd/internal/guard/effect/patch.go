@@ -11,11 +11,11 @@ func (c call) applyPatch(patch string) {
 		case "*** Delete File":
 			c.touch(Remove, name)
 		case "*** Add File", "*** Update File":
-			c.touch(Modify, name)
+			c.touch(Edit, name)
 			updated = name
 		case "*** Move to":
 			c.touch(Move, updated)
-			c.touch(Modify, name)
+			c.touch(Edit, name)
 		}
 	}
 }
@@ -29,7 +29,7 @@ func (c call) applyDiff(diff output) {
 		}
 		for side, prefix := range []string{"a/", "b/"} {
 			name, _, _ := strings.Cut(lines[i-1+side][len("+++ "):], "\t")
-			c.write(Modify, strings.TrimPrefix(name, prefix))
+			c.write(Edit, strings.TrimPrefix(name, prefix))
 		}
 	}
 }

@@ -1,43 +1,22 @@
 package effect
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// absolute joins name to dir. It leaves ".." alone, whose meaning depends on symlinks.
-func absolute(dir, name string) string {
-	if runtime.GOOS == "windows" && len(name) >= 2 && name[0] == '/' && (len(name) == 2 || name[2] == '/') {
-		name = name[1:2] + ":/" + name[2:] // Git Bash's /c/Users
-	}
-	switch {
-	case filepath.IsAbs(name):
-	case strings.HasPrefix(name, "/"):
-		name = filepath.VolumeName(dir) + name
-	case strings.HasPrefix(name, unknown):
-		name = "/" + name
-	default:
-		name = dir + "/" + name
-	}
-	if len(name) > proc.MaxPath || !Known(name) && strings.Contains(name, "..") {
-		return "/" + unknown
-	}
-	return name
-}
-
 // path returns the file that name refers to, following a last symlink only if a slash ends it.
 func (c call) path(name string) string {
-	parent, last := filepath.Split(absolute(c.dir, name))
+	parent, last := filepath.Split(c.absolute(c.dir, name))
 	return filepath.Join(proc.Physical(parent), last)
 }
 
 // target is path for a program that follows symlinks.
-func (c call) target(name string) string { return proc.Physical(absolute(c.dir, name)) }
+func (c call) target(name string) string { return proc.Physical(c.absolute(c.dir, name)) }
 
 // isAmong reports whether one of words names the same file as name.
 func (c call) isAmong(name string, words []string) bool {
@@ -65,14 +44,20 @@ func exists(path string) bool {
 // today returns where the file that will be at path is now.
 func (a *analysis) today(path string) string {
 	for dir := path; len(a.moved) > 0 && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if a.gone[dir] > 0 {
+			return filepath.Join(dir, unknown)
+		}
 		if origin, ok := a.moved[dir]; ok {
 			return origin + path[len(dir):]
 		}
-		if a.gone[dir] {
-			return filepath.Join(dir, unknown)
-		}
 	}
 	return path
+}
+
+// doubtMoves is for where a command runs even if those since the given step have failed. What they
+// moved may then be in either place.
+func (a *analysis) doubtMoves(since int) {
+	maps.DeleteFunc(a.gone, func(_ string, step int) bool { return step >= since })
 }
 
 // touch records an effect on each named file.
@@ -83,7 +68,7 @@ func (c call) touch(kind Kind, names ...string) {
 		}
 		path := c.path(name)
 		c.touchPath(kind, path)
-		if kind != Remove && kind != Move {
+		if kind.Writes() {
 			if target := proc.Physical(path); target != path {
 				c.touchPath(kind, target)
 			}
@@ -93,14 +78,18 @@ func (c call) touch(kind Kind, names ...string) {
 
 func (c call) touchPath(kind Kind, path string) {
 	if kind == Overwrite && c.copied[path] { // as in `cp f f.bak && sed -i … f`
-		kind = Modify
+		kind = Edit
 	}
-	c.emit(kind, c.today(path))
+	today := c.today(path)
+	c.emit(kind, today)
+	if c.moved[path] != "" && Known(today) && isRealDir(path) {
+		c.emit(kind, path) // a move onto a folder fails unless that is empty
+	}
 	if kind != Remove {
 		return
 	}
 	for place, origin := range c.moved {
-		if place != path && proc.Within(place, path) {
+		if place != path && c.gone[place] == 0 && proc.Within(place, path) {
 			c.emit(kind, origin)
 		}
 	}

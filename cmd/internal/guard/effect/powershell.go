@@ -21,10 +21,11 @@ type objects func() []string
 
 func these(values ...string) objects { return func() []string { return values } }
 
-func (c call) powerShell(source string) {
-	ps := powerShell{call: c, variables: map[string][]string{}}
-	ps.script(source)
+func (c call) newPowerShell() *powerShell {
+	return &powerShell{call: c, variables: map[string][]string{}}
 }
+
+func (c call) powerShell(source string) { c.newPowerShell().script(source) }
 
 // startPowerShell handles the command line of pwsh.
 func (c call) startPowerShell(args []string) {
@@ -56,10 +57,12 @@ func abbreviates(given, parameter string) bool {
 	return len(given) > 1 && strings.HasPrefix(parameter, given)
 }
 
-func (ps *powerShell) script(source string) objects {
+func (ps *powerShell) script(source string) objects { return ps.statements(ps.lex(source)) }
+
+func (ps *powerShell) lex(source string) []psToken {
 	ps.expanded += len(source)
 	lexer := psLexer{ps.analysis, source}
-	return ps.statements(lexer.tokens(""))
+	return lexer.tokens("")
 }
 
 func (ps *powerShell) statements(tokens []psToken) objects {
@@ -70,6 +73,7 @@ func (ps *powerShell) statements(tokens []psToken) objects {
 	var results []objects
 	for _, statement := range splitTokens(tokens, psEnd) {
 		results = append(results, ps.statement(statement))
+		ps.doubtMoves(0)
 	}
 	return func() []string {
 		var all []string

@@ -93,6 +93,7 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 		c.startCmd(append([]string{"/c"}, args...)) // meant for cmd, and perhaps bound for it
 		return these()
 	}
+	c.emit(Run, "")
 	sources := func() []string {
 		if piped != nil && !p.has("-path") && !p.has("-literalpath") {
 			return ps.paths(piped())
@@ -165,7 +166,6 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 		printed := c.run()
 		return printed.lines
 	}
-	c.emit(Run, "")
 	return these(unknown)
 }
 
@@ -193,7 +193,7 @@ func (c call) dotNetFile(method string, paths []string) {
 	case method == "move" && len(paths) > 1:
 		c.move(paths[0], paths[1], false)
 	case strings.HasPrefix(method, "write"), strings.HasPrefix(method, "append"):
-		c.write(Modify, first(paths))
+		c.write(Edit, first(paths))
 	}
 }
 

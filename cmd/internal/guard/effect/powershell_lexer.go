@@ -8,7 +8,9 @@ type psToken struct {
 	// text is a word's. Variables in it stand between psVariable marks.
 	text   string
 	quoted bool
-	inner  []psToken // of a group or block, or of the $(…) in a string
+	// invoked is set after the call operator, &.
+	invoked bool
+	inner   []psToken // of a group or block, or of the $(…) in a string
 }
 
 type psKind int
@@ -43,12 +45,19 @@ func (l *psLexer) until(end string) string {
 }
 
 // tokens reads up to the closing bracket, or to the end if that is "".
-func (l *psLexer) tokens(closing string) []psToken {
+func (l *psLexer) tokens(closing string) (tokens []psToken) {
 	if !l.enter() {
 		return nil
 	}
 	defer l.leave()
-	var tokens []psToken
+	var invoked []int
+	defer func() {
+		for _, i := range invoked {
+			if i < len(tokens) {
+				tokens[i].invoked = true
+			}
+		}
+	}()
 	add := func(kind psKind) { tokens = append(tokens, psToken{kind: kind}) }
 	for l.rest != "" && !l.stopped() {
 		switch {
@@ -70,7 +79,9 @@ func (l *psLexer) tokens(closing string) []psToken {
 			add(psPipe)
 		case l.skip(","):
 			add(psComma)
-		case l.skip("2>&1"), l.skip("*>&1"), l.skip("&"):
+		case l.skip("2>&1"), l.skip("*>&1"):
+		case l.skip("&"):
+			invoked = append(invoked, len(tokens))
 		case l.skip(">>"), l.skip("2>>"), l.skip("*>>"):
 			tokens = append(tokens, psToken{kind: psRedirect, text: ">>"})
 		case l.skip(">"), l.skip("2>"), l.skip("*>"):

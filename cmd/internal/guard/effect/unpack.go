@@ -37,7 +37,7 @@ func (c call) tar(args []string) {
 	case o.has("-c", "--create") && file == "-":
 		c.packed = map[string]string{}
 		for _, name := range o.operands {
-			c.packed[name] = proc.Physical(absolute(c.target(dir), name))
+			c.packed[name] = proc.Physical(c.absolute(c.target(dir), name))
 		}
 	case o.has("-c", "--create"):
 		c.write(Overwrite, file)

@@ -209,8 +209,10 @@ func (c call) changesFiles() bool {
 	return c.acts > acts
 }
 
+const xargsValued = "-I -J -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file --max-chars"
+
 func (c call) xargs(args []string) output {
-	o := parseLeadingOptions(args, "-I -J -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file --max-chars")
+	o := parseLeadingOptions(args, xargsValued)
 	input := c.stdin
 	if file := o.value("-a", "--arg-file"); file != "" {
 		input = c.content(file)
