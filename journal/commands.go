@@ -41,6 +41,11 @@ func (a *Archive) BlameProgram(event uint64, program string) error {
 	return a.note(record{Amend: &amendment{Event: event, Program: storable(program)}})
 }
 
+// Relabel gives the event with e's number its command, starter and prompt, and says that it lasted until end.
+func (a *Archive) Relabel(e Event, end time.Time) error {
+	return a.note(record{Amend: &amendment{Event: e.ID, End: end, Command: storable(e.Command), Starter: storable(e.Starter), Prompt: e.Prompt}})
+}
+
 // BeginRun records a run, without its secrets.
 func (a *Archive) BeginRun(run Run) error {
 	run.Command = storable(run.Command)

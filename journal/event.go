@@ -16,6 +16,7 @@ type Event struct {
 	Starter  string    `json:"starter,omitzero"` // the agent or shell that started Command
 	Run      string    `json:"run,omitzero"`
 	Prompt   uint64    `json:"prompt,omitzero"` // the Mark of the prompt that led to it
+	Call     string    `json:"call,omitzero"`   // the tool call that later checkpoints may add to it for
 	Recovery bool      `json:"recovery,omitzero"`
 	Pinned   bool      `json:"pinned,omitzero"`
 	// Checkpoint says that its entries were found by comparing: their times are when they were seen.

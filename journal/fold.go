@@ -210,6 +210,9 @@ func (f *folder) amend(change *amendment) error {
 	if change.Program != "" {
 		event.Program = change.Program
 	}
+	if change.Command != "" {
+		event.Command, event.Starter, event.Prompt = change.Command, change.Starter, change.Prompt
+	}
 	if change.Pinned != nil {
 		event.Pinned = *change.Pinned
 	}

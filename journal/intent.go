@@ -28,7 +28,7 @@ const (
 
 // Findings are what a checkpoint has found.
 type Findings struct {
-	// Events get their numbers from Commit.
+	// Events get their numbers from Commit. One that has a number already goes on.
 	Events []Event
 	// Entries come with the slot that has their version, or 0. Their Event is an index of Events.
 	Entries iter.Seq2[Entry, uint64]
@@ -73,7 +73,10 @@ func (p *PrivateCopy) Commit(f Findings) error {
 	}
 	p.added = nil
 	if last > a.nextEntry {
-		a.nextEntry, a.nextEvent = last, a.nextEvent+uint64(len(f.Events))
+		a.nextEntry = last
+		for _, e := range f.Events {
+			a.nextEvent = max(a.nextEvent, e.ID+1)
+		}
 		a.lastChange, a.blank = time.Now(), false
 	}
 	return p.finishIntent()
@@ -93,9 +96,14 @@ func (p *PrivateCopy) writeIntent(out io.Writer, f Findings, id uint64) error {
 	if _, exists := p.Manifest(); !exists {
 		write(record{Session: &session{Time: now, Checkpoints: true}})
 	}
+	next := a.nextEvent
 	for i := range f.Events {
 		e := &f.Events[i]
-		e.ID, e.Time, e.Checkpoint = a.nextEvent+uint64(i), cmp.Or(e.Time, now), true
+		if e.ID != 0 && e.ID < a.nextEvent {
+			continue
+		}
+		e.ID, e.Time, e.Checkpoint = next, cmp.Or(e.Time, now), true
+		next++
 		e.Command, e.Program, e.Starter = storable(e.Command), storable(e.Program), storable(e.Starter)
 		write(record{Event: e})
 	}

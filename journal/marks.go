@@ -13,6 +13,7 @@ type Mark struct {
 	// The rest is a prompt's.
 	Agent   string `json:"agent,omitzero"`
 	Session string `json:"session,omitzero"`
+	Turn    string `json:"turn,omitzero"` // the same in every project that the prompt reached
 	Prompt  string `json:"prompt,omitzero"`
 }
 
@@ -49,16 +50,18 @@ func (a *Archive) addMark(m Mark) (id uint64, err error) {
 	return m.ID, a.note(record{Mark: &m})
 }
 
-// CurrentPrompt returns the number of a session's newest prompt. A session that was prompted
-// elsewhere, or before the archive was there, gets one without text.
-func (a *Archive) CurrentPrompt(agent, session string) (uint64, error) {
+// CurrentPrompt returns the number of the prompt with m's session and turn, or without a turn the
+// session's newest. One that was given elsewhere, or before the archive was there, gets a mark now.
+func (a *Archive) CurrentPrompt(m Mark) (uint64, error) {
 	a.marksMu.Lock()
 	defer a.marksMu.Unlock()
-	newest, err := a.newestMark(func(m Mark) bool { return m.Name == "" && m.Session == session })
-	if err != nil || newest.ID != 0 {
+	newest, err := a.newestMark(func(other Mark) bool { return other.Name == "" && other.Session == m.Session })
+	sameTurn := m.Turn == "" || m.Turn == newest.Turn
+	if err != nil || newest.ID != 0 && sameTurn {
 		return newest.ID, err
 	}
-	return a.addMark(Mark{Time: time.Now(), Agent: agent, Session: session})
+	m.Time = time.Now()
+	return a.addMark(m)
 }
 
 // newestMark returns the zero Mark if none fits.

@@ -46,6 +46,10 @@ type amendment struct {
 	UndoneBy    uint64    `json:"undone_by,omitzero"`
 	UndeletedBy uint64    `json:"undeleted_by,omitzero"`
 	Partly      bool      `json:"partly,omitzero"`
+	// With a Command, all three are set.
+	Command string `json:"command,omitzero"`
+	Starter string `json:"starter,omitzero"`
+	Prompt  uint64 `json:"prompt,omitzero"`
 }
 
 type checksum struct {

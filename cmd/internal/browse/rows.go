@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -70,7 +70,7 @@ func (m *model) timelinePane() []string {
 	for _, at := range shown {
 		event := &t.Events[at.event]
 		if at.heading {
-			rows = append(rows, line{fmt.Sprintf("  Prompt %d: %s", event.Prompt, prompts.Words(t.prompts[event.Prompt], m.width)), strong})
+			rows = append(rows, line{fmt.Sprintf("  Prompt %d: %s", event.Prompt, session.PromptWords(t.prompts[event.Prompt], m.width)), strong})
 			continue
 		}
 		columns := fmt.Sprintf("%*d  %*s  %s  %s", numberWidth, event.ID, timeWidth, when(event.Time, now),

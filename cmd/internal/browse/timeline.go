@@ -11,7 +11,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -87,7 +87,7 @@ func (l *listing) readPrompts(client *project.Client) error {
 	if _, checkpointed := client.Checkpointed(); !client.Mounted() && !checkpointed {
 		l.cover = "not mounted"
 	}
-	marks, err := prompts.Marks(client)
+	marks, err := session.Prompts(client)
 	l.prompts = map[uint64]journal.Mark{}
 	for _, mark := range marks {
 		l.prompts[mark.ID] = mark
@@ -131,9 +131,9 @@ func (m *model) markPrompt() tea.Cmd {
 	}
 	p, number := m.project, strconv.FormatUint(chosen.Prompt, 10)
 	return m.marking.start(m.ctx, 0, func(ctx context.Context) (update, error) {
-		var prompt prompts.Prompt
+		var prompt session.Prompt
 		err := p.look(ctx, func(client *project.Client) (err error) {
-			prompt, err = prompts.Find(client, number)
+			prompt, err = session.FindPrompt(client, number, nil)
 			return err
 		})
 		return func(m *model) tea.Cmd {

@@ -15,7 +15,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -94,10 +94,10 @@ func (a *app) completeInstants(*cobra.Command, []string, string) (instants []cob
 func (a *app) completePrompts(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	offers := []cobra.Completion{cobra.CompletionWithDesc("last", "the newest that changed files")}
 	a.peek(nil, func(client *project.Client) error {
-		marks, err := prompts.Marks(client)
+		marks, err := session.Prompts(client)
 		for _, mark := range marks {
 			if number := strconv.FormatUint(mark.ID, 10); len(offers) <= fewOffers && strings.HasPrefix(number, typed) {
-				offers = append(offers, cobra.CompletionWithDesc(number, prompts.Words(mark, 60)))
+				offers = append(offers, cobra.CompletionWithDesc(number, session.PromptWords(mark, 60)))
 			}
 		}
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -22,8 +22,8 @@ type promptJSON struct {
 	countsJSON
 }
 
-func promptHeading(p *prompts.Prompt) string {
-	return fmt.Sprintf("Prompt %d, %s, to %s: %s", p.ID, text.When(p.Time, time.Now()), text.Escape(p.Agent), prompts.Words(p.Mark, 1000))
+func promptHeading(p *session.Prompt) string {
+	return fmt.Sprintf("Prompt %d, %s, to %s: %s", p.ID, text.When(p.Time, time.Now()), text.Escape(p.Agent), session.PromptWords(p.Mark, 1000))
 }
 
 func (l logger) allPrompts() error {
@@ -52,7 +52,7 @@ func (l logger) allPrompts() error {
 	return err
 }
 
-func (l logger) listPrompts(list []prompts.Prompt) error {
+func (l logger) listPrompts(list []session.Prompt) error {
 	judgement, err := history.Judge(l.client, list[len(list)-1].Time)
 	now := time.Now()
 	table(l.out, func(out io.Writer) {
@@ -62,14 +62,14 @@ func (l logger) listPrompts(list []prompts.Prompt) error {
 			if len(p.Events) > 0 {
 				what = describe.Effect(history.Total(judgement.Notable(p.Events))) + judgement.Badge(p.Events...)
 			}
-			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s\n", p.ID, text.When(p.Time, now), text.Escape(p.Agent), prompts.Words(p.Mark, 40), what)
+			fmt.Fprintf(out, "%d\t%s\t%s\t%s\t%s\n", p.ID, text.When(p.Time, now), text.Escape(p.Agent), session.PromptWords(p.Mark, 40), what)
 		}
 	})
 	return err
 }
 
 func (l logger) onePrompt() error {
-	p, err := prompts.Find(l.client, l.options.prompt)
+	p, err := session.FindPrompt(l.client, l.options.prompt, nil)
 	if err != nil {
 		return err
 	}

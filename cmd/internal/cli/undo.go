@@ -9,7 +9,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -79,18 +78,6 @@ func runUndo(a *app, options *undoOptions, args []string) error {
 		r.sayChoice(&event)
 		return undoAll([]undoPart{{recovery: r, events: []journal.Event{event}, argument: fmt.Sprint(event.ID)}}, options, false)
 	})
-}
-
-func undoPrompt(r recovery, options *undoOptions) error {
-	prompt, err := prompts.Find(r.client, options.prompt)
-	if err != nil {
-		return err
-	}
-	if len(prompt.Events) == 0 {
-		return fmt.Errorf("%s changed no files. '%s log --prompts' lists the others", prompt, r.keepfs())
-	}
-	r.sayf("Taking back %s.", prompt)
-	return undoAll([]undoPart{{recovery: r, events: prompt.Events, argument: fmt.Sprint("--prompt ", prompt.ID)}}, options, false)
 }
 
 func undoNewest(a *app, options *undoOptions, places []losses.Place) error {

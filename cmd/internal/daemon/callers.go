@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/fs"
 )
 
@@ -18,9 +19,8 @@ type callers struct {
 	recoveries map[int]*fs.Recovery // by process
 	threads    map[uint32]caller    // by thread, for a second at most: ids are used again
 	roles      map[uint32]fs.Role
-	agents     map[int]*agentCalls // by the process that makes the calls
-	prompts    map[string]uint64   // the current one of each session that is at work
-	changes    int                 // of runs and agents, each of which outdates threads
+	agents     map[int]*session.Agent // by the process that makes the calls
+	changes    int                    // of runs and agents, each of which outdates threads
 }
 
 type activeRun struct {
@@ -42,7 +42,7 @@ func newCallers() *callers {
 	return &callers{
 		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
 		threads: map[uint32]caller{}, roles: map[uint32]fs.Role{},
-		agents: map[int]*agentCalls{}, prompts: map[string]uint64{},
+		agents: map[int]*session.Agent{},
 	}
 }
 
@@ -77,7 +77,7 @@ func (all *callers) forget() {
 	defer all.mu.Unlock()
 	clear(all.threads)
 	clear(all.roles)
-	maps.DeleteFunc(all.agents, func(pid int, _ *agentCalls) bool { return proc.GroupOf(pid) < 0 })
+	maps.DeleteFunc(all.agents, func(pid int, _ *session.Agent) bool { return proc.GroupOf(pid) < 0 })
 }
 
 func (all *callers) identify(tid uint32) caller {
@@ -97,7 +97,7 @@ func (all *callers) identify(tid uint32) caller {
 	agent, below := all.agentAbove(lineage)
 	all.mu.Unlock()
 	if agent != nil {
-		c.labeler = agent.labelerFor(below) // unlocked, since a command line can be slow to read
+		c.labeler = labelerFor(agent, below) // unlocked, since a command line can be slow to read
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()

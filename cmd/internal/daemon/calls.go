@@ -1,62 +1,52 @@
 package daemon
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
-	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/cmd/internal/session"
+	"github.com/keepfs/keepfs/fs"
 )
 
 // NoteMoment keeps track of the tool calls whose changes are to be labelled.
-func (v *visit) NoteMoment(m calls.Moment) error {
-	all := v.server.callers
-	switch m.Kind {
-	case agent.Before:
-		return v.beginCall(m)
-	case agent.After:
-		now := proc.StartOf(v.caller.pid)
-		all.editCalls(func(c toolCall) (toolCall, bool) {
-			if c.Is(m) && c.running {
-				c.running, c.until = false, now
-			}
-			return c, true
-		})
-		return nil
+func (v *visit) NoteMoment(m session.Moment) (err error) {
+	hook := proc.StartOf(v.caller.pid)
+	if m.Kind == agent.Before {
+		return v.beginCall(m, hook)
 	}
-	// Whatever the session's calls left running is on its own from here.
-	all.editCalls(func(c toolCall) (toolCall, bool) { return c, c.Session != m.Session })
-	all.setPrompt(m.Session, 0)
-	if m.Kind != agent.Prompt {
-		return nil
-	}
-	prompt, err := v.server.archive.AddMark(journal.Mark{Agent: string(m.Agent), Session: m.Session, Prompt: m.Prompt})
-	if err == nil {
-		all.setPrompt(m.Session, prompt)
+	v.server.callers.editAgents(func(a *session.Agent) *session.Agent { return a.After(m, hook) })
+	if m.Kind == agent.Prompt {
+		_, err = v.server.archive.AddMark(m.Mark())
 	}
 	return err
 }
 
-func (v *visit) beginCall(m calls.Moment) (err error) {
-	all := v.server.callers
-	all.mu.Lock()
-	prompt := all.prompts[m.Session]
-	all.mu.Unlock()
+func (v *visit) beginCall(m session.Moment, hook proc.Start) (err error) {
+	all, inEditor := v.server.callers, m.Agent == agent.Cursor || m.Agent == agent.Copilot
+	pid, found := agentOfHook(proc.Lineage(v.caller.pid), inEditor)
+	if !found {
+		return nil
+	}
+	var prompt uint64
+	if known := all.agent(pid); known != nil {
+		prompt = known.PromptOf(m)
+	}
 	if prompt == 0 {
-		prompt, err = v.server.archive.CurrentPrompt(string(m.Agent), m.Session)
+		prompt, err = v.server.archive.CurrentPrompt(m.Mark())
 		if err != nil {
 			return err
 		}
-		all.setPrompt(m.Session, prompt)
 	}
-	call := toolCall{Call: calls.Begin(m, prompt), running: true, from: proc.StartOf(v.caller.pid)}
-	call.renew()
-	inEditor := m.Agent == agent.Cursor || m.Agent == agent.Copilot
-	if pid, found := agentOfHook(proc.Lineage(v.caller.pid), inEditor); found {
-		all.addCall(pid, inEditor, call)
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.agents[pid] == nil {
+		all.agents[pid] = &session.Agent{InEditor: inEditor}
 	}
+	all.agents[pid] = all.agents[pid].Begin(m, prompt, hook)
+	all.outdate()
 	return nil
 }
 
@@ -77,67 +67,47 @@ func agentOfHook(lineage []proc.Process, inEditor bool) (pid int, found bool) {
 	return 0, false
 }
 
-func (all *callers) setPrompt(session string, prompt uint64) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.prompts[session] = prompt
-	if prompt == 0 {
-		delete(all.prompts, session)
-	}
-}
-
-func (all *callers) addCall(pid int, inEditor bool, call toolCall) {
-	const remembered = 256 // an ended call matters only while something that it started still runs
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	var earlier []toolCall
-	if known := all.agents[pid]; known != nil {
-		earlier = known.calls[max(len(known.calls)-remembered, 0):]
-	}
-	all.agents[pid] = &agentCalls{inEditor, append(slices.Clone(earlier), call)}
-	all.outdate()
-}
-
-// editCalls replaces each call by what edit returns, or drops it.
-func (all *callers) editCalls(edit func(toolCall) (edited toolCall, stays bool)) {
+// editAgents replaces each agent by what edit returns, or drops it for nil.
+func (all *callers) editAgents(edit func(*session.Agent) *session.Agent) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for pid, known := range all.agents {
-		next := &agentCalls{inEditor: known.inEditor}
-		for _, call := range known.calls {
-			if edited, stays := edit(call); stays {
-				next.calls = append(next.calls, edited)
-			}
-		}
-		all.agents[pid] = next
-		if len(next.calls) == 0 {
-			delete(all.agents, pid)
-		}
+		all.agents[pid] = edit(known)
 	}
+	maps.DeleteFunc(all.agents, func(_ int, a *session.Agent) bool { return a == nil })
 	all.outdate()
 }
 
 // renewCalls gives what calls do after a recovery new events, apart from those that it takes back.
-func (all *callers) renewCalls() {
-	all.editCalls(func(c toolCall) (toolCall, bool) {
-		c.renew()
-		return c, true
-	})
-}
+func (all *callers) renewCalls() { all.editAgents((*session.Agent).Renewed) }
 
-func (all *callers) makesCalls(pid int) bool {
+// agent returns nil for a process that makes no tool calls.
+func (all *callers) agent(pid int) *session.Agent {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	return all.agents[pid] != nil
+	return all.agents[pid]
 }
 
-// agentAbove returns the calls of the nearest agent in a lineage, and the lineage up to that agent.
-// The caller holds all.mu.
-func (all *callers) agentAbove(lineage []proc.Process) (*agentCalls, []proc.Process) {
+// agentAbove returns the nearest agent in a lineage, and the lineage up to it. The caller holds all.mu.
+func (all *callers) agentAbove(lineage []proc.Process) (*session.Agent, []proc.Process) {
 	for i, p := range lineage {
 		if known := all.agents[p.PID]; known != nil {
 			return known, lineage[:i+1]
 		}
 	}
 	return nil, nil
+}
+
+// labelerFor returns what labels a process, given its lineage up to the agent.
+func labelerFor(a *session.Agent, lineage []proc.Process) fs.Labeler {
+	name := lineage[len(lineage)-1].Name
+	var below []session.Process
+	for _, p := range slices.Backward(lineage[:len(lineage)-1]) {
+		args := p.Args()
+		below = append(below, session.Process{Name: p.Name, CommandLine: commandLine(args), Start: proc.StartOf(p.PID), Hosts: hosts(p, args)})
+		if last := below[len(below)-1]; !last.Hosts && last.Name != name { // it decides, and the rest are slow to read
+			break
+		}
+	}
+	return a.LabelerFor(name, below)
 }

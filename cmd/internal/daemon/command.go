@@ -31,7 +31,7 @@ func (all *callers) Command(tid uint32) journal.Event {
 		top++
 	}
 	event := journal.Event{Command: commandLine(args[top]), Program: commandLine(args[0])}
-	if all.makesCalls(lineage[0].PID) {
+	if all.agent(lineage[0].PID) != nil {
 		event.Program = "" // the call says more than the agent's command line
 	}
 	for _, above := range args[top:] {

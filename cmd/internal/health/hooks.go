@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/hook"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -25,18 +25,18 @@ type Hooks struct {
 
 // HooksOf describes each agent that the user has. The project may be "".
 func HooksOf(project string) []Hooks {
-	recent := hook.Recent()
+	recent := session.Recent()
 	var all []Hooks
 	for _, a := range agent.Hookable() {
 		h := Hooks{Agent: a}
 		h.readSettings(project)
-		for _, session := range slices.Backward(recent) {
-			if session.Agent != a.Name {
+		for _, each := range slices.Backward(recent) {
+			if each.Agent != a.Name {
 				continue
 			}
-			h.Last = session.Time
-			if project != "" && slices.ContainsFunc(session.Folders, func(dir string) bool { return proc.Within(dir, project) }) {
-				h.LastHere = session.Time
+			h.Last = each.Time
+			if project != "" && slices.ContainsFunc(each.Folders, func(dir string) bool { return proc.Within(dir, project) }) {
+				h.LastHere = each.Time
 			}
 		}
 		if h.Level != install.Off || h.Fault != "" || a.Present() {

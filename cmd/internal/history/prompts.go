@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/prompts"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 )
 
 // Prompts returns, newest first, the prompts within q's times and limit, and whether the limit left
 // some out. If focus names paths, they are those that changed one.
-func Prompts(client *project.Client, focus Focus, q journal.EventQuery) (list []prompts.Prompt, more bool, err error) {
-	marks, err := prompts.Marks(client)
+func Prompts(client *project.Client, focus Focus, q journal.EventQuery) (list []session.Prompt, more bool, err error) {
+	marks, err := session.Prompts(client)
 	if err != nil {
 		return nil, false, err
 	}
@@ -30,7 +30,7 @@ func Prompts(client *project.Client, focus Focus, q journal.EventQuery) (list []
 	if q.Limit > 0 && len(marks) > q.Limit {
 		marks, more = marks[:q.Limit], true
 	}
-	list, err = prompts.WithEvents(client, marks)
+	list, err = session.WithEvents(client, marks)
 	return list, more, err
 }
 

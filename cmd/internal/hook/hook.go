@@ -2,7 +2,7 @@
 // moments, asks the guard about each tool call, and tells of what a call lost.
 //
 // One call may arrive several times, even at once, since agents read several settings files. So
-// hooks of one session take turns, and share their notes: see [session].
+// hooks of one session take turns, and share their notes: see [session.Session].
 package hook
 
 import (
@@ -10,13 +10,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -37,7 +40,9 @@ type Hook struct {
 type exchange struct {
 	Hook
 	call    agent.Call
-	session *session
+	session *session.Session
+	// reading is what the guard makes of the call, read once.
+	reading func() guard.Reading
 	arrived time.Time
 	answer  agent.Answer
 }
@@ -61,11 +66,15 @@ func (h Hook) Answer(ctx context.Context, stdin io.Reader) (blocks bool) {
 func (x *exchange) handle(ctx context.Context) {
 	x.call.Dir, x.call.Workspace = proc.Physical(x.call.Dir), proc.Physical(x.call.Workspace)
 	var err error
-	x.session, err = openSession(x.call)
+	x.session, err = session.Open(x.call.Agent, x.call.Session)
 	if err != nil {
 		x.warnOnce("notes", fmt.Sprintf("it cannot keep its notes on this session, so losses may go unreported: %v", err))
 	}
-	defer func() { x.complain(x.session.close()) }()
+	defer func() { x.complain(x.session.Close()) }()
+	if x.session.Folder == "" || x.call.Session == "" {
+		x.settle()
+	}
+	x.reading = sync.OnceValue(func() guard.Reading { return guard.Read(ctx, x.call) })
 	x.session.Followed = !x.GuardOnly || x.session.Followed && x.call.Session != ""
 
 	switch x.call.Moment {
@@ -86,29 +95,37 @@ func (x *exchange) start() {
 	if x.call.Continues {
 		return
 	}
-	x.session.begin(x.call.Workspace)
+	x.settle()
 	if x.session.Followed {
 		x.reviveMounts()
 	}
-	x.record(x.projectsInReach())
+	x.pass(x.call.Moment, x.projectsInReach())
 	x.checkSettings()
 }
 
 func (x *exchange) prompt() {
-	key := digest(x.call.Turn, x.call.Prompt)
-	if key == x.session.Prompt {
+	if !x.session.BeginTurn(session.Digest(x.call.Turn, x.call.Prompt), x.arrived) {
 		return
 	}
-	x.session.Prompt, x.session.Told = key, x.arrived
-	x.record(slices.Concat(x.projectsInReach(), x.projectsTouched()))
+	x.pass(x.call.Moment, slices.Concat(x.projectsInReach(), x.projectsTouched()))
 	x.checkSettings()
 }
 
 func (x *exchange) stop() {
 	x.session.Prompt = ""
-	x.record(x.projectsTouched())
+	x.pass(x.call.Moment, x.projectsTouched())
 	if x.session.Followed {
 		x.complain(install.PruneIfDue())
+	}
+}
+
+// settle notes where the session has started.
+func (x *exchange) settle() {
+	s := x.session
+	repo, _ := git.FindLayout(x.call.Workspace) // a dead mount is told of elsewhere
+	s.Folder, s.Siblings, s.Git = x.call.Workspace, repo.Worktrees, ""
+	if own := x.ownProject(); slices.Contains(repo.Worktrees, own) && !proc.Within(repo.Shared, own) && !proc.Within(own, repo.Shared) {
+		s.Git = repo.Shared
 	}
 }
 
@@ -121,8 +138,8 @@ func (x *exchange) checkSettings() {
 
 // warnOnce tells the user of something once a session.
 func (x *exchange) warnOnce(subject, warning string) {
-	key := digest(subject)
-	if slices.Contains(x.session.Warned, key) || x.session.forgetful() && x.call.Moment != agent.Start {
+	key := session.Digest(subject)
+	if slices.Contains(x.session.Warned, key) || x.session.Forgetful() && x.call.Moment != agent.Start {
 		return
 	}
 	x.session.Warned = append(x.session.Warned, key)

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -20,19 +22,22 @@ const maxNotice = 9000
 
 // after tells the model and the user what the call lost, and explains the failures that keepfs caused.
 func (x *exchange) after(ctx context.Context) {
-	call := x.session.find(x.callKey())
-	switch {
+	var projects []string
+	since := x.arrived
+	switch call := x.session.Calls.Find(x.moment(agent.After)); {
 	case call == nil: // the notes are gone, perhaps by this very call
-		call = x.session.add(toolCall{Key: x.callKey(), Began: x.arrived, Projects: x.projectsInReach()})
-	case call.Ended:
+		projects = x.projectsInReach()
+		x.session.Begin(x.moment(agent.After), since, nil)
+	case call.State == session.Ended:
 		return
+	default:
+		projects, _ = call.Projects()
+		since = x.session.UntoldSince(call)
 	}
-	since := x.session.untoldSince(call)
-	call.Ended = true
-	kept, _ := x.record(call.Projects)
 
 	var notice strings.Builder
-	for _, dir := range kept {
+	for _, place := range x.pass(agent.After, projects) {
+		dir := place.Dir
 		lost, err := x.lostSince(dir, since)
 		if err != nil {
 			x.warnOnce("losses "+dir, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(dir), err))
@@ -51,21 +56,6 @@ func (x *exchange) after(ctx context.Context) {
 	if !x.session.Followed { // or else the next prompt's hook does
 		x.checkSettings()
 	}
-}
-
-// untoldSince returns where the notice after a call begins. Calls that run side by side share one
-// notice, which the first to end gives.
-func (s *session) untoldSince(ending *toolCall) time.Time {
-	since := ending.Began
-	for _, call := range s.Calls {
-		if !call.Ended && len(call.Projects) > 0 && call.Began.Before(since) && call.Began.After(s.Told) {
-			since = call.Began
-		}
-	}
-	if since.Before(s.Told) {
-		return s.Told
-	}
-	return since
 }
 
 func (x *exchange) lostSince(dir string, since time.Time) (notice string, err error) {

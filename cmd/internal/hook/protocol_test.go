@@ -148,23 +148,6 @@ func TestLogHoldsEachBlockOnceAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestNotesAreBounded(t *testing.T) {
-	dir := gittest.Project(t)
-	for i := range maxSessions + 10 {
-		answer(t, Hook{Agent: agent.Claude, Dir: dir, GuardOnly: true}, fmt.Sprintf(`{"hook_event_name":"Stop","session_id":"%d"}`, i))
-	}
-	if files, _ := filepath.Glob(filepath.Join(sessionsDir(), "*")); len(files) != maxSessions {
-		t.Errorf("%d sessions are noted", len(files))
-	}
-	var s session
-	for i := range 3 * maxCalls {
-		s.add(toolCall{Key: fmt.Sprint(i), Ended: i > 0})
-	}
-	if len(s.Calls) > maxCalls || s.find("0") == nil {
-		t.Errorf("%d calls are noted, and the one that still runs is %v", len(s.Calls), s.find("0"))
-	}
-}
-
 func TestALongOutputIsNotTakenForACallToBlock(t *testing.T) {
 	input := fmt.Sprintf(`{"hook_event_name":"PostToolUse","tool_name":"Edit","tool_input":{"file_path":"a"},"tool_response":%q}`, strings.Repeat("x", 17<<20))
 	blocks, stdout, _ := answer(t, Hook{Agent: agent.Claude, Dir: gittest.Project(t), GuardOnly: true, BlockByStatus: true}, input)

@@ -1,19 +1,17 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
-	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -24,12 +22,15 @@ const echo = 2 * time.Second
 // before judges every arrival of a call, so that none passes for having been seen.
 func (x *exchange) before(ctx context.Context) {
 	x.session.Prompt = "" // the same words again are a new prompt, even if this one is interrupted
-	call := x.session.find(x.callKey())
-	if call == nil || call.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
-		kept, checkpointed := x.record(x.projectsInReach())
-		call = x.session.add(toolCall{Key: x.callKey(), Began: time.Now(), Projects: kept, Checkpointed: checkpointed})
+	moment := x.moment(agent.Before)
+	call := x.session.Calls.Find(moment)
+	if call == nil || call.State == session.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
+		places := x.record(moment, x.projectsInReach())
+		call = x.session.Begin(moment, time.Now(), places)
+		x.complain(x.session.Save())
 	}
-	verdict := x.judge(ctx, call.Checkpointed)
+	projects, checkpointed := call.Projects()
+	verdict := x.reading().Judge(ctx, guard.Kept{Checkpointed: checkpointed})
 	for _, warning := range verdict.Warnings {
 		fmt.Fprintln(x.Stderr, "keepfs guard:", warning)
 	}
@@ -49,8 +50,10 @@ func (x *exchange) before(ctx context.Context) {
 		x.answer.Ask = "keepfs guard: " + verdict.Reason
 	case guard.Block:
 		x.answer.Deny = "keepfs guard blocked this. " + verdict.Reason
-		x.recordAs(agent.After, call.Projects) // the agent will not say that it has ended
-		call.Projects = nil
+		if call.State == session.Running { // the agent will not say that it has ended
+			x.record(x.moment(agent.After), projects)
+			call.State = session.Dropped
+		}
 	}
 }
 
@@ -68,55 +71,17 @@ func (x *exchange) askedLater(project string) bool {
 	return false
 }
 
-func (x *exchange) judge(ctx context.Context, checkpointed []string) guard.Verdict {
-	c := x.call
-	switch {
-	case c.TooLong:
-		return guard.Refuse(c.Dir, effect.ErrTooLong)
-	// On Windows only Claude Code's own Bash tool is Bash.
-	case c.Action == agent.PowerShell, c.Action == agent.Shell && runtime.GOOS == "windows" && c.Agent != agent.Claude:
-		return guard.Check(ctx, effect.PowerShell, c.Command, c.Dir, checkpointed...)
-	case c.Action == agent.Shell:
-		return guard.Check(ctx, effect.Bash, c.Command, c.Dir, checkpointed...)
-	case c.Action == agent.Patches:
-		return guard.Check(ctx, effect.Patch, c.Command, c.Dir, checkpointed...)
-	case c.Action == agent.ExitWorktree:
-		return guard.CheckExitWorktree(ctx, x.worktree(), c.Dir, checkpointed...)
-	}
-	check := guard.CheckWrite
-	if c.Action == agent.Deletes {
-		check = guard.CheckRemove
-	}
-	var strictest guard.Verdict
-	for _, file := range x.namedFiles() {
-		if verdict := check(ctx, c.Tool, file, c.Dir, checkpointed...); verdict.Decision >= strictest.Decision {
-			strictest = verdict
-		}
-	}
-	return strictest
-}
-
-func (x *exchange) worktree() string {
-	top := ""
-	for _, worktree := range worktreesOf(x.call.Dir) {
-		if proc.Within(x.call.Dir, worktree) && len(worktree) > len(top) {
-			top = worktree
-		}
-	}
-	return cmp.Or(top, x.call.Dir)
-}
-
 // callKey is the same before and after a tool call. It is "" at other moments.
 func (x *exchange) callKey() string {
 	switch {
 	case x.call.Moment != agent.Before && x.call.Moment != agent.After:
 		return ""
 	case x.call.ID != "":
-		return digest(x.call.ID)
+		return session.Digest(x.call.ID)
 	case x.runsCommand(): // Cursor sends it twice, in two shapes
-		return digest(x.call.Command)
+		return session.Digest(x.call.Command)
 	}
-	return digest(x.call.Tool, x.call.Arguments)
+	return session.Digest(x.call.Tool, x.call.Arguments)
 }
 
 func (x *exchange) runsCommand() bool {

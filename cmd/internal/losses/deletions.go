@@ -68,16 +68,30 @@ func ChooseDeletions(client *project.Client, request DeletionRequest, take func(
 				}
 			}
 		case request.Elsewhere:
-			take(&events[0], byEvent[0])
+			takeWithOverlapping(events, byEvent, 0, take)
 		default:
 			i, err := client.FirstMissing(events, byEvent)
 			if err != nil {
 				return err
 			}
-			take(&events[i], byEvent[i])
+			takeWithOverlapping(events, byEvent, i, take)
 		}
 	}
 	return nil
+}
+
+// takeWithOverlapping takes the chosen event, and those that checkpoints found while it lasted. They
+// go by paths alone, so with several sessions at work, parts of one command may go to another.
+func takeWithOverlapping(events []journal.Event, deletions [][]restore.Deletion, chosen int, take func(*journal.Event, []restore.Deletion)) {
+	first := &events[chosen]
+	take(first, deletions[chosen])
+	for i := range events {
+		other := &events[i]
+		overlaps := first.Checkpoint && other.Checkpoint && !other.Time.After(first.End) && !first.Time.After(other.End)
+		if i != chosen && overlaps && other.UndoneBy+other.UndeletedBy == 0 {
+			take(other, deletions[i])
+		}
+	}
 }
 
 // deletedWork returns the numbers of the events since the given time that deleted more than noise,

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/calls"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -28,7 +28,7 @@ type Host interface {
 	Hold(forGood bool) bool
 	// Leave reports whether no run needs a temporary mount, and then promises it to nobody for a moment.
 	Leave() bool
-	NoteMoment(calls.Moment) error
+	NoteMoment(session.Moment) error
 }
 
 // Info describes a mount's daemon.
@@ -83,7 +83,7 @@ var (
 		}
 		return insist || !s.host.Confined() && s.host.Leave(), nil
 	})
-	noteMoment = newMethod("moment", func(s *conversation, m calls.Moment) (none, error) { return false, s.host.NoteMoment(m) })
+	noteMoment = newMethod("moment", func(s *conversation, m session.Moment) (none, error) { return false, s.host.NoteMoment(m) })
 )
 
 // Hold keeps the mount for a run that is about to begin, or for good. It reports false if the

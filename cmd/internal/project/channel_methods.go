@@ -82,7 +82,7 @@ var (
 		return s.archive.Marks()
 	})
 	getPrompt = newMethod("prompt", func(s *conversation, m journal.Mark) (uint64, error) {
-		return s.archive.CurrentPrompt(m.Agent, m.Session)
+		return s.archive.CurrentPrompt(m)
 	})
 	addMark = newMethod("mark", func(s *conversation, m journal.Mark) (uint64, error) {
 		return s.archive.AddMark(m)

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/calls"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
@@ -31,8 +31,8 @@ const Unlabelled = "(changes between checkpoints)"
 type Checkpoint struct {
 	// Label is the event for the changes since the last checkpoint.
 	Label journal.Event
-	// LabelOf, if not nil, gives each path's in its place. It is called while the archive is open.
-	LabelOf func(path string) journal.Event
+	// Moment is the one at which a hook takes it. Without a Label, running tool calls get their changes.
+	Moment session.Moment
 	// Mark, if not nil, is recorded after those changes.
 	Mark *journal.Mark
 	// Deadline is when waiting and copying stop, and another process takes over. Default: none.
@@ -155,15 +155,13 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 }
 
 func (c *Client) checkpointOptions(settings config.User, request Checkpoint) checkpoint.Options {
-	if request.LabelOf == nil && request.Label.Command == "" {
-		request.LabelOf = calls.Labels(c.Dir) // an agent's tool call may be under way
+	labelOf := func(string) journal.Event { return request.Label }
+	if request.Label.Command == "" {
+		labelOf = c.labelsAt(request.Moment)
 	}
 	return checkpoint.Options{
 		Label: func(path string) journal.Event {
-			label := request.Label
-			if request.LabelOf != nil {
-				label = request.LabelOf(path)
-			}
+			label := labelOf(path)
 			label.Command = cmp.Or(label.Command, Unlabelled)
 			label.Run = cmp.Or(label.Run, request.Label.Run, os.Getenv("KEEPFS_RUN"))
 			return label
