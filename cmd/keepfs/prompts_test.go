@@ -23,8 +23,9 @@ type puppet struct {
 }
 
 func (w *world) puppet(session string, wrapper ...string) *puppet {
-	w.write("../agent", `while read -r order; do eval "$order" </dev/null >/dev/null; echo; done`)
-	command := w.command(append(wrapper, "bash", w.path("../agent"))...)
+	script := "../agent-" + session
+	w.write(script, `while read -r order; do eval "$order" </dev/null >/dev/null; echo; done`)
+	command := w.command(append(wrapper, "bash", w.path(script))...)
 	orders, err := command.StdinPipe()
 	answers, otherErr := command.StdoutPipe()
 	w.must(err, otherErr, command.Start())
