@@ -15,7 +15,7 @@ type Result struct {
 	Event uint64 // the recovery's own, or 0 if there was nothing to do
 	Summary
 	Problems []Problem // the plan's, and the steps that failed
-	Branches []Branch
+	Branches []RefChange
 }
 
 // Progress is told now and then how much of the work is done.
@@ -34,10 +34,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 		staged += len(tree)
 	}
 	total := staged + len(plan.Steps)
-	before := map[string]map[string]string{}
-	for _, repository := range plan.repositories() {
-		before[repository] = p.branches(repository)
-	}
+	before := plan.refsToday()
 	editor, troubles, err := p.Begin(command, plan.Trees, func(done int) { progress(done, total) })
 	if err != nil {
 		return nil, err
@@ -48,8 +45,13 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			result.Problems = append(result.Problems, Problem{Path: path, Why: whys[path]})
 		}
 	}
+	var byGit []Step
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
+		if step.Action == SetRef {
+			byGit = append(byGit, *step)
+			continue
+		}
 		progress(staged+i, total)
 		if _, left := failed[step.Path]; left && step.Action == Place {
 			continue
@@ -63,12 +65,11 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 		}
 		result.add(plan, step, failed)
 	}
+	p.setRefs(editor, byGit, result)
 	if result.Summary != (Summary{}) {
 		result.Event = editor.Event()
 	}
-	for _, repository := range plan.repositories() {
-		result.Branches = append(result.Branches, movedBranches(repository, before[repository], p.branches(repository))...)
-	}
+	result.Branches = plan.movedSince(before)
 	// What failed may work at the next try, which should then find the same event.
 	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 {
 		return result, editor.Finish(journal.Recovered{})

@@ -9,7 +9,7 @@ import (
 
 // Bare returns the project of an archive that this process has open, and that is not mounted.
 func Bare(archive *journal.Archive) *Project {
-	project := &Project{Root: archive.Root(), Hidden: archive.Name()}
+	project := &Project{Root: archive.Root(), Hidden: archive.Name(), archive: archive}
 	project.Store = bareStore{archive, project}
 	return project
 }

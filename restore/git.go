@@ -2,6 +2,7 @@ package restore
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,26 +11,39 @@ import (
 	"github.com/keepfs/keepfs/journal/class"
 )
 
-// tablesList names, in a git folder with a reftable, the files that hold its refs.
-const tablesList = "reftable/tables.list"
-
 // classes says what the paths of today's tree are.
 func (p *Project) classes() *class.Tree {
 	today := newTree(newDisk(p))
 	return &class.Tree{Has: func(path string) bool { return today.get(path) != nil }}
 }
 
-// completeRepositories adds to g what git needs for the refs, logs and indexes that g puts back.
+// completeRepositories makes g leave each repository whole: it settles the refs, and adds what git
+// needs for the refs, logs and indexes that go back.
 func (g *Goal) completeRepositories() error {
+	since := map[string]map[uint64]bool{} // by object store: entries that are put back
+	needs := func(store string, entry uint64) {
+		if since[store] == nil {
+			since[store] = map[uint64]bool{}
+		}
+		since[store][entry] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(g.repositories)) {
+		if err := g.settleRefs(g.repositories[dir]); err != nil {
+			return err
+		}
+		for _, entry := range g.repositories[dir].objectsOf {
+			needs(join(dir, "objects"), entry)
+		}
+	}
 	classes := g.project.classes()
-	since := map[string]uint64{} // by object store: the earliest entry that is put back
+	earliest := map[string]uint64{}
 	var lists []string
 	g.tree.root.eachVersion("", func(file string, n *node) {
 		git := classes.Git(file)
-		if !g.scope.Covers(file) || !slices.Contains([]class.Part{class.Ref, class.Reflog, class.Head, class.State}, git.Part) {
+		if !g.scope.Covers(file) || !namesCommits(git.Part) {
 			return
 		}
-		since[git.Objects()] = min(cmp.Or(since[git.Objects()], n.source.Entry), n.source.Entry)
+		earliest[git.Objects()] = min(cmp.Or(earliest[git.Objects()], n.source.Entry), n.source.Entry)
 		if git.Name == tablesList {
 			lists = append(lists, file)
 		}
@@ -37,12 +51,22 @@ func (g *Goal) completeRepositories() error {
 	for _, list := range lists {
 		g.recallTables(list)
 	}
-	for store, first := range since {
-		if err := g.recallCollected(store, first); err != nil {
-			return err
+	for store, entry := range earliest {
+		needs(store, entry)
+	}
+	for store, entries := range since {
+		for entry := range entries {
+			if err := g.recallCollected(store, entry); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// namesCommits reports whether the files of a part of a git folder point into its object store.
+func namesCommits(part class.Part) bool {
+	return part == class.Ref || part == class.Reflog || part == class.Head || part == class.State
 }
 
 // eachVersion visits the files under dir that come from the archive.
@@ -105,10 +129,7 @@ func (g *Goal) recallTables(list string) {
 	for _, table := range tablesIn(parentOf(folder), g.project.text(g.tree.get(list))) {
 		n := g.project.liveOrKept(today, table)
 		if n == nil {
-			g.tree.take(folder)
-			if now := today.get(folder); now != nil {
-				g.tree.put(folder, nodeOf(now.origin))
-			}
+			g.keep(folder, today)
 			g.problems = append(g.problems, Problem{Path: folder, Why: "some of git's tables of that time are no longer kept, so the branches stay as they are"})
 			return
 		}

@@ -19,6 +19,7 @@ const (
 	Move   Action = "move"
 	Chmod  Action = "chmod"
 	Touch  Action = "touch"
+	SetRef Action = "set-ref" // has git change a ref
 )
 
 // Step is one change to the project.
@@ -27,8 +28,9 @@ type Step struct {
 	Path   string
 	From   string // of a Move
 	journal.Meta
-	Tree    int  // of a Place
-	Replace bool // a Place takes another file's name
+	Tree    int        // of a Place
+	Replace bool       // a Place takes another file's name
+	Ref     *RefChange // of a SetRef
 }
 
 // Plan is the way from today's tree to a goal.
@@ -63,6 +65,7 @@ func (g *Goal) Plan() (*Plan, error) {
 	plan := &Plan{goal: g, touched: map[string]bool{}, Problems: slices.Clone(g.problems)}
 	p := planner{Goal: g, Plan: plan, disk: g.tree.disk, linked: map[linkKey]linkTarget{}}
 	p.run()
+	plan.planRefs()
 	plan.finish()
 	if g.tree.disk.err != nil {
 		return nil, g.tree.disk.err
@@ -109,6 +112,7 @@ type Summary struct {
 	Removed        int // files and folders
 	Moved          int
 	Adjusted       int // modes and times
+	Refs           int // that git has set
 }
 
 // Summary counts what the plan would do.
@@ -128,6 +132,8 @@ func (s *Summary) add(plan *Plan, step *Step, failed map[string]string) {
 		if !step.Parks() {
 			s.Moved++
 		}
+	case SetRef:
+		s.Refs++
 	case Chmod, Touch:
 		s.Adjusted++
 	case Place:

@@ -159,7 +159,7 @@ func (p *planner) settle(dir *file, name string, want *node, now *file) {
 	free := now != nil && (now.neededBy == nil || now.neededBy == want)
 	switch {
 	case want == nil:
-		if now != nil && p.exact {
+		if now != nil && (p.exact || slices.Contains(p.surplus, path)) {
 			p.leftover = append(p.leftover, now)
 		}
 		return

@@ -40,6 +40,10 @@ type Project struct {
 	Root int
 	// Hidden is the archive's name in Root, if Root shows it.
 	Hidden string
+	// SetRef has git make a RefChange.
+	SetRef func(repository, name, from, to string) error
+
+	archive *journal.Archive // if this process has it open
 }
 
 // ErrNothing means that a request matches nothing in the archive.

@@ -107,14 +107,14 @@ func (r *refRecords) readStashes(hashSize int, commits map[string]string) {
 		r.take(zoneSize)
 		r.take(r.number()) // message
 		// An entry without a commit only says that the log exists.
-		if strings.HasPrefix(key, "refs/stash\x00") && strings.Trim(commit, "\x00") != "" {
+		if strings.HasPrefix(key, Stash+"\x00") && strings.Trim(commit, "\x00") != "" {
 			commits[key] = hex.EncodeToString([]byte(commit))
 		}
 	}
 }
 
 func (r *refRecords) readRefs(hashSize int, commits map[string]string) {
-	const deletion, plain, peeled, symbolic = 0, 1, 2, 3
+	const deletion, plain, peeled, naming = 0, 1, 2, 3
 	for name, kind := "", 0; r.rest != ""; {
 		name, kind = r.next(name)
 		r.number() // of the update
@@ -124,8 +124,8 @@ func (r *refRecords) readRefs(hashSize int, commits map[string]string) {
 		case plain, peeled:
 			commits[name] = hex.EncodeToString([]byte(r.take(hashSize)))
 			r.take((kind - plain) * hashSize)
-		case symbolic:
-			r.take(r.number())
+		case naming:
+			commits[name] = symbolic + r.take(r.number())
 		}
 	}
 }

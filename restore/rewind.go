@@ -21,6 +21,9 @@ type Goal struct {
 	merged    map[*node][]byte // the content of the files that Merge has made
 	problems  []Problem
 
+	repositories map[string]*repository // by git folder
+	surplus      []string               // ref files to remove, even if it is not exact
+
 	classTree *class.Tree
 	recovers  journal.Recovered
 	plan      *Plan // planning uses up the model of the disk, so it is done once

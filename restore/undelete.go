@@ -102,6 +102,9 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			return err
 		}
 		version, now := versionOf(e), t.get(file)
+		if t.root.origin != nil {
+			g.noteVersion(e, replace)
+		}
 		database, _ := class.DatabaseOf(file)
 		switch obstacle := t.obstacle(file); {
 		case g.gitLock(file):

@@ -58,6 +58,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		if chosen[e.Event] {
+			u.noteUndone(e)
 			u.undo(e, later[len(later)-passed:])
 		} else if e.MovesFolder() {
 			passed++

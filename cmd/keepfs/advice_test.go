@@ -26,14 +26,16 @@ func TestAdviceDoesWhatItSays(t *testing.T) {
 	const dataIsBack = "test $(cat data/character.json) = hero && test -d data/saves"
 	for _, test := range []struct{ setup, commands, ask, words, holds string }{
 		{"", "rm -r data", "lost", "to get back: ", dataIsBack},
-		{"", "rm -r data | echo file > data", "lost", "to get back: ", dataIsBack},
+		{"", "rm -r data; echo file > data", "lost", "to get back: ", dataIsBack},
+		{"", "rm notes.txt | echo later > notes.txt", "restore --lost", "to replace it: ", "grep -q idea notes.txt"},
+		{"", "rm -r data | echo file > data", "restore --lost", "to replace it: ", "test -d data"},
 		{"", "rm -r data | echo x > .env", "lost", "To get back all that was kept: ", dataIsBack + " && grep -q TOKEN .env"},
 		{"", "git reset -q --hard | git commit -q --allow-empty -m later", "lost", "to get back: ", "grep -q evening src/main.js && git log | grep -q later"},
 		{side, "git branch -qD side | git branch other | git pack-refs --all", "lost", "to get back: ", "git show side:s && git rev-parse other"},
 		{"git stash -q", "git stash drop -q | echo x >> build.sh | git stash -q", "lost", "to get back: ", "test $(git stash list | wc -l) = 2"},
 		{"", "rm -r data | rm notes.txt", "undelete", "to get back: ", dataIsBack},
 		{"", "rm -r data; echo x > .env", "undelete", "to get back: ", "grep -q TOKEN .env"},
-		{"", "rm -r data; echo x > .env | echo y > .env", "undelete", "To reverse all that it did: ", "grep -q TOKEN .env"},
+		{"", "rm -r data; echo x > .env", "undelete", "To reverse all that it did: ", "grep -q TOKEN .env"},
 		{"", "rm -r data | ln -s /nowhere data", "undelete", "To put the kept version there: ", dataIsBack},
 		{"", "rm notes.txt | echo new > notes.txt", "undelete", "To put the kept version there: ", "grep -q idea notes.txt"},
 		{"", "echo x > .env", "undelete", "in .env\n", "grep -q TOKEN .env"},
@@ -63,11 +65,14 @@ func TestAdviceForRoutineWorkBringsThatBack(t *testing.T) {
 	w.holds("node_modules/mine", "patch\n")
 }
 
-func TestAdviceToTakeBackARunAllowsForLaterWork(t *testing.T) {
+func TestAdviceToTakeBackARunSparesLaterWork(t *testing.T) {
 	w := newWorld(t).furnish()
 	run := w.startRun("auto", "echo oops > notes.txt; echo done; read")
 	run.expectLine("done")
 	w.sh("echo mine > notes.txt")
-	w.follow(run.finish(0), "To take back the whole run: ")
+	w.says(run.finish(0), " undo --run\n")
+	refusal := w.expect(3, "keepfs", "undo", "--run").stderr
+	w.holds("notes.txt", "mine\n")
+	w.follow(refusal, "keeping that work in the archive: ")
 	w.holds("notes.txt", "idea\n")
 }

@@ -2,7 +2,11 @@
 
 package main
 
-import "testing"
+import (
+	"maps"
+	"strings"
+	"testing"
+)
 
 func (w *world) needReftable() {
 	if w.run("git", "init", "-q", "--ref-format=reftable", "../probe").status != 0 {
@@ -37,7 +41,7 @@ func TestABranchComesBackWholeInEveryLayout(t *testing.T) {
 	}
 }
 
-func TestTakingBackAReftableNamesLaterBranches(t *testing.T) {
+func TestABranchComesBackAloneFromALargeReftable(t *testing.T) {
 	for _, hash := range []string{"sha1", "sha256"} {
 		t.Run(hash, func(t *testing.T) {
 			w := parallelWorld(t)
@@ -47,8 +51,195 @@ func TestTakingBackAReftableNamesLaterBranches(t *testing.T) {
 			w.mount()
 			w.sh("git branch -qD spike")
 			w.sh("for n in $(seq 12); do git commit -q --allow-empty -m $n; done; git branch zlater")
-			w.says(w.keepfs("undo", "1", "--force").stdout, "spike is back", "zlater is gone", "main moved")
-			w.sh("git fsck && git rev-parse HEAD spike many-400")
+			later := w.refs()
+			w.says(w.keepfs("undo", "1").stdout, "spike is back")
+			w.sh("git fsck && git branch -qD spike")
+			w.hasRefs(later)
 		})
 	}
+}
+
+// layouts are the ways in which git stores refs: a flag of git init, and a command after each change.
+var layouts = map[string]struct{ init, tidy string }{
+	"loose":    {"", "true"},
+	"packed":   {"", "git pack-refs --all"},
+	"reftable": {"--ref-format=reftable", "true"},
+}
+
+// gitWorld is a world with a repository in one layout, and one way of keeping.
+type gitWorld struct {
+	*world
+	init, tidy, begin, after string
+}
+
+// inEveryLayout runs test on a repository with one commit on main. Keeping has not begun yet.
+func inEveryLayout(t *testing.T, test func(w gitWorld)) {
+	for name, layout := range layouts {
+		for way, recorder := range recorders {
+			t.Run(name+"/"+way, func(t *testing.T) {
+				w := gitWorld{parallelWorld(t), "git init -q -b main " + layout.init, layout.tidy, recorder.begin, recorder.after}
+				if name == "reftable" {
+					w.needReftable()
+				}
+				w.sh(w.init + " && echo first > file && git add file && git commit -qm first")
+				test(w)
+			})
+		}
+	}
+}
+
+// does runs each command as an event of its own.
+func (w gitWorld) does(commands ...string) {
+	w.Helper()
+	for _, command := range commands {
+		w.sh(command + " && " + w.tidy + " && " + w.after)
+	}
+}
+
+// refs returns the commit of each ref, and of each stash by its message.
+func (w *world) refs() map[string]string {
+	w.Helper()
+	refs := map[string]string{}
+	listing := w.sh(`git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags; git stash list --format='%H stash %gs'`)
+	for line := range strings.Lines(listing.stdout) {
+		commit, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		refs[name] = commit
+	}
+	return refs
+}
+
+func (w *world) hasRefs(want map[string]string) {
+	w.Helper()
+	if differences := snapshot(want).differences(w.refs()); differences != "" {
+		w.Fatalf("the refs are not as they should be:\n%s", differences)
+	}
+}
+
+const spike = "git checkout -qb spike && git commit -q --allow-empty -m spike && git tag -am tag v1 && git checkout -q main"
+
+func TestRefsComeBackAloneInEveryLayout(t *testing.T) {
+	t.Parallel()
+	for name, recovery := range map[string]string{"lost": "keepfs restore --lost", "undo": "keepfs undo 1"} {
+		t.Run(name, func(t *testing.T) {
+			inEveryLayout(t, func(w gitWorld) {
+				w.sh(spike + " && for n in 1 2; do echo $n > file; git stash -qm $n; done && " + w.tidy)
+				want := w.refs()
+				w.sh(w.begin)
+				w.does("git branch -qD spike && git tag -d v1 && git stash drop -q 'stash@{1}'",
+					"echo later > file && git commit -qam later && git branch later && echo 3 > file && git stash -qm 3",
+					"git reflog expire --expire=now HEAD && git gc -q --prune=now")
+				later := w.refs()
+				maps.Copy(want, later)
+				w.says(w.keepfs("lost").stdout, "spike", "v1")
+				recovered := w.sh(recovery).stdout
+				w.hasRefs(want)
+				w.sh("git fsck && git diff --quiet HEAD && git diff --quiet --cached")
+				w.says(w.keepfs("lost").stdout, "No open losses")
+				w.follow(recovered, "To take this back: ")
+				w.hasRefs(later)
+				w.says(w.keepfs("lost").stdout, "spike", "v1")
+				w.sh("git fsck && keepfs verify")
+			})
+		})
+	}
+}
+
+func TestUnchangedRefsComeBackExactlyInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && " + w.tidy)
+		before := w.snapshot()
+		w.sh(w.begin)
+		w.does("git branch -qD spike && git tag -d v1")
+		w.keepfs("restore", "--lost")
+		after := w.snapshot()
+		before[".git/config"] = after[".git/config"] // git has written it again
+		w.is(before)
+	})
+}
+
+func TestACommitBesideADeletionStaysInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && git tag -d v1 && " + w.tidy)
+		want := w.refs()
+		w.sh(w.begin)
+		w.does("git gc -q && git branch -qD spike && git commit -q --allow-empty -m good")
+		maps.Copy(want, w.refs())
+		w.follow(w.keepfs("lost").stdout, "to get back: ")
+		w.hasRefs(want)
+	})
+}
+
+func TestHistoryThatWasStartedAfreshComesBackInEveryLayout(t *testing.T) {
+	t.Parallel()
+	for name, laterWork := range map[string]bool{"at once": false, "with later work": true} {
+		t.Run(name, func(t *testing.T) {
+			inEveryLayout(t, func(w gitWorld) {
+				w.sh(spike + " && git gc -q")
+				want := w.refs()
+				w.sh(w.begin)
+				w.does("rm -rf .git && " + w.init + " && git add -A && git commit -qm clean")
+				if !laterWork {
+					w.follow(w.keepfs("lost").stdout, "to get back: ")
+				} else {
+					w.does("git commit -q --allow-empty -m later")
+					left := w.expect(3, "keepfs", "restore", "--lost").stderr
+					w.says(w.sh("git fsck && git log main spike").stdout, "later", "spike")
+					w.says(w.keepfs("lost").stdout, "(main)")
+					w.follow(left, "to replace it: ")
+				}
+				w.hasRefs(want)
+				w.sh("git fsck && git diff --quiet --cached")
+				w.says(w.keepfs("lost").stdout, "No open losses")
+			})
+		})
+	}
+}
+
+func TestABranchWhoseNameWasReusedStaysLostInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && git tag -d v1 && " + w.tidy)
+		want := w.refs()
+		w.sh(w.begin)
+		w.does("git branch -qD spike", "git branch spike")
+		later := w.refs()
+		w.expect(3, "keepfs", "undo", "1")
+		left := w.expect(3, "keepfs", "restore", "--lost").stderr
+		w.hasRefs(later)
+		w.follow(left, "to replace it: ")
+		w.hasRefs(want)
+	})
+}
+
+func TestABranchComesBackAfterItsRepositoryInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && git tag -d v1 && " + w.tidy)
+		want := w.refs()
+		w.sh(w.begin)
+		w.does("git branch -qD spike", "git commit -q --allow-empty -m later")
+		maps.Copy(want, w.refs())
+		w.sh("rm -rf .git")
+		w.keepfs("restore", "--lost")
+		w.hasRefs(want)
+		w.sh("git fsck")
+	})
+}
+
+func TestABranchComesBackByNameToAProjectAtRest(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh(spike + " && git tag -d v1 && git gc -q")
+	want := w.refs()
+	w.mount()
+	w.sh("git branch -qD spike")
+	w.sh("git branch later && git gc -q")
+	w.unmount()
+	later := w.refs()
+	maps.Copy(want, later)
+	recovered := w.keepfs("restore", "--lost").stdout
+	w.hasRefs(want)
+	w.follow(recovered, "To take this back: ")
+	w.hasRefs(later)
 }

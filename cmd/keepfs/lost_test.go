@@ -133,7 +133,8 @@ func TestPuttingOneEventsLossBackLeavesALaterOneOpen(t *testing.T) {
 	w.sh("echo second > notes")
 	w.sh("rm notes")
 	w.keepfs("restore", "--lost", "--event", "1")
-	w.follow(w.keepfs("lost").stdout, "to get back: ")
+	w.says(w.keepfs("lost").stdout, "restore --lost --event 3")
+	w.follow(w.expect(3, "keepfs", "restore", "--lost", "--event", "3").stderr, "to replace it: ")
 	w.holds("notes", "second\n")
 }
 
@@ -182,11 +183,13 @@ func TestRestoreLostTakesTheEarliestVersionAndNamesTheRest(t *testing.T) {
 	w := mountedWith(t, "echo first > notes; seq 9 > list")
 	w.sh("echo second > notes")
 	w.sh("echo third > notes; sed -i 1d list")
-	restored := w.keepfs("restore", "--lost").stdout
+	restored := w.keepfs("restore", "--lost", "--force").stdout
 	w.holds("notes", "first\n")
 	w.holds("list", "2\n3\n4\n5\n6\n7\n8\n9\n")
 	w.says(restored, "What was there before is kept: notes")
-	w.says(w.keepfs("restore", "--lost").stdout, "Nothing to do")
+	if got := w.lostPaths(); got != "notes" {
+		t.Errorf("with one of two versions back, %q is lost", got)
+	}
 	w.follow(restored, "To take this back: ")
 	if got := w.lostPaths(); got != "notes notes" {
 		t.Errorf("once the recovery is undone, %q is lost", got)

@@ -105,7 +105,7 @@ func (r recovery) nothingLeft(what string) error {
 		event := &events[i]
 		command := fmt.Sprintf("undelete --event %d", event.ID)
 		if all := event.Tally.All; all.Deleted == 0 || all.Created+all.Overwritten > 0 {
-			command = losses.UndoCommand(r.client, event)
+			command = fmt.Sprint("undo ", event.ID)
 		}
 		r.sayf("  %s\n      %s %s", describe.Event(event), r.keepfs(), command)
 	}

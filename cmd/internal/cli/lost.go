@@ -158,7 +158,7 @@ func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.
 	}
 	keepfs := project.KeepfsFor(client.Dir)
 	fmt.Fprintf(out, "Lost %s, and not back:\n%s", when, account.Tell(open, len(open), keepfs))
-	if versions, left := account.PutBack(); len(open) > 1 && len(versions) > 0 && len(left) == 0 && scope.Whole() {
+	if len(open) > 1 && account.MendsAtOnce() && scope.Whole() {
 		flag := losses.SinceFlag(open)
 		if options.since.After(time.Now().Add(-losses.Recent)) {
 			flag = " --since " + text.Quote(options.since.Local().Format(time.RFC3339Nano))

@@ -21,10 +21,11 @@ import (
 type restoreOptions struct {
 	recoveryOptions
 	period
-	list, all, exact, lost bool
-	at                     timeFlag
-	id, event              string
-	stepBack               bool // from a version that the same command has just restored
+	list, all, exact bool
+	lost, force      bool
+	at               timeFlag
+	id, event        string
+	stepBack         bool // from a version that the same command has just restored
 }
 
 func newRestoreCommand(a *app) *cobra.Command {
@@ -36,6 +37,9 @@ func newRestoreCommand(a *app) *cobra.Command {
 		Long: `Bring back a file's newest kept version, a folder's last deleted files, or
 anything as it was at an instant. What that displaces is kept. Typed again for
 the same file, it steps further back.
+
+With --lost it puts back all that 'keepfs lost' lists, but leaves and names each
+path that has been changed or committed since, unless you add --force.
 
 PATH is relative to the current folder. One that names no known path is a glob,
 with **. Without arguments, restore lists the kept versions.`,
@@ -59,6 +63,7 @@ with **. Without arguments, restore lists the kept versions.`,
 	flags.BoolVar(&options.all, "all", false, "list short-lived files and git's housekeeping too")
 	flags.BoolVar(&options.lost, "lost", false, "put back all that 'keepfs lost' lists")
 	flags.StringVar(&options.event, "event", "", "with --lost, only what event `N` lost")
+	flags.BoolVar(&options.force, "force", false, "with --lost, also replace later work, which is kept")
 	flags.Var(&options.at, "at", "as it was at `T`")
 	flags.BoolVar(&options.exact, "exact", false, "with --at, also archive what is newer")
 	flags.StringVar(&options.id, "id", "", "the version of entry `N`")
@@ -73,6 +78,8 @@ func (o *restoreOptions) check(paths []string) error {
 		return usagef("--lost goes with PATH, --since and --event, not with --list, --at, --id or --until")
 	case o.event != "" && !o.lost:
 		return usagef("--event goes with --lost. To reverse all of an event: keepfs undo N")
+	case o.force && !o.lost:
+		return usagef("--force goes with --lost: a PATH, --at or --id asks for the replacement already")
 	case o.list && (selects || o.to != ""):
 		return usagef("--list only lists: narrow it with PATH, --since and --until")
 	case o.id != "" && (o.at.given() || len(paths) > 0):

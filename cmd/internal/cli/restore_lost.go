@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/losses"
@@ -28,34 +29,50 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 	if err != nil {
 		return err
 	}
-	versions, left := account.PutBack()
-	if len(versions) > 0 {
-		err = r.putBack(versions)
+	mending, err := account.Mend(options.force || r.to != "")
+	if err != nil {
+		return err
+	}
+	if !mending.Empty() {
+		err = r.mend(mending)
 	} else if len(account.Losses()) == 0 {
 		r.sayf("Nothing to do: there is no such open loss. '%s lost' lists recent ones, and counts older ones.", r.keepfs())
 	}
-	superseded, unmended := account.Leftovers(left)
+	superseded := mending.Superseded
 	for _, v := range superseded[:min(len(superseded), maxProblemsTold)] {
 		r.sayf("%s was lost again later. To have that version instead: %s restore --id %d", text.Escape(v.Home()), r.keepfs(), v.ID)
 	}
 	if more := len(superseded) - maxProblemsTold; more > 0 {
 		r.sayf("The same goes for %s: '%s restore --list' lists them.", text.Count(more, "more version"), r.keepfs())
 	}
-	if len(unmended) > 0 {
+	if len(mending.Left) > 0 {
+		err = errors.Join(err, &exitError{exitPartial, r.tellLeft(mending.Left)})
+	}
+	if unkept := account.NotKept(); len(unkept) > 0 {
 		err = errors.Join(err, &exitError{exitPartial, fmt.Sprint("restore --lost cannot bring these back:\n",
-			strings.TrimSuffix(account.Tell(unmended, maxProblemsTold, r.keepfs()), "\n"))})
+			strings.TrimSuffix(account.Tell(unkept, maxProblemsTold, r.keepfs()), "\n"))})
 	}
 	return err
 }
 
-func (r recovery) putBack(versions []restore.Deletion) error {
-	goalOf := r.client.Versions
+func (r recovery) mend(mending *losses.Mending) error {
+	goalOf := mending.Goal
 	if r.to != "" {
-		goalOf = r.client.Alone
+		goalOf = func() (*restore.Goal, error) { return r.client.Alone(mending.Versions()) }
 	}
-	goal, err := goalOf(versions)
+	goal, err := goalOf()
 	if err != nil {
 		return err
 	}
 	return r.carryOut(goal)
+}
+
+// tellLeft names each loss that later work is in the way of, with the command that forces it.
+func (r recovery) tellLeft(left []losses.Left) string {
+	message := "these were left as they are, because of later work. Forcing one keeps that work in the archive:"
+	for _, loss := range left {
+		message += fmt.Sprintf("\n  %s: %s\n      to replace it: %s restore --lost --force --event %d %s", text.Escape(loss.Home()),
+			text.Escape(loss.Why), r.keepfs(), loss.Event, text.Quote(filepath.Join(r.client.Dir, loss.Home())))
+	}
+	return message
 }

@@ -86,7 +86,7 @@ func (r recovery) undeleteEvent(event *journal.Event, goal *restore.Goal) error 
 	err := r.carryOut(goal)
 	lost := event.Tally.Real
 	if (lost.Overwritten+lost.Renamed > 0 || err != nil && event.Tally.All.Created > 0) && !toolstate.Kept(r.client.Dir) {
-		r.sayf("That command also overwrote or moved files. To reverse all that it did: %s %s", r.keepfs(), losses.UndoCommand(r.client, event))
+		r.sayf("That command also overwrote or moved files. To reverse all that it did: %s undo %d", r.keepfs(), event.ID)
 	}
 	return err
 }
@@ -98,7 +98,7 @@ func (r recovery) nothingDeleted(places []losses.Place) error {
 	}
 	r.sayf("Nothing that was deleted is missing, but files were overwritten or moved:")
 	for _, c := range choices {
-		r.sayf("  %s\n      %s %s", describe.Event(&c.Event), project.KeepfsFor(c.Client.Dir), losses.UndoCommand(c.Client, &c.Event))
+		r.sayf("  %s\n      %s undo %d", describe.Event(&c.Event), project.KeepfsFor(c.Client.Dir), c.Event.ID)
 	}
 	return fmt.Errorf("there is nothing left to undelete. '%s lost' lists what is not back", r.keepfs())
 }
@@ -134,8 +134,8 @@ func undeleteNumbered(r recovery, number string, scope journal.Scope) error {
 	}
 	goal, err := r.client.UndeleteEvent(&event, scope)
 	if errors.Is(err, restore.ErrNothing) {
-		return fmt.Errorf("event %d deleted nothing there. '%s log %[1]d' lists what it did, and '%[2]s %[3]s' reverses it",
-			event.ID, r.keepfs(), losses.UndoCommand(r.client, &event))
+		return fmt.Errorf("event %d deleted nothing there. '%s log %[1]d' lists what it did, and '%[2]s undo %[1]d' reverses it",
+			event.ID, r.keepfs())
 	} else if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"sync"
@@ -30,11 +31,12 @@ type activeRun struct {
 
 // caller is what a thread's lineage says of it.
 type caller struct {
-	pid      int
-	group    int
-	run      string
-	confined bool
-	labeler  fs.Labeler
+	pid       int
+	recoverer int // the ancestor that is recovering files, if one is: it has git set refs
+	group     int
+	run       string
+	confined  bool
+	labeler   fs.Labeler
 }
 
 func newCallers() *callers {
@@ -89,6 +91,9 @@ func (all *callers) identify(tid uint32) caller {
 	all.mu.Lock()
 	changes := all.changes
 	for _, ancestor := range lineage[1:] {
+		if all.recoveries[ancestor.PID] != nil {
+			c.recoverer = ancestor.PID
+		}
 		if run := all.runs[ancestor.PID]; run != nil {
 			// The outermost: what a run within a run does is the outer one's too.
 			c.run, c.confined = run.id, c.confined || run.confined
@@ -124,7 +129,7 @@ func (all *callers) Group(tid uint32) fs.Group {
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	return fs.Group{ID: group, Run: c.run, Recovery: all.recoveries[c.pid], Labeler: c.labeler}
+	return fs.Group{ID: group, Run: c.run, Recovery: all.recoveries[cmp.Or(c.recoverer, c.pid)], Labeler: c.labeler}
 }
 
 func (all *callers) Role(tid uint32) fs.Role {

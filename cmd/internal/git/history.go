@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // History counts what a repository holds and, as far as it knows, no remote does.
@@ -100,4 +101,24 @@ func (r Repo) Bundle(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	return r.run(ctx, invocation{args: []string{"pack-objects", "--revs", "--stdout", "--quiet"}, stdin: strings.NewReader(input), stdout: w})
+}
+
+// LastCommitted returns when each file was last committed on the current branch, by its path from
+// Root, if that was in the second of since or later.
+func (r Repo) LastCommitted(ctx context.Context, since time.Time) map[string]time.Time {
+	const mark = "/" // no path begins with one
+	records, _ := r.List(ctx, "log", "-z", "--format="+mark+"%ct", "--name-only", "--no-renames", "--no-relative", "--root", "-c",
+		fmt.Sprint("--max-age=", since.Unix()), "HEAD", "--") // fails before the first commit
+	times := map[string]time.Time{}
+	var committed time.Time
+	for _, record := range records {
+		record = strings.TrimPrefix(record, "\n")
+		if digits, isCommit := strings.CutPrefix(record, mark); isCommit {
+			seconds, _ := strconv.ParseInt(digits, 10, 64)
+			committed = time.Unix(seconds, 0)
+		} else if committed.After(times[record]) {
+			times[record] = committed
+		}
+	}
+	return times
 }

@@ -1,5 +1,6 @@
 // Package git finds what only this disk holds: the files and commits that git could not give
-// back. It asks the git program, changes nothing, and runs no program that a repository configures.
+// back. It asks the git program, changes nothing but the refs that a recovery brings back, and runs
+// no program that a repository configures.
 package git
 
 import (

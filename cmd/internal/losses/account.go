@@ -36,9 +36,7 @@ type Version struct {
 	// rewritten is when the agent began to write all of the file anew, if nobody else has since.
 	rewritten time.Time
 
-	refs         []restore.Branch // that it had, and that its repository lacks today
-	changedSince bool             // a later event has changed the file that had those
-	collected    bool             // git no longer has the commit of one of those
+	refs []restore.EventRefChange // that it held, and that its repository lacks today
 
 	askedGit    bool   // whether it has these bytes
 	othersWrote bool   // the file after it holds more than the agent wrote there
@@ -107,11 +105,11 @@ func (a *Account) Since(since time.Time) *Account {
 	return &Account{filter(a.Versions, func(v *Version) bool { return !v.Time.Before(since) }), a.reading}
 }
 
-func filter(versions []*Version, wanted func(*Version) bool) []*Version {
-	var found []*Version
-	for _, v := range versions {
-		if wanted(v) {
-			found = append(found, v)
+func filter[T any](all []T, wanted func(T) bool) []T {
+	var found []T
+	for _, one := range all {
+		if wanted(one) {
+			found = append(found, one)
 		}
 	}
 	return found

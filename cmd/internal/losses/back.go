@@ -38,6 +38,7 @@ func (r *reading) findBack(versions []*Version) {
 	for _, v := range versions {
 		switch {
 		case v.Back || !v.Restorable() || v.Worth == Draft:
+		case v.facts.dropsCommits: // the same bytes may be overruled by another of git's files
 		case v.IsDir():
 			v.Back = !v.facts.gone && r.today.File(v.place) == nil
 		default:
@@ -45,20 +46,6 @@ func (r *reading) findBack(versions []*Version) {
 			for later, n := v.next, 0; later != nil && n < farEnough && v.Worth == Lost && !v.Back; later, n = later.next, n+1 {
 				v.Back = !later.By.Recovery && later.Worth != Draft && r.same(v, later.file())
 			}
-		}
-	}
-}
-
-// closeSuperseded closes the losses at a path to which restore --lost has since put an earlier
-// version back. Only one can be there, and it has named the others, unless it saw only one event.
-func (s *story) closeSuperseded() {
-	chosenBy := map[string]uint64{}
-	for _, v := range s.versions {
-		if chosenBy[v.Home()] > v.Event {
-			v.Back = true
-		}
-		if v.backBy > chosenBy[v.Home()] && hasFlag(s.events[v.backBy], "--lost") && !hasFlag(s.events[v.backBy], "--event") {
-			chosenBy[v.Home()] = v.backBy
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package losses
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -15,24 +14,6 @@ import (
 func LaterWork(client *project.Client, plan *restore.Plan) []restore.Problem {
 	tree := class.Tree{Ignored: newRepositories(client.Dir).ignored}
 	return slices.DeleteFunc(slices.Clone(plan.Conflicts), func(c restore.Problem) bool { return tree.Generated(c.Path, true) != "" })
-}
-
-// UndoCommand returns the words after "keepfs" that reverse all of an event, as the project is now.
-func UndoCommand(client *project.Client, event *journal.Event) string {
-	command := fmt.Sprintf("undo %d", event.ID)
-	if needsForce(client, []journal.Event{*event}) {
-		return command + " --force"
-	}
-	return command
-}
-
-func needsForce(client *project.Client, events []journal.Event) bool {
-	goal, err := client.Undo(events)
-	if err != nil {
-		return false // the undo will say what is wrong
-	}
-	plan, err := goal.Plan()
-	return err == nil && len(LaterWork(client, plan)) > 0
 }
 
 // MergesCleanly reports whether a merge lets events be undone without displacing later work.

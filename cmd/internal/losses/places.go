@@ -76,11 +76,13 @@ func forLosses(client *project.Client, q Query) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	versions, _ := account.PutBack()
-	if len(versions) == 0 {
+	mending, err := account.Mend(false)
+	if err != nil {
+		return nil, err
+	} else if mending.Empty() {
 		return nil, restore.ErrNothing
 	}
-	goal, err := client.Versions(versions)
+	goal, err := mending.Goal()
 	return &Choice{Client: client, Event: *account.Losses()[0].Event, Goal: goal, lastResort: true}, err
 }
 

@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ type reading struct {
 	repositories *repositories
 	heads        heads
 	twins        *twins
+	err          error // the first failure to read the archive while gathering facts
 }
 
 // read finds the losses among what q selects. It knows of the files that were made up to lookBack before that.
@@ -36,7 +38,7 @@ func read(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 	for _, loss := range account.Losses() {
 		lossy = append(lossy, loss.Event)
 	}
-	return account, r.addTallies(lossy)
+	return account, errors.Join(r.err, r.addTallies(lossy))
 }
 
 // skim judges what q selects by the log alone.
@@ -160,7 +162,9 @@ func (r *reading) findLosses(versions []*Version) {
 	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && !v.Back })
 	gather(files, Lost, r.compare)
 	gather(files, Draft, r.findThrownBack)
-	gather(filter(versions, func(v *Version) bool { return v.facts.git != class.None && !v.Back }), Noise, r.findDroppedCommits)
+	gits := filter(versions, func(v *Version) bool { return v.facts.git != class.None && !v.Back })
+	gather(gits, Lost, r.findReplacedRepositories)
+	gather(filter(gits, func(v *Version) bool { return v.refs == nil }), Noise, r.findDroppedCommits)
 	gather(versions, Lost, r.findBack)
 	files = filter(files, func(v *Version) bool { return !v.Back })
 	gather(files, Lost, r.findInGit)

@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
-	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -43,37 +43,13 @@ func (r *reading) onRefs(commits map[string][]string) map[string]map[string]bool
 	return found
 }
 
-// missingRefs returns the branches, tags and stashes that v had, and that its repository now lacks.
-// If v's event took objects too, as a fresh clone in its place does, a name may be all that is left
-// of a branch, so those that point elsewhere count as well.
-func (r *reading) missingRefs(v *Version) (missing []restore.Branch) {
-	place := r.tree.Git(v.Home())
-	if place.Name != stashLog {
-		moved := r.deeds[v.Event].lostObjects && !v.facts.draft()
-		if place.Part != class.Ref || usersRef(place.Name) && !v.Deletes() && !moved {
-			return nil
-		}
-		return slices.DeleteFunc(r.client.ChangedBranches(v.Entry), func(b restore.Branch) bool {
-			return b.To != "" && !moved || b.Name == "refs/stash" && !place.Reftable()
-		})
-	}
-	var after []string
-	if !v.Deletes() || v.remade {
-		after = r.commitsIn(stashLog, r.successor(v))
-	}
-	after = append(after, r.commitsIn(stashLog, r.today.File(v.Home()))...)
-	for _, commit := range r.commitsIn(stashLog, v.file()) {
-		if !slices.Contains(after, commit) {
-			missing = append(missing, restore.Branch{Repository: place.Dir, Name: "refs/stash", From: commit})
-		}
-	}
-	return missing
-}
-
 // popped reports whether v's event put the work of the stash commit back in the files, and only
 // then dropped it.
 func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 	d := r.deeds[v.Event]
+	if d.lostObjects && !d.wrotePack { // the repository went
+		return false
+	}
 	if !d.changedWork || runsGit(r.wordsOf(v.Event), "pop", "apply", "branch") {
 		return d.changedWork
 	}
@@ -85,45 +61,97 @@ func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 	return popped
 }
 
-// findDroppedCommits finds the deleted branches, tags and stashes that were all that led to a commit.
-func (r *reading) findDroppedCommits(versions []*Version) {
-	commits := map[string][]string{}
-	blamed := map[restore.Branch]bool{} // a file of many refs had it in earlier versions too
-	for _, v := range slices.Backward(versions) {
-		if f := &v.facts; f.noise || f.fresh || f.folder || f.tidied || f.repositoryDeleted || f.byRecovery {
-			continue
-		}
-		for _, ref := range r.missingRefs(v) {
-			key := ref
-			if ref.Name != "refs/stash" && ref.To == "" && !v.Deletes() {
-				key.From = ""
-			}
-			if !blamed[key] && (ref.Name != "refs/stash" || !r.popped(v, ref.Repository, ref.From)) {
-				v.refs, commits[ref.Repository] = append(v.refs, ref), append(commits[ref.Repository], ref.From)
-			}
-			blamed[key] = true
-		}
+// holdsRefs reports whether v is a file that may have been all that named a commit.
+func (r *reading) holdsRefs(v *Version) bool {
+	place := r.tree.Git(v.Home())
+	return (place.Part == class.Ref || place.Name == stashLog) && !v.IsDir() && !v.facts.fresh && !v.facts.byRecovery
+}
+
+// mayDropRef spares reading the refs around a commit, which only overwrites a branch's own file.
+func (r *reading) mayDropRef(v *Version) bool {
+	name := r.tree.Git(v.Home()).Name
+	if !strings.HasPrefix(name, "refs/") || name == restore.Stash {
+		return true
 	}
-	held := r.onRefs(commits)
-	for _, v := range versions {
-		v.refs = slices.DeleteFunc(v.refs, func(ref restore.Branch) bool {
-			return ref.To != "" && (held[ref.Repository][ref.From] || r.inReflog(ref))
-		})
-		for _, ref := range v.refs {
-			onRef, exists := held[ref.Repository][ref.From]
-			v.facts.dropsCommits = v.facts.dropsCommits || !onRef
-			v.facts.stash = v.facts.stash || !onRef && ref.Name == "refs/stash"
-			v.collected, v.changedSince = v.collected || !exists, r.lastGitChange[v.Home()] > v.Event
+	return usersRef(name) && (v.Deletes() || r.deeds[v.Event].lostObjects)
+}
+
+// findReplacedRepositories finds what git wrote for itself in a deleted repository whose place another
+// has taken. Those files mean nothing there: what is lost is the refs that they held.
+func (r *reading) findReplacedRepositories(versions []*Version) {
+	stands := map[string]bool{}
+	for _, v := range filter(versions, func(v *Version) bool { return v.facts.repositoryDeleted && !v.facts.draft() }) {
+		dir := r.tree.Git(v.Home()).Dir
+		if _, known := stands[dir]; !known {
+			stands[dir] = r.client.IsRepository(dir)
+		}
+		if stands[dir] && v.facts.git != class.Object && v.facts.git != class.Other {
+			v.facts.repositoryDeleted, v.facts.tidied = false, true
 		}
 	}
 }
 
-// inReflog reports whether git still leads to the commit that ref has left.
-func (r *reading) inReflog(ref restore.Branch) (held bool) {
+// findDroppedCommits finds the branches, tags and stashes that were all that led to a commit, and
+// gives each to the version that held it.
+func (r *reading) findDroppedCommits(versions []*Version) {
+	holders, events := map[change]*Version{}, map[string]map[uint64]bool{}
+	for _, v := range filter(versions, func(v *Version) bool { return !v.facts.repositoryDeleted && r.holdsRefs(v) }) {
+		holders[change{v.Event, v.Home()}] = cmp.Or(holders[change{v.Event, v.Home()}], v)
+		if dir := r.tree.Git(v.Home()).Dir; r.mayDropRef(v) {
+			if events[dir] == nil {
+				events[dir] = map[uint64]bool{}
+			}
+			events[dir][v.Event] = true
+		}
+	}
+	commits := map[string][]string{}
+	for dir := range events {
+		changes, err := r.client.RefChanges(dir, events[dir])
+		r.err = cmp.Or(r.err, err)
+		for _, c := range changes {
+			var v *Version
+			for _, file := range c.Files() {
+				v = cmp.Or(v, holders[change{c.Event, file}])
+			}
+			if v != nil && r.takesAway(v, c) {
+				v.refs, commits[dir] = append(v.refs, c), append(commits[dir], c.From)
+			}
+		}
+	}
+	held := r.onRefs(commits)
+	for _, v := range versions {
+		v.refs = slices.DeleteFunc(v.refs, func(c restore.EventRefChange) bool {
+			spare := held[c.Repository][c.From] && !r.deeds[v.Event].lostObjects
+			return c.Today != "" && (spare || r.movedOn(c))
+		})
+		for _, c := range v.refs {
+			if c.Today != "" || !held[c.Repository][c.From] {
+				v.facts.dropsCommits, v.facts.stash = true, v.facts.stash || c.Name == restore.Stash
+			}
+		}
+	}
+}
+
+// takesAway reports whether c, of v's event, deleted a branch, tag or stash that is not back. If the
+// event took objects too, as a fresh clone in its place does, a name may be all that is left of a
+// branch, so one that moved counts as well.
+func (r *reading) takesAway(v *Version, c restore.EventRefChange) bool {
+	switch {
+	case !c.Users() || c.From == "" || c.From == c.Today:
+		return false
+	case c.To != "":
+		return r.deeds[v.Event].lostObjects && !v.facts.draft()
+	}
+	return c.Name != restore.Stash || !r.popped(v, c.Repository, c.From)
+}
+
+// movedOn reports whether the ref of today's name has had the commit that c took from it, and so is
+// the same branch.
+func (r *reading) movedOn(c restore.EventRefChange) (had bool) {
 	r.repositories.ask(func(ctx context.Context) {
-		held = git.At(filepath.Join(r.client.Dir, ref.Repository)).Holds(ctx, []string{ref.From})[ref.From]
+		had = git.At(filepath.Join(r.client.Dir, c.Repository)).HasHad(ctx, c.Name, c.From)
 	})
-	return held
+	return had
 }
 
 // findOnRefs finds the refs that only moved forward, or whose commits another has.
@@ -144,29 +172,4 @@ func (r *reading) findOnRefs(versions []*Version) {
 		}
 		v.committed = v.facts.inGit && !d.changedStash && len(v.refs) == 0
 	}
-}
-
-// sharesRefs reports whether putting v back would also take back later changes to other refs.
-func (v *Version) sharesRefs() bool {
-	return v.facts.dropsCommits && v.changedSince
-}
-
-// gitCommands returns the commands that bring back the refs which v lost, and change no other.
-func (r *reading) gitCommands(v *Version) (commands []string) {
-	for _, ref := range v.refs {
-		command := []string{"git", "--git-dir", filepath.Join(r.client.Dir, ref.Repository)}
-		if ref.To != "" { // its name has later work now
-			ref.Name += "-" + ref.From[:min(len(ref.From), 7)]
-		}
-		switch {
-		case ref.Name == "refs/stash":
-			command = append(command, "stash", "store", ref.From)
-		case usersRef(ref.Name):
-			command = append(command, "update-ref", ref.Name, ref.From)
-		default:
-			command = append(command, "update-ref", "refs/heads/"+ref.Name, ref.From)
-		}
-		commands = append(commands, text.Words(command))
-	}
-	return commands
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ type Ending struct {
 func Report(run journal.Run, ending Ending) string {
 	projects := Projects{}
 	defer func() { _ = projects.Close() }() // they were only read
-	var unknown, lost, rest, force string
+	var unknown, lost, rest string
 	var edits, commits int
 	for _, dir := range run.Folders {
 		client, err := projects.Get(dir)
@@ -59,9 +58,6 @@ func Report(run journal.Run, ending Ending) string {
 		if slices.ContainsFunc(account.Versions, func(v *Version) bool { return v.backBy != 0 && v.Worth > Noise }) {
 			rest += fmt.Sprintf("keepfs: in %s some files that this run destroyed have been brought back already.\n", text.Quote(dir))
 		}
-		if account.reading.meetsLaterWork() {
-			force = " --force"
-		}
 	}
 	told, keepfs := unknown+lost+rest, project.KeepfsFor(run.Folders[0])
 	switch {
@@ -83,27 +79,7 @@ func Report(run journal.Run, ending Ending) string {
 	if projects.overtaken(run, ending.Own) {
 		return told + "A run that began later has changed files too, so 'undo --run' would take back that one, not this.\n"
 	}
-	if force != "" {
-		told += "Something else has changed the same files since. Taking the run back moves that work to the archive.\n"
-	}
-	return told + fmt.Sprintf("To take back the whole run%s: %s undo --run%s\n", alsoReverts(edits, commits), keepfs, force)
-}
-
-// meetsLaterWork reports whether undoing the selected events would displace what others have done.
-func (r *reading) meetsLaterWork() bool {
-	own, shared := map[string]bool{}, false
-	for i := range r.entries {
-		if e := &r.entries[i]; r.selects(e) {
-			own[e.Path] = true
-		} else {
-			shared = shared || own[e.Path] || own[e.From] || own[path.Dir(e.Path)]
-		}
-	}
-	if !shared { // planning the undo takes long
-		return false
-	}
-	list, err := r.client.Events(journal.EventQuery{Run: r.query.Run, Routine: true, Since: r.query.Since})
-	return err == nil && needsForce(r.client, list.Events)
+	return told + fmt.Sprintf("To take back the whole run%s: %s undo --run\n", alsoReverts(edits, commits), keepfs)
 }
 
 // overtaken reports whether undo --run would choose another run in the folder own.

@@ -16,11 +16,10 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
-	changed       map[change]journal.Op     // the last that each event did at each path
-	restored      map[stamp][]uint64        // the recoveries that put each version in place
-	newObjects    map[string]*journal.Entry // the entry that added each loose git object
-	lastGitChange map[string]uint64         // the last event to change each path in a git folder
-	lastRefMove   uint64                    // the last event that moved a branch or HEAD
+	changed     map[change]journal.Op     // the last that each event did at each path
+	restored    map[stamp][]uint64        // the recoveries that put each version in place
+	newObjects  map[string]*journal.Entry // the entry that added each loose git object
+	lastRefMove uint64                    // the last event that moved a branch or HEAD
 }
 
 // deeds is what one event did as a whole.
@@ -58,6 +57,9 @@ type narrator struct {
 	tree    *class.Tree
 	births  births
 	waiting map[string][]*Version // for the next version of the file at each path
+	// setAside has the versions that were waiting when a recovery, since undone, put a file at a path,
+	// by the undo. They go on waiting after it, as if that file had never been there.
+	setAside map[change][]*Version
 	// hidden has the paths in generated folders to which work has been moved.
 	hidden []string
 }
@@ -67,11 +69,14 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 	s := &story{
 		entries: entries, events: events, deeds: make(map[uint64]*deeds, len(events)),
 		changed: make(map[change]journal.Op, len(entries)), restored: map[stamp][]uint64{},
-		newObjects: map[string]*journal.Entry{}, lastGitChange: map[string]uint64{},
+		newObjects: map[string]*journal.Entry{},
 	}
-	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}}
+	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}, setAside: map[change][]*Version{}}
 	for i := range entries {
 		n.follow(&entries[i])
+	}
+	for undo := range n.setAside {
+		n.waitAgain(undo)
 	}
 	for place, versions := range n.waiting {
 		for _, v := range versions {
@@ -86,7 +91,6 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 		}
 		s.noteRecovery(v)
 	}
-	s.closeSuperseded()
 	return s
 }
 
@@ -117,11 +121,23 @@ func (n *narrator) follow(e *journal.Entry) {
 	case e.Op == journal.Rename && !e.Has(journal.Exchange):
 		moveKeys(n.waiting, e, func(there, moved []*Version) []*Version { return append(there, moved...) })
 	}
+	if e.Op == journal.Create && event.Recovery && !n.stands(e.Event) {
+		undo := change{event.UndoneBy, e.Path}
+		n.setAside[undo] = append(n.setAside[undo], n.waiting[e.Path]...)
+		delete(n.waiting, e.Path)
+	} else if e.Destroys() && event.Recovery {
+		n.waitAgain(change{e.Event, e.Path})
+	}
 	for _, v := range n.waiting[e.Path] {
 		v.remade = v.remade || v.Event == e.Event && (e.Op == journal.Create || e.Op == journal.Rename)
 		v.othersWrote = v.othersWrote || !byAgent(event) || e.Op == journal.Rename && !e.Has(journal.Fresh)
 	}
 	n.births.note(e, event)
+}
+
+func (n *narrator) waitAgain(undo change) {
+	n.waiting[undo.path] = append(n.waiting[undo.path], n.setAside[undo]...)
+	delete(n.setAside, undo)
 }
 
 // generated reports whether e is about a generated file. Work does not become one by being moved.
@@ -179,7 +195,7 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 		}
 		return
 	}
-	d.changedGit, n.lastGitChange[e.Path] = true, e.Event
+	d.changedGit = true
 	arrives := e.Op == journal.Create || e.Op == journal.Rename
 	switch {
 	case place.Part == class.Object && arrives:

@@ -12,6 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
 )
 
 // Tell puts up to limit of a's losses into words, each with the command that brings it back. That
@@ -23,8 +24,8 @@ func (a *Account) Tell(losses []Loss, limit int, keepfs string) string {
 		for _, line := range slices.Concat(a.Lines(loss.Open, reason), a.Lines(loss.Unkept, whyNotKept)) {
 			fmt.Fprintf(&out, "      %s\n", line)
 		}
-		if commands := a.remedy(loss, keepfs); len(commands) > 0 {
-			fmt.Fprintf(&out, "      to get back: %s\n", strings.Join(commands, " && "))
+		if len(loss.Open) > 0 {
+			fmt.Fprintf(&out, "      to get back: %s %s\n", keepfs, a.remedy(loss))
 		}
 	}
 	if more := len(losses) - limit; more > 0 {
@@ -42,34 +43,37 @@ func SinceFlag(losses []Loss) string {
 	return " --since " + text.Quote(oldest.Local().Format(time.DateTime))
 }
 
-// remedy returns commands for a loss that no later work can make fail.
-func (a *Account) remedy(loss Loss, keepfs string) (commands []string) {
+// remedy returns the words after "keepfs" that mend a loss, and replace no later work.
+func (a *Account) remedy(loss Loss) string {
 	r, all := a.reading, loss.Event.Tally.All
-	shared := filter(loss.Open, (*Version).sharesRefs)
-	for _, v := range shared {
-		if v.collected {
-			return []string{keepfs + " " + UndoCommand(r.client, loss.Event)}
-		}
-		commands = append(commands, r.gitCommands(v)...)
-	}
-	if len(shared) == len(loss.Open) {
-		return commands
-	}
 	blocked := func(v *Version) bool {
 		for file := v.Home(); file != "."; file = path.Dir(file) {
 			if r.today.File(file) != nil {
 				return true
 			}
 		}
-		return !v.Deletes() || !v.facts.gone || v.Has(journal.Fresh)
+		return !v.Deletes() || !v.facts.gone || v.Has(journal.Fresh) || v.facts.dropsCommits
 	}
 	if all.Created+all.Overwritten+len(loss.Unkept) == 0 && !slices.ContainsFunc(loss.Open, blocked) {
-		return append(commands, fmt.Sprintf("%s undelete --event %d", keepfs, loss.Event.ID))
+		return fmt.Sprint("undelete --event ", loss.Event.ID)
 	}
-	return append(commands, fmt.Sprintf("%s restore --lost --event %d", keepfs, loss.Event.ID))
+	return fmt.Sprint("restore --lost --event ", loss.Event.ID)
 }
 
-func reason(v *Version) string { return v.Reason }
+// reason names the branches and tags that v lost, since the name of its file may not.
+func reason(v *Version) string {
+	var names []string
+	for _, c := range v.refs {
+		if c.Name != restore.Stash {
+			names = append(names, strings.TrimPrefix(c.Name, "refs/heads/"))
+		}
+	}
+	if len(names) == 0 {
+		return v.Reason
+	}
+	const few = 4
+	return v.Reason + " (" + text.Some(names, few) + ")"
+}
 
 func whyNotKept(v *Version) string {
 	switch {

@@ -72,6 +72,10 @@ func judge(f facts) Verdict {
 		return Verdict{Lost, "found in the archive without its name"}
 	case f.generated:
 		return Verdict{Generated, "a tool makes it again"}
+	case f.dropsCommits && f.stash:
+		return Verdict{Lost, "a stash was dropped"}
+	case f.dropsCommits:
+		return Verdict{Lost, "a branch or tag was deleted or replaced, with commits that no other has"}
 	case own && f.fresh && f.deleted && !f.swept:
 		return Verdict{Noise, "made and removed by one command"}
 	case f.repositoryDeleted && f.git != class.Lock && !f.byRecovery && !f.draft():
@@ -114,10 +118,6 @@ func (f facts) draft() bool {
 func judgeGits(f facts) Verdict {
 	switch {
 	case f.folder || f.tidied || f.repositoryDeleted:
-	case f.dropsCommits && f.stash:
-		return Verdict{Lost, "a stash was dropped"}
-	case f.dropsCommits:
-		return Verdict{Lost, "a branch or tag was deleted or replaced, with commits that no other has"}
 	case f.git == class.Ref && f.inGit:
 		return Verdict{Spare, "git still has its commits"}
 	case f.git == class.Ref:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -80,7 +81,7 @@ func open(dir string, options journal.Options, until time.Time) (*Client, error)
 
 func bareClient(dir string, archive *journal.Archive) *Client {
 	c := &Client{Project: restore.Bare(archive), Dir: dir, local: &conversation{archive: archive}}
-	c.Store = checkpointedStore{c.Store, c}
+	c.Store, c.SetRef = checkpointedStore{c.Store, c}, git.RefSetter(dir)
 	return c
 }
 

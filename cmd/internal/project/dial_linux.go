@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/restore"
@@ -35,7 +36,7 @@ func connect(dir string) (*Client, error) {
 		return nil, &os.PathError{Op: "open", Path: dir, Err: err}
 	}
 	c := &Client{Dir: dir, conn: conn, wire: newWire(conn)}
-	c.Project = &restore.Project{Store: mountedStore{c}, Root: root}
+	c.Project = &restore.Project{Store: mountedStore{c}, Root: root, SetRef: git.RefSetter(dir)}
 	return c, nil
 }
 

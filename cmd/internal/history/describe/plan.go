@@ -35,6 +35,9 @@ func Summary(s restore.Summary, would bool) string {
 	if s.Adjusted > 0 {
 		add("reset", "reset", "the mode or time of "+text.Count(s.Adjusted, "path"))
 	}
+	if s.Refs > 0 {
+		add("set", "set", text.Count(s.Refs, "git ref"))
+	}
 	if n := s.Removed + s.Replaced; n > 0 {
 		add("moved", "move", text.Count(n, "newer path")+" to the archive")
 	}
@@ -120,12 +123,12 @@ func Gaps(gaps []journal.Gap) []string {
 }
 
 // Branch says how a recovery has moved a git branch.
-func Branch(branch restore.Branch) string {
-	name := "Branch " + text.Escape(branch.Name)
+func Branch(branch restore.RefChange) string {
+	name := "Branch " + text.Escape(strings.TrimPrefix(branch.Name, "refs/heads/"))
 	if tag, ok := strings.CutPrefix(branch.Name, "refs/tags/"); ok {
 		name = "Tag " + text.Escape(tag)
-	} else if branch.Name == "refs/stash" {
-		name = "The stash"
+	} else if branch.Name == restore.Stash {
+		name = "A stash"
 	}
 	if branch.Repository != ".git" && branch.Repository != "" {
 		name += " of " + text.Escape(branch.Repository)

@@ -1,0 +1,72 @@
+//go:build linux
+
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+// In each case .env is deleted too, and must come back whatever happens to notes.txt.
+func TestRestoreLostSparesLaterWork(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ commands, why string }{
+		{"echo rewrite > notes.txt | seq 200 >> notes.txt", "changed since"},
+		{"rm notes.txt | echo anew > notes.txt", "changed since"},
+		{"rm notes.txt | mkdir notes.txt; touch notes.txt/a", "changed since"},
+		{"echo rewrite > notes.txt | git add notes.txt; git commit -qm module", "committed since"},
+		{"echo rewrite > notes.txt; git add notes.txt; git commit -qm module; git gc -q", "committed since"},
+		{"echo rewrite > notes.txt | git commit -qam other", ""},
+		{"echo rewrite > notes.txt | touch notes.txt", ""},
+	} {
+		for name, recorder := range recorders {
+			t.Run(name+"/"+test.commands, func(t *testing.T) {
+				w := parallelWorld(t).furnish()
+				w.sh(recorder.begin)
+				for command := range strings.SplitSeq("rm .env | "+test.commands, " | ") {
+					w.sh(command + " && " + recorder.after)
+				}
+				later := w.snapshot()["notes.txt"]
+				if test.why == "" {
+					w.keepfs("restore", "--lost")
+				} else {
+					left := w.expect(3, "keepfs", "restore", "--lost").stderr
+					w.says(left, "notes.txt: it has been "+test.why)
+					if now := w.snapshot()["notes.txt"]; now != later || w.lostPaths() != "notes.txt" {
+						t.Fatalf("notes.txt was %s and is %s, and %q is lost", later, now, w.lostPaths())
+					}
+					w.follow(left, "to replace it: ")
+				}
+				w.holds(".env", "TOKEN=1\n")
+				w.holds("notes.txt", "idea\n")
+			})
+		}
+	}
+}
+
+func TestUndoingARecoveryOpensTheLossAgain(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ accident, recovery, meanwhile string }{
+		{"rm notes.txt", "restore --lost", "true"},
+		{"rm notes.txt", "undelete", "echo more >> notes.txt"},
+		{"rm notes.txt", "undo", "sed -i '$a more' notes.txt"},
+		{"echo junk > notes.txt", "restore notes.txt", "true"},
+	} {
+		for name, recorder := range recorders {
+			t.Run(name+"/"+test.recovery, func(t *testing.T) {
+				w := parallelWorld(t).furnish()
+				w.sh(recorder.begin)
+				w.sh(test.accident)
+				for _, recovery := range []string{test.recovery, "restore --lost"} {
+					_, undo, _ := strings.Cut(w.sh("keepfs "+recovery).stdout, "To take this back: ")
+					w.holds("notes.txt", "idea\n")
+					w.sh(test.meanwhile)
+					w.sh(strings.SplitN(undo, "\n", 2)[0] + " --force")
+					if got := w.lostPaths(); got != "notes.txt" {
+						t.Fatalf("%q is lost:\n%s", got, w.keepfs("lost", "--all").stdout)
+					}
+				}
+			})
+		}
+	}
+}

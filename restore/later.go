@@ -1,0 +1,73 @@
+package restore
+
+import (
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// ThingAt returns the path of the database whose journal file is, or else file. Those go back together.
+func ThingAt(file string) string {
+	if database, isJournal := class.DatabaseOf(file); isJournal {
+		return database
+	}
+	return file
+}
+
+// ChangedSince returns the things, by ThingAt, where versions would replace something else than what
+// their own events left there. Where nothing is in the way, nothing is replaced.
+func (p *Project) ChangedSince(versions []Deletion) (map[string]bool, error) {
+	d := newDisk(p)
+	today, past := newTree(d), newTree(d)
+	changed := map[string]bool{}
+	waiting := map[string]uint64{} // for the last entry that this event has there
+	first := ^uint64(0)
+	for i := range versions {
+		v := &versions[i]
+		switch now := today.get(v.Path); {
+		case now == nil || d.same(now, versionOf(&v.Entry)):
+		case now.IsDir() && len(today.names(now)) > 0:
+			changed[v.Path] = true
+		default:
+			waiting[ThingAt(v.Path)], first = v.Entry.Event, min(first, v.Entry.ID)
+		}
+	}
+	if len(waiting) == 0 {
+		return changed, d.err
+	}
+	entries, err := p.Entries(journal.Query{First: first})
+	if err != nil {
+		return nil, err
+	}
+	h, err := p.newHistory(entries, past)
+	if err != nil {
+		return nil, err
+	}
+	compare := func(thing string, e *journal.Entry) {
+		if waiting[thing] != e.Event {
+			return
+		}
+		delete(waiting, thing)
+		for _, file := range []string{thing, thing + "-wal", thing + "-journal"} {
+			then, now := past.get(file), today.get(file)
+			if now != nil && (file == thing || now.Size > 0) && (!d.same(now, then) || h.changedAfter(then, e)) {
+				changed[thing] = true
+			}
+		}
+	}
+	for i := range slices.Backward(entries) {
+		e := &entries[i]
+		compare(ThingAt(e.Path), e)
+		compare(ThingAt(e.From), e)
+		if e.Op == journal.Rename && e.IsDir() {
+			for thing := range waiting {
+				if journal.Under(thing, e.Path) {
+					compare(thing, e)
+				}
+			}
+		}
+		h.reverse(past, e, e.Path, e.From)
+	}
+	return changed, d.err
+}
