@@ -156,6 +156,9 @@ func (all *events) begin(who actor, head *journal.Event, blame bool) (err error)
 
 func (all *events) extend(e *event) (err error) {
 	last := e.last.Load()
+	if e.busy.Load() > 0 {
+		last = time.Now().UnixNano()
+	}
 	if len(e.ids) == 0 || last <= e.logged {
 		return nil
 	}

@@ -21,6 +21,8 @@ type Event struct {
 	Pinned   bool      `json:"pinned,omitzero"`
 	// Checkpoint says that its entries were found by comparing: their times are when they were seen.
 	Checkpoint bool `json:"checkpoint,omitzero"`
+	// AsOf is then the checkpoint before, which its versions are of. Earlier releases did not note it.
+	AsOf Moment `json:"as_of,omitzero"`
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.
 	UndoneBy    uint64 `json:"undone_by,omitzero"`
 	UndeletedBy uint64 `json:"undeleted_by,omitzero"`
@@ -28,6 +30,12 @@ type Event struct {
 	// Dropped counts the entries, routine ones aside, that pruning or damage took from the log.
 	Dropped int   `json:"dropped,omitzero"`
 	Tally   Tally `json:"tally,omitzero"`
+}
+
+// Moment is when a checkpoint was taken, with its name if it has one.
+type Moment struct {
+	Time time.Time `json:"time"`
+	Name string    `json:"name,omitzero"`
 }
 
 // Tally sums up an event's entries.

@@ -41,7 +41,7 @@ func (a *Archive) addMark(m Mark) (id uint64, err error) {
 			return 0, err
 		}
 	}
-	newest, err := a.newestMark(func(Mark) bool { return true })
+	newest, err := a.LastMark()
 	if err != nil {
 		return 0, err
 	}
@@ -63,6 +63,9 @@ func (a *Archive) CurrentPrompt(m Mark) (uint64, error) {
 	m.Time = time.Now()
 	return a.addMark(m)
 }
+
+// LastMark returns the newest mark, or the zero Mark if there is none.
+func (a *Archive) LastMark() (Mark, error) { return a.newestMark(func(Mark) bool { return true }) }
 
 // newestMark returns the zero Mark if none fits.
 func (a *Archive) newestMark(fits func(Mark) bool) (newest Mark, err error) {

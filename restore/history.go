@@ -19,11 +19,12 @@ type history struct {
 
 // newHistory readies trees for taking entries back.
 func (p *Project) newHistory(entries []journal.Entry, trees ...*tree) (*history, error) {
+	now := time.Now()
 	events, err := p.EventsOf(entries)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{events, map[journal.Identity]journal.Source{}, time.Now()}
+	h := &history{events, map[journal.Identity]journal.Source{}, now}
 	linked := slices.ContainsFunc(entries, func(e journal.Entry) bool { return h.changesLinks(&e) })
 	for _, t := range trees {
 		t.disk.exactNames = true
@@ -53,6 +54,15 @@ func (h *history) changedBy(e *journal.Entry, t *tree, n *node) []*node {
 // changedAfter reports whether n's mtime shows a change after e's event that no entry explains.
 func (h *history) changedAfter(n *node, e *journal.Entry) bool {
 	return n != nil && n.IsRegular() && n.Mtime.After(h.events[e.Event].End) && !n.Mtime.After(h.now)
+}
+
+// wentOn reports whether n is a file that was being appended to as e's event was last looked at, and
+// has grown in the moment since. A mount is asked as history is read, and a checkpoint taken before that.
+func (h *history) wentOn(e *journal.Entry, n *node) bool {
+	const moment, tick = 2 * time.Second, 10 * time.Millisecond
+	event := h.events[e.Event]
+	grew := e.Has(journal.Append) && n.Inode == e.Inode && n.Size > e.Size && n.Mtime.Sub(event.End) < moment
+	return grew && (event.Checkpoint || n.Mtime.After(h.now.Add(-tick)))
 }
 
 func (h *history) versionOf(e *journal.Entry) *node {
@@ -119,7 +129,7 @@ func (h *history) reverseEdit(t *tree, e *journal.Entry, path string) {
 	}
 	// An append leaves an mtime of its own time, however coarse the disk's clock.
 	swapped := e.Has(journal.Append) && !h.events[e.Event].Checkpoint && !n.Mtime.Equal(e.Mtime) && n.Mtime.Before(e.Time.Add(-2*time.Second))
-	unseen := swapped || h.changedAfter(n, e)
+	unseen := swapped || h.changedAfter(n, e) && !h.wentOn(e, n)
 	for _, link := range h.changedBy(e, t, n) {
 		switch {
 		case e.Op == journal.Chmod && !e.Has(journal.Touch):

@@ -30,6 +30,8 @@ type Goal struct {
 
 	// Gaps are the unwatched stretches since the earliest version or instant that it goes back to.
 	Gaps []journal.Gap
+	// AsOf are the checkpoints, oldest first, that stand in for later moments which were asked for.
+	AsOf []AsOf
 }
 
 // noteGaps notes when the project was not watched since the earliest of entries.
@@ -63,19 +65,20 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 		g.problems = []Problem{{Why: "changes up to " + overview.Horizon.Local().Format(time.DateTime) +
 			" have been pruned from the log, or lost, so some files may not be as they were"}}
 	}
-	if slices.ContainsFunc(entries, func(e journal.Entry) bool { return e.Has(journal.Orphan) }) {
-		g.problems = append(g.problems, Problem{Why: "some files were kept whose record has been lost: 'keepfs verify' lists them"})
-	}
 	h, err := p.newHistory(entries, g.tree)
 	if err != nil {
 		return nil, err
 	}
+	g.placeOrphans(entries, h.events)
 	reachesOut, untimed := map[uint64]bool{}, map[uint64]bool{}
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		h.reverse(g.tree, e, e.Path, e.From)
 		if !scope.Covers(e.Home()) && (!e.Routine() || h.events[e.Event].Recovery) {
 			reachesOut[e.Event] = true
+		}
+		if event := h.events[e.Event]; !event.AsOf.Time.IsZero() && event.AsOf.Time.Before(at) && scope.Covers(e.Path) {
+			g.noteAsOf(event)
 		}
 		if event := h.events[e.Event]; event.Checkpoint && event.Time.Before(at) && scope.Covers(e.Path) && !e.Routine() && !untimed[e.Event] {
 			untimed[e.Event] = true

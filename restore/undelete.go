@@ -142,7 +142,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			return err
 		}
 	}
-	return g.recallFolders(t.root, "")
+	return errors.Join(g.dateVersions(deletions), g.recallFolders(t.root, ""))
 }
 
 // noteRecovered notes the events all of whose losses are among entries.

@@ -2,7 +2,10 @@
 
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestARewindToANamedCheckpointCutsARunningProcessInTwo(t *testing.T) {
 	eachWay(t, func(w *world, _ bool) {
@@ -17,4 +20,45 @@ func TestARewindToANamedCheckpointCutsARunningProcessInTwo(t *testing.T) {
 		w.holds("page", "before\n")
 		w.says(w.sh("stat -c %a key").stdout, "600")
 	})
+}
+
+func TestAVersionFromACheckpointSaysWhich(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	w.sh("keepfs checkpoint lunch; echo 'two hours of writing' >> notes")
+	later := instant()
+	w.sh("rm notes")
+	for _, command := range []string{"show notes", "undelete --dry-run", "restore --lost --dry-run", "undo --dry-run", "restore notes --to ../look", "restore --dry-run --at " + later} {
+		w.says(w.sh("keepfs "+command).output(), "as of the checkpoint lunch (")
+	}
+	if said := w.keepfs("restore", "--at", "lunch").output(); strings.Contains(said, "as of") {
+		t.Errorf("the very moment that was asked for is doubted:\n%s", said)
+	}
+}
+
+func TestAFileThatIsBeingAppendedToCanBeRestored(t *testing.T) {
+	t.Parallel()
+	for name, appender := range map[string]string{
+		"open":     "until test -e ../stop; do echo GET; sleep 0.001; done >> out",
+		"reopened": "until test -e ../stop; do echo GET >> out; sleep 0.001; done",
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachWay(t, func(w *world, _ bool) {
+				w.sh("seq 500 > out; keepfs checkpoint good")
+				good := w.read("out")
+				server := w.command("bash", "-c", appender)
+				w.must(server.Start())
+				w.await("the first line", func() bool { return w.read("out") != good })
+				r := w.run("keepfs", "restore", "--at", "good", "out")
+				w.write("../stop", "")
+				w.must(server.Wait())
+				if r.status != 0 || !strings.HasPrefix(w.read("out"), good) {
+					w.Errorf("the restore exited with %d:\n%s", r.status, r.output())
+				}
+				w.says(w.keepfs("lost").stdout, "No open losses")
+				w.keepfs("restore", "--exact", "--at", "good")
+				w.holds("out", good)
+				w.keepfs("verify")
+			})
+		})
+	}
 }

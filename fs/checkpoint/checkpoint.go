@@ -98,7 +98,8 @@ type taking struct {
 	archive *journal.Archive
 	m       *manifest
 	result  Result
-	changed bool // the manifest has to be written
+	changed bool      // the manifest has to be written
+	last    time.Time // of the checkpoint before
 }
 
 func take(archive *journal.Archive, options *Options, onlyPending bool) (Result, error) {
@@ -154,6 +155,11 @@ func (t *taking) load() error {
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	t.last = info.ModTime()
 	t.m, err = readManifest(file)
 	return err
 }
@@ -170,18 +176,18 @@ func (t *taking) compare() error {
 	if err != nil {
 		return err
 	}
-	if now != m.root {
-		t.run(m.root, now, t.result.First || m.damaged)
+	if quiet := t.result.First || m.damaged; recovered {
+		entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
+		if err != nil {
+			return err
+		}
+		t.compareSince(m.root, now, entries, quiet)
+	} else if now != m.root {
+		t.run(m.root, now, quiet)
 	}
-	t.changed = t.changed || now != m.root || rules != m.rules
+	t.changed = t.changed || recovered || now != m.root || rules != m.rules
 	m.root, m.rules, t.result.Exposed = now, rules, unseen
-	if !recovered {
-		return nil
-	}
-	t.changed = true
-	entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
-	t.dropRecorded(readRecorded(entries, now))
-	return err
+	return nil
 }
 
 func (t *taking) dropLinks() {
@@ -200,6 +206,7 @@ func (t *taking) commit(onlyPending bool) error {
 	t.settle(t.m.root)
 	t.m.count()
 	events := t.events(t.Label)
+	t.date(events)
 	err := t.private.Commit(journal.Findings{
 		Events: events, Entries: t.entries, Spent: t.spent,
 		Manifest: func(out io.Writer, nextEntry uint64) error {
@@ -212,7 +219,26 @@ func (t *taking) commit(onlyPending bool) error {
 	for _, event := range events {
 		t.result.Events = append(t.result.Events, event.ID)
 	}
+	if at, _ := t.private.Manifest(); err == nil && onlyPending { // it has not looked for changes
+		err = at.SetMtime(t.last)
+	}
 	return err
+}
+
+// date says of events which checkpoint their versions are as of. A mark is made right after its
+// checkpoint, unless the project is mounted, which gives events a time of their own.
+func (t *taking) date(events []journal.Event) {
+	if len(events) == 0 {
+		return
+	}
+	mark, _ := t.archive.LastMark() // without it, the checkpoint only lacks its name
+	for i := range events {
+		e := &events[i]
+		e.AsOf = journal.Moment{Time: t.last}
+		if e.Time.IsZero() && mark.Time.After(t.last) {
+			e.AsOf = journal.Moment{Time: mark.Time, Name: mark.Name}
+		}
+	}
 }
 
 func (r *Result) describe(m *manifest) {

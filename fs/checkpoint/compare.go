@@ -25,6 +25,7 @@ type comparison struct {
 	private *journal.PrivateCopy
 	changes []change
 	spent   []uint64
+	replay  replay // if entries have been logged since the last checkpoint
 
 	gone     map[uint64]*node  // by inode: old nodes whose paths are no more, and that may have been moved
 	moves    map[string]string // of folders, from their old paths
@@ -65,10 +66,15 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 	if is.leftOut() {
 		if was != nil && is.state == excluded && was.kind() == is.kind() {
 			c.forget(was)
+		} else if was != nil && was.replayed && was.kind() == is.kind() {
+			c.replay.oust(was, nil)
 		} else if was != nil {
 			c.remove(was)
 		}
 		return
+	}
+	if is.slot != 0 { // it is the old tree's too, and its clone in the replay answers for the slot
+		is.slot, is.state = 0, pending
 	}
 	if source := c.sourceOf(was, is); source != nil {
 		if was != nil {
@@ -92,7 +98,7 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 		c.folder(nil, is, quiet)
 	case is.isDir():
 		was.taken = true
-		if was.mode != is.mode && was.inode != 0 {
+		if modeKnown := was.inode != 0 || was.placed; modeKnown && was.mode != is.mode && was.told&toldMode == 0 {
 			c.add(journal.Chmod, 0, was, is)
 		}
 		c.folder(was.children, is, quiet || was.state == unreadable && len(was.children) == 0)
@@ -117,6 +123,15 @@ func (c *comparison) folder(old []*node, now *node, quiet bool) {
 }
 
 func (c *comparison) file(was, is *node) {
+	told := was.told | c.replay.byInode[is.inode]
+	// Without a copy, only its mtime could show that a file which has been touched is the same.
+	if told&toldBytes != 0 || told&toldMtime != 0 && (was.slot == 0 || was.isLink()) {
+		is.fresh, is.racy = true, false
+		if was.slot != 0 {
+			c.replay.ousted = append(c.replay.ousted, ousted{node: was})
+		}
+		return
+	}
 	if !c.sameContent(was, is) {
 		is.fresh, is.racy = true, false
 		// Taking back a write would change the file's other names too, and each has its own entry.
@@ -136,10 +151,10 @@ func (c *comparison) file(was, is *node) {
 	} else if is.isLink() {
 		is.links--
 	}
-	if was.mode != is.mode && is.kind() != typeSymlink {
+	if was.mode != is.mode && is.kind() != typeSymlink && told&toldMode == 0 {
 		c.add(journal.Chmod, 0, was, is)
 	}
-	if was.mtime != is.mtime && is.isRegular() && !is.isGitObject() {
+	if was.mtime != is.mtime && is.isRegular() && !is.isGitObject() && told&toldMtime == 0 {
 		c.add(journal.Chmod, journal.Touch, was, is)
 	}
 }
@@ -283,7 +298,7 @@ func openAt(root int, path string) (*os.File, error) {
 }
 
 // begins reports whether file begins with the bytes of n's copy.
-func (c *comparison) begins(file *os.File, n *node) bool {
+func (c *comparison) begins(file io.Reader, n *node) bool {
 	const chunk = 128 << 10
 	kept, err := c.private.Slot(n.slot).Open()
 	if err != nil {

@@ -47,6 +47,10 @@ type node struct {
 	racy  bool // it was read so soon after a change that another might not show in its times
 	fresh bool // this checkpoint has a change that will tell of it as it is when it is copied
 	taken bool // the comparison has accounted for this old node
+
+	replayed bool // it is a replay's own, and no part of today's tree
+	placed   bool // a recovery has put it there
+	told     told
 }
 
 // rare is what few nodes have.
@@ -123,11 +127,16 @@ func (n *node) child(name string) *node {
 	if n == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(n.children, name, func(c *node, name string) int { return strings.Compare(c.name(), name) })
+	i, found := n.search(name)
 	if !found {
 		return nil
 	}
 	return n.children[i]
+}
+
+// search returns where name is, or belongs, among n's children.
+func (n *node) search(name string) (i int, found bool) {
+	return slices.BinarySearchFunc(n.children, name, func(c *node, name string) int { return strings.Compare(c.name(), name) })
 }
 
 // find returns the node at path below n, or else the nearest one above it.

@@ -45,7 +45,7 @@ func (c *comparison) settle(now *node) {
 }
 
 func (ch *change) destroys() bool {
-	return ch.op != journal.Create && ch.op != journal.Rename && ch.op != journal.Chmod
+	return ch.op != journal.Create && ch.op != journal.Rename && ch.op != journal.Chmod && ch.flags&journal.Append == 0
 }
 
 // subject returns the node that ch's entry describes.

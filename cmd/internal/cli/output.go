@@ -73,6 +73,8 @@ type (
 		Size    int64  `json:"size"`
 		Command string `json:"command,omitzero"`
 		Kept    bool   `json:"kept"`
+		// AsOf is the checkpoint that the version is of.
+		AsOf time.Time `json:"as_of,omitzero"`
 	}
 	eventJSON struct {
 		ID        uint64    `json:"id"`
@@ -106,7 +108,7 @@ func pathAsJSON(path string) pathJSON {
 func entryAsJSON(e *journal.Entry, event *journal.Event) entryJSON {
 	return entryJSON{
 		ID: e.ID, Event: e.Event, Time: e.Time.Local(), Op: e.Op, pathJSON: pathAsJSON(e.Path), From: e.From,
-		Type: e.Type(), Size: e.Size, Command: event.Command, Kept: e.Restorable(),
+		Type: e.Type(), Size: e.Size, Command: event.Command, Kept: e.Restorable(), AsOf: event.AsOf.Time.Local(),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -55,7 +56,7 @@ func runShow(a *app, client *project.Client, out io.Writer, options *showOptions
 		if err != nil {
 			return err
 		}
-		return printVersion(a, client, out, text.Quote(e.Home()), restore.VersionOf(&e), nil)
+		return printVersion(a, client, out, text.Quote(e.Home()), keptVersion(a, client, &e), nil)
 	}
 	version, holes, err := versionToShow(a, client, options, paths)
 	if err != nil {
@@ -113,6 +114,9 @@ func versionToShow(a *app, client *project.Client, options *showOptions, paths [
 		if err != nil || len(scope.Paths) == 0 {
 			return nil, nil, err
 		}
+		if len(goal.AsOf) > 0 {
+			fmt.Fprintln(a.stderr, "keepfs:", describe.AsOf(goal.AsOf[0]))
+		}
 		return goal.File(scope.Paths[0]), goal.Holes(), nil
 	}
 	if err := a.unmatched(client, paths, "no kept version", hasEntry(client, journal.Query{}, (*journal.Entry).Restorable)); err != nil {
@@ -122,5 +126,14 @@ func versionToShow(a *app, client *project.Client, options *showOptions, paths [
 	if len(versions) != 1 {
 		return nil, nil, err
 	}
-	return restore.VersionOf(&versions[0].Entry), nil, err
+	return keptVersion(a, client, &versions[0].Entry), nil, err
+}
+
+// keptVersion returns the version of e, and says which checkpoint that is of, if any.
+func keptVersion(a *app, client *project.Client, e *journal.Entry) *restore.Version {
+	event, _ := client.Event(e.Event) // the bytes matter more
+	if asOf, ok := restore.AsOfEvent(&event); ok && e.IsRegular() {
+		fmt.Fprintln(a.stderr, "keepfs:", describe.AsOf(asOf))
+	}
+	return restore.VersionOf(e)
 }

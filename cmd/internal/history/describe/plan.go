@@ -87,6 +87,9 @@ func Problem(problem restore.Problem) string {
 // Notes returns what the user should know of a goal's exactness, a sentence each.
 func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 	notes, now := Gaps(goal.Gaps), time.Now()
+	if len(goal.AsOf) > 0 && plan.Summary().Files > 0 {
+		notes = append(notes, AsOf(goal.AsOf...))
+	}
 	for i, file := range plan.Inexact {
 		if i == 10 {
 			notes = append(notes, "The same goes for "+text.Count(len(plan.Inexact)-i, "more file")+".")
@@ -96,6 +99,25 @@ func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 			text.Escape(file.Path), text.When(file.AsOf, now)))
 	}
 	return notes
+}
+
+// AsOf says which checkpoints, oldest first, versions are of.
+func AsOf(checkpoints ...restore.AsOf) string {
+	first, last := checkpointName(checkpoints[0]), checkpointName(checkpoints[len(checkpoints)-1])
+	if first == last {
+		return "This is as of " + first + ", and lacks whatever was written after that."
+	}
+	return "Each file is as of a checkpoint, from " + first + " to " + last + ", and lacks whatever was written to it after that."
+}
+
+func checkpointName(c restore.AsOf) string {
+	switch {
+	case c.Time.IsZero():
+		return "the last checkpoint before " + text.When(c.Next, time.Now())
+	case c.Name != "":
+		return "the checkpoint " + text.Quote(c.Name) + " (" + text.When(c.Time, time.Now()) + ")"
+	}
+	return "the checkpoint at " + text.When(c.Time, time.Now())
 }
 
 // Gaps says when a project was not watched, a sentence each.

@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"os"
+	"testing"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+// logged does op to file as a recovery would, with an entry.
+func (p *project) logged(op journal.Op, from, file string) {
+	p.Helper()
+	event, err := p.archive.BeginEvent(journal.Event{Recovery: true})
+	at, atErr := journal.Locate(p.archive.Root(), from)
+	p.must(err, atErr)
+	defer at.Close()
+	info, err := at.Info()
+	p.must(err)
+	e := &journal.Entry{Event: event, Op: op, Path: file, Meta: info.Meta}
+	if op == journal.Rename {
+		e.From = from
+		p.must(p.archive.Move(e, nil, func() error { return os.Rename(p.path(from), p.path(file)) }))
+		return
+	}
+	outgoing, err := p.archive.PrepareToKeep(e, at, info.Device)
+	defer outgoing.Done()
+	p.must(err, p.archive.Delete(outgoing))
+}
+
+func TestChangesInAFolderThatARecoveryHasMovedAreRecorded(t *testing.T) {
+	p := newProject(t, "old/deleted", "old/edited", "old/stays")
+	p.records()
+	p.logged(journal.Rename, "old", "new")
+	p.write("new/edited", "later")
+	p.write("new/made", "")
+	p.must(os.Remove(p.path("new/deleted")))
+	p.records("write new/edited kept old/edited", "create new/made", "unlink new/deleted kept old/deleted")
+	p.must(os.Remove(p.path("new/stays")))
+	p.records("unlink new/stays kept old/stays")
+}
+
+func TestAFolderThatIsMovedBackUnseenKeepsItsCopies(t *testing.T) {
+	p := newProject(t, "old/file")
+	p.records()
+	p.logged(journal.Rename, "old", "new")
+	p.must(os.Rename(p.path("new"), p.path("old")))
+	p.records("rename new old")
+	p.must(os.Remove(p.path("old/file")))
+	p.records("unlink old/file kept old/file")
+}
+
+func TestACopyIsAnOrphanOnlyIfARecoveryKeptOtherBytes(t *testing.T) {
+	p := newProject(t, "appended", "rewritten", "same")
+	p.records()
+	p.write("appended", "appended more")
+	p.write("rewritten", "something else")
+	for _, file := range []string{"appended", "rewritten", "same"} {
+		p.logged(journal.Unlink, file, file)
+	}
+	p.records("unlink rewritten kept,orphan rewritten")
+}
