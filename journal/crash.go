@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -124,9 +125,23 @@ func (a *Archive) wasMade(e *Entry) bool {
 		}
 	case Rename:
 		path = e.From
+	default:
+		if a.unsettled && e.Has(Kept) && a.neverTakenIn(e) {
+			return false
+		}
 	}
 	now, err := a.statLive(path)
 	return err != nil || now.Inode != e.Inode || !now.IsDir() && (now.Size != e.Size || !now.Mtime.Equal(e.Mtime))
+}
+
+// neverTakenIn reports whether kept/ shows that the file of e has not left the project, which may
+// have changed it since: it is not there, or only by the link that comes before its replacement.
+func (a *Archive) neverTakenIn(e *Entry) bool {
+	kept, err := a.keptAt(e.ID).stat()
+	if err != nil {
+		return errors.Is(err, syscall.ENOENT)
+	}
+	return e.Op == Replace && !a.apart && kept.Inode == e.Inode && kept.Links > e.Links
 }
 
 func (a *Archive) statLive(path string) (Meta, error) {

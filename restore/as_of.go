@@ -14,7 +14,9 @@ type AsOf struct {
 }
 
 // AsOfEvent returns the checkpoint that the versions of event are of, unless they were kept as they went.
-func AsOfEvent(event *journal.Event) (AsOf, bool) { return AsOf{event.AsOf, event.End}, event.Checkpoint }
+func AsOfEvent(event *journal.Event) (AsOf, bool) {
+	return AsOf{event.AsOf, event.End}, event.Checkpoint
+}
 
 // noteAsOf notes that g has versions of event.
 func (g *Goal) noteAsOf(event *journal.Event) {

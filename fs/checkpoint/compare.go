@@ -143,6 +143,7 @@ func (c *comparison) file(was, is *node) {
 		}
 		return
 	}
+	is.fresh = was.placed
 	if was.slot != 0 {
 		is.slot, is.state = was.slot, was.state
 	}
