@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -58,6 +59,9 @@ func runDisable(a *app, options *enableOptions) error {
 		units, err := install.RemoveAutostart(options.dryRun)
 		for _, unit := range units {
 			removed = append(removed, text.Quote(unit))
+		}
+		if !options.dryRun { // last, since all else is found by them
+			err = errors.Join(err, config.ReleaseFolders())
 		}
 		failures = append(failures, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -95,7 +96,7 @@ func runEnable(a *app, options *enableOptions) error {
 			next = append(next, stepsAfter(each, change)...)
 		}
 		if len(failures) < len(agents) {
-			err = enableAutostart(out, options.dryRun)
+			err = errors.Join(fixFolders(out, options.dryRun), enableAutostart(out, options.dryRun))
 		}
 	})
 	for _, step := range next {
@@ -108,6 +109,17 @@ func runEnable(a *app, options *enableOptions) error {
 		return errors.Join(failures...)
 	}
 	return inPart(errors.Join(append(failures, err)...))
+}
+
+func fixFolders(out io.Writer, dryRun bool) error {
+	if dryRun {
+		return nil
+	}
+	if err := config.FixFolders(); err != nil {
+		return fmt.Errorf("the data folder is not fixed, so hooks in an editor may use another: %w", err)
+	}
+	fmt.Fprintf(out, "Data folder:\t%s\n", text.Quote(config.DataDir()))
+	return nil
 }
 
 func enableAutostart(out io.Writer, dryRun bool) error {

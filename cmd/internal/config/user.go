@@ -3,8 +3,6 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -111,31 +109,4 @@ func LoadUser() (User, error) {
 		return defaults, fmt.Errorf(`%s: guard.bypass is %q: write "allow" or "ask"`, UserFile(), user.Guard.Bypass)
 	}
 	return user, nil
-}
-
-// UserFile returns the path of the user's settings.
-func UserFile() string {
-	return filepath.Join(Home("XDG_CONFIG_HOME", ".config"), "keepfs", "config.toml")
-}
-
-// StateDir returns the folder for what keepfs notes outside archives. It may not exist yet.
-func StateDir() string {
-	return filepath.Join(Home("XDG_STATE_HOME", ".local/state"), "keepfs")
-}
-
-// DataDir returns the folder for the archives that are not in their projects. It may not exist yet.
-func DataDir() string {
-	return filepath.Join(Home("XDG_DATA_HOME", ".local/share"), "keepfs")
-}
-
-// Home returns the XDG base folder that variable names, or else fallback under the home folder.
-func Home(variable, fallback string) string {
-	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
-		return dir
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		home = os.DevNull // nothing is found or made there; a relative path would land in the project
-	}
-	return filepath.Join(home, fallback)
 }

@@ -11,6 +11,7 @@ import (
 
 func loadUserFrom(t *testing.T, content string) (User, error) {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir()) // whose note may fix the folders
 	if err := errors.Join(os.Mkdir(filepath.Dir(UserFile()), 0o700), os.WriteFile(UserFile(), []byte(content), 0o600)); err != nil {
 		t.Fatal(err)
 	}

@@ -94,7 +94,7 @@ func (j *judge) vitalFiles() []string {
 	if j.vitals != nil {
 		return j.vitals
 	}
-	files := append(agent.UserSettings(), config.UserFile(), config.DataDir())
+	files := append(agent.UserSettings(), config.UserFile(), config.FoldersNote(), config.DataDir())
 	for _, name := range []string{class.ArchiveName, class.ArchiveFallbackName} {
 		if dir := filepath.Join(j.project, name); git.IsArchive(dir) {
 			files = append(files, dir)

@@ -16,6 +16,7 @@ import (
 // withSettings returns a scratch project whose settings hold content, unless that is "".
 func withSettings(t *testing.T, name agent.Name, content string) (Target, string) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir()) // whose note may fix the folders
 	target := Project(agent.Find(name), t.TempDir())[0]
 	path := filepath.Join(target.project, target.name)
 	if content != "" {

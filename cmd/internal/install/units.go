@@ -83,7 +83,7 @@ func (u Unit) Installed() bool {
 func (u Unit) Install(program string) error {
 	// systemd lacks the shell's environment, and with other settings the timer could prune too much.
 	command := fmt.Sprintf("Environment=%s %s %s\nExecStart=%s %s",
-		unitWord("XDG_CONFIG_HOME="+config.Home("XDG_CONFIG_HOME", ".config")),
+		unitWord("XDG_CONFIG_HOME="+filepath.Dir(filepath.Dir(config.UserFile()))),
 		unitWord("XDG_STATE_HOME="+filepath.Dir(config.StateDir())),
 		unitWord("XDG_DATA_HOME="+filepath.Dir(config.DataDir())), unitWord(program), u.args)
 	content := strings.Replace(u.text, "COMMAND", command, 1)

@@ -32,6 +32,7 @@ func TestGuardClaudeKeepsInlineSettings(t *testing.T) {
 func TestGuardClaudeKeepsASettingsFileOffTheCommandLine(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("XDG_STATE_HOME", dir)
+	t.Setenv("HOME", dir) // whose note may fix the folders
 	if err := os.WriteFile(dir+"/own.json", []byte(ownClaudeSettings), 0o600); err != nil {
 		t.Fatal(err)
 	}

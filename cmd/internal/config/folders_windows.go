@@ -1,0 +1,4 @@
+package config
+
+// rootsDataDir is "", since Windows has no root.
+func rootsDataDir() string { return "" }
