@@ -115,12 +115,28 @@ func (g *Goal) settleRefs(r *repository) error {
 	want := g.wantedRefs(r, h)
 	g.settleIndex(r, h, want, today)
 	asBefore := len(h.before.unread) == 0 && maps.Equal(want, h.before.values)
-	if asBefore && !h.changedSince && !maps.Equal(want, h.today.values) {
+	exact := asBefore && !h.changedSince && !maps.Equal(want, h.today.values)
+	if exact {
 		g.recallRefFiles(h)
 	} else {
 		g.setByName(r, h, want, entries)
 	}
+	g.settleConfig(r.dir, h.past, today, exact)
 	return nil
+}
+
+// settleConfig keeps the settings with the ref files, if git has since been told to store refs in
+// another way: they say which way that is.
+func (g *Goal) settleConfig(dir string, past, today *tree, exact bool) {
+	config, list := join(dir, "config"), join(dir, tablesList)
+	switch wanted := g.tree.get(config); {
+	case (past.get(list) == nil) == (today.get(list) == nil):
+	case exact && past.get(config) != nil:
+		g.recall(config, past.get(config))
+	case wanted != nil && wanted.source.Entry != 0:
+		g.keep(config, today)
+		g.problems = append(g.problems, Problem{Path: config, Why: "git now stores its refs in another way, and could not read them with the old settings: 'keepfs show' prints those"})
+	}
 }
 
 // setByName has git take r's refs from today's to want.
@@ -152,15 +168,20 @@ func (r *repository) noteObjects(entries []journal.Entry) {
 // later work is in the way of.
 func (g *Goal) wantedRefs(r *repository, h *refHistory) map[string]string {
 	want := maps.Clone(h.today.values)
+	inTheWay := func(name, why string) {
+		g.conflicts = append(g.conflicts, conflict{Problem: Problem{Path: join(r.dir, name), Why: why}, certain: true})
+	}
 	for _, c := range slices.Backward(h.changes) {
 		key, file := c.key(), join(r.dir, c.Name)
 		asked, wanted := r.asks(c)
 		switch now := want[key]; {
 		case now == c.From:
 			continue
+		case r.undoesAll() && now != c.To && !c.Users() && c.Name != head: // a later fetch, say, is nobody's work
+			continue
 		case r.undoesAll() && slices.ContainsFunc(c.Files(), g.scope.Covers):
 			if now != c.To {
-				g.conflicts = append(g.conflicts, conflict{Problem: Problem{Path: file, Why: "it has been moved or deleted since"}, certain: true})
+				inTheWay(c.Name, "it has been moved or deleted since")
 			}
 		case !wanted:
 			continue
@@ -177,6 +198,9 @@ func (g *Goal) wantedRefs(r *repository, h *refHistory) map[string]string {
 	changedHead := slices.ContainsFunc(h.changes, func(c EventRefChange) bool { return c.Name == head })
 	if changedHead && checkedOut(want) == "" && want[strings.TrimPrefix(oldHead, symbolic)] != "" {
 		want[head] = oldHead // git init has left it at a branch that does not exist
+	}
+	if want[head] != oldHead && checkedOut(want) == "" && checkedOut(h.today.values) != "" {
+		inTheWay(strings.TrimPrefix(want[head], symbolic), "it has been checked out since")
 	}
 	if len(h.before.unread) > 0 {
 		g.problems = append(g.problems, Problem{Path: join(r.dir, "refs"), Why: "some of git's files of that time are no longer kept, so some branches may not be back"})

@@ -28,12 +28,12 @@ type EventRefChange struct {
 type refHistory struct {
 	changes       []EventRefChange // oldest first
 	before, today *refs
-	past          *tree    // its ref files and index before the first of the events
+	past          *tree    // the files of refEntries before the first of the events
 	files         []string // the ref files that the events changed
 	changedSince  bool     // other events have changed ref files, between or after those
 }
 
-// refEntries returns the entries about the ref files and the index of dir, from the first of events on.
+// refEntries returns the entries about the ref files, the index and the settings of dir, from the first of events on.
 func (p *Project) refEntries(dir string, events map[uint64]bool) ([]journal.Entry, error) {
 	list, err := p.Events(journal.EventQuery{IDs: slices.Collect(maps.Keys(events))})
 	first := ^uint64(0)
@@ -46,7 +46,7 @@ func (p *Project) refEntries(dir string, events map[uint64]bool) ([]journal.Entr
 		return nil, err
 	}
 	scope := refFiles(dir)
-	scope.Paths = append(scope.Paths, join(dir, "index"))
+	scope.Paths = append(scope.Paths, join(dir, "index"), join(dir, "config"))
 	return p.Entries(journal.Query{Scope: scope, First: first})
 }
 

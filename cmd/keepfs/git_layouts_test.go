@@ -243,3 +243,35 @@ func TestABranchComesBackByNameToAProjectAtRest(t *testing.T) {
 	w.follow(recovered, "To take this back: ")
 	w.hasRefs(later)
 }
+
+func TestAReftableThatGitInitReplacedWithLooseRefsComesBack(t *testing.T) {
+	t.Parallel()
+	for branch, status := range map[string]int{"main": 0, "other": 3} {
+		t.Run(branch, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.needReftable()
+			w.sh("git init -q -b main --ref-format=reftable && git commit -q --allow-empty -m first && keepfs checkpoint")
+			want := w.refs()
+			w.sh("rm -rf .git && git init -q --ref-format=files -b " + branch + " && git commit -q --allow-empty -m clean")
+			later := w.refs()
+			maps.Copy(later, want)
+			w.expect(status, "keepfs", "restore", "--lost")
+			w.hasRefs(later)
+			w.sh("git fsck")
+		})
+	}
+}
+
+func TestAnUndoLeavesLaterCommitsTheirIndexInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh("echo evening > file && " + w.tidy + " && " + w.begin)
+		w.does("git reset -q --hard", "echo later > other && git add other && git commit -qm later", "git branch new", "git checkout -q new")
+		later := w.refs()
+		w.says(w.expect(3, "keepfs", "undo", "3").stderr, "checked out since")
+		w.keepfs("undo", "1")
+		w.holds("file", "evening\n")
+		w.hasRefs(later)
+		w.sh("git fsck && git diff --quiet --cached")
+	})
+}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -170,10 +171,12 @@ func (d *workday) mendAll() {
 }
 
 func TestRecoveriesSpareLaterWorkInEveryLayout(t *testing.T) {
-	eachSeed(t, func(t *testing.T, seed uint64) {
+	t.Parallel()
+	for round := range (*seeds + 2) / 3 { // a round is six histories
 		inEveryLayout(t, func(w gitWorld) {
-			w.Logf("to repeat: -run '^%s' -seed %d", strings.Split(w.Name(), "/")[0], *firstSeed)
-			d := &workday{gitWorld: w, random: rand.New(rand.NewPCG(seed, 6000)), lost: snapshot{}, event: map[string]uint64{}, worked: map[string]bool{}}
+			w.Logf("to repeat: -run '^%s' -seed %d -seeds %d", t.Name(), *firstSeed, *seeds)
+			history := uint64(crc32.ChecksumIEEE([]byte(w.Name())))
+			d := &workday{gitWorld: w, random: rand.New(rand.NewPCG(*firstSeed+round, history)), lost: snapshot{}, event: map[string]uint64{}, worked: map[string]bool{}}
 			w.sh(strings.Join(slices.Concat(d.goodWork()[:4], d.goodWork()[:4], []string{w.tidy, w.begin}), " && "))
 			moves := []func(){d.work, d.work, d.work, d.accident, d.accident, d.workOver, d.undoOne}
 			for range 2 {
@@ -185,5 +188,5 @@ func TestRecoveriesSpareLaterWorkInEveryLayout(t *testing.T) {
 			}
 			w.keepfs("verify")
 		})
-	})
+	}
 }
