@@ -220,7 +220,10 @@ func (a *Archive) noteUnmount(then time.Time) error {
 }
 
 // Close makes everything durable and leaves the archive at rest, or removes it if it is empty.
-func (a *Archive) Close() error {
+func (a *Archive) Close() error { return a.close(a.shieldFromGit) } // the project may have become a repository
+
+// close is Close, with last as its last step under the lock.
+func (a *Archive) close(last func() error) error {
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
 	defer a.release()
@@ -245,7 +248,7 @@ func (a *Archive) Close() error {
 	a.closed = true
 	a.mu.Unlock()
 	a.closeIndex()
-	return errors.Join(err, indexErr, a.shieldFromGit()) // the project may have become a repository
+	return errors.Join(err, indexErr, last())
 }
 
 // unused reports whether the archive has never had an entry. Such a one is not worth an index,

@@ -8,6 +8,7 @@ const makeRepository = "git init -q; git add main; git commit -qm first"
 
 // gitPassesTheArchiveBy runs before and during around a mount, one of which makes the repository.
 func gitPassesTheArchiveBy(w *world, before, during string) {
+	w.configure(`archive = "project"`)
 	w.sh("echo code > main; echo idea > notes; echo draft > draft; " + before)
 	w.mount()
 	w.sh("rm notes; " + during)
@@ -35,4 +36,37 @@ func TestGitPassesTheArchiveBy(t *testing.T) {
 		w.sh("git init -q; mkdir package")
 		gitPassesTheArchiveBy(w.in("package"), "git add main; git commit -qm first", "")
 	})
+}
+
+func TestAnArchiveLeavesTheProjectAfterItsMount(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*world){
+		"unmount": (*world).unmount,
+		"kill":    func(w *world) { w.killDaemon(); w.in("/").sh("fusermount3 -uz " + w.project); w.keepfs("log") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := mountedWith(t, "echo code > main; echo TOKEN=1 > .env; "+makeRepository)
+			w.sh("echo TOKEN=2 > .env")
+			end(w)
+			w.sh("! tar --exclude=.env -cf - . | grep -qa TOKEN=1")
+			w.sh("cp -r . ../copy && rm -rf ../copy && chmod -R u+w . && git clean -qffdx")
+			w.keepfs("restore", ".env")
+			w.holds(".env", "TOKEN=1\n")
+			w.sh("test -e " + restingArchive + "/log && keepfs verify")
+		})
+	}
+}
+
+func TestAnArchiveStaysOnItsDiskAndIsGuarded(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh("mkdir ~/.local; ln -s " + otherDisk(t, "small").project + " ~/.local/share; touch main notes; " + makeRepository)
+	w.keepfs("run", "--sandbox", "off", "rm", "notes")
+	s := w.enabled()
+	s.start()
+	for _, command := range []string{"rm -rf ./*", "rm -rf ~/kenku", "find . -delete", "chmod -R u+w _archive"} {
+		if !blocked(s.bash(command)) {
+			t.Errorf("%s passed", command)
+		}
+	}
+	w.sh("test -d _archive && undelete notes")
 }

@@ -257,7 +257,10 @@ func TestRetentionSparesAYoungCopyUnderAMount(t *testing.T) {
 }
 
 func TestCheckpointsUseAnArchiveInTheProject(t *testing.T) {
-	w := mountedWith(t, "echo 1 | tee a b")
+	w := parallelWorld(t)
+	w.configure(`archive = "project"`)
+	w.sh("echo 1 | tee a b")
+	w.mount()
 	w.sh("rm a")
 	w.unmount()
 	w.sh("keepfs checkpoint && rm b && undelete a b && keepfs verify")
@@ -369,7 +372,8 @@ func TestPruningAllProjectsTakesNoneThatIsAwayForDeleted(t *testing.T) {
 func TestAProjectThatTakesAnothersPlaceLeavesItsArchiveInView(t *testing.T) {
 	w := checkpointedWith(t, "echo idea > notes")
 	w.in("..").sh("mkdir draft; echo plan > draft/plan; keepfs -C draft checkpoint; rm -r kenku draft/plan; mv draft kenku")
-	w.says(w.keepfs("status", "--all").stdout, "/draft", "/kenku")
+	w.says(w.keepfs("status", "--all").stdout, "/kenku ", "/kenku-")
+	w.sh("undelete plan && test ! -e notes")
 }
 
 func TestADatabaseInUseComesBackWhole(t *testing.T) {

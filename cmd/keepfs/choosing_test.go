@@ -204,7 +204,7 @@ func TestHolesInHistoryAreNamed(t *testing.T) {
 		"excluded":       {settings: `exclude = ["hole"]`, change: "rm hole"},
 		"too large":      {settings: `max_copy_size = "1k"`, change: "echo new 1<> hole"},
 		"changed unseen": {change: "true", unmounted: "echo new > hole"},
-		"damaged":        {change: "rm hole", unmounted: "keepfs verify; echo flip 1<> _archive/kept/1"},
+		"damaged":        {change: "rm hole", unmounted: "keepfs verify; echo flip 1<> " + restingArchive + "/kept/1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)

@@ -44,7 +44,7 @@ func TestEmptyingAHugeFileMovesIt(t *testing.T) {
 	}
 	w.holds("huge", "open\n")
 	w.unmount()
-	w.says(w.sh("stat -c %i _archive/kept/*").stdout, inode)
+	w.says(w.sh("stat -c %i "+restingArchive+"/kept/*").stdout, inode)
 	w.keepfs("undo")
 	w.is(before)
 }

@@ -56,6 +56,8 @@ func TestAnArchiveInAWorkTreeStillOpens(t *testing.T) {
 	w.says(w.keepfs("verify").stdout, "sound")
 	w.holds("notes", "second\n")
 	w.keepfs("restore", "--at", "start", ".")
+	w.lacks("_archive")
+	w.keepfs("verify")
 	w.holds("notes", "first\n")
 	w.holds("data/day 1", "hero\n")
 }

@@ -215,7 +215,7 @@ func TestAFileComesBackWithShellToolsAlone(t *testing.T) {
 	w := mountedWith(t, "mkdir data; echo hero > 'data/day 1'")
 	w.sh("rm -r data")
 	w.unmount()
-	w.says(w.sh(`cat "_archive/kept/$(grep -F 'data/day 1' _archive/log | tail -1 | cut -f2)"`).stdout, "hero")
+	w.says(w.sh(`cd `+restingArchive+` && cat "kept/$(grep -F 'data/day 1' log | tail -1 | cut -f2)"`).stdout, "hero")
 }
 
 func TestTheArchiveSurvivesCleaningWhileNotMounted(t *testing.T) {

@@ -105,11 +105,12 @@ func TestKillingAPruneLosesNothingElse(t *testing.T) {
 	w := mountedWith(t, manyFiles+"; echo idea > notes")
 	w.sh("rm tree/* notes")
 	w.unmount()
-	w.interrupt(0, func() bool { return !w.exists("_archive/kept/20") }, "keepfs", "prune", "--path", "tree")
+	kept := w.dataArchive() + "/kept/"
+	w.interrupt(0, func() bool { return !w.exists(kept + "20") }, "keepfs", "prune", "--path", "tree")
 	w.keepfs("verify")
 	w.keepfs("undelete", "notes")
 	w.holds("notes", "idea\n")
-	if slices.ContainsFunc(w.rows("restore", "--list"), func(r row) bool { return r.Path != "notes" }) || w.exists("_archive/kept/300") {
+	if slices.ContainsFunc(w.rows("restore", "--list"), func(r row) bool { return r.Path != "notes" }) || w.exists(kept+"300") {
 		t.Error("the prune was not finished")
 	}
 }

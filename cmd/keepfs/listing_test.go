@@ -58,7 +58,7 @@ func TestControlCharactersAndSecretsAreNeverPrinted(t *testing.T) {
 	}
 	w.says(w.keepfs("restore", "--json").stdout, `"path_base64":"Y2Fm6Q=="`)
 	w.unmount()
-	w.expect(1, "grep", "-r", "hunter2", "_archive")
+	w.expect(1, "grep", "-r", "hunter2", w.dataArchive())
 }
 
 func TestPatchAppliesTheDiff(t *testing.T) {

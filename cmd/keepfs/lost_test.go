@@ -280,6 +280,6 @@ func TestLostNamesOrphans(t *testing.T) {
 	w := mountedWith(t, "echo 1 > notes")
 	w.sh("rm notes")
 	w.unmount()
-	w.sh("chmod u+w _archive/kept; echo stray > _archive/kept/99; keepfs verify --repair; true")
+	w.sh("(cd " + restingArchive + "; chmod u+w kept; echo stray > kept/99); keepfs verify --repair; true")
 	w.says(w.keepfs("lost").stdout, "keepfs-orphans/99: found in the archive without its name")
 }

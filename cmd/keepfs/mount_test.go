@@ -68,7 +68,10 @@ func TestTheArchiveIsOutOfReach(t *testing.T) {
 }
 
 func TestAProjectsOwnArchiveFolderStaysItsOwn(t *testing.T) {
-	w := mountedWith(t, "mkdir _archive; echo mine > _archive/log")
+	w := parallelWorld(t)
+	w.configure(`archive = "project"`)
+	w.write("_archive/log", "mine\n")
+	w.mount()
 	w.sh("rm -r _archive")
 	w.keepfs("undelete")
 	w.unmount()
@@ -109,7 +112,7 @@ func TestRootAllowsOthersWithTheirOwnPermissions(t *testing.T) {
 		t.Errorf("the owners are %q", owners)
 	}
 	w.unmount()
-	if asNobody("cat _archive/log || ls _archive/kept").status == 0 {
+	if asNobody("cat "+w.dataArchive()+"/log || ls "+w.dataArchive()+"/kept").status == 0 {
 		t.Error("another user can read the archive")
 	}
 }
@@ -131,6 +134,7 @@ func TestAForegroundMountEndsWithCtrlC(t *testing.T) {
 
 func TestTheFirstMountSaysWhatToLeaveOutOfShipments(t *testing.T) {
 	w := parallelWorld(t)
+	w.configure(`archive = "project"`)
 	w.says(w.sh("touch file; keepfs mount").stdout, "tar --exclude=_archive", ".dockerignore")
 	w.sh("rm file")
 	w.unmount()
@@ -177,7 +181,7 @@ func TestAMountNamesOrphans(t *testing.T) {
 	w := mountedWith(t, "touch file")
 	w.sh("rm file")
 	w.unmount()
-	w.sh("chmod u+rwx _archive _archive/kept; echo stray > _archive/kept/99; keepfs verify --repair; true")
+	w.sh("(cd " + restingArchive + "; chmod u+w kept; echo stray > kept/99); keepfs verify --repair; true")
 	_, advice, _ := strings.Cut(w.sh("keepfs mount").stderr, "whose names were lost: 1. To see them: ")
 	advice, _, _ = strings.Cut(advice, "\n")
 	w.says(w.sh(advice).stdout, "keepfs-orphans/")

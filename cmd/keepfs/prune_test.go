@@ -73,7 +73,7 @@ func TestExcludedFilesAreReallyDeleted(t *testing.T) {
 	w.says(w.keepfs("status").stdout, "*.iso")
 	w.sh("mv moved a/build/; rm -r a")
 	w.unmount()
-	w.expect(1, "grep", "-r", "unwanted", "_archive/kept")
+	w.expect(1, "grep", "-r", "unwanted", w.dataArchive()+"/kept")
 	w.says(w.keepfs("show", "a/kept").stdout, "wanted")
 	w.says(w.keepfs("show", "moved").stdout, "wanted")
 }
@@ -116,7 +116,7 @@ func TestVerifyRepairsTheIndex(t *testing.T) {
 	w := mountedWith(t, "echo idea > notes")
 	w.sh("rm notes")
 	w.unmount()
-	w.sh("head -c 20000 /dev/urandom 1<> _archive/index.db; printf torn >> _archive/log")
+	w.sh("cd " + restingArchive + "; head -c 20000 /dev/urandom 1<> index.db; printf torn >> log")
 	w.says(w.expect(1, "keepfs", "verify").output(), "index", "--repair")
 	w.keepfs("verify", "--repair")
 	w.keepfs("verify")

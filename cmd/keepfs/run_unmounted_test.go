@@ -70,6 +70,7 @@ func TestARunWithoutAMountCannotDestroyTheArchive(t *testing.T) {
 
 func TestBubblewrapCoversAnArchiveInTheProject(t *testing.T) {
 	w := newWorld(t).furnish()
+	w.configure(`archive = "project"`)
 	w.keepfs("run", "rm", "notes.txt")
 	w.holdLock()
 	w.run(confined("bwrap", "chmod -R u+rwx _archive; rm -rf _archive data")...)

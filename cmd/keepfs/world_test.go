@@ -29,6 +29,9 @@ type world struct {
 	home, project string
 }
 
+// restingArchive names, for a shell, the archive of a world's only project while that is not mounted.
+const restingArchive = "~/.local/share/keepfs/archives/*"
+
 // commandTimeout bounds every command, so that a hung mount fails its test.
 const commandTimeout = 5 * time.Minute
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/cmd/internal/git"
-	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -39,7 +36,7 @@ mount, a checkpoint only marks the moment.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := a.checkpointDir()
+			dir, err := a.projectHere()
 			switch {
 			case err != nil:
 				return err
@@ -52,26 +49,6 @@ mount, a checkpoint only marks the moment.`,
 	command.Flags().BoolVar(&finish, "finish", false, "copy what a hook had no time for")
 	command.Flag("finish").Hidden = true
 	return command
-}
-
-// checkpointDir returns the project that holds the folder to start from, or else its working tree,
-// or else that folder.
-func (a *app) checkpointDir() (string, error) {
-	start, err := a.workDir()
-	if err != nil {
-		return "", err
-	}
-	if dir, found := project.Find(start); found {
-		return dir, nil
-	}
-	if _, err := a.folder("."); err != nil {
-		return "", err
-	}
-	home, _ := os.UserHomeDir()
-	if repo, found := git.Find(start); found && !proc.Within(proc.Physical(home), repo.Root) { // as for dotfiles
-		return repo.Root, nil
-	}
-	return start, nil
 }
 
 func runCheckpoint(a *app, dir string, args []string) error {

@@ -17,7 +17,7 @@ func (a *app) recoveryDir() (string, error) {
 	if dir, err := a.projectDir(); err == nil {
 		return dir, nil
 	}
-	return a.mountTarget("")
+	return a.projectHere()
 }
 
 // around runs use on the current project and the other folders of its last run.

@@ -25,7 +25,7 @@ mount or a checkpoint works and the settings are sound.`,
 }
 
 func runDoctor(a *app) error {
-	dir, _ := a.mountTarget("") // the machine can be checked from a folder that is gone
+	dir, _ := a.projectHere() // the machine can be checked from a folder that is gone
 	verdict, err := health.Examine(dir, func(finding health.Finding) {
 		a.printFinding(string(finding.Result), finding.Subject, finding.Text)
 		for _, fix := range finding.Fixes {

@@ -61,7 +61,8 @@ file. 'keepfs restore --lost' puts back all that it lists.`,
 	return command
 }
 
-// sayLostElsewhere names the other folders in which the last run lost files, and reports whether there are any.
+// sayLostElsewhere names the folders that this one has replaced, and the others in which the last
+// run lost files. It reports whether there are any.
 func (a *app) sayLostElsewhere() bool {
 	dir, err := a.recoveryDir()
 	if err != nil {
@@ -71,7 +72,7 @@ func (a *app) sayLostElsewhere() bool {
 	for _, other := range folders {
 		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", project.KeepfsFor(other))
 	}
-	return len(folders) > 0
+	return sayReplaced(a.stdout, dir) || len(folders) > 0
 }
 
 // lostSince returns from when on losses are meant.

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -68,23 +67,12 @@ func newServeCommand() *cobra.Command {
 	return command
 }
 
-// mountTarget returns the folder that arg names or, without one, the current project, else the
-// top of the git repository, else the current folder.
+// mountTarget returns the folder that arg names or, without one, the current project.
 func (a *app) mountTarget(arg string) (string, error) {
 	if arg != "" {
 		return a.folder(arg)
 	}
-	start, err := a.workDir()
-	if err != nil {
-		return "", err
-	}
-	if dir, found := project.Find(start); found {
-		return dir, nil
-	}
-	if repo, found := git.Find(start); found {
-		return repo.Root, nil
-	}
-	return a.folder(start)
+	return a.projectHere()
 }
 
 func runMount(a *app, options *mountOptions, arg string) error {
@@ -121,7 +109,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 
 // rememberMount reports whether it could note that dir is to be mounted again.
 func (a *app) rememberMount(dir string, allowOther bool) bool {
-	err := install.Mount{Dir: dir, AllowOther: allowOther}.Remember()
+	err := project.Remount{Dir: dir, AllowOther: allowOther}.Remember()
 	if err != nil {
 		fmt.Fprintf(a.stderr, "It will not be mounted again at login: %s\n", text.Escape(err.Error()))
 	}

@@ -109,7 +109,7 @@ func (a *app) unmatched(client *project.Client, args []string, what string, has 
 	if _, checkpointed := client.Checkpointed(); failure != nil && checkpointed {
 		failure = fmt.Errorf("%w\nCheckpoints keep no generated folder, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
 	}
-	if _, paused := client.Paused(); failure != nil && paused {
+	if _, paused := project.Paused(client.Dir); failure != nil && paused {
 		failure = fmt.Errorf("%w\nThe checkpoint before the mount may have a copy: type 'keepfs unmount %s', and try again.", failure, text.Quote(client.Dir)) //nolint:staticcheck // a whole sentence
 	}
 	if failure != nil {

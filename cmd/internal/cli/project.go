@@ -16,7 +16,29 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// projectDir returns the project that holds the folder to start from or, failing that, the first of paths.
+// projectHere returns the project to protect: the one that the folder to start from is in, or else that folder.
+func (a *app) projectHere() (string, error) {
+	start, err := a.workDir()
+	if err != nil {
+		return "", err
+	}
+	if dir, found := project.Of(start); found {
+		return dir, nil
+	}
+	return a.folder(start)
+}
+
+// protectedHere returns the project that has the history of the folder to start from, or else projectHere.
+func (a *app) protectedHere() (string, error) {
+	if start, err := a.workDir(); err == nil {
+		if dir, found := project.Find(start); found {
+			return dir, nil
+		}
+	}
+	return a.projectHere()
+}
+
+// projectDir returns the project that has the history of the folder to start from or, failing that, of the first of paths.
 func (a *app) projectDir(paths ...string) (string, error) {
 	start, err := a.workDir()
 	if err != nil {
@@ -52,6 +74,16 @@ func (a *app) projectDir(paths ...string) (string, error) {
 		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
 	}
 	return "", errors.New(message + "\nTo protect this one from now on: keepfs checkpoint, or on Linux keepfs mount")
+}
+
+// sayReplaced says how to reach the folders that were at dir before, and reports whether there are any.
+func sayReplaced(out io.Writer, dir string) bool {
+	earlier := project.Replaced(dir)
+	for _, other := range earlier {
+		fmt.Fprintf(out, "Another folder was at %s before this one. If it has been moved, run keepfs there.\n"+
+			"If it is gone, this brings it back beside this one: %s undelete\n", text.Quote(dir), project.KeepfsFor(other))
+	}
+	return len(earlier) > 0
 }
 
 // inProject runs use on the current project. paths may name another: see projectDir.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/install"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // newRemountCommand is what systemd runs at login.
@@ -16,8 +17,8 @@ func newRemountCommand() *cobra.Command {
 		Args:   cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			var failures []error
-			for _, mount := range install.Mounts() {
-				_, err := mount.Revive()
+			for _, mount := range project.Remounts() {
+				_, err := install.Revive(mount)
 				failures = append(failures, err)
 			}
 			return errors.Join(failures...)

@@ -47,7 +47,13 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err != nil && !started {
 		err = usagef("%v\nSee '%s --help'.", err, command.CommandPath())
 	}
-	return a.report(err)
+	status := a.report(err)
+	if status == exitFailed && command.GroupID == groupRecover { // what is wanted may be an earlier folder's
+		if dir, err := a.protectedHere(); err == nil {
+			sayReplaced(stderr, dir)
+		}
+	}
+	return status
 }
 
 // asUndelete returns the arguments for keepfs that mean what args mean to undelete.

@@ -120,7 +120,7 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 			return err
 		}
 	}
-	options.Project, err = a.mountTarget("")
+	options.Project, err = a.projectHere()
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func runStatus(ctx context.Context, a *app, options *statusOptions) error {
 	if options.all {
 		return runStatusAll(a, settings, options.json)
 	}
-	dir, err := a.mountTarget("")
+	dir, err := a.protectedHere()
 	if err != nil {
 		return err
 	}

@@ -52,6 +52,11 @@ func listProjects(out io.Writer, projects []health.Project) {
 			continue
 		case p.Protection == health.Mount:
 			protected = "mounted"
+		case p.Away:
+			fmt.Fprintf(out, "%s\tits disk is not connected\n", text.Escape(p.Dir))
+			continue
+		case p.Gone && p.Worktree:
+			protected = "its folder is gone"
 		case p.Gone:
 			protected, lost = "its folder is gone", "all of it"
 		case p.Protection == health.Checkpoints:

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -44,7 +43,7 @@ func runUnmount(a *app, options *unmountOptions, arg string) error {
 	remembered := false
 	if !options.dryRun && (err == nil || errors.Is(err, project.ErrNotMounted)) {
 		var forgetErr error
-		remembered, forgetErr = install.Forget(dir)
+		remembered, forgetErr = project.ForgetRemount(dir)
 		if forgetErr != nil {
 			fmt.Fprintf(a.stderr, "It may be mounted again at login: %s\n", text.Escape(forgetErr.Error()))
 		}

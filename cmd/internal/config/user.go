@@ -16,7 +16,8 @@ type User struct {
 	// MaxCopy is the largest file copied before a write in place. Writes to larger ones go
 	// unkept where the disk has no reflinks. Default: 1 GiB.
 	MaxCopy Size `toml:"max_copy_size"`
-	// Archive is where a mount starts a project's archive: "project" (default) or "data".
+	// Archive is where a mount's archive is. With "auto" (default) it starts in the project, and moves to
+	// the data folder afterwards. With "project" it stays, and with "data" it starts in the data folder.
 	Archive    string `toml:"archive"`
 	Checkpoint struct {
 		MaxSize Size     `toml:"max_size"` // of all projects' private copies together; default: 20 GiB
@@ -69,7 +70,7 @@ func (d *Duration) UnmarshalText(value []byte) error {
 
 // LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
 func LoadUser() (User, error) {
-	defaults := User{MaxCopy: Size{Bytes: 1 << 30}, Archive: "project"}
+	defaults := User{MaxCopy: Size{Bytes: 1 << 30}, Archive: "auto"}
 	defaults.Checkpoint.MaxSize.Bytes = 20 << 30
 	defaults.Checkpoint.MaxIdle.Duration = 30 * 24 * time.Hour
 	defaults.History.Prompts = true
@@ -102,8 +103,8 @@ func LoadUser() (User, error) {
 			return defaults, fmt.Errorf("%s: exclude has the bad pattern %q", UserFile(), pattern)
 		}
 	}
-	if user.Archive != "project" && user.Archive != "data" {
-		return defaults, fmt.Errorf(`%s: archive is %q: write "project" or "data"`, UserFile(), user.Archive)
+	if user.Archive != "auto" && user.Archive != "project" && user.Archive != "data" {
+		return defaults, fmt.Errorf(`%s: archive is %q: write "auto", "project" or "data"`, UserFile(), user.Archive)
 	}
 	if user.Guard.Bypass != "allow" && user.Guard.Bypass != "ask" {
 		return defaults, fmt.Errorf(`%s: guard.bypass is %q: write "allow" or "ask"`, UserFile(), user.Guard.Bypass)

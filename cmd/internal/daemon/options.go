@@ -24,7 +24,7 @@ type Started struct {
 
 // Opened is what a new daemon found in the archive.
 type Opened struct {
-	// NewArchive is the name of the archive's folder, if it has just been made in the project.
+	// NewArchive is the name of the archive's folder, if it has just been made in the project and will stay there.
 	NewArchive string
 	Orphans    int
 }

@@ -56,13 +56,14 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	defer func(umask int) {
 		unix.Umask(umask)
 		if _, err := project.FindMount(dir); errors.Is(err, project.ErrNotMounted) {
-			project.ResumeCheckpoints(dir)
+			project.Rest(dir)
 		}
 	}(unix.Umask(0))
+	stays := inherited == nil && project.ArchiveStays(dir) // before the mount covers the folder
 	if err := s.start(dir, inherited); err != nil {
 		return errors.Join(err, s.archive.Close())
 	}
-	ready(s.opened())
+	ready(s.opened(stays))
 
 	var background sync.WaitGroup
 	background.Go(func() { s.everySecond(s.keepBooks) })
@@ -122,8 +123,8 @@ func (s *server) start(dir string, inherited *inheritance) (err error) {
 	return nil
 }
 
-func (s *server) opened() Opened {
-	if s.archive.Created() {
+func (s *server) opened(archiveStays bool) Opened {
+	if s.archive.Created() && archiveStays {
 		return Opened{NewArchive: s.archive.Name()}
 	}
 	overview, _ := s.archive.Overview(time.Now()) // damage is for the commands that read the archive to report

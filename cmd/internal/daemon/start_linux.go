@@ -32,12 +32,11 @@ func StartWith(dir string, options Options, mount func(Started) (Opened, error))
 	if err != nil || started.Already || started.Healed && options.DryRun {
 		return started, err
 	}
-	err = cmp.Or(checkFolder(dir), CheckFUSE())
+	err = cmp.Or(project.Refuse(dir), checkFolder(dir), CheckFUSE())
 	if err == nil {
 		started.Beneath, err = checkBeneath(dir, "", options)
 	}
 	if err == nil && !options.DryRun {
-		project.Remember(dir)
 		started.Opened, err = mount(started)
 	}
 	if _, mounted := project.MountOf(dir); err != nil && mounted { // another command was quicker
@@ -83,6 +82,7 @@ func join(dir string, options Options) (started Started, err error) {
 			// Whatever is beneath a mount that stays as it is can be no reason to fail.
 			options.Force = options.Force || !options.Temporary
 			started.Beneath, err = checkBeneath(dir, mount.Device, options)
+			err = cmp.Or(client.CheckVersion(), err)
 			if err == nil && !options.DryRun {
 				started.Already, err = client.Hold(!options.Temporary)
 			}

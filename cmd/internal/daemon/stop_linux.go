@@ -39,7 +39,7 @@ func stop(dir string, insist, dryRun bool) error {
 		if err := clearDead(dir); err != nil {
 			return err
 		}
-		project.ResumeCheckpoints(dir)
+		project.Rest(dir)
 		return nil
 	} else if err != nil {
 		return err
@@ -63,7 +63,11 @@ func stop(dir string, insist, dryRun bool) error {
 	if err := unmountIdle(mount, info); err != nil {
 		return err
 	}
-	return awaitExit(dir, info.PID, daemon)
+	if err := awaitExit(dir, info.PID, daemon); err != nil {
+		return err
+	}
+	project.Rest(dir) // another release's daemon has not
+	return nil
 }
 
 // awaitExit waits for the daemon behind pidfd, so that whatever comes next finds the archive

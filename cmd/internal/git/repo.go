@@ -38,7 +38,7 @@ func Find(path string) (Repo, bool) {
 		root = filepath.Dir(root[:longest])
 	}
 	for ; ; root = filepath.Dir(root) {
-		if isWorkTree(root) {
+		if IsWorkTree(root) {
 			if info, err := os.Stat(path); err != nil || !info.IsDir() {
 				path = root
 			}
@@ -50,7 +50,8 @@ func Find(path string) (Repo, bool) {
 	}
 }
 
-func isWorkTree(dir string) bool {
+// IsWorkTree reports whether dir is the top of a working tree.
+func IsWorkTree(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))

@@ -74,7 +74,7 @@ func (s *Scanner) locate(ctx context.Context, dir string) location {
 	switch {
 	case known:
 		return l
-	case isWorkTree(dir):
+	case IsWorkTree(dir):
 		l.root = dir
 	case dir != filepath.Dir(dir):
 		l = s.locate(ctx, filepath.Dir(dir))
@@ -138,7 +138,7 @@ func (w walk) visit(path string, entry fs.DirEntry, parent location) bool {
 		w.yield(Item{}, err)
 		return false
 	}
-	if entry.Name() == ".git" && isWorkTree(filepath.Dir(path)) {
+	if entry.Name() == ".git" && IsWorkTree(filepath.Dir(path)) {
 		return parent.generated || w.repository(path)
 	}
 	if entry.IsDir() && (IsArchive(path) || w.Skip != nil && w.Skip(path)) {
@@ -170,7 +170,7 @@ func (w walk) folder(dir string, here location) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !w.yield(Item{}, err) {
 		return false
 	}
-	if isWorkTree(dir) {
+	if IsWorkTree(dir) {
 		here.root = dir
 	}
 	isGitDir := w.folders.IsGitDir(dir) && !w.isFixture(w.ctx, dir)

@@ -48,6 +48,15 @@ func FindLayout(dir string) (Layout, error) {
 	return repo, r.deadMount
 }
 
+// SharedWith returns the git folder that dir shares, if it is the top of a linked worktree.
+func SharedWith(dir string) string {
+	var r gitReader
+	if gitDir := r.link(dir+"/.git", "gitdir: "); gitDir != "" {
+		return r.link(gitDir+"/commondir", "")
+	}
+	return ""
+}
+
 // Folders returns what to protect along with project: the worktrees and the shared .git.
 // A project that is only a part of its worktree does not bring in the rest of it.
 func (r Layout) Folders(project string) []string {

@@ -47,7 +47,7 @@ func (j *judge) keptWhole(e effect.Effect) bool {
 // keptByRun reports whether `keepfs run` will have mounted the project by the time e happens in it.
 func (j *judge) keptByRun(e effect.Effect) bool {
 	return e.RunFrom != "" && runtime.GOOS == "linux" && len(j.user.Exclude) == 0 && j.zone(e.Path) != outside &&
-		within(e.RunFrom, j.project) && within(e.Path, j.project) && j.projectOf(e.RunFrom) == j.project
+		within(e.RunFrom, j.project) && within(e.Path, j.project) && ProjectOf(e.RunFrom) == j.project
 }
 
 // safeThroughout reports whether nothing at or under dir can be lost, so that it need not be read.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -71,7 +71,7 @@ func findPlaces(dir string) *places {
 		}
 	}
 	var marked bool
-	p.project, marked = p.findProject(dir)
+	p.project, marked = ownProject(dir)
 	// A folder in /tmp is a project only if something says so.
 	if p.project != p.home && (marked || p.zone(dir) != temporary) {
 		add(bare, p.project)
@@ -87,38 +87,16 @@ func findPlaces(dir string) *places {
 	return p
 }
 
-// ProjectOf returns the project that holds the absolute, physical path dir: the nearest folder that
-// is mounted or has an archive, or the repository within that, else the git top level, else the
-// nearest folder with rules, else dir.
-func ProjectOf(dir string) string { return findPlaces(dir).project }
-
-func (p *places) projectOf(dir string) string {
-	project, _ := p.findProject(dir)
-	return project
+// ProjectOf returns the project whose rules apply in the absolute, physical path dir. In a mount of
+// many repositories, that is one of them.
+func ProjectOf(dir string) string {
+	own, _ := ownProject(dir)
+	return own
 }
 
-func (p *places) findProject(dir string) (project string, marked bool) {
-	repo, inRepo := git.Find(dir)
-	for _, above := range ancestors(dir) {
-		if !slices.Contains(p.mounts, above) && !hasArchive(above) {
-			continue
-		}
-		// A protected repository's submodules and worktrees are parts of it.
-		isPart := exists(filepath.Join(above, ".git")) && !isDir(filepath.Join(repo.Root, ".git"))
-		if inRepo && within(repo.Root, above) && !isPart {
-			break
-		}
-		return above, true
-	}
-	if inRepo {
-		return repo.Root, true
-	}
-	for _, above := range ancestors(dir) {
-		if exists(filepath.Join(above, config.ProjectFile)) {
-			return above, true
-		}
-	}
-	return dir, false
+func ownProject(dir string) (own string, found bool) {
+	own, found = project.Of(dir)
+	return git.OwnPart(own, dir), found
 }
 
 // agentProject returns the folder that the agent was started in, which its shell may have left.

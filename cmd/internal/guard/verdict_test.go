@@ -240,19 +240,6 @@ func TestExitingAWorktreeLosesItsBranch(t *testing.T) {
 	}
 }
 
-func TestProjectIsTheRepositoryInALargerProtectedFolder(t *testing.T) {
-	dir := gittest.Project(t)
-	gittest.Shell(t, dir, "git worktree add -q tree")
-	home := filepath.Dir(dir)
-	for _, test := range []struct{ mount, from, want string }{
-		{home, dir + "/src", dir}, {home, home + "/.config", home}, {dir, dir + "/tree/src", dir}, {dir + "/src", dir + "/src", dir + "/src"},
-	} {
-		if got := (&places{mounts: []string{test.mount}}).projectOf(test.from); got != test.want {
-			t.Errorf("%+v: got %s", test, got)
-		}
-	}
-}
-
 func TestAbsurdCommandsGetAQuickRefusal(t *testing.T) {
 	dir := gittest.Project(t)
 	for name, test := range map[string]struct {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 )
@@ -68,8 +67,7 @@ func caveatsOf(dir string, mounts bool) []string {
 	if dir == "" {
 		return nil
 	}
-	_, isProject := project.Find(dir)
-	if _, isRepository := git.Find(dir); isProject || isRepository {
+	if _, isProject := project.Of(dir); isProject {
 		return Caveats(dir, mounts)
 	} else if mounts {
 		return MachineCaveats(dir)

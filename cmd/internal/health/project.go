@@ -54,13 +54,24 @@ func ProjectAt(dir string, settings config.User) Project {
 	return p
 }
 
-// Projects describes every known project, as of its last checkpoint.
+// Projects describes every known project, as of its last checkpoint. It leaves out a removed
+// worktree that had nothing which git lacks.
 func Projects(settings config.User) []Project {
 	var all []Project
 	for _, known := range project.Projects() {
 		p := Project{Project: known}
-		p.read(project.OpenAsIs, settings)
-		all = append(all, p)
+		removedWorktree := p.Gone && p.Worktree
+		switch {
+		case p.Away:
+			p.Protection = None
+		case removedWorktree: // a checkpoint finds what went with it
+			p.read(project.Open, settings)
+		default:
+			p.read(project.OpenAsIs, settings)
+		}
+		if allInGit := removedWorktree && p.Err == nil && p.Losses.Open == 0; !allInGit {
+			all = append(all, p)
+		}
 	}
 	return all
 }
@@ -68,7 +79,7 @@ func Projects(settings config.User) []Project {
 func (p *Project) read(open func(dir string) (*project.Client, error), settings config.User) {
 	p.Protection = None
 	p.Remounts = install.LoginUnit().Installed() &&
-		slices.ContainsFunc(install.Mounts(), func(mount install.Mount) bool { return mount.Dir == p.Dir })
+		slices.ContainsFunc(project.Remounts(), func(mount project.Remount) bool { return mount.Dir == p.Dir })
 	client, err := open(p.Dir)
 	if err == nil {
 		err = errors.Join(p.ask(client, settings), client.Close())

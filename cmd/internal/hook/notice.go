@@ -39,7 +39,7 @@ func (x *exchange) after(ctx context.Context) {
 	for _, place := range x.pass(agent.After, projects) {
 		dir := place.Dir
 		lost, err := x.lostSince(dir, since)
-		if err != nil {
+		if err != nil && !errors.Is(err, project.ErrOtherVersion) { // that has been told
 			x.warnOnce("losses "+dir, fmt.Sprintf("it cannot tell what was lost in %s: %v", text.Quote(dir), err))
 		}
 		notice.WriteString(lost)

@@ -14,24 +14,9 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// projectOf returns the mount or the repository that holds path, or else a folder that is a project already.
-func projectOf(path string) (string, bool) {
-	if mount, ok := proc.KeepfsMount(path); ok {
-		return mount.Dir, true
-	}
-	// A repository of dotfiles does not make the home folder one project.
-	home, _ := os.UserHomeDir()
-	if repo, ok := git.Find(path); ok && repo.Root != proc.Physical(home) {
-		return repo.Root, true
-	}
-	return project.Find(path)
-}
-
 func (x *exchange) ownProject() string {
-	if dir, ok := projectOf(x.session.Folder); ok {
-		return dir
-	}
-	return x.session.Folder
+	dir, _ := project.Of(x.session.Folder)
+	return dir
 }
 
 // gitProject returns what protects the session's commits and branches, if its own project does not.
@@ -79,7 +64,7 @@ func (x *exchange) projectsInReach() []string {
 		if place == own {
 			continue
 		}
-		if dir, ok := projectOf(place); ok {
+		if dir, ok := project.Of(place); ok {
 			projects = append(projects, dir)
 		}
 	}
@@ -110,11 +95,11 @@ func (x *exchange) projectsTouched() []string {
 // reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.
 func (x *exchange) reviveMounts() {
 	dir := x.ownProject()
-	for _, mount := range install.Mounts() {
+	for _, mount := range project.Remounts() {
 		if !proc.Within(dir, mount.Dir) && !proc.Within(mount.Dir, dir) {
 			continue
 		}
-		switch revived, err := mount.Revive(); {
+		switch revived, err := install.Revive(mount); {
 		case err != nil:
 			x.warnOnce("unmounted "+mount.Dir, fmt.Sprintf("%s could not be mounted again: %v", text.Quote(mount.Dir), err))
 		case revived:

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -63,6 +64,8 @@ func (x *exchange) record(m session.Moment, projects []string) (kept []session.P
 func (x *exchange) recordIn(dir string, m session.Moment) (place session.Place, protected bool) {
 	recorded, err := project.Record(dir, m)
 	switch {
+	case errors.Is(err, project.ErrOtherVersion):
+		x.warnOnce("version "+dir, err.Error())
 	case err != nil:
 		x.warnOnce("bare "+dir, fmt.Sprintf("%s is NOT protected: %v\n"+
 			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(dir), err))

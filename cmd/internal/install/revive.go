@@ -11,10 +11,10 @@ import (
 )
 
 // Revive mounts the project, and reports whether it did. It leaves alone one that is mounted, and
-// one that is not there, as on a disk that is not plugged in.
-func (m Mount) Revive() (bool, error) {
+// one that is not there, such as one that has been removed.
+func Revive(m project.Remount) (bool, error) {
 	if _, mounted := proc.KeepfsMount(m.Dir); mounted {
-		client, err := project.OpenAsIs(m.Dir)
+		client, err := project.Dial(m.Dir)
 		if err == nil {
 			return false, client.Close()
 		}

@@ -12,7 +12,7 @@ import (
 // LaterWork returns those of plan's conflicts that are somebody's work. Only git can tell that of
 // a build folder.
 func LaterWork(client *project.Client, plan *restore.Plan) []restore.Problem {
-	tree := class.Tree{Ignored: newRepositories(client.Dir).ignored}
+	tree := class.Tree{Ignored: newRepositories(client).ignored}
 	return slices.DeleteFunc(slices.Clone(plan.Conflicts), func(c restore.Problem) bool { return tree.Generated(c.Path, true) != "" })
 }
 

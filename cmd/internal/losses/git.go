@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -24,12 +25,18 @@ const gitPatience = 8 * time.Second
 // repositories are the working trees that a project's files lie in.
 type repositories struct {
 	project  string
+	formerly *repository            // of a linked worktree that has been removed
 	byFolder map[string]*repository // nil for a folder in none
 	timeLeft time.Duration
 }
 
-func newRepositories(project string) *repositories {
-	return &repositories{project: project, byFolder: map[string]*repository{}, timeLeft: gitPatience}
+func newRepositories(client *project.Client) *repositories {
+	all := &repositories{project: client.Dir, byFolder: map[string]*repository{}, timeLeft: gitPatience}
+	if shared := client.Repository(); shared != "" {
+		all.formerly = &repository{git.At(shared), client.Dir}
+		all.formerly.Root = client.Dir
+	}
+	return all
 }
 
 type repository struct {
@@ -44,7 +51,8 @@ func (all *repositories) of(file string) *repository {
 	if known {
 		return found
 	}
-	if repo, ok := git.Find(filepath.Join(all.project, folder)); ok {
+	found = all.formerly
+	if repo, ok := git.Find(filepath.Join(all.project, folder)); ok && found == nil {
 		if all.byFolder[repo.Root] == nil {
 			all.byFolder[repo.Root] = &repository{repo, all.project}
 		}

@@ -56,7 +56,7 @@ func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 		return nil, err
 	}
 	r := &reading{client: client, query: q, today: today}
-	r.repositories = newRepositories(client.Dir)
+	r.repositories = newRepositories(client)
 	deleted := map[string]bool{}
 	for i := range entries {
 		if e := &entries[i]; e.Deletes() {

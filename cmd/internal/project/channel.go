@@ -4,20 +4,48 @@ import (
 	"bufio"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
+	"syscall"
+
+	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 // A call is a method's name and its argument, in gob. It is answered by any number of replies
 // with progress, then one without, then the result. net/rpc would do but for its reader, which
 // keeps the mount busy.
-//
-// A daemon may be older than the command that calls it. Fields can be added freely; a method whose
-// types change in any other way needs a new name.
 
-// ErrOtherVersion means that the daemon does not know a call. Its words are the release's, by
-// which it is known.
-var ErrOtherVersion = errors.New("the project was mounted by another version of keepfs: unmount it and mount it again")
+// protocol goes up whenever a call changes its types or its meaning. A command works only with a
+// daemon of its own number, except that "info" and "leave", which an unmount needs, never change.
+const protocol = 2
+
+var getProtocol = newMethod("protocol", func(*conversation, none) (int, error) { return protocol, nil })
+
+// ErrOtherVersion means that a project's daemon keeps what is destroyed, but cannot answer this program.
+var ErrOtherVersion = errors.New("is mounted by another version of keepfs")
+
+// CheckVersion fails with ErrOtherVersion if c's daemon is another release's.
+func (c *Client) CheckVersion() error {
+	theirs, err := getProtocol.call(c, false)
+	if _, refused := errors.AsType[*remoteError](err); refused || err == nil && theirs != protocol {
+		return fmt.Errorf("%[1]s %[2]w, which still keeps what is destroyed there. To use this one, mount it again:\n"+
+			"  cd / && keepfs unmount %[1]s && keepfs mount %[1]s", text.Quote(c.Dir), ErrOtherVersion)
+	}
+	return err
+}
+
+// dialCurrent is Dial with CheckVersion.
+func dialCurrent(dir string) (*Client, error) {
+	client, err := Dial(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := client.CheckVersion(); err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return client, nil
+}
 
 // method is something that a command can ask of an archive.
 type method[Argument, Result any] struct {
@@ -29,10 +57,11 @@ type method[Argument, Result any] struct {
 type none bool
 
 type reply struct {
-	Working bool
-	Done    int
-	Error   string
-	Causes  []string // of the error: see remoteError
+	Working   bool
+	Done      int
+	Error     string
+	Number    syscall.Errno // these two are as in remoteError
+	Sentinels []int
 }
 
 type wire struct {
@@ -96,7 +125,7 @@ func receive[Result any](w *wire, progress func(int)) (result Result, err error)
 		}
 	}
 	if err == nil && answer.Error != "" {
-		return result, newRemoteError(answer.Error, answer.Causes)
+		return result, &remoteError{answer.Error, answer.Number, answer.Sentinels}
 	}
 	if err == nil {
 		err = w.decoder.Decode(&result)
@@ -125,7 +154,8 @@ func (m method[Argument, Result]) answer(s *conversation) error {
 }
 
 func (w *wire) fail(err error) error {
-	return errors.Join(w.encoder.Encode(reply{Error: err.Error(), Causes: causesOf(err)}), w.out.Flush())
+	remote := newRemoteError(err)
+	return errors.Join(w.encoder.Encode(reply{Error: remote.Message, Number: remote.Number, Sentinels: remote.Sentinels}), w.out.Flush())
 }
 
 // answerNext answers one call.
@@ -139,5 +169,5 @@ func (s *conversation) answerNext() error {
 			return h.answer(s)
 		}
 	}
-	return errors.Join(s.wire.decoder.DecodeValue(reflect.Value{}), s.wire.fail(ErrOtherVersion))
+	return errors.Join(s.wire.decoder.DecodeValue(reflect.Value{}), s.wire.fail(errors.ErrUnsupported))
 }

@@ -1,55 +1,43 @@
 package project
 
 import (
-	"slices"
-	"strings"
+	"errors"
 	"syscall"
+
+	"github.com/keepfs/keepfs/journal"
 )
 
-// remoteError is an error that arose in the daemon. For errors.Is, the errors that it wrapped there
-// are known by their words, so none needs registering.
+// sentinels keep their identity across the channel, by their place in this list. So do error numbers.
+var sentinels = []error{journal.ErrBusy, journal.ErrNoArchive, journal.ErrTooLarge}
+
+// remoteError is an error that arose in the daemon.
 type remoteError struct {
-	message string
-	causes  []string
+	Message   string
+	Number    syscall.Errno
+	Sentinels []int
 }
 
-// causesOf returns the words of err and of all that it wraps.
-func causesOf(err error) []string {
-	if err == nil {
-		return nil
-	}
-	causes := []string{err.Error()}
-	switch wrapper := err.(type) { //nolint:errorlint // this is the unwrapping
-	case interface{ Unwrap() error }:
-		causes = append(causes, causesOf(wrapper.Unwrap())...)
-	case interface{ Unwrap() []error }:
-		for _, inner := range wrapper.Unwrap() {
-			causes = append(causes, causesOf(inner)...)
+func newRemoteError(err error) *remoteError {
+	remote := &remoteError{Message: err.Error()}
+	remote.Number, _ = errors.AsType[syscall.Errno](err)
+	for i, sentinel := range sentinels {
+		if errors.Is(err, sentinel) {
+			remote.Sentinels = append(remote.Sentinels, i)
 		}
+	}
+	return remote
+}
+
+func (e *remoteError) Error() string { return e.Message }
+
+func (e *remoteError) Unwrap() (causes []error) {
+	for _, i := range e.Sentinels {
+		if i < len(sentinels) {
+			causes = append(causes, sentinels[i])
+		}
+	}
+	if e.Number != 0 {
+		causes = append(causes, e.Number)
 	}
 	return causes
-}
-
-func newRemoteError(message string, causes []string) *remoteError {
-	if len(causes) == 0 { // the first release sends only the message, in which wrapping leaves colons
-		for line := range strings.SplitSeq(message, "\n") {
-			causes = append(append(causes, line), strings.Split(line, ": ")...)
-		}
-	}
-	return &remoteError{message, causes}
-}
-
-func (e *remoteError) Error() string { return e.message }
-
-func (e *remoteError) Is(target error) bool { return slices.Contains(e.causes, target.Error()) }
-
-// Unwrap returns the error numbers among the causes, which answer for fs.ErrNotExist and its like.
-func (e *remoteError) Unwrap() (numbers []error) {
-	const highest = 133
-	for number := syscall.Errno(1); number <= highest; number++ {
-		if e.Is(number) {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
 }

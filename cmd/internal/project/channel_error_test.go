@@ -5,44 +5,54 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"runtime"
+	"reflect"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/keepfs/keepfs/journal"
 )
 
+// answeredBy returns a client whose first call gets what answer sends.
+func answeredBy(t *testing.T, answer func(*wire) error) *Client {
+	near, far := net.Pipe()
+	go func() {
+		defer func() { _ = far.Close() }()
+		w := newWire(far)
+		if err := errors.Join(w.decoder.Decode(new(string)), w.decoder.DecodeValue(reflect.Value{}), answer(w)); err != nil {
+			t.Error(err)
+		}
+	}()
+	return &Client{Dir: "/app", wire: newWire(near)}
+}
+
 func TestErrorsKeepTheirIdentityAcrossTheChannel(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux has a daemon")
+	sent := errors.Join(fmt.Errorf("keep: %w", journal.ErrTooLarge), &fs.PathError{Op: "open", Path: "kept/1", Err: syscall.ENOENT},
+		errors.New(journal.ErrBusy.Error()))
+	_, err := method[none, none]{name: "any"}.call(answeredBy(t, func(w *wire) error { return w.fail(sent) }), false)
+	if err == nil || err.Error() != sent.Error() {
+		t.Fatalf("got %v", err)
 	}
-	sent := errors.Join(fmt.Errorf("keep: %w", journal.ErrTooLarge), &fs.PathError{Op: "open", Path: "kept/1", Err: syscall.ENOENT}, ErrOtherVersion)
-	type releasedReply struct{ Error string }
-	for name, fail := range map[string]func(*wire) error{
-		"this daemon":   func(w *wire) error { return w.fail(sent) },
-		"the release's": func(w *wire) error { return errors.Join(w.encoder.Encode(releasedReply{sent.Error()}), w.out.Flush()) },
+	for target, want := range map[error]bool{
+		journal.ErrTooLarge: true, syscall.ENOENT: true, fs.ErrNotExist: true, journal.ErrBusy: false, fs.ErrPermission: false,
 	} {
-		t.Run(name, func(t *testing.T) {
-			near, far := net.Pipe()
-			go func() {
-				defer func() { _ = far.Close() }()
-				w := newWire(far)
-				if err := errors.Join(w.decoder.Decode(new(string)), w.decoder.Decode(new(none)), fail(w)); err != nil {
-					t.Error(err)
-				}
-			}()
-			_, err := method[none, none]{name: "any"}.call(&Client{wire: newWire(near)}, false)
-			if err == nil || err.Error() != sent.Error() {
-				t.Fatalf("got %v", err)
-			}
-			for target, want := range map[error]bool{
-				journal.ErrTooLarge: true, syscall.ENOENT: true, fs.ErrNotExist: true, ErrOtherVersion: true,
-				journal.ErrBusy: false, fs.ErrPermission: false,
-			} {
-				if errors.Is(err, target) != want {
-					t.Errorf("errors.Is(%q) is not %v", target, want)
-				}
-			}
-		})
+		if errors.Is(err, target) != want {
+			t.Errorf("errors.Is(%q) is not %v", target, want)
+		}
+	}
+}
+
+func TestAnotherReleasesDaemonIsToldApart(t *testing.T) {
+	type releasedReply struct{ Error string }
+	for name, answer := range map[string]func(*wire) error{
+		"older": func(w *wire) error { return errors.Join(w.encoder.Encode(releasedReply{"unknown"}), w.out.Flush()) },
+		"newer": func(w *wire) error { return send(w, reply{}, protocol+1) },
+	} {
+		if err := answeredBy(t, answer).CheckVersion(); !errors.Is(err, ErrOtherVersion) || !strings.Contains(err.Error(), "keepfs mount") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	if err := answeredBy(t, func(w *wire) error { return send(w, reply{}, protocol) }).CheckVersion(); err != nil {
+		t.Error(err)
 	}
 }

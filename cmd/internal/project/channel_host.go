@@ -122,13 +122,13 @@ func (s *conversation) dropStage() error {
 	return stage.Close()
 }
 
-func (s *conversation) beginRecovery(a beginArgument) (result beginResult, err error) {
-	if err := s.addToStage(itemPage{Trees: a.Trees}); err != nil {
+func (s *conversation) beginRecovery(command string) (result beginResult, err error) {
+	if err := s.addToStage(itemPage{}); err != nil { // so that there is a stage
 		return result, err
 	}
 	result.Troubles, err = s.stage.Build(s.wire.progress)
 	if err == nil {
-		result.Event, err = s.host.BeginRecovery(a.Command, s.stage)
+		result.Event, err = s.host.BeginRecovery(command, s.stage)
 	}
 	if err != nil {
 		return result, errors.Join(err, s.dropStage())

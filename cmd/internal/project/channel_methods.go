@@ -20,10 +20,6 @@ type (
 		Event  uint64
 		Pinned bool
 	}
-	beginArgument struct {
-		Command string
-		Trees   [][]journal.Item
-	}
 	beginResult struct {
 		Event    uint64
 		Troubles journal.Troubles
@@ -31,9 +27,6 @@ type (
 )
 
 var (
-	getEntries = newMethod("entries", func(s *conversation, q journal.Query) ([]journal.Entry, error) {
-		return s.archive.Entries(q)
-	})
 	getEvents = newMethod("events", func(s *conversation, q journal.EventQuery) (journal.EventList, error) {
 		if s.host != nil {
 			s.host.Settle()

@@ -1,14 +1,13 @@
 package project
 
 import (
-	"errors"
 	"iter"
 
 	"github.com/keepfs/keepfs/journal"
 )
 
 // Long lists cross the channel in pages, since gob holds a whole message in memory, and the daemon
-// would hold the list as well. A daemon that does not know these calls gets the list in one piece.
+// would hold the list as well.
 
 type (
 	entryPage struct {
@@ -42,7 +41,7 @@ var (
 
 // entriesInPages is Entries, from a daemon.
 func (c *Client) entriesInPages(q journal.Query) ([]journal.Entry, error) {
-	entries, err := overWire(c, func(w *wire) ([]journal.Entry, error) {
+	return overWire(c, func(w *wire) ([]journal.Entry, error) {
 		page, err := getEntryPages.exchange(w, q, nil)
 		pages := []journal.Page{page.Page}
 		for err == nil && !page.Last {
@@ -54,23 +53,16 @@ func (c *Client) entriesInPages(q journal.Query) ([]journal.Entry, error) {
 		}
 		return journal.EntriesIn(pages...)
 	})
-	if errors.Is(err, ErrOtherVersion) {
-		return getEntries.call(c, q)
-	}
-	return entries, err
 }
 
 // beginInPages begins a recovery in a daemon.
 func (c *Client) beginInPages(command string, trees [][]journal.Item) (beginResult, error) {
 	for page := range itemPages(trees) {
-		_, err := stageItems.call(c, page)
-		if errors.Is(err, ErrOtherVersion) {
-			return beginRecovery.call(c, beginArgument{command, trees})
-		} else if err != nil {
+		if _, err := stageItems.call(c, page); err != nil {
 			return beginResult{}, err
 		}
 	}
-	return beginRecovery.call(c, beginArgument{Command: command})
+	return beginRecovery.call(c, command)
 }
 
 // itemPages cuts trees into pages of about a megabyte of memory.

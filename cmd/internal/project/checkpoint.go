@@ -18,9 +18,6 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// ErrRefused means that checkpoints do not take a folder as a project.
-var ErrRefused = errors.New("no checkpoint")
-
 // MaxFiles is how many files and folders a project may have for checkpoints, generated ones aside.
 const MaxFiles = 500_000
 
@@ -53,11 +50,10 @@ type Taken struct {
 	Mark    uint64
 }
 
-// TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one in
-// the data folder.
+// TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one.
 func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 	_, mounted := MountOf(dir)
-	if err := refuse(dir); err != nil && !mounted {
+	if err := Refuse(dir); err != nil && !mounted {
 		return Taken{}, err
 	}
 	until := cmp.Or(request.Deadline, time.Now().Add(patience))
@@ -70,24 +66,6 @@ func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 		err = request.Then(client, taken)
 	}
 	return taken, errors.Join(err, client.Close())
-}
-
-// refuse keeps checkpoints from copying all that a user has.
-func refuse(dir string) error {
-	const advice = "cd into one project, or name it with -C DIR"
-	home, _ := os.UserHomeDir()
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
-	}
-	switch {
-	case dir == filepath.Dir(dir):
-		return fmt.Errorf("%w of %s, which is the disk's root: %s", ErrRefused, text.Quote(dir), advice)
-	case home != "" && proc.Within(home, dir):
-		return fmt.Errorf("%w of %s, which would copy your whole home folder: %s", ErrRefused, text.Quote(dir), advice)
-	case proc.Within(dir, config.DataDir()):
-		return fmt.Errorf("%w of %s, which is keepfs's own: %s", ErrRefused, text.Quote(dir), advice)
-	}
-	return nil
 }
 
 func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
@@ -122,8 +100,8 @@ func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 }
 
 func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
-	run, recorded := openRun(c.Dir)
-	mountedAt, _ := c.Paused()
+	run, recorded := openRun(c.project)
+	mountedAt := timeOf(c.project.note(pausedNote))
 	labelOf := options.Label
 	options.Label = func(path string) journal.Event {
 		label := labelOf(path)
@@ -137,7 +115,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	if err == nil {
 		recorded()
 		if !mountedAt.IsZero() {
-			_ = os.Remove(notePath("paused", c.Dir)) // if it stays, rewinds only doubt too much
+			_ = os.Remove(c.project.note(pausedNote)) // if it stays, rewinds only doubt too much
 		}
 	}
 	c.compared = time.Now()
@@ -145,7 +123,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	dir := text.Quote(c.Dir)
 	switch {
 	case errors.Is(err, checkpoint.ErrTooMany):
-		err = fmt.Errorf("%w of %s, which is %w. Leave folders out with exclude in %s", ErrRefused, dir, err, text.Quote(config.UserFile()))
+		err = fmt.Errorf("no checkpoint of %s, which is %w. Leave folders out with exclude in %s", dir, err, text.Quote(config.UserFile()))
 	case journal.NoRoom(err):
 		err = fmt.Errorf("no checkpoint of %s, because the disk of %s is full. The last one still holds. Free a few megabytes, and try again", dir, text.Quote(c.ArchiveDir()))
 	case err != nil:

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -26,6 +25,7 @@ type Client struct {
 	// Behind says why the archive may lack the changes since the last checkpoint, if Open could not take one.
 	Behind error
 
+	project    record        // if not mounted
 	local      *conversation // if not mounted
 	compared   time.Time     // when this client last took a checkpoint
 	unfinished bool          // that has left work for the background
@@ -62,16 +62,16 @@ func Inspect(dir string) (*Client, error) {
 // patience is how long to wait for another keepfs to finish with an archive.
 const patience = 30 * time.Second
 
-// open waits until the given time for other commands. An archive that it creates is in the data folder.
+// open waits until the given time for other commands.
 func open(dir string, options journal.Options, until time.Time) (*Client, error) {
 	for ; ; time.Sleep(10 * time.Millisecond) {
-		client, err := Dial(dir)
+		client, err := dialCurrent(dir)
 		if !errors.Is(err, ErrNotMounted) {
 			return client, err
 		}
-		archive, err := openWherever(dir, options, true)
+		archive, r, err := openWherever(dir, options, false)
 		if err == nil {
-			return bareClient(dir, archive), nil
+			return bareClient(dir, r, archive), nil
 		}
 		if !errors.Is(err, journal.ErrBusy) || time.Now().After(until) {
 			return nil, explainOpen(dir, err)
@@ -79,19 +79,18 @@ func open(dir string, options journal.Options, until time.Time) (*Client, error)
 	}
 }
 
-func bareClient(dir string, archive *journal.Archive) *Client {
-	c := &Client{Project: restore.Bare(archive), Dir: dir, local: &conversation{archive: archive}}
+func bareClient(dir string, r record, archive *journal.Archive) *Client {
+	c := &Client{Project: restore.Bare(archive), Dir: dir, project: r, local: &conversation{archive: archive}}
 	c.Store, c.SetRef = checkpointedStore{c.Store, c}, git.RefSetter(dir)
 	return c
 }
 
 // OpenToMount opens the archive of a folder that is about to be mounted, waiting for other commands.
 func OpenToMount(dir string) (*journal.Archive, error) {
-	settings, _ := config.LoadUser() // the mount reports broken settings
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		archive, err := openWherever(dir, journal.Options{Create: true}, settings.Archive == "data")
+		archive, r, err := openWherever(dir, journal.Options{Create: true}, true)
 		if err == nil {
-			if err := bareClient(dir, archive).pauseCheckpoints(); err != nil {
+			if err := bareClient(dir, r, archive).pauseCheckpoints(); err != nil {
 				return nil, errors.Join(err, archive.Close())
 			}
 			return archive, nil

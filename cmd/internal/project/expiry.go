@@ -32,7 +32,7 @@ func (c *Client) room(settings config.User) int64 {
 	if room == 0 {
 		return 1 << 62
 	}
-	for _, project := range Projects() {
+	for _, project := range Stored() {
 		switch {
 		case project.Archive == c.ArchiveDir():
 		case isNeglected(project, settings):
@@ -47,22 +47,28 @@ func (c *Client) room(settings config.User) int64 {
 // isNeglected reports whether p's private copy is to expire or, if it has none, whether nothing has
 // applied retention to its archive in the data folder for as long as that keeps versions.
 func isNeglected(p Project, settings config.User) bool {
+	if p.Away {
+		return false
+	}
 	if p.Mounted || !p.Checkpoint.IsZero() {
 		return isIdle(p.Checkpoint, settings)
 	}
-	note, err := os.Stat(filepath.Join(p.Archive, noteName))
+	note, err := os.Stat(filepath.Join(p.Archive, recordFile))
 	maxAge := settings.Retention.MaxAge.Duration
 	return err == nil && maxAge > 0 && time.Since(note.ModTime()) > maxAge
 }
 
 // tendNeglected lets private copies expire, and applies retention, in every project that needs it.
 func tendNeglected(settings config.User) (failed error) {
-	for _, project := range Projects() {
+	for _, project := range Stored() {
 		if !isNeglected(project, settings) {
 			continue
 		}
+		if project = look().asItIs(project); project.Away {
+			continue
+		}
 		err := whileOpen(project.Dir, func(c *Client) error {
-			_ = os.Chtimes(filepath.Join(project.Archive, noteName), time.Time{}, time.Now()) // an archive in its project has none
+			_ = os.Chtimes(filepath.Join(project.Archive, recordFile), time.Time{}, time.Now()) // an archive in its project has none
 			return errors.Join(c.expireIfIdle(), c.local.archive.Retain(RetentionOf(settings)), c.local.archive.Abandon())
 		})
 		failed = errors.Join(failed, err)

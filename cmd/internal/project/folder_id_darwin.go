@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// folderID returns what dir keeps when it is moved and no other folder has, or "".
+// folderID is as machine's.
 func folderID(dir string) string {
 	var st unix.Stat_t
 	if unix.Lstat(dir, &st) != nil {

@@ -6,8 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// folderID returns what dir keeps when it is moved and no other folder has, or "" if the disk
-// cannot tell. The inode alone would not do: ext4 gives it to the next folder made.
+// folderID is as machine's. The inode alone would not do: ext4 gives it to the next folder made.
 func folderID(dir string) string {
 	var st unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, dir, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &st)

@@ -8,7 +8,7 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// folderID returns what dir keeps when it is moved and no other folder has, or "".
+// folderID is as machine's.
 func folderID(dir string) string {
 	folder, err := journal.OpenFolder(dir)
 	if err != nil {

@@ -2,41 +2,14 @@ package project
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/fs/checkpoint"
-	"github.com/keepfs/keepfs/journal"
 )
-
-// These notes in the user's state folder are hints, written as far as that is possible. No
-// recovery of a project's own files depends on them.
-
-func notePath(kind, dir string) string {
-	sum := sha256.Sum256([]byte(dir))
-	return filepath.Join(config.StateDir(), kind, hex.EncodeToString(sum[:12]))
-}
-
-func writeNote(path string, content []byte) {
-	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = os.WriteFile(path, content, 0o600)
-	}
-}
-
-// Remember adds dir to Projects, for as long as it is mounted or has an archive.
-func Remember(dir string) {
-	if known, _ := os.ReadFile(notePath("projects", dir)); string(known) != dir {
-		writeNote(notePath("projects", dir), []byte(dir))
-	}
-}
 
 // Project is a project that keepfs knows of.
 type Project struct {
@@ -44,80 +17,98 @@ type Project struct {
 	Archive    string // its folder; "" if that is hidden under the mount
 	Mounted    bool
 	Gone       bool      // there is no such folder any more
+	Away       bool      // its disk is not connected, or does not answer
+	Worktree   bool      // it is a linked worktree, whose commits are elsewhere
 	Checkpoint time.Time // the last one; zero without a private copy
 	CopySize   int64
+
+	record record
 }
 
-// Projects returns the projects that this user has protected and that still have an archive, in
-// order. It takes no lock.
-func Projects() []Project {
-	mounted := map[string]bool{}
-	for _, mount := range proc.Mounts() {
-		mounted[mount.Dir] = mount.Keepfs() && mount.Root == "/"
-	}
-	archives := map[string]string{}
-	for _, note := range archiveNotes() {
-		if !mounted[note.project] {
-			note.project = note.whereNow()
+// Stored returns the projects whose archives are in the data folder, as they were last seen. It looks
+// at none of their folders, so that a dead network disk holds up no hook of another project.
+func Stored() (projects []Project) {
+	s := look()
+	for _, r := range s.records() {
+		if r.archived {
+			projects = append(projects, s.lastSeen(r).summed())
 		}
-		archives[note.project] = note.archive
-	}
-	dirs := slices.Collect(maps.Keys(archives))
-	notes, _ := os.ReadDir(filepath.Join(config.StateDir(), "projects"))
-	for _, note := range notes {
-		if dir, err := os.ReadFile(filepath.Join(config.StateDir(), "projects", note.Name())); err == nil {
-			dirs = append(dirs, string(dir))
-		}
-	}
-	slices.Sort(dirs)
-	var projects []Project
-	for _, dir := range slices.Compact(dirs) {
-		p := Project{Dir: dir, Archive: archives[dir], Mounted: mounted[dir]}
-		if !p.Mounted { // a look into a silent mount would hang
-			p.Archive, p.Gone = cmp.Or(archiveIn(dir), p.Archive), isGone(dir)
-		}
-		if !p.Mounted && p.Archive == "" {
-			continue
-		}
-		if p.Archive != "" {
-			summary, _ := checkpoint.Summarize(p.Archive)
-			p.CopySize = summary.Bytes
-			if !p.Mounted {
-				p.Checkpoint = summary.Time
-			}
-		}
-		projects = append(projects, p)
 	}
 	return projects
 }
 
-// Known returns the folders of Projects.
+// Projects returns the projects that this user has protected and that still have an archive, in
+// order. It takes no lock.
+func Projects() (projects []Project) {
+	s := look()
+	for _, r := range s.records() {
+		switch p := s.asItIs(s.lastSeen(r)); {
+		case p.Mounted || p.Archive != "":
+			projects = append(projects, p.summed())
+		case p.Gone && isGone(r.note(remountNote)):
+			_ = os.RemoveAll(r.note("")) // they are of no more use
+		}
+	}
+	slices.SortFunc(projects, func(a, b Project) int { return strings.Compare(a.Dir, b.Dir) })
+	return projects
+}
+
+func (s *survey) lastSeen(r record) Project {
+	p := Project{Dir: r.dir, Away: s.lacksDisk(r), Worktree: r.git != "", record: r}
+	if mount, _ := s.mountAround(r.dir); mount == r.dir {
+		owner, _ := s.recordOf(r.dir)
+		p.Mounted, p.Away = owner.name == r.name, false
+	}
+	if r.archived {
+		p.Archive = r.archive()
+	}
+	return p
+}
+
+// asItIs looks for the folder of p, which is as it was last seen.
+func (s *survey) asItIs(p Project) Project {
+	if p.Mounted { // a look into a silent mount would hang
+		return p
+	}
+	p.Away = !answers(p.Dir) || s.isAway(p.record)
+	if !p.Away {
+		p.Dir = s.whereNow(p.record)
+		p.Archive, p.Gone = cmp.Or(s.archiveIn(p.Dir), p.Archive), !s.exists(p.Dir)
+	}
+	return p
+}
+
+func (p Project) summed() Project {
+	if p.Archive != "" {
+		summary, _ := checkpoint.Summarize(p.Archive)
+		p.CopySize = summary.Bytes
+		if !p.Mounted {
+			p.Checkpoint = summary.Time
+		}
+	}
+	return p
+}
+
+// Known returns the folders of those Projects that can be reached.
 func Known() (dirs []string) {
-	for _, project := range Projects() {
-		dirs = append(dirs, project.Dir)
+	for _, p := range Projects() {
+		if !p.Away {
+			dirs = append(dirs, p.Dir)
+		}
 	}
 	return dirs
 }
 
-// rememberRun notes a run over several folders. One that changes nothing in dir leaves no
-// archive there to say where else it went.
-func rememberRun(dir string, run journal.Run) {
-	const enough = 20
-	if len(run.Folders) < 2 {
-		return
+// GoneBelow returns the projects under dir whose folders are gone, and have not been replaced, in order.
+func GoneBelow(dir string) (gone []string) {
+	s := look()
+	for _, r := range s.records() {
+		if _, mounted := s.mountAround(r.dir); r.archived && !mounted && proc.Within(r.dir, dir) {
+			if p := s.asItIs(s.lastSeen(r)); p.Gone && p.Dir == r.dir {
+				gone = append(gone, r.dir)
+			}
+		}
 	}
-	run.Command = "" // the archives have it, without its secrets
-	runs := append(KnownRuns(dir), run)
-	if content, err := json.Marshal(runs[max(len(runs)-enough, 0):]); err == nil {
-		writeNote(notePath("runs", dir), content)
-	}
-}
-
-// KnownRuns returns the latest runs that protected dir together with other folders, oldest first.
-func KnownRuns(dir string) []journal.Run {
-	var runs []journal.Run
-	if content, err := os.ReadFile(notePath("runs", dir)); err == nil && json.Unmarshal(content, &runs) != nil {
-		return nil
-	}
-	return runs
+	slices.Sort(gone)
+	return gone
 }

@@ -32,7 +32,7 @@ func Record(dir string, m session.Moment) (Recorded, error) {
 			m.Prompt = ""
 		}
 	}
-	client, err := Dial(dir)
+	client, err := dialCurrent(dir)
 	if err == nil {
 		_, err = noteMoment.call(client, m.In(dir))
 		return recorded, errors.Join(err, client.Close())

@@ -14,7 +14,7 @@ func FindMount(dir string) (proc.Mount, error) {
 		return proc.Mount{}, fmt.Errorf("list the mounts: %w", err)
 	}
 	for _, mount := range slices.Backward(mounts) {
-		if mount.Keepfs() && mount.Root == "/" && mount.Dir == dir {
+		if isProjectMount(mount) && mount.Dir == dir {
 			return mount, nil
 		}
 	}
@@ -26,3 +26,6 @@ func MountOf(dir string) (proc.Mount, bool) {
 	mount, err := FindMount(dir)
 	return mount, err == nil
 }
+
+// isProjectMount is false for a subfolder that a sandbox has bound over itself.
+func isProjectMount(mount proc.Mount) bool { return mount.Keepfs() && mount.Root == "/" }

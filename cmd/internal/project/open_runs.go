@@ -20,10 +20,10 @@ import (
 
 // OpenRun has the changes in dirs count as those of this process's run, until it calls end.
 func OpenRun(dirs []string, run journal.Run) (end func()) {
-	note := func(dir string) string { return filepath.Join(notePath("open", dir), run.ID) }
+	note := func(dir string) string { return filepath.Join(Note(dir, openRunsNote), run.ID) }
 	for _, dir := range dirs {
 		rememberRun(dir, run)
-		writeNote(note(dir), []byte(identity(os.Getpid())))
+		_ = writeNote(note(dir), identity(os.Getpid())) // it costs only labels
 	}
 	return func() {
 		for _, dir := range dirs {
@@ -40,10 +40,10 @@ func (c *Client) RecordRun(run journal.Run) error {
 	return c.local.archive.BeginRun(run)
 }
 
-// openRun returns the id of the newest open run over dir, if any. Once the changes are recorded,
+// openRun returns the id of the newest open run over a project, if any. Once the changes are recorded,
 // the caller calls recorded, which ends the runs that were killed.
-func openRun(dir string) (id string, recorded func()) {
-	folder := notePath("open", dir)
+func openRun(r record) (id string, recorded func()) {
+	folder := r.note(openRunsNote)
 	notes, _ := os.ReadDir(folder)
 	var newest time.Time
 	var killed []string

@@ -101,32 +101,14 @@ func (c *Client) pauseCheckpoints() error {
 	options.NoLinks = true
 	_, err := c.take(options)
 	if err == nil {
-		writeNote(notePath("paused", c.Dir), nil)
+		_ = writeNote(c.project.note(pausedNote), "") // else checkpoints go on at the next command
 	}
 	return err
 }
 
-// Paused returns when a mount took over from checkpoints, if there has been none since.
-func (c *Client) Paused() (time.Time, bool) { return paused(c.Dir) }
-
-func paused(dir string) (time.Time, bool) {
-	note, err := os.Stat(notePath("paused", dir))
-	if err != nil {
-		return time.Time{}, false
-	}
-	return note.ModTime(), true
-}
-
-// ResumeCheckpoints takes a checkpoint after an unmount, if the project had one before.
-func ResumeCheckpoints(dir string) {
-	if _, found := paused(dir); found {
-		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}) // status tells if there is none
-	}
-}
-
 // Abandon removes the private copy, so that Close removes an archive that has been pruned empty.
 func (c *Client) Abandon() error {
-	_ = os.Remove(notePath("paused", c.Dir)) // there seldom is one
+	_ = os.Remove(Note(c.Dir, pausedNote)) // there seldom is one
 	if c.Mounted() {
 		return nil
 	}

@@ -1,0 +1,110 @@
+//go:build linux
+
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+// advice returns the command that ends the first line of output with the given words.
+func (w *world) advice(output, words string) string {
+	w.Helper()
+	_, rest, found := strings.Cut(output, words)
+	if !found {
+		w.Fatalf("%q is not in:\n%s", words, output)
+	}
+	command, _, _ := strings.Cut(rest, "\n")
+	return command
+}
+
+func TestANewFolderAtAnOldPathInheritsNothing(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.sh("echo theirs > .env; echo idea > notes")
+			w.sh(recorder.begin)
+			w.sh("rm notes")
+			w.unmount()
+			w.in("..").sh("mkdir clients; mv kenku clients/a; mkdir kenku; echo mine > kenku/own; keepfs -C kenku checkpoint")
+			w.run("keepfs", "restore", "--lost")
+			w.lacks(".env")
+			w.lacks("notes")
+			w.says(w.keepfs("lost").stdout, "Another folder was at")
+			w.in("../clients/a").sh("undelete && test -e notes")
+			if said := w.keepfs("lost").stdout; strings.Contains(said, "Another folder") {
+				t.Errorf("it has turned up, but lost says:\n%s", said)
+			}
+		})
+	}
+}
+
+func TestAReplacedFolderCanStillBeReached(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes")
+	w.in("..").sh("rm -r kenku; mkdir kenku; echo new > kenku/new")
+	w.says(w.expect(1, "undelete").stderr, "Another folder was at")
+	w.keepfs("checkpoint")
+	w.in("/").sh(w.advice(w.keepfs("lost").stdout, "beside this one: "))
+	w.sh("grep -q idea ../kenku-*/notes && test ! -e notes")
+}
+
+func TestAFolderReplacedByAToolCallIsItsLoss(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.write("../fresh.sh", "cd; git clone -q kenku up; rm -rf kenku; git clone -q up kenku")
+	s := w.enabled()
+	s.start()
+	s.followNotice(s.bash("sh ~/fresh.sh"))
+	w.says(w.read(".env"), "TOKEN")
+}
+
+func TestARepositoryInAProjectHasOneArchive(t *testing.T) {
+	w := checkpointedWith(t, "git init -q app; echo idea > app/notes")
+	app := w.in("app")
+	app.sh("rm notes; undelete; keepfs checkpoint before-agent")
+	s := app.enabled()
+	s.start()
+	s.bash("echo oops > notes")
+	app.keepfs("restore", "--at", "before-agent")
+	app.holds("notes", "idea\n")
+}
+
+func TestTheHomeFolderIsNoProject(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh("git init -q ~")
+	w.says(w.keepfs("run", "--dry-run", "true").stdout, "protected  "+w.project+"\n")
+	if said := w.keepfs("run", "--dry-run", "true").stdout; strings.Contains(said, "protected  "+w.home+"\n") {
+		t.Errorf("run says:\n%s", said)
+	}
+	for _, args := range []string{"mount", "run true"} {
+		w.says(w.in(w.home).expect(1, strings.Fields("keepfs "+args)...).stderr, "home folder")
+	}
+}
+
+func TestARemovedWorktreeIsLostOnlyIfGitLacksSomething(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh(`set -e
+		for tree in merged secret; do git worktree add -q ../$tree; done
+		(cd ../merged; seq 50 > feature; git add .; git commit -qm feature; keepfs checkpoint)
+		(cd ../secret; echo TOKEN=2 > .env; keepfs checkpoint)
+		git merge -q merged; git worktree remove ../merged; git worktree remove ../secret; git branch -qd merged`)
+	all := w.keepfs("status", "--all").stdout
+	w.says(all, "/secret", "1 file")
+	if strings.Contains(all, "/merged") {
+		t.Errorf("the merged one is listed:\n%s", all)
+	}
+}
+
+func TestRootAnUnpluggedDiskIsNoDeletion(t *testing.T) {
+	needRoot(t)
+	home := newWorld(t).in("..")
+	w := home.in("usb/app")
+	home.sh("mkdir -p stick/app usb; echo idea > stick/app/notes; mount --bind stick usb; keepfs -C usb/app checkpoint; umount usb")
+	for _, command := range []string{"undelete", "checkpoint", "lost"} {
+		home.says(home.expect(1, "keepfs", "-C", w.project, command).stderr, "not connected")
+	}
+	home.says(home.keepfs("status", "--all").stdout, "not connected")
+	home.sh("keepfs prune --all-projects; test ! -e usb/app; mount --bind stick usb; keepfs -C usb/app log --all | grep Nothing; umount usb")
+	home.sh(home.advice(home.expect(1, "keepfs", "-C", w.project, "undelete").stderr, "in another place: "))
+	home.sh("grep -q idea app-*/notes && test ! -e usb/app")
+}
