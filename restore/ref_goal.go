@@ -193,6 +193,7 @@ func (g *Goal) wantedRefs(r *repository, h *refHistory) map[string]string {
 		}
 		want[key] = c.From
 	}
+	r.addHeld(want, h.before)
 	maps.DeleteFunc(want, func(_, value string) bool { return value == "" })
 	oldHead := h.before.values[head]
 	changedHead := slices.ContainsFunc(h.changes, func(c EventRefChange) bool { return c.Name == head })
@@ -206,6 +207,25 @@ func (g *Goal) wantedRefs(r *repository, h *refHistory) map[string]string {
 		g.problems = append(g.problems, Problem{Path: join(r.dir, "refs"), Why: "some of git's files of that time are no longer kept, so some branches may not be back"})
 	}
 	return want
+}
+
+// addHeld adds to want the refs from before that r's versions hold, even if a later event took them:
+// those that are missing, and one whose own file was named.
+func (r *repository) addHeld(want map[string]string, before *refs) {
+	if r.only != nil {
+		return
+	}
+	held := map[string]request{}
+	for version, asked := range r.versions {
+		held[version.path] = asked
+	}
+	for _, c := range before.changesTo(&refs{}, r.dir) {
+		for i, file := range c.Files() {
+			if asked, found := held[file]; found && (want[c.key()] == "" || i == 0 && asked.replace) {
+				want[c.key()] = c.From
+			}
+		}
+	}
 }
 
 // asks reports whether the ref from before c is among those that r is to bring back, and how.

@@ -275,3 +275,18 @@ func TestAnUndoLeavesLaterCommitsTheirIndexInEveryLayout(t *testing.T) {
 		w.sh("git fsck && git diff --quiet --cached")
 	})
 }
+
+func TestANamedFileOfRefsBringsBackThoseThatAreMissing(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"undelete", "restore"} {
+		t.Run(command, func(t *testing.T) {
+			w := mountedWith(t, "git init -q -b main && git commit -q --allow-empty -m first && "+spike)
+			want := w.refs()
+			w.sh("git gc -q")
+			w.sh("git branch -qD spike && git commit -q --allow-empty -m later")
+			maps.Copy(want, w.refs())
+			w.keepfs(command, ".git/refs/heads/spike")
+			w.hasRefs(want)
+		})
+	}
+}

@@ -81,11 +81,13 @@ func (r *reading) mayDropRef(v *Version) bool {
 func (r *reading) findReplacedRepositories(versions []*Version) {
 	stands := map[string]bool{}
 	for _, v := range filter(versions, func(v *Version) bool { return v.facts.repositoryDeleted && !v.facts.draft() }) {
-		dir := r.tree.Git(v.Home()).Dir
-		if _, known := stands[dir]; !known {
-			stands[dir] = r.client.IsRepository(dir)
+		place := r.tree.Git(v.Home())
+		if _, known := stands[place.Dir]; !known {
+			stands[place.Dir] = r.client.IsRepository(place.Dir)
 		}
-		if stands[dir] && v.facts.git != class.Object && v.facts.git != class.Other {
+		cache := strings.HasPrefix(place.Name, "objects/info/") && place.Name != "objects/info/alternates"
+		stillOfUse := place.Part == class.Other || place.Part == class.Object && !cache
+		if stands[place.Dir] && !stillOfUse {
 			v.facts.repositoryDeleted, v.facts.tidied = false, true
 		}
 	}
