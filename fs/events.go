@@ -146,6 +146,9 @@ func (e *event) headOf(path string) *journal.Event {
 func (all *events) begin(who actor, head *journal.Event, blame bool) (err error) {
 	seen := all.callers.Command(who.tid)
 	head.Time, head.Run = time.Now(), who.group.Run
+	if head.Command == "" {
+		head.Launch = seen.Launch
+	}
 	head.Command, head.Starter = cmp.Or(head.Command, seen.Command), cmp.Or(head.Starter, seen.Starter)
 	if blame && seen.Program != head.Command {
 		head.Program = seen.Program

@@ -23,6 +23,8 @@ type Event struct {
 	Checkpoint bool `json:"checkpoint,omitzero"`
 	// AsOf is then the checkpoint before, which its versions are of. Earlier releases did not note it.
 	AsOf Moment `json:"as_of,omitzero"`
+	// Launch tells the runs of one shell command apart. It is zero for an editor, an agent or a file tool.
+	Launch int64 `json:"launch,omitzero"`
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.
 	UndoneBy    uint64 `json:"undone_by,omitzero"`
 	UndeletedBy uint64 `json:"undeleted_by,omitzero"`

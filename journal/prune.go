@@ -13,14 +13,22 @@ import (
 type Policy struct {
 	// Before takes every entry older than it, unless it is zero.
 	Before time.Time
-	// MaxSize takes versions, the least valuable first, until the rest fits. Zero and NoLimit take none.
+	// MaxSize takes versions, the least valuable first, until the rest fits. Zero takes none.
 	MaxSize int64
 	// Scope confines the prune to some paths. With no other limit, all their versions go.
 	Scope Scope
-	// Retention makes MaxSize spare each path's first and newest versions and the last of a missing
-	// file, and lowers it when the disk runs low.
+	// Retention means that the limits are settings, and were not typed. They then spare open losses
+	// as docs/retention.md says, and versions also go when the disk runs low.
 	Retention bool
-	DryRun    bool
+	// Free takes versions as MaxSize does, until so many bytes are freed.
+	Free int64
+	// Waiting has the sizes of the files that a checkpoint had no room for. Retention makes room for them.
+	Waiting []int64
+	// Ranking says what the versions are worth.
+	Ranking Ranking
+	// Lazy rewrites the log only if that shrinks it by much.
+	Lazy   bool
+	DryRun bool
 }
 
 // PruneReport says what a prune took.
@@ -36,6 +44,17 @@ type PruneReport struct {
 	Twins []string
 	// Reasons says why the versions went, in the order in which they gave way.
 	Reasons []PruneReason
+	// Missing are the last versions of missing files among them, which went for want of space.
+	Missing PruneReason
+	// Steps has, for a dry run, what each stretch of versions frees, in the order in which they give way.
+	Steps []PruneStep
+}
+
+// PruneStep is some versions of one rank, kept at about the same time.
+type PruneStep struct {
+	Rank  Rank
+	Time  time.Time
+	Freed int64
 }
 
 // PruneReason sums up the versions that a prune took for one reason.
@@ -51,25 +70,42 @@ func (p *Policy) purges() bool {
 	return !p.Scope.Whole() && p.Before.IsZero() && p.MaxSize <= 0 && !p.Retention
 }
 
-// count adds the version of entry id. One without a kept file costs nothing, and is not counted.
-func (r *PruneReport) count(tx indexTx, id uint64, cost int64, why retain.Reason) error {
-	const few = 20
-	if cost == 0 {
+// count adds a version that goes. One without a kept file costs nothing, and is not counted.
+func (r *PruneReport) count(tx indexTx, v retain.Taken) error {
+	if v.Cost == 0 {
 		return nil
 	}
-	r.Versions, r.Freed, r.Left = r.Versions+1, r.Freed+cost, r.Left-cost
-	i := slices.IndexFunc(r.Reasons, func(reason PruneReason) bool { return reason.Why == string(why) })
+	r.Versions, r.Freed, r.Left = r.Versions+1, r.Freed+v.Freed, max(r.Left-v.Freed, 0)
+	i := slices.IndexFunc(r.Reasons, func(reason PruneReason) bool { return reason.Why == string(v.Why) })
 	if i < 0 {
-		i, r.Reasons = len(r.Reasons), append(r.Reasons, PruneReason{Why: string(why)})
+		i, r.Reasons = len(r.Reasons), append(r.Reasons, PruneReason{Why: string(v.Why)})
 	}
-	reason := &r.Reasons[i]
-	reason.Versions, reason.Freed = reason.Versions+1, reason.Freed+cost
-	if reason.Versions > few {
+	err := r.Reasons[i].count(tx, v)
+	if v.Why == RankMissing.Reason() {
+		r.Missing = r.Reasons[i]
+	}
+	return err
+}
+
+func (r *PruneReason) count(tx indexTx, v retain.Taken) error {
+	const few = 20
+	r.Versions, r.Freed = r.Versions+1, r.Freed+v.Freed
+	if r.Versions > few {
 		return nil
 	}
-	e, _, err := tx.entry(id)
-	reason.Paths = appendName(reason.Paths, e.Home())
+	e, _, err := tx.entry(v.ID)
+	r.Paths = appendName(r.Paths, e.Home())
 	return err
+}
+
+func (r *PruneReport) addStep(v retain.Taken) {
+	const together = 100 * time.Millisecond
+	at, last := time.Unix(0, v.Time), len(r.Steps)-1
+	if last >= 0 && r.Steps[last].Rank == v.Rank && at.Sub(r.Steps[last].Time) < together && r.Steps[last].Freed < Large {
+		r.Steps[last].Freed += v.Freed
+	} else {
+		r.Steps = append(r.Steps, PruneStep{v.Rank, at, v.Freed})
+	}
 }
 
 var errRecovering = errors.New("a recovery is under way: try again when it has finished")
@@ -78,11 +114,18 @@ var errRecovering = errors.New("a recovery is under way: try again when it has f
 func (a *Archive) Prune(policy Policy) (PruneReport, error) {
 	a.careMu.Lock()
 	defer a.careMu.Unlock()
-	return a.prune(policy, false)
+	report, err := a.prune(policy)
+	if err != nil || !policy.Retention || policy.DryRun || a.unused() || a.readOnly {
+		return report, err
+	}
+	pass := retained{Time: time.Now(), Cap: policy.MaxSize, Left: report.Left, Short: a.leastWorthFreeing(policy.Waiting) > 0}
+	if err := a.note(record{Retained: &pass}); !noRoom(err) { // without it, the next prune only comes sooner
+		return report, err
+	}
+	return report, nil
 }
 
-// prune, when lazy, rewrites the log only if that shrinks it by much.
-func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
+func (a *Archive) prune(policy Policy) (PruneReport, error) {
 	if a.staging > 0 {
 		return PruneReport{}, errRecovering
 	}
@@ -109,7 +152,8 @@ func (a *Archive) prune(policy Policy, lazy bool) (PruneReport, error) {
 	}
 	a.hasher = hasher{}
 	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
-	if !changed || lazy && choice.report.Records*4 < choice.entries {
+	shrinksLittle := choice.report.Records*4 < choice.entries
+	if !changed || policy.Lazy && shrinksLittle {
 		return choice.report, nil
 	}
 	if err := a.compact(choice.rewrite); err != nil {
@@ -143,10 +187,4 @@ func (a *Archive) removeVersions(ids []uint64) error {
 		return a.noteDurably(gone)
 	}
 	return nil
-}
-
-// lowDisk returns how many bytes should be freed for the disk's sake.
-func (a *Archive) lowDisk() int64 {
-	free, total := a.diskSpace()
-	return max(min(total/20, 5<<30)-free, 0)
 }

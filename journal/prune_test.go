@@ -20,12 +20,12 @@ func (p *project) prune(policy Policy) PruneReport {
 	return report
 }
 
-// newMixedProject keeps versions of every rank, and returns them in the order of eviction.
-func newMixedProject(t *testing.T) (*project, []string) {
+// newMixedProject keeps versions of several ranks, and returns them in the order of eviction.
+func newMixedProject(t *testing.T) (*project, Ranking, []string) {
 	p := newProject(t)
 	p.lose("missing", "only copy", 0)
 	p.write("db", "first")
-	for _, content := range []string{"second", "third", "fourth"} {
+	for _, content := range []string{"second", "third"} {
 		p.begin("sqlite3 db")
 		p.must(p.overwrite("db", content))
 	}
@@ -33,98 +33,91 @@ func newMixedProject(t *testing.T) (*project, []string) {
 	p.begin("npm install")
 	p.lose("node_modules/pad", "generated", 0)
 	p.lose("lock", "transient", Fresh)
-	return p, []string{"lock=transient", "node_modules/pad=generated", "db=second", "db=first", "db=third", "missing=only copy"}
+	var ranking Ranking
+	for _, e := range p.entries() {
+		if rank, judged := map[string]Rank{"db": RankEdit, "node_modules/pad": RankGenerated, "lock": RankNoise}[e.Path]; judged {
+			ranking = append(ranking, Ranked{Entry: e.ID, Rank: rank})
+		}
+	}
+	return p, ranking, []string{"lock=transient", "node_modules/pad=generated", "db=first", "db=second", "missing=only copy"}
 }
 
 func TestPruneEvictsTheLeastValuableFirst(t *testing.T) {
 	t.Parallel()
-	p, order := newMixedProject(t)
+	p, ranking, order := newMixedProject(t)
 	for _, next := range order {
 		overview, err := p.Overview(time.Now())
 		p.must(err)
 		want := slices.DeleteFunc(p.versions(), func(version string) bool { return version == next })
-		if report := p.prune(Policy{MaxSize: overview.Stored - 1}); report.Versions != 1 || report.Left != overview.Stored-report.Freed {
+		if report := p.prune(Policy{MaxSize: overview.Stored - 1, Ranking: ranking}); report.Versions != 1 || report.Left != overview.Stored-report.Freed {
 			t.Errorf("from %d bytes, the report is %+v", overview.Stored, report)
 		}
 		p.keeps(want...)
 	}
 }
 
-func TestRetentionSparesAMissingFileForItsFullTime(t *testing.T) {
-	t.Parallel()
-	p, _ := newMixedProject(t)
-	tight := Retention{MaxAge: 30 * day, MaxSize: 1}
-	p.must(p.Retain(tight))
-	p.age(27 * day)
-	p.must(p.Retain(tight))
-	p.keeps("missing=only copy", "db=first", "db=third")
-	p.age(2 * day)
-	p.must(p.Retain(tight))
-	p.keeps()
-	p.isSound()
+func (p *project) retain(r Retention, ranking Ranking) PruneReport {
+	p.Helper()
+	policy := r.Policy()
+	policy.Ranking = ranking
+	return p.prune(policy)
 }
 
-func (p *project) squeeze() {
-	p.Helper()
-	p.must(p.Retain(Retention{MaxAge: 30 * day, MaxSize: 1}))
+func TestAMissingFileGoesOnlyOnceItIsOldAndSpaceIsShort(t *testing.T) {
+	t.Parallel()
+	p, ranking, _ := newMixedProject(t)
+	tight := Retention{MaxAge: 30 * day, MaxSize: 1}
+	p.age(27 * day)
+	p.retain(tight, ranking)
+	p.keeps("missing=only copy")
+	p.age(2 * day)
+	p.retain(Retention{MaxAge: 30 * day}, ranking)
+	p.keeps("missing=only copy")
+	if report := p.retain(tight, ranking); !slices.Equal(report.Missing.Paths, []string{"missing"}) {
+		t.Errorf("the report is %+v", report)
+	}
+	p.keeps()
+}
+
+func TestAPruneThatCannotHelpIsNotDueAgainAtOnce(t *testing.T) {
+	p := newProject(t)
+	limits := Retention{MaxAge: 30 * day, MaxSize: 100}
+	is := func(due bool) {
+		t.Helper()
+		if pressure, err := p.Pressure(limits, nil); err != nil || !pressure.Over || pressure.Due != due {
+			t.Errorf("the pressure is %+v, %v", pressure, err)
+		}
+	}
+	p.lose("missing", "only copy", 0)
+	is(true)
+	p.retain(limits, nil)
+	is(false)
+	p.lose("another", "only copy", 0)
+	is(true)
 }
 
 func TestAnEmptyPolicyTakesNothing(t *testing.T) {
-	p, _ := newMixedProject(t)
+	p, ranking, _ := newMixedProject(t)
 	before := p.versions()
-	p.prune(Policy{})
-	p.must(p.Retain(Retention{}))
+	p.prune(Policy{Ranking: ranking})
+	p.retain(Retention{}, ranking)
 	p.keeps(before...)
 }
 
-func TestBuildFoldersAreGeneratedOnlyIfIgnoredOrMarked(t *testing.T) {
+func TestAPinHoldsWhatItsEventNeeds(t *testing.T) {
 	p := newProject(t)
-	p.write(".gitignore", "/dist/\n")
-	p.write("app/.gitignore", "target\n")
-	for _, name := range []string{"dist/a", "app/target/a", "app/dist/a", "out/CACHEDIR.TAG", "out/a"} {
-		p.lose(name, "x", 0)
-	}
-	p.squeeze()
-	p.keeps("app/dist/a=x")
-}
-
-func TestCollectedObjectsStayAsLongAsALostRef(t *testing.T) {
-	p := newProject(t)
-	p.lose(".git/objects/aa/earlier", "garbage", Housekeeping)
-	p.begin("git branch -D work")
-	branch := p.event
-	p.lose(".git/refs/heads/work", "ref", 0)
-	p.begin("git gc")
-	p.lose(".git/objects/bb/needed", "commit", Housekeeping)
-	p.lose("other/.git/objects/cc/later", "garbage", Housekeeping)
-	p.must(p.Record(nil, &Entry{Event: p.event, Op: Create, Path: ".git/objects/pack/newer", Meta: Meta{Mode: typeRegular}}))
-	p.lose(".git/objects/pack/newer", "garbage", Housekeeping)
-	needed := []string{".git/refs/heads/work=ref", ".git/objects/bb/needed=commit"}
-	p.squeeze()
-	p.keeps(needed...)
-	p.must(p.Pin(branch, true))
-	p.age(40 * day)
-	p.squeeze()
-	p.prune(Policy{MaxSize: 1})
-	p.keeps(needed...)
-}
-
-func TestAPathThatIsLostOverAndOverKeepsItsFirstAndLast(t *testing.T) {
-	p := newProject(t)
-	for i := range 8 {
-		p.begin("rm")
-		p.lose("app", fmt.Sprint(i), 0)
-	}
-	p.squeeze()
-	p.keeps("app=0", "app=7")
+	p.lose("needed", "stays", 0)
+	p.lose("other", "goes", 0)
+	p.prune(Policy{MaxSize: 1, Ranking: Ranking{{Entry: 1, Rank: RankNoise, Pinned: true}}})
+	p.keeps("needed=stays")
 }
 
 func TestNoPruneTakesAPinnedEvent(t *testing.T) {
 	t.Parallel()
 	for name, policy := range map[string]Policy{
-		"age":       {Before: time.Now().Add(day), MaxSize: NoLimit},
+		"age":       {Before: time.Now().Add(day)},
 		"size":      {MaxSize: 1},
-		"path":      {MaxSize: NoLimit, Scope: Scope{Globs: []string{"*"}}},
+		"path":      {Scope: Scope{Globs: []string{"*"}}},
 		"retention": Retention{MaxAge: day, MaxSize: 1}.Policy(),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,7 +139,7 @@ func TestNoPruneTakesAPinnedEvent(t *testing.T) {
 }
 
 func TestADryRunOnlyReports(t *testing.T) {
-	p, _ := newMixedProject(t)
+	p, _, _ := newMixedProject(t)
 	before := p.versions()
 	dry := p.prune(Policy{MaxSize: 1, DryRun: true})
 	p.keeps(before...)
@@ -167,7 +160,7 @@ func TestPruneShrinksLogAndIndexAndReusesNoNumber(t *testing.T) {
 	p.lose("new", "stays", 0)
 	p.entries()
 	log, index := len(p.read("_archive/log")), len(p.read("_archive/index.db"))
-	p.prune(Policy{Before: time.Now().Add(-day), MaxSize: NoLimit})
+	p.prune(Policy{Before: time.Now().Add(-day)})
 	if newLog, newIndex := len(p.read("_archive/log")), len(p.read("_archive/index.db")); newLog > log/10 || newIndex > index/4 {
 		t.Errorf("the log went from %d to %d bytes, and the index from %d to %d", log, newLog, index, newIndex)
 	}
@@ -193,7 +186,7 @@ func TestPruningAPathLeavesNoCopyOfItsSecret(t *testing.T) {
 	p.must(p.Record(nil, &Entry{Event: p.event, Op: Unlink, Path: ".env", Meta: Meta{Mode: typeSymlink, Target: secret, Xattrs: []Xattr{{"user.x", secret}}}}))
 	p.isSound()
 
-	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{".env"}}})
+	p.prune(Policy{Scope: Scope{Paths: []string{".env"}}})
 	p.keeps("other=stays")
 	p.close()
 	p.must(fs.WalkDir(os.DirFS(p.folder), ".", func(name string, _ fs.DirEntry, err error) error {
@@ -209,7 +202,7 @@ func TestPruningAPathTakesOnlyItsOwnSwapFiles(t *testing.T) {
 	for _, name := range []string{".env.swp", ".env~", "#.env#", "..env.kate-swp", ".build.swo", ".env.production~", ".env.production.swp", "build.sh~"} {
 		p.lose(name, name, Housekeeping)
 	}
-	p.prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{".env", "build"}}})
+	p.prune(Policy{Scope: Scope{Paths: []string{".env", "build"}}})
 	p.keeps(".env.production~=.env.production~", ".env.production.swp=.env.production.swp", "build.sh~=build.sh~")
 }
 
@@ -221,7 +214,10 @@ func TestNothingIsPrunedDuringARecovery(t *testing.T) {
 	if _, err := p.Prune(Policy{MaxSize: 1}); err == nil {
 		t.Error("Prune went ahead")
 	}
-	p.must(p.Retain(Retention{MaxSize: 1}), stage.Close())
+	if pressure, err := p.Pressure(Retention{MaxSize: 1}, nil); err != nil || pressure.Due {
+		t.Errorf("the pressure is %+v, %v", pressure, err)
+	}
+	p.must(stage.Close())
 	p.keeps("a=needed")
 }
 

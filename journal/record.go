@@ -72,9 +72,10 @@ type session struct {
 
 // retained says that retention has looked at every entry.
 type retained struct {
-	Time   time.Time `json:"time"`
-	Limits Retention `json:"limits"`
-	Left   int64     `json:"left"`
+	Time  time.Time `json:"time"`
+	Cap   int64     `json:"cap,omitzero"`
+	Left  int64     `json:"left"`
+	Short bool      `json:"short,omitzero"` // the disk still lacked room
 }
 
 var errBadLine = errors.New("damaged record")

@@ -27,19 +27,15 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 	}
 	s := &selection{entries: sum.Entries}
 	s.report.Left, s.report.Renamed, s.report.Twins = sum.Stored, survey.renamed, survey.related
-	rules := retain.Policy{All: policy.purges(), Before: policy.Before, Explicit: !policy.Retention}
-	if policy.MaxSize > 0 {
-		rules.Free = sum.Stored - policy.MaxSize
-	}
-	if policy.Retention {
-		rules.Free = max(rules.Free, a.lowDisk())
-	}
-	taken, pinned := retain.Choose(survey.versions, rules)
+	taken, pinned := retain.Choose(survey.versions, survey.shared, a.rulesOf(policy, sum.Stored))
 	s.report.Pinned = pinned
 	for _, v := range taken {
 		s.taken = append(s.taken, v.ID)
-		if err := s.report.count(tx, v.ID, v.Cost, v.Why); err != nil {
+		if err := s.report.count(tx, v); err != nil {
 			return nil, err
+		}
+		if policy.DryRun {
+			s.report.addStep(v)
 		}
 	}
 	slices.Sort(s.taken)
@@ -49,6 +45,21 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 		}
 	}
 	return s, s.planRewrite(tx, policy, survey)
+}
+
+// rulesOf turns policy's limits into bytes to free, given how many are stored.
+func (a *Archive) rulesOf(policy Policy, stored int64) retain.Policy {
+	rules := retain.Policy{All: policy.purges(), Before: policy.Before, Explicit: !policy.Retention, OverCap: policy.Free}
+	if policy.MaxSize > 0 && stored-policy.MaxSize > rules.OverCap {
+		rules.OverCap = stored - policy.MaxSize
+		if policy.Retention {
+			rules.Slack = policy.MaxSize / 10
+		}
+	}
+	if policy.Retention {
+		rules.ForDisk, rules.ForCopies = a.lowDisk(), a.roomToMake(policy.Waiting)
+	}
+	return rules
 }
 
 // findTwins looks for other copies of the files that a purge names one by one. It takes those
@@ -71,7 +82,7 @@ func (a *Archive) findTwins(tx indexTx, s *selection, survey *survey) error {
 	})
 	for _, e := range transient {
 		s.taken = append(s.taken, e.ID)
-		err = errors.Join(err, s.report.count(tx, e.ID, e.cost(), retain.Asked))
+		err = errors.Join(err, s.report.count(tx, retain.Taken{Version: &retain.Version{ID: e.ID, Cost: e.cost()}, Why: retain.Asked, Freed: e.cost()}))
 	}
 	slices.Sort(s.taken)
 	return err
@@ -110,8 +121,10 @@ func (s *selection) planRewrite(tx indexTx, policy Policy, survey *survey) error
 		created, unfollowed := born[hash]
 		delete(born, hash)
 		delete(born, survey.hash(e.From))
+		_, ranked := policy.Ranking.of(e.ID)
+		explains := policy.Retention && ranked && !e.Destroys()
 		switch {
-		case stays(e), survey.events[e.Event].pinned:
+		case stays(e), survey.events[e.Event].pinned, explains:
 		case e.Time.Before(cutoff):
 			s.rewrite.drop = append(s.rewrite.drop, e.ID)
 			s.rewrite.horizon = e.Time

@@ -10,6 +10,7 @@ import (
 // survey is a prune's view of the archive.
 type survey struct {
 	versions []retain.Version // in scope, oldest first
+	shared   []int64          // the sizes of the parts that they share
 	events   map[uint64]eventFacts
 	writers  map[uint64]bool    // events that put content under a path that is being purged
 	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
@@ -36,10 +37,8 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranker := a.newRanker(tx, s)
 	renames := renameFollower{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
-		ranker.see(e)
 		if !renames.follow(e) {
 			return true
 		}
@@ -49,15 +48,10 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		if !e.Restorable() {
 			return true
 		}
-		v := retain.Version{ID: e.ID, Path: s.hash(e.Home()), Time: e.Time.UnixNano(), Pinned: s.events[e.Event].pinned}
+		ranked, _ := policy.Ranking.of(e.ID)
+		v := retain.Version{ID: e.ID, Time: e.Time.UnixNano(), Rank: ranked.Rank, Pinned: ranked.Pinned || s.events[e.Event].pinned}
 		if e.Has(Kept) {
 			v.Size, v.Cost = e.Size, e.cost()
-			ranker.rank(e, &v)
-		}
-		// Retention spares a path's newest version whether or not its file is missing.
-		if v.Rank == retain.Middle && policy.MaxSize > 0 && !policy.Retention {
-			today, _ := a.statLive(e.Home())
-			v.Today = today.Size
 		}
 		s.versions = append(s.versions, v)
 		return true

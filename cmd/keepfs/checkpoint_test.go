@@ -319,7 +319,7 @@ func TestOtherProjectsCheckpointsClearAwayARemovedOne(t *testing.T) {
 	w.in("..").sh("rm -r kenku; mkdir other; touch -d '40 days ago' " + archive + "/current/manifest")
 	other.sh("echo 1 > notes; keepfs checkpoint; timeout 60 sh -c 'while test -e " + archive + "/current; do sleep 0.1; done'")
 	other.says(other.keepfs("-C", w.project, "show", "notes").stdout, "idea")
-	w.configure("[retention]\nmax_age = \"1ms\"")
+	w.configure("[retention]\nmax_age = \"1ms\"\nmax_size = \"1KiB\"") // age alone takes no missing file
 	other.sh("echo 2 > notes; keepfs checkpoint; timeout 60 sh -c 'while test -e " + archive + "; do sleep 0.1; done'")
 }
 

@@ -162,7 +162,7 @@ func TestEnabledHooksPruneDailyWithoutSystemd(t *testing.T) {
 	w := newWorld(t).furnish()
 	s := w.enabled()
 	s.start()
-	s.bash("rm notes.txt")
+	s.bash("sed -i s/main/start/ src/main.js")
 	w.write("../.config/keepfs/config.toml", "[retention]\nmax_age = '1s'")
 	time.Sleep(1100 * time.Millisecond)
 	w.sh("touch -c -d '2 days ago' ~/.local/state/keepfs/daily-prune")

@@ -21,13 +21,15 @@ type Summary struct {
 type Exposure struct {
 	Path   string
 	Why    string
-	Linked bool // it is safe from deletion, but not from a write in place
+	Linked bool  // it is safe from deletion, but not from a write in place
+	Wants  int64 // the bytes for which there was no room, if that is why
 }
 
 const whyUnreadable = "cannot be read"
 
 func (n *node) exposure() (Exposure, bool) {
 	var why string
+	var wants int64
 	switch n.state {
 	case linked:
 		why = "too large to copy"
@@ -40,9 +42,9 @@ func (n *node) exposure() (Exposure, bool) {
 	case tooLarge:
 		why = "too large to copy, and cannot be linked"
 	case noRoom:
-		why = "no room for a copy"
+		why, wants = "no room for a copy", max(n.cost(), 1)
 	}
-	return Exposure{n.path, why, n.state == linked}, why != ""
+	return Exposure{n.path, why, n.state == linked, wants}, why != ""
 }
 
 func openManifest(archiveDir string) (*os.File, time.Time, error) {

@@ -137,6 +137,9 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if warning := whole.Standing(settings.Retention.MaxAge.Duration, time.Now()).Warning(keepfs); warning != "" {
 		fmt.Fprintln(out, warning)
 	}
+	if pruned := project.LossesPruned(client.Dir); pruned.Files > 0 {
+		fmt.Fprintln(out, pruned)
+	}
 	overview, err := client.Overview(since)
 	for _, note := range describe.Gaps(overview.Gaps) {
 		fmt.Fprintln(out, note)

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -10,14 +11,15 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/project"
+	"github.com/keepfs/keepfs/cmd/internal/retention"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
 
 type pruneOptions struct {
-	olderThan, maxSize                               string
-	paths                                            []string
-	allProjects, installTimer, removeArchive, dryRun bool
+	olderThan, maxSize                                    string
+	paths                                                 []string
+	allProjects, installTimer, removeArchive, dryRun, due bool
 }
 
 func newPruneCommand(a *app) *cobra.Command {
@@ -29,10 +31,11 @@ func newPruneCommand(a *app) *cobra.Command {
 		Long: `Delete kept versions for good.
 
 Without flags it applies your retention settings, as keepfs does by itself. By
-default everything goes after 30 days. While the archive is over 10 GiB, scratch
-and generated files go first, and then the versions between each path's first and
-newest. Those two, and the last version of a missing file, go only by age or by
-one of the flags. --dry-run says what would go, and why.`,
+default everything goes after 30 days, except the last version of a lost file
+that is still missing. While the archive is over 10 GiB, noise, generated and
+spare versions go first, and then the oldest edits. A lost file goes only once
+it is 30 days old. A limit that you type spares only pinned events.
+--dry-run says what would go, and why.`,
 		Example: `  keepfs prune --older-than 7d --dry-run
   keepfs prune --max-size 2GiB
   keepfs prune --path .env
@@ -53,63 +56,65 @@ one of the flags. --dry-run says what would go, and why.`,
 	flags.BoolVar(&options.installTimer, "install-timer", false, "have systemd run 'prune --all-projects' daily")
 	flags.BoolVar(&options.removeArchive, "remove-archive", false, "delete the whole archive")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "say what would go, and change nothing")
+	flags.BoolVar(&options.due, "due", false, "apply the settings only if that is due, and print nothing")
+	command.Flag("due").Hidden = true
 	return command
 }
 
-// policy returns the prune that the flags ask for, but for its scope.
-func (o *pruneOptions) policy() (journal.Policy, error) {
-	policy := journal.Policy{MaxSize: journal.NoLimit, DryRun: o.dryRun}
+// request returns the prune that the flags ask for, but for its scope.
+func (o *pruneOptions) request() (request retention.Request, err error) {
 	limited := o.olderThan+o.maxSize != "" || len(o.paths) > 0
 	switch {
 	case o.installTimer && (limited || o.removeArchive):
-		return policy, usagef("the timer applies the retention in %s: set limits there", text.Quote(config.UserFile()))
+		return request, usagef("the timer applies the retention in %s: set limits there", text.Quote(config.UserFile()))
 	case o.removeArchive && (limited || o.allProjects):
-		return policy, usagef("--remove-archive takes everything of one project: give it alone")
+		return request, usagef("--remove-archive takes everything of one project: give it alone")
 	case o.allProjects && len(o.paths) > 0:
-		return policy, usagef("--path names files of one project: leave out --all-projects")
+		return request, usagef("--path names files of one project: leave out --all-projects")
 	case o.removeArchive:
-		policy.Before = time.Now().AddDate(100, 0, 0) // whatever the clock has done
-		return policy, nil
+		request.Policy.Before = time.Now().AddDate(100, 0, 0) // whatever the clock has done
+		return request, nil
 	case !limited:
 		settings, err := config.LoadUser()
-		policy = project.RetentionOf(settings).Policy()
-		policy.DryRun = o.dryRun
-		return policy, err
+		return retention.BySettings(settings), err
 	}
 	if o.olderThan != "" {
 		age, err := text.ParseDuration(o.olderThan)
 		if err != nil {
-			return policy, usagef("%v", err)
+			return request, usagef("%v", err)
 		}
-		policy.Before = time.Now().Add(-age)
+		request.Policy.Before = time.Now().Add(-age)
 	}
 	if o.maxSize != "" {
 		size, err := text.ParseSize(o.maxSize)
 		if err != nil {
-			return policy, usagef("%v", err)
+			return request, usagef("%v", err)
 		}
-		policy.MaxSize = max(size, 1) // no version fits in one byte, and zero would mean no limit
+		request.Policy.MaxSize = max(size, 1) // no version fits in one byte, and zero would mean no limit
 	}
-	return policy, nil
+	return request, nil
 }
 
 func runPrune(a *app, options *pruneOptions) error {
-	policy, err := options.policy()
+	request, err := options.request()
+	request.Policy.DryRun = options.dryRun
 	switch {
 	case err != nil:
 		return err
 	case options.installTimer:
 		return installTimer(a, options.dryRun)
+	case options.due:
+		return pruneIfDue(a, options)
 	case !options.allProjects:
-		return a.inProject(nil, func(client *project.Client) error { return pruneProject(a, client, options, policy) })
+		return a.inProject(nil, func(client *project.Client) error { return pruneProject(a, client, options, request) })
 	}
 	known := project.Known()
 	for _, dir := range known {
 		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
-		// Without a checkpoint, to which a project that is moved or unplugged would look deleted.
-		client, failed := project.OpenAsIs(dir)
+		report, failed := request.PruneInStages(dir)
 		if failed == nil {
-			failed = errors.Join(pruneProject(a, client, options, policy), client.Close())
+			tellPruned(a.stdout, report, request.Policy)
+			tellPinned(a.stdout, report)
 		}
 		err = errors.Join(err, failed)
 	}
@@ -122,7 +127,24 @@ func runPrune(a *app, options *pruneOptions) error {
 	return nil
 }
 
-func pruneProject(a *app, client *project.Client, options *pruneOptions, policy journal.Policy) (err error) {
+// pruneIfDue is the prune that a checkpoint or a daemon starts.
+func pruneIfDue(a *app, options *pruneOptions) error {
+	settings, err := config.LoadUser()
+	if err != nil {
+		return err
+	}
+	if options.allProjects {
+		return retention.TendOthers(settings)
+	}
+	dir, err := a.workDir()
+	if err != nil {
+		return err
+	}
+	return retention.Tend(dir, settings)
+}
+
+func pruneProject(a *app, client *project.Client, options *pruneOptions, request retention.Request) (err error) {
+	policy := &request.Policy
 	if policy.Scope, err = a.scope(client, options.paths); err != nil {
 		return err
 	}
@@ -142,7 +164,7 @@ func pruneProject(a *app, client *project.Client, options *pruneOptions, policy 
 		}
 	}
 	done := a.busy("Pruning")
-	report, err := client.Prune(policy)
+	report, err := request.Prune(client)
 	if err == nil && options.removeArchive && !options.dryRun {
 		err = client.Abandon()
 	}
@@ -150,15 +172,7 @@ func pruneProject(a *app, client *project.Client, options *pruneOptions, policy 
 	if err != nil {
 		return err
 	}
-	did, freed := "Pruned", "freed"
-	if options.dryRun {
-		did, freed = "Would prune", "free"
-	}
-	fmt.Fprintf(a.stdout, "%s %s and %s %s, leaving %s.\n", did, text.Count(report.Versions, "version"), freed, text.Size(report.Freed), text.Size(report.Left))
-	for _, reason := range report.Reasons {
-		fmt.Fprintf(a.stdout, "  %s, %s: %s\n      such as %s\n", text.Count(reason.Versions, "version"), text.Size(reason.Freed),
-			reason.Why, text.Escape(strings.Join(reason.Paths[:min(len(reason.Paths), 4)], ", ")))
-	}
+	tellPruned(a.stdout, report, *policy)
 	switch {
 	case options.removeArchive && options.dryRun:
 		fmt.Fprintln(a.stdout, "Would remove the archive's folder.")
@@ -166,8 +180,6 @@ func pruneProject(a *app, client *project.Client, options *pruneOptions, policy 
 		fmt.Fprintln(a.stdout, "The archive is empty. Its folder goes at the unmount, unless more is kept by then.")
 	case options.removeArchive:
 		fmt.Fprintln(a.stdout, "Removed the archive's folder.")
-	case policy.Retention && policy.MaxSize > 0 && report.Left > policy.MaxSize:
-		fmt.Fprintln(a.stdout, "That is over the cap: pins, each path's first and newest versions, and the last of a missing file are spared. --max-size spares only pins.")
 	}
 	if len(report.Renamed) > 0 {
 		fmt.Fprintf(a.stdout, "That includes the same file under its later names: %s\n", text.Escape(text.Some(report.Renamed, 10)))
@@ -175,15 +187,36 @@ func pruneProject(a *app, client *project.Client, options *pruneOptions, policy 
 	if len(report.Twins) > 0 {
 		fmt.Fprintf(a.stdout, "Copies or other versions stay under other names, which --path can take too: %s\n", text.Escape(text.Some(report.Twins, 10)))
 	}
-	if report.Pinned == 0 {
-		return nil
+	if report.Pinned > 0 && len(options.paths) > 0 { // it may be a secret
+		return &exitError{exitPartial, pinnedStayed(report)}
 	}
-	spared := text.Count(report.Pinned, "pinned version") + " stayed: 'keepfs log' shows the pins, and 'keepfs unpin EVENT' lifts one"
-	if len(options.paths) > 0 { // it may be a secret
-		return &exitError{exitPartial, spared}
-	}
-	fmt.Fprintln(a.stdout, spared+".")
+	tellPinned(a.stdout, report)
 	return nil
+}
+
+func tellPruned(out io.Writer, report journal.PruneReport, policy journal.Policy) {
+	did, freed := "Pruned", "freed"
+	if policy.DryRun {
+		did, freed = "Would prune", "free"
+	}
+	fmt.Fprintf(out, "%s %s and %s %s, leaving %s.\n", did, text.Count(report.Versions, "version"), freed, text.Size(report.Freed), text.Size(report.Left))
+	for _, reason := range report.Reasons {
+		fmt.Fprintf(out, "  %s, %s: %s\n      such as %s\n", text.Count(reason.Versions, "version"), text.Size(reason.Freed),
+			reason.Why, text.Escape(strings.Join(reason.Paths[:min(len(reason.Paths), 4)], ", ")))
+	}
+	if policy.Retention && policy.MaxSize > 0 && report.Left > policy.MaxSize {
+		fmt.Fprintln(out, "That is over the cap, because pinned events and lost files are spared. --max-size spares only pins.")
+	}
+}
+
+func pinnedStayed(report journal.PruneReport) string {
+	return text.Count(report.Pinned, "pinned version") + " stayed: 'keepfs log' shows the pins, and 'keepfs unpin EVENT' lifts one"
+}
+
+func tellPinned(out io.Writer, report journal.PruneReport) {
+	if report.Pinned > 0 {
+		fmt.Fprintln(out, pinnedStayed(report)+".")
+	}
 }
 
 func refusePinned(client *project.Client) error {

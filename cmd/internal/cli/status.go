@@ -221,6 +221,9 @@ func (s *statusView) tellLosses(out io.Writer, keepfs string) {
 	if orphans := s.Overview.Orphans; orphans > 0 {
 		fmt.Fprintf(out, "Warning:\ta crash or damage took the name of %s. See '%s restore --list keepfs-orphans'.\n", text.Count(orphans, "kept version"), keepfs)
 	}
+	if pruned := project.LossesPruned(s.Dir); pruned.Files > 0 {
+		fmt.Fprintf(out, "Warning:\t%s\n", pruned)
+	}
 	if warning := s.Losses.Warning(keepfs); warning != "" {
 		fmt.Fprintf(out, "Warning:\t%s\n", warning)
 	}

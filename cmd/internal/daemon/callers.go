@@ -91,6 +91,9 @@ func (all *callers) identify(tid uint32) caller {
 	all.mu.Lock()
 	changes := all.changes
 	for _, ancestor := range lineage[1:] {
+		if ancestor.PID == os.Getpid() { // the daemon's own prune is no part of the run that started the daemon
+			break
+		}
 		if all.recoveries[ancestor.PID] != nil {
 			c.recoverer = ancestor.PID
 		}

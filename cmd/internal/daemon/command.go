@@ -31,6 +31,9 @@ func (all *callers) Command(tid uint32) journal.Event {
 		top++
 	}
 	event := journal.Event{Command: commandLine(args[top]), Program: commandLine(args[0])}
+	if !hosts(lineage[top], args[top]) && !isEditor(programOf(args[top])) && !isEditor(programOf(args[0])) {
+		event.Launch = int64(lineage[top].PID)
+	}
 	if all.agent(lineage[0].PID) != nil {
 		event.Program = "" // the call says more than the agent's command line
 	}
@@ -53,6 +56,15 @@ func programOf(args []string) string { return strings.TrimPrefix(path.Base(args[
 
 func isShell(name string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "fish", "ksh", "nu", "pwsh"}, name)
+}
+
+// isEditor reports whether a program writes what somebody types, which running it again would not make again.
+func isEditor(name string) bool {
+	name, _, _ = strings.Cut(name, ".") // as in vim.basic
+	return slices.Contains([]string{
+		"vi", "vim", "nvim", "gvim", "nano", "pico", "micro", "emacs", "hx", "kak", "ed", "joe", "mcedit",
+		"code", "codium", "cursor", "zed", "subl", "sublime_text", "gedit", "gnome-text-editor", "kate", "mousepad", "soffice", "gimp",
+	}, name)
 }
 
 // hosts reports whether p only runs other commands: an agent, a shell at its prompt, or a sandbox.

@@ -52,11 +52,15 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	if err != nil {
 		return err
 	}
+	var pressure journal.Pressure
 	// However the mount ends, and after the archive is closed.
 	defer func(umask int) {
 		unix.Umask(umask)
 		if _, err := project.FindMount(dir); errors.Is(err, project.ErrNotMounted) {
 			project.Rest(dir)
+			if pressure.Due {
+				project.StartPrune(dir)
+			}
 		}
 	}(unix.Umask(0))
 	stays := inherited == nil && project.ArchiveStays(dir) // before the mount covers the folder
@@ -69,14 +73,17 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 	background.Go(func() { s.everySecond(s.keepBooks) })
 	background.Go(func() { s.everySecond(s.maintain) })
 	background.Go(func() { s.everySecond(s.keepStandby) })
+	background.Go(func() { s.everySecond(s.pruneIfDue) })
 	s.waitForUnmount(signals)
 	close(s.stopping)
 	s.warn(s.keepStandby())
 	s.warn(s.mount.Stop())
+	s.pruner.interrupt()
 	background.Wait()
 	s.sessions.Lock()
 	defer s.sessions.Unlock()
-	return errors.Join(s.archive.Retain(project.RetentionOf(settings)), s.archive.Close())
+	pressure, err = s.archive.Pressure(project.RetentionOf(settings), nil)
+	return errors.Join(err, s.archive.Close())
 }
 
 // raiseLimits sheds the limits of whoever started the daemon, as far as it may. It opens, writes
@@ -181,7 +188,11 @@ func (s *server) keepBooks() error {
 
 func (s *server) maintain() error {
 	defer s.heap.trim()
-	return s.archive.Maintain(project.RetentionOf(s.settings))
+	folded, err := s.archive.Maintain()
+	if folded {
+		s.pruner.changed.Store(true)
+	}
+	return err
 }
 
 // ownMount fails with ErrNotMounted only if the mount is gone for certain.

@@ -19,6 +19,7 @@ type server struct {
 	callers    *callers
 	leases     leases
 	heap       heap
+	pruner     pruner
 	standby    standby
 	allowOther bool
 	settings   config.User

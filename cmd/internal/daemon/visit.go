@@ -22,6 +22,7 @@ type visit struct {
 func (v *visit) Confined() bool         { return v.caller.confined }
 func (v *visit) KeepAnew()              { v.server.mount.KeepAnew() }
 func (v *visit) Hold(forGood bool) bool { return v.server.leases.hold(forGood) }
+func (v *visit) StopPruning()           { v.server.pruner.interrupt() }
 func (v *visit) Leave() bool            { return v.server.leases.leave() }
 
 // Settle only warns, since a full disk must not stop a query.

@@ -81,7 +81,7 @@ func (a *Account) Standing(maxAge time.Duration, now time.Time) Standing {
 		if v.facts.orphan {
 			s.Orphans++
 		}
-		if expiry := v.Time.Add(maxAge); maxAge > 0 && !v.By.Pinned && expiry.Sub(now) < warnAhead {
+		if expiry := v.Time.Add(maxAge); maxAge > 0 && !v.By.Pinned && !v.missing && expiry.Sub(now) < warnAhead {
 			if s.Expiring == 0 {
 				s.FirstExpiry, s.oldest = expiry, v.Time
 			}

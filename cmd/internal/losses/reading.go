@@ -34,6 +34,7 @@ func read(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 	}
 	r := account.reading
 	r.findLosses(account.Versions)
+	findMissing(account.Versions, r.sizeToday)
 	var lossy []*journal.Event
 	for _, loss := range account.Losses() {
 		lossy = append(lossy, loss.Event)
@@ -162,6 +163,7 @@ func (r *reading) findLosses(versions []*Version) {
 	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && !v.Back })
 	gather(files, Lost, r.compare)
 	gather(files, Draft, r.findThrownBack)
+	gather(files, Lost, r.findOutputs)
 	gits := filter(versions, func(v *Version) bool { return v.facts.git != class.None && !v.Back })
 	gather(gits, Lost, r.findReplacedRepositories)
 	gather(filter(gits, func(v *Version) bool { return v.refs == nil }), Noise, r.findDroppedCommits)

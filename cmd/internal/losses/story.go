@@ -91,6 +91,7 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 		}
 		s.noteRecovery(v)
 	}
+	s.findReruns()
 	return s
 }
 

@@ -51,6 +51,7 @@ type facts struct {
 	gone              bool // nothing took its place
 	emptied           bool
 	recompiled        bool // it and the file after it are compiled programs
+	output            bool // see findOutputs
 	renewed           bool // it is toolState, and the file after it is not much smaller
 	livesOn           bool
 	thrownBack        bool
@@ -102,6 +103,8 @@ func judge(f facts) Verdict {
 		return Verdict{Edited, "most of it lives on"}
 	case f.renewed:
 		return Verdict{Edited, "its tool rewrites it"}
+	case f.output:
+		return Verdict{Generated, "a new run of the command that wrote it replaced it"}
 	case f.deleted || f.gone:
 		return Verdict{Lost, "deleted"}
 	case f.emptied:

@@ -28,6 +28,8 @@ type Host interface {
 	Hold(forGood bool) bool
 	// Leave reports whether no run needs a temporary mount, and then promises it to nobody for a moment.
 	Leave() bool
+	// StopPruning ends the daemon's own prune, which would keep the mount busy.
+	StopPruning()
 	NoteMoment(session.Moment) error
 }
 
@@ -81,7 +83,11 @@ var (
 		if err := s.permit("unmount", insist); err != nil {
 			return false, err
 		}
-		return insist || !s.host.Confined() && s.host.Leave(), nil
+		leave := insist || !s.host.Confined() && s.host.Leave()
+		if leave {
+			s.host.StopPruning()
+		}
+		return leave, nil
 	})
 	noteMoment = newMethod("moment", func(s *conversation, m session.Moment) (none, error) { return false, s.host.NoteMoment(m) })
 )

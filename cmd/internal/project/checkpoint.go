@@ -65,7 +65,9 @@ func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 	if err == nil && request.Then != nil {
 		err = request.Then(client, taken)
 	}
-	return taken, errors.Join(err, client.Close())
+	err = errors.Join(err, client.Close())
+	taken.Exposed = client.awaitRoom(taken.Exposed, until)
+	return taken, err
 }
 
 func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
@@ -87,14 +89,15 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 	return taken, err
 }
 
-// compare takes the checkpoint that request asks for, and applies retention.
+// compare takes the checkpoint that request asks for, and finds out whether a prune is due.
 func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 	settings, settingsErr := config.LoadUser() // broken settings must not switch protection off
 	options := c.checkpointOptions(settings, request)
 	options.MaxFiles = MaxFiles
 	result, err := c.take(options)
-	if err == nil && settingsErr == nil && len(result.Events) > 0 {
-		err = c.local.archive.Retain(RetentionOf(settings))
+	grew := len(result.Events) > 0 || len(Waiting(result.Exposed)) > 0
+	if err == nil && settingsErr == nil && grew {
+		err = c.planPrune(settings, result.Exposed)
 	}
 	return result, err
 }
@@ -119,7 +122,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 		}
 	}
 	c.compared = time.Now()
-	c.unfinished = c.unfinished || result.Pending > 0 && !options.Deadline.IsZero()
+	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero()
 	dir := text.Quote(c.Dir)
 	switch {
 	case errors.Is(err, checkpoint.ErrTooMany):

@@ -25,10 +25,11 @@ type Client struct {
 	// Behind says why the archive may lack the changes since the last checkpoint, if Open could not take one.
 	Behind error
 
-	project    record        // if not mounted
-	local      *conversation // if not mounted
-	compared   time.Time     // when this client last took a checkpoint
-	unfinished bool          // that has left work for the background
+	project  record        // if not mounted
+	local    *conversation // if not mounted
+	compared time.Time     // when this client last took a checkpoint
+	chores   chores
+	pruned   <-chan struct{} // closed once the prune that Close has started has ended
 
 	conn     io.Closer
 	wire     *wire
@@ -118,9 +119,7 @@ func explainOpen(dir string, err error) error {
 func (c *Client) Close() error {
 	if c.local != nil {
 		err := c.local.archive.Close()
-		if c.unfinished {
-			startFinishing(c.Dir)
-		}
+		c.pruned = c.chores.start(c.Dir)
 		return err
 	}
 	var err error
@@ -179,16 +178,6 @@ func (c *Client) Writers(plan *restore.Plan) proc.Users {
 // Paths is as journal.Archive's.
 func (c *Client) Paths(prefix string, limit int) ([]string, error) {
 	return getPaths.call(c, pathsArgument{prefix, limit})
-}
-
-// Prune is as journal.Archive's.
-func (c *Client) Prune(policy journal.Policy) (journal.PruneReport, error) {
-	if policy.Retention && !policy.DryRun {
-		if err := c.expireIfIdle(); err != nil {
-			return journal.PruneReport{}, err
-		}
-	}
-	return prune.call(c, policy)
 }
 
 // Verify is as journal.Archive's.

@@ -1,13 +1,11 @@
 package project
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
-	"github.com/keepfs/keepfs/journal"
 )
 
 // This file bounds what the data folder holds for projects that nobody works on any more.
@@ -36,7 +34,7 @@ func (c *Client) room(settings config.User) int64 {
 		switch {
 		case project.Archive == c.ArchiveDir():
 		case isNeglected(project, settings):
-			c.unfinished = true
+			c.chores.others = true
 		default:
 			room -= project.CopySize
 		}
@@ -58,25 +56,25 @@ func isNeglected(p Project, settings config.User) bool {
 	return err == nil && maxAge > 0 && time.Since(note.ModTime()) > maxAge
 }
 
-// tendNeglected lets private copies expire, and applies retention, in every project that needs it.
-func tendNeglected(settings config.User) (failed error) {
+// Neglected returns the projects that need a prune, since nobody works on them any more. It takes
+// them for tended from now on.
+func Neglected(settings config.User) (dirs []string) {
 	for _, project := range Stored() {
 		if !isNeglected(project, settings) {
 			continue
 		}
-		if project = look().asItIs(project); project.Away {
-			continue
-		}
-		err := whileOpen(project.Dir, func(c *Client) error {
+		if project = look().asItIs(project); !project.Away {
+			dirs = append(dirs, project.Dir)
 			_ = os.Chtimes(filepath.Join(project.Archive, recordFile), time.Time{}, time.Now()) // an archive in its project has none
-			return errors.Join(c.expireIfIdle(), c.local.archive.Retain(RetentionOf(settings)), c.local.archive.Abandon())
-		})
-		failed = errors.Join(failed, err)
+		}
 	}
-	return failed
+	return dirs
 }
 
-// RetentionOf returns the retention that the user's settings ask for.
-func RetentionOf(settings config.User) journal.Retention {
-	return journal.Retention{MaxAge: settings.Retention.MaxAge.Duration, MaxSize: settings.Retention.MaxSize.Bytes}
+// RemoveIfEmpty lets Close remove an archive that holds nothing but marks.
+func (c *Client) RemoveIfEmpty() error {
+	if c.Mounted() {
+		return nil
+	}
+	return c.local.archive.Abandon()
 }

@@ -21,6 +21,7 @@ const (
 	openRunsNote = "open"   // a folder: see OpenRun
 	runsNote     = "runs"   // see KnownRuns
 	pausedNote   = "paused" // see Paused
+	prunedNote   = "pruned" // see LossesPruned
 	remountNote  = "mount"  // see Remount
 )
 

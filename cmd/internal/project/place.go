@@ -134,6 +134,6 @@ func Rest(dir string) {
 	if _, paused := Paused(dir); paused {
 		_, _ = TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)})
 	} else if journal.Exists(dir) && !ArchiveStays(dir) {
-		_ = whileOpen(dir, func(*Client) error { return nil })
+		_ = InPassing(dir, func(*Client) error { return nil })
 	}
 }

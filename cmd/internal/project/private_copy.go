@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"sync"
 	"time"
 
@@ -87,7 +86,7 @@ func (c *Client) dropCopy() error {
 	if err := c.record(0); err != nil {
 		return err
 	}
-	c.unfinished = false
+	c.chores.finish = false
 	return checkpoint.Drop(c.local.archive)
 }
 
@@ -112,62 +111,42 @@ func (c *Client) Abandon() error {
 	if c.Mounted() {
 		return nil
 	}
-	c.unfinished = false
+	c.chores.finish = false
 	return errors.Join(checkpoint.Drop(c.local.archive), c.local.archive.Abandon())
 }
 
-// startFinishing runs FinishCheckpoint in a process of its own. Without it, the next checkpoints do the work.
-func startFinishing(dir string) {
-	program, err := os.Executable()
-	if err != nil {
-		return
-	}
-	command := exec.Command(program, "checkpoint", "--finish", "-C", dir)
-	// On Windows, nobody could remove the project while it is the current folder.
-	command.Dir, command.SysProcAttr = os.TempDir(), detached()
-	if command.Start() == nil {
-		go func() { _ = command.Wait() }()
-	}
-}
-
-// FinishCheckpoint copies the files of dir that a deadline has left out, and tends neglected
-// projects. It lets go of the archive every second, so that hooks get their turn.
+// FinishCheckpoint copies the files of dir that a deadline or a full disk has left out. It lets go
+// of the archive every second, so that hooks get their turn.
 func FinishCheckpoint(dir string) error {
-	settings, settingsErr := config.LoadUser()
-	var failed error
-	if settingsErr == nil {
-		failed = tendNeglected(settings)
-	}
+	settings, _ := config.LoadUser() // broken settings must not switch protection off
 	inGit := sync.OnceValue(func() map[string]bool { return committed(dir, time.Time{}) })
 	for before, left := -2, -1; left != 0 && left != before; time.Sleep(30 * time.Millisecond) {
-		err := whileOpen(dir, func(c *Client) error {
+		err := InPassing(dir, func(c *Client) error {
+			if c.Mounted() {
+				left = 0
+				return nil
+			}
 			options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(time.Second)})
 			options.Unasked, options.Committed = true, inGit
 			result, err := checkpoint.Finish(c.local.archive, options)
 			before, left = left, result.Pending
 			return err
 		})
-		if errors.Is(err, errMounted) {
-			break
-		} else if err != nil {
-			return errors.Join(failed, fmt.Errorf("finish the checkpoint: %w", err))
+		if err != nil {
+			return fmt.Errorf("finish the checkpoint: %w", err)
 		}
 	}
-	return failed
+	return nil
 }
 
-var errMounted = errors.New("it has been mounted")
-
-// whileOpen runs use on a project that is not mounted, and starts no further process.
-func whileOpen(dir string, use func(*Client) error) error {
+// InPassing runs use on the project dir for work in the background. It takes no checkpoint, and
+// starts no further process.
+func InPassing(dir string, use func(*Client) error) error {
 	client, err := OpenAsIs(dir)
 	if err != nil {
 		return err
 	}
-	err = errMounted
-	if !client.Mounted() {
-		err = use(client)
-	}
-	client.unfinished = false
+	err = use(client)
+	client.chores = chores{}
 	return errors.Join(err, client.Close())
 }

@@ -78,7 +78,11 @@ func (t Calls) owners(dir string, m Moment) Owners {
 }
 
 func (c *Call) label(prompt uint64) journal.Event {
-	return journal.Event{Command: c.Command, Starter: string(c.Agent), Run: c.Run, Prompt: prompt}
+	label := journal.Event{Command: c.Command, Starter: string(c.Agent), Run: c.Run, Prompt: prompt}
+	if c.Shell {
+		label.Launch = c.Began.UnixMicro()
+	}
+	return label
 }
 
 // wordsIn returns the paths in the project dir that the words of c's command line may stand for.

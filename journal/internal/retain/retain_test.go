@@ -1,62 +1,89 @@
 package retain
 
 import (
-	"maps"
+	"slices"
 	"testing"
 	"time"
 )
 
-// history returns versions of one path, numbered from first, under a file of the size today.
-func history(first uint64, today int64, sizes ...int64) []Version {
-	var versions []Version
-	for i, size := range sizes {
-		id := first + uint64(i)
-		versions = append(versions, Version{ID: id, Path: first, Time: int64(id), Size: size, Cost: size + 1, Today: today, Rank: Middle})
+// history numbers versions from 1, each a nanosecond after the last.
+func history(versions ...Version) []Version {
+	for i := range versions {
+		versions[i].ID, versions[i].Time = uint64(i+1), int64(i+1)
 	}
 	return versions
 }
 
+func of(rank Rank, size int64) Version { return Version{Rank: rank, Size: size, Cost: size} }
+
+func pin(v Version) Version {
+	v.Pinned = true
+	return v
+}
+
 func TestChoose(t *testing.T) {
-	const all = 1 << 40
-	junk := []Version{{ID: 50, Time: 50, Cost: 5, Rank: Generated}, {ID: 51, Time: 51, Cost: 1, Rank: Noise}}
-	pin := func(versions []Version) []Version {
-		versions[0].Pinned = true
-		return versions
+	const plenty = 1 << 40
+	upTo := func(id int64) time.Time { return time.Unix(0, id+1) }
+	everyRank := func() []Version {
+		return history(of(Missing, 9), of(Loss, 9), of(Shrunk, 9), of(Edit, 9), of(Edit, 9), of(Spare, 9), of(Generated, 9), of(Noise, 9))
 	}
 	for name, test := range map[string]struct {
 		versions []Version
 		policy   Policy
-		want     map[uint64]Reason
+		want     []uint64 // in order
 		pinned   int
 	}{
-		"an empty policy takes nothing": {append(history(1, 9, 9, 9, 9), junk...), Policy{}, nil, 0},
-		"age takes every rank":          {history(1, 0, 9, 9, 9), Policy{Before: time.Unix(0, 3)}, map[uint64]Reason{1: Old, 2: Old}, 0},
-		"a pin holds against all":       {pin(history(1, 0, 9, 9)), Policy{All: true}, map[uint64]Reason{2: Asked}, 1},
-		"noise goes first, though it is the newest": {
-			append(history(1, 9, 9, 9, 9), junk...), Policy{Free: 1}, map[uint64]Reason{51: IsNoise}, 0},
-		"generated versions go before work": {
-			append(history(1, 9, 9, 9, 9), junk...), Policy{Free: 6}, map[uint64]Reason{50: IsGenerated, 51: IsNoise}, 0},
-		"the costliest of the middle goes first": {
-			append(history(1, 5, 5, 5, 5), history(10, 90, 90, 90, 99, 90)...), Policy{Free: 1}, map[uint64]Reason{12: InTheMiddle}, 0},
-		"the first and the newest stay": {
-			history(1, 9, 9, 9, 9, 9), Policy{Free: all}, map[uint64]Reason{2: InTheMiddle, 3: InTheMiddle}, 0},
-		"an empty version is not the newest": {history(1, 0, 9, 9, 0), Policy{Free: all}, map[uint64]Reason{3: InTheMiddle}, 0},
-		"a database stays when a new one takes its name": {
-			history(1, 9, 500, 900, 8, 9), Policy{Free: all}, map[uint64]Reason{3: InTheMiddle}, 0},
-		"what age frees counts as space": {
-			history(1, 9, 9, 9, 9, 9), Policy{Before: time.Unix(0, 2), Free: 10}, map[uint64]Reason{1: Old}, 0},
-		"an explicit limit takes a missing file last": {
-			append(history(1, 0, 900), history(10, 50, 50)...), Policy{Free: 1, Explicit: true}, map[uint64]Reason{10: AtAnEnd}, 0},
+		"an empty policy takes nothing":        {everyRank(), Policy{}, nil, 0},
+		"age spares only a missing file":       {everyRank(), Policy{Before: upTo(3)}, []uint64{3, 2}, 0},
+		"a typed age spares no rank":           {everyRank(), Policy{Before: upTo(2), Explicit: true}, []uint64{2, 1}, 0},
+		"a pin holds against all":              {history(pin(of(Noise, 9)), of(Missing, 9)), Policy{All: true}, []uint64{2}, 1},
+		"a pin holds against a cap":            {history(pin(of(Noise, 9)), of(Edit, 9)), Policy{OverCap: 1}, []uint64{2}, 1},
+		"noise goes first, though it is newer": {everyRank(), Policy{OverCap: 1}, []uint64{8}, 0},
+		"a cap takes no young loss":            {everyRank(), Policy{OverCap: plenty}, []uint64{8, 7, 6, 4, 5, 3}, 0},
+		"a cap takes an old loss last":         {everyRank(), Policy{OverCap: plenty, Before: upTo(1)}, []uint64{8, 7, 6, 4, 5, 3, 1}, 0},
+		"a typed cap spares no rank":           {everyRank(), Policy{OverCap: plenty, Explicit: true}, []uint64{8, 7, 6, 4, 5, 3, 2, 1}, 0},
+		"what age frees counts as space":       {history(of(Edit, 9), of(Edit, 9)), Policy{Before: upTo(1), OverCap: 9}, []uint64{1}, 0},
+		"slack takes more edits": {
+			history(of(Edit, 9), of(Edit, 9), of(Edit, 9), of(Edit, 9)), Policy{OverCap: 1, Slack: 10}, []uint64{1, 2}, 0},
+		"slack takes no loss": {
+			history(of(Missing, 99), of(Edit, 9)), Policy{OverCap: 1, Slack: 10, Before: upTo(1)}, []uint64{2}, 0},
+		"the newest edits stay while losses alone are over the cap": {
+			history(of(Edit, 9), of(Loss, 900), of(Edit, 9), of(Noise, 1)), Policy{OverCap: 800, Slack: 10}, []uint64{4, 1}, 0},
 		"small work stays if a large file has to go anyway": {
-			append(history(1, 0, 900), history(10, 5, 5)...), Policy{Free: 100, Explicit: true}, map[uint64]Reason{1: OfAMissedOne}, 0},
+			history(of(Loss, 5), of(Edit, 5), of(Loss, 900)), Policy{OverCap: 100, Explicit: true}, []uint64{3}, 0},
+
+		"a disk that others have filled takes nothing small": {everyRank(), Policy{ForDisk: plenty, Before: upTo(1)}, nil, 0},
+		"a disk takes no small edit, even if that would do":  {history(of(Edit, 9)), Policy{ForDisk: 1}, nil, 0},
+		"a disk takes many small generated files": {
+			history(of(Edit, 9), of(Generated, Large/2), of(Generated, Large/2)), Policy{ForDisk: 2 * Large}, []uint64{2, 3}, 0},
+		"a disk takes large edits, the oldest first": {
+			history(of(Loss, Large), of(Edit, Large), of(Edit, 2*Large)), Policy{ForDisk: 1}, []uint64{2}, 0},
+		"a disk takes an old loss if that ends the shortage": {
+			history(of(Missing, Large), of(Edit, Large)), Policy{ForDisk: 2 * Large, Before: upTo(1)}, []uint64{2, 1}, 0},
+		"a disk takes no possible loss in vain": {
+			history(of(Missing, Large), of(Shrunk, Large), of(Edit, Large)), Policy{ForDisk: 4 * Large, Before: upTo(1)}, []uint64{3}, 0},
+		"old versions make room for the files that can fit": {
+			history(of(Edit, Large), of(Edit, Large), of(Edit, Large)), Policy{ForCopies: []int64{1, Large + 1, plenty}}, []uint64{1, 2}, 0},
+		"none goes for a file that cannot fit": {history(of(Edit, Large)), Policy{ForCopies: []int64{plenty}}, nil, 0},
 	} {
-		taken, pinned := Choose(test.versions, test.policy)
-		got := map[uint64]Reason{}
+		taken, pinned := Choose(test.versions, nil, test.policy)
+		var got []uint64
 		for _, v := range taken {
-			got[v.ID] = v.Why
+			got = append(got, v.ID)
 		}
-		if !maps.Equal(got, test.want) || pinned != test.pinned {
+		if !slices.Equal(got, test.want) || pinned != test.pinned {
 			t.Errorf("%s: it takes %v, and spares %d for a pin", name, got, pinned)
 		}
+	}
+}
+
+func TestASharedPartIsFreedWithItsLastHolder(t *testing.T) {
+	sharing := func(rank Rank, parts ...uint32) Version {
+		return Version{Rank: rank, Size: Large, Cost: 1, Shares: parts}
+	}
+	versions := history(sharing(Edit, 0, 1), sharing(Edit, 0), sharing(Edit), sharing(Loss, 1))
+	taken, _ := Choose(versions, []int64{100, 1000}, Policy{OverCap: 50})
+	if len(taken) != 2 || taken[0].Freed != 1 || taken[1].Freed != 101 {
+		t.Errorf("it takes %+v", taken)
 	}
 }

@@ -1,0 +1,48 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/keepfs/keepfs/cmd/internal/project"
+)
+
+// pruneIfDue is called every second. The prune asks git, which goes through the mount, so it is a
+// process of its own.
+func (s *server) pruneIfDue() error {
+	const lookEvery = time.Minute
+	p := &s.pruner
+	if time.Now().Before(p.restUntil) || !p.changed.Swap(false) && time.Since(p.looked) < lookEvery {
+		return nil
+	}
+	p.looked = time.Now()
+	pressure, err := s.archive.Pressure(project.RetentionOf(s.settings), nil)
+	// The prune reads the settings anew, and by those it may have nothing to do.
+	triedInVain := pressure.Stored == p.stored && time.Since(p.restUntil) < time.Hour
+	if err != nil || !pressure.Due || triedInVain {
+		return err
+	}
+	mount, err := s.ownMount()
+	if err != nil {
+		return nil //nolint:nilerr // the mount is on its way out
+	}
+	return p.run(func(ctx context.Context) error {
+		command := exec.CommandContext(ctx, "/proc/self/exe", project.PruneArguments(mount.Dir)...)
+		command.Args[0], command.Dir, command.SysProcAttr = os.Args[0], "/", &syscall.SysProcAttr{Setsid: true}
+		command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) } // with its git
+		output, err := command.CombinedOutput()
+		if ctx.Err() != nil {
+			return nil
+		}
+		p.stored, p.restUntil = pressure.Stored, time.Now().Add(4*time.Since(p.looked))
+		if _, gone := s.ownMount(); err == nil || gone != nil {
+			return nil
+		}
+		return fmt.Errorf("prune: %w: %s", err, bytes.TrimSpace(output))
+	})
+}

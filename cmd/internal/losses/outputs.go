@@ -1,0 +1,97 @@
+package losses
+
+import (
+	"bytes"
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
+)
+
+// An output is a version that a new run of the shell command that wrote it has replaced, and that
+// nobody else has changed. It counts as generated, which keeps a build loop under the cap.
+
+// findReruns finds the versions that a new run of their writer's command has destroyed.
+func (s *story) findReruns() {
+	writers := map[string]*journal.Entry{} // the last write of each file that has had only one command's
+	arrivals := map[string]uint64{}        // the last entry that moved a folder to each path
+	writerOf := func(file string) *journal.Event {
+		write := writers[file]
+		for folder := file; write != nil && len(arrivals) > 0 && folder != "."; folder = path.Dir(folder) {
+			if arrivals[folder] > write.ID {
+				return nil
+			}
+		}
+		if write == nil {
+			return nil
+		}
+		return s.events[write.Event]
+	}
+	versions := s.versions
+	for i := range s.entries {
+		e := &s.entries[i]
+		by, writer := s.events[e.Event], writerOf(e.Path)
+		if len(versions) > 0 && versions[0].Entry == e {
+			// An editor beneath the mount leaves no entry, only a later time.
+			versions[0].rerun = isRerun(by, writer) && !e.Mtime.After(writer.End.Add(clockSlack))
+			versions = versions[1:]
+		}
+		ownWrite := by.Launch != 0 && !e.Deletes()
+		switch {
+		case e.Op == journal.Chmod:
+			continue
+		case e.Op == journal.Rename && e.IsDir():
+			arrivals[e.Path] = e.ID
+		case e.Op == journal.Rename:
+			ownWrite = ownWrite && writerOf(e.From) == by
+			delete(writers, e.From)
+		case e.Has(journal.Append):
+			ownWrite = ownWrite && writer != nil && writer.Command == by.Command
+		}
+		if delete(writers, e.Path); ownWrite {
+			writers[e.Path] = e
+		}
+	}
+}
+
+func isRerun(event, earlier *journal.Event) bool {
+	return earlier != nil && event.Launch != 0 && event.Launch != earlier.Launch && event.Command == earlier.Command
+}
+
+// findOutputs leaves out of those the databases, and what the model would be told of as a loss: a
+// file that is gone, thrown back to what git has, or over a third smaller.
+func (r *reading) findOutputs(versions []*Version) {
+	for _, v := range versions {
+		gone := v.facts.gone || v.Deletes() && !v.remade
+		if !v.rerun || gone || v.facts.thrownBack || !v.IsRegular() {
+			continue
+		}
+		var after int64
+		if v.next != nil {
+			after = v.next.Size
+		} else {
+			after = r.sizeToday(v)
+		}
+		v.facts.output = 3*after >= 2*v.Size && !namedAsDatabase(v.Home()) && r.databaseHeader(v.file()) == nil
+	}
+}
+
+func namedAsDatabase(file string) bool {
+	_, isJournal := class.DatabaseOf(file)
+	return isJournal || slices.Contains([]string{".db", ".sqlite", ".sqlite3", ".duckdb", ".mdb", ".rdb", ".ldb", ".wal"}, path.Ext(file))
+}
+
+// databaseHeader returns the header of file, which may be nil, if it is a SQLite database.
+func (r *reading) databaseHeader(file *restore.Version) []byte {
+	const smallestPage, headerSize = 512, 100
+	if file == nil || !file.IsRegular() || file.Size == 0 || file.Size%smallestPage != 0 {
+		return nil
+	}
+	header, _ := r.client.ReadAt(file.Source, 0, headerSize) // what cannot be read cannot be brought back either
+	if !bytes.HasPrefix(header, []byte("SQLite format 3\x00")) {
+		return nil
+	}
+	return header
+}

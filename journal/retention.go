@@ -1,0 +1,158 @@
+package journal
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/keepfs/keepfs/journal/internal/retain"
+)
+
+// Rank says how readily a version gives way when space is short. The lowest goes first.
+type Rank = retain.Rank
+
+// The ranks, which package retain describes.
+const (
+	RankNoise     = retain.Noise
+	RankGenerated = retain.Generated
+	RankSpare     = retain.Spare
+	RankEdit      = retain.Edit
+	RankShrunk    = retain.Shrunk
+	RankLoss      = retain.Loss
+	RankMissing   = retain.Missing
+)
+
+// Ranked is the judgement of one entry's version.
+type Ranked struct {
+	Entry  uint64
+	Rank   Rank
+	Pinned bool // a version of a pinned event needs it
+}
+
+// Ranking is in the order of the entries. A version that it lacks has the highest rank. If it has
+// an entry that destroyed nothing, retention leaves that in the log.
+type Ranking []Ranked
+
+func (r Ranking) of(entry uint64) (_ Ranked, found bool) {
+	i, found := slices.BinarySearchFunc(r, entry, func(r Ranked, id uint64) int { return cmp.Compare(r.Entry, id) })
+	if !found {
+		return Ranked{Entry: entry, Rank: RankMissing}, false
+	}
+	return r[i], true
+}
+
+// Retention is how long and how much an archive keeps by itself. A limit of zero is none.
+type Retention struct {
+	MaxAge  time.Duration
+	MaxSize int64
+}
+
+// Policy returns the prune that r asks for now, but for its Ranking.
+func (r Retention) Policy() Policy {
+	policy := Policy{MaxSize: r.MaxSize, Retention: true}
+	if r.MaxAge > 0 {
+		policy.Before = time.Now().Add(-r.MaxAge)
+	}
+	return policy
+}
+
+// Pressure is how an archive stands against its limits.
+type Pressure struct {
+	Stored int64 // bytes that the versions take
+	Over   bool  // some limit
+	// Due means that a prune is worth its cost, which is a look at every version. An archive that
+	// the last one had to leave over its limits is due again once it has grown, or after a while.
+	Due bool
+}
+
+// Pressure is quick. waiting are as in Policy.
+func (a *Archive) Pressure(r Retention, waiting []int64) (p Pressure, err error) {
+	if a.unused() || a.readOnly {
+		return p, nil
+	}
+	var last retained
+	var oldest time.Time
+	err = a.view(func(tx indexTx) error {
+		sum, err := tx.summary()
+		if err != nil {
+			return err
+		}
+		p.Stored, last = sum.Stored, sum.Retained
+		return tx.eachEntry(0, func(e *Entry) bool {
+			oldest = e.Time
+			return false
+		})
+	})
+	if err != nil || oldest.IsZero() {
+		return p, err
+	}
+	const day = 24 * time.Hour
+	grown, stale := p.Stored-last.Left, time.Since(last.Time).Abs() > min(cmp.Or(r.MaxAge/30, day), day)
+	least := a.leastWorthFreeing(waiting)
+	expired := r.MaxAge > 0 && time.Since(oldest) > r.MaxAge
+	overCap := r.MaxSize > 0 && p.Stored > r.MaxSize
+	short := least > 0 && p.Stored >= least
+	p.Over = expired || overCap || short
+
+	stuckOverCap := last.Cap > 0 && last.Cap <= r.MaxSize && last.Left > r.MaxSize && grown <= r.MaxSize/20
+	stuckShort := last.Short && grown < min(least, Large)
+	newlyOver := overCap && !stuckOverCap || short && !stuckShort
+	p.Due = p.Over && (stale || newlyOver) && !a.recovering()
+	return p, nil
+}
+
+func (a *Archive) recovering() bool {
+	a.careMu.Lock()
+	defer a.careMu.Unlock()
+	return a.staging > 0
+}
+
+// leastWorthFreeing returns how many bytes a prune must free to be of any help to the disk, or 0 if that needs none.
+func (a *Archive) leastWorthFreeing(waiting []int64) int64 {
+	amounts := a.roomToMake(waiting)
+	if lacking := a.lowDisk(); lacking > 0 {
+		amounts = append(amounts, retain.Worthwhile(lacking))
+	}
+	if len(amounts) == 0 {
+		return 0
+	}
+	return slices.Min(amounts)
+}
+
+// lowDisk returns how many bytes should be freed for the disk's sake: none until less than 5% and
+// 5 GiB are free, and then a little more than it takes.
+func (a *Archive) lowDisk() int64 {
+	free, total := a.diskSpace()
+	if low := min(total/20, 5<<30); free < low {
+		return low + low/10 - free
+	}
+	return 0
+}
+
+// Large is the size from which a file is the first to be left out when the disk is nearly full.
+const Large = retain.Large
+
+// room returns how many bytes checkpoints may add to the disk in small files, and how many in large
+// ones. Those stop earlier, so that they do not crowd out the day's edits. Either may be negative.
+func (a *Archive) room() (small, large int64) {
+	free, total := a.diskSpace()
+	untouched := min(total/20, 1<<30)
+	return free - untouched, free - untouched - untouched/2
+}
+
+// roomToMake returns how many bytes must be freed for one of the waiting files to fit, for two, and so on.
+func (a *Archive) roomToMake(waiting []int64) (amounts []int64) {
+	small, large := a.room()
+	var sum int64
+	for _, size := range slices.Sorted(slices.Values(waiting)) {
+		sum += size
+		lacking := sum - small
+		if size >= Large {
+			lacking = sum - large
+		}
+		if lacking > 0 {
+			amounts = append(amounts, lacking)
+		}
+	}
+	return amounts
+}
