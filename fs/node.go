@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,9 @@ type node struct {
 	born   *event    // that made it, while no other has written it
 	bornAt time.Time // by the disk's clock
 	past   *past     // nil until something happens to it
+
+	// parted says that it is a write-ahead log whose database has had a version kept since its save began.
+	parted atomic.Bool
 
 	// contents is held while its bytes are kept or changed, and guards what follows.
 	contents sync.Mutex

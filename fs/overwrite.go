@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // versions is what the archive knows of a node's bytes. The node's contents lock guards it.
@@ -64,6 +65,9 @@ func (o *overlay) preserve(n *node, f *file, who actor, fd int, op journal.Op, o
 	if o.stopped.Load() {
 		return unix.EROFS
 	}
+	if n.parted.CompareAndSwap(true, false) {
+		n.outdate()
+	}
 	if o.continuesSave(n, f, who, op, offset) {
 		return nil
 	}
@@ -95,8 +99,21 @@ func (o *overlay) preserve(n *node, f *file, who actor, fd int, op journal.Op, o
 		return nil
 	} else if err == nil {
 		o.beginSave(n, f, who, entry)
+		o.partLog(entry)
 	}
 	return err
+}
+
+// partLog ends the save of the write-ahead log beside the file that e has kept, if there is one. A
+// busy program's would go on for minutes, and a database's version needs the log of the same instant.
+func (o *overlay) partLog(e *journal.Entry) {
+	var st unix.Stat_t
+	if !e.Has(journal.Kept) || unix.Fstatat(o.bare, e.Path+class.WriteAhead, &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		return
+	}
+	if log := o.nodeOf(&st); log != nil {
+		log.parted.Store(true)
+	}
 }
 
 // keepRationed is keepCopy while who's ration lasts. After that it records that it skipped.

@@ -26,7 +26,7 @@ type Progress func(done, total int)
 func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	g, p := plan.goal, plan.goal.project
 	result := &Result{Problems: slices.Clone(plan.Problems)}
-	if len(plan.Steps) == 0 && (len(plan.Problems) == 0 || len(g.recovers.Undone)+len(g.recovers.Undeleted) == 0) {
+	if len(plan.Steps) == 0 && (len(plan.Problems) == 0 || plan.postponed || len(g.recovers.Undone)+len(g.recovers.Undeleted) == 0) {
 		return result, nil
 	}
 	staged := 0
@@ -39,7 +39,10 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	failed := troubles.Failed
+	failed, broken := troubles.Failed, brokenDatabases{}
+	for path := range failed {
+		broken.note(g, path)
+	}
 	for _, whys := range []map[string]string{failed, troubles.Doubted} {
 		for _, path := range slices.Sorted(maps.Keys(whys)) {
 			result.Problems = append(result.Problems, Problem{Path: path, Why: whys[path]})
@@ -53,7 +56,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			continue
 		}
 		progress(staged+i, total)
-		if _, left := failed[step.Path]; left && step.Action == Place {
+		if _, left := failed[step.Path]; left && step.Action == Place || broken.stop(step) {
 			continue
 		}
 		err := p.take(editor, step)
@@ -61,6 +64,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			return nil, errors.Join(err, editor.Finish(journal.Recovered{}))
 		} else if err != nil {
 			result.Problems = append(result.Problems, Problem{Path: step.Path, Why: "cannot " + string(step.Action) + " it: " + err.Error()})
+			broken.note(g, step.Path)
 			continue
 		}
 		result.add(plan, step, failed)
@@ -71,7 +75,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	}
 	result.Branches = plan.movedSince(before)
 	// What failed may work at the next try, which should then find the same event.
-	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 {
+	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 || plan.postponed {
 		return result, editor.Finish(journal.Recovered{})
 	}
 	g.recovers.Partly = len(plan.Problems) > 0

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
 	"syscall"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Copy returns the plan for exporting all that g has in its scope.
@@ -19,7 +21,7 @@ func (g *Goal) Copy() (*Plan, error) {
 	var items []journal.Item
 	linked := map[linkKey]linkTarget{}
 	g.tree.walk(g.scope, func(path string, n *node) bool {
-		if p.gitLock(path) || !p.wanted(n, path) || !plan.remark(path, n) {
+		if p.leavesOut(path) || !p.wanted(n, path) || !plan.remark(path, n) {
 			return false
 		}
 		items = append(items, g.item(path, n, linked))
@@ -57,7 +59,19 @@ func (plan *Plan) Export(dir string, progress Progress) (*Result, error) {
 	}
 	for i := range items {
 		progress(i, len(items))
-		fail(&items[i], x.at(items[i].Path, func(at journal.Location) error { return x.write(at, &items[i]) }))
+		item := &items[i]
+		switch wanted := plan.goal.databases[item.Path]; {
+		case wanted != nil:
+			fail(item, x.writeDatabase(item.Path, wanted.files, items[i:]))
+		case plan.goal.databaseAt(item.Path) == nil && mayBeDatabase(&item.Meta):
+			fail(item, x.writeDatabase(item.Path, state{plan.goal.tree.get(item.Path)}, items[i:i+1]))
+		case plan.goal.databaseAt(item.Path) == nil:
+			fail(item, x.at(item.Path, func(at journal.Location) error { return x.write(at, item) }))
+		default: // a journal, which has shared its database's fate
+			if database, _ := class.DatabaseOf(item.Path); failed[database] != "" {
+				failed[item.Path] = failed[database]
+			}
+		}
 	}
 	for _, item := range slices.Backward(items) {
 		if item.IsDir() && x.written[item.Path] {
@@ -103,6 +117,47 @@ func (x *exporter) write(at journal.Location, item *journal.Item) error {
 	}
 	x.written[item.Path] = err == nil
 	return err
+}
+
+// writeDatabase writes the database at path and its journals, which are among items, or none of them.
+func (x *exporter) writeDatabase(path string, s state, items []journal.Item) (err error) {
+	files := class.DatabaseFiles(path)
+	var own []*journal.Item
+	for _, file := range files {
+		i := slices.IndexFunc(items, func(item journal.Item) bool { return item.Path == file })
+		if i >= 0 {
+			own = append(own, &items[i])
+		} else if _, absent := journal.InfoAt(x.root, file); absent == nil {
+			return fmt.Errorf("the destination already has %s, which SQLite would apply to it", file)
+		}
+	}
+	for _, item := range own {
+		if err == nil {
+			err = x.at(item.Path, func(at journal.Location) error { return x.write(at, item) })
+		}
+	}
+	if err == nil && !x.stoodStill(s, own) {
+		err = errors.New("it was written while it was being copied: run this again")
+	}
+	for _, item := range own {
+		if err != nil && x.written[item.Path] {
+			err = errors.Join(err, x.at(item.Path, journal.Location.Remove))
+		}
+	}
+	return err
+}
+
+// stoodStill reports whether those of a database's files that were copied from the project are still
+// as they were. Its log may have grown.
+func (x *exporter) stoodStill(s state, items []*journal.Item) bool {
+	if n := s[0]; n.source.Entry == 0 && n.origin != nil {
+		if now, err := journal.InfoAt(x.project.Root, n.origin.path); err != nil || now.Identity() != n.origin.Identity() {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(items[1:], func(item *journal.Item) bool {
+		return item.Source.Entry == 0 && x.at(item.Path, func(at journal.Location) error { return x.write(at, item) }) != nil
+	})
 }
 
 // holds reports whether the file at at is item already.

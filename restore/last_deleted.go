@@ -42,8 +42,7 @@ func (p *Project) LastDeleted(scope journal.Scope, since, until time.Time) ([]jo
 		for _, d := range found {
 			claimed[d.Path] = true
 		}
-		if len(found) > 0 && err == nil {
-			found, err = p.withJournals(found, scope)
+		if len(found) > 0 {
 			events, deletions = append(events, *byID[id]), append(deletions, found)
 		}
 	}

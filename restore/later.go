@@ -9,10 +9,8 @@ import (
 
 // ThingAt returns the path of the database whose journal file is, or else file. Those go back together.
 func ThingAt(file string) string {
-	if database, isJournal := class.DatabaseOf(file); isJournal {
-		return database
-	}
-	return file
+	database, _ := class.DatabaseOf(file)
+	return database
 }
 
 // ChangedSince returns the things, by ThingAt, where versions would replace something else than what
@@ -23,14 +21,24 @@ func (p *Project) ChangedSince(versions []Deletion) (map[string]bool, error) {
 	changed := map[string]bool{}
 	waiting := map[string]uint64{} // for the last entry that this event has there
 	first := ^uint64(0)
+	requests, err := (&Goal{project: p, tree: today}).newDatabaseRequests(versions)
+	if err != nil {
+		return nil, err
+	}
 	for i := range versions {
 		v := &versions[i]
 		switch now := today.get(v.Path); {
+		case requests.take(v, v.Path):
 		case now == nil || d.same(now, versionOf(&v.Entry)):
 		case now.IsDir() && len(today.names(now)) > 0:
-			changed[v.Path] = true
+			changed[ThingAt(v.Path)] = true
 		default:
-			waiting[ThingAt(v.Path)], first = v.Entry.Event, min(first, v.Entry.ID)
+			waiting[v.Path], first = v.Entry.Event, min(first, v.Entry.ID)
+		}
+	}
+	for database, versions := range requests.versions {
+		if e := decisive(versions, database.path); e != nil && database.changedSince(e) {
+			changed[database.path] = true
 		}
 	}
 	if len(waiting) == 0 {
@@ -49,17 +57,14 @@ func (p *Project) ChangedSince(versions []Deletion) (map[string]bool, error) {
 			return
 		}
 		delete(waiting, thing)
-		for _, file := range []string{thing, thing + "-wal", thing + "-journal"} {
-			then, now := past.get(file), today.get(file)
-			if now != nil && (file == thing || now.Size > 0) && (!d.same(now, then) || h.changedAfter(then, e)) {
-				changed[thing] = true
-			}
+		if then, now := past.get(thing), today.get(thing); now != nil && (!d.same(now, then) || h.changedAfter(then, e)) {
+			changed[ThingAt(thing)] = true
 		}
 	}
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
-		compare(ThingAt(e.Path), e)
-		compare(ThingAt(e.From), e)
+		compare(e.Path, e)
+		compare(e.From, e)
 		if e.Op == journal.Rename && e.IsDir() {
 			for thing := range waiting {
 				if journal.Under(thing, e.Path) {

@@ -46,6 +46,8 @@ type Plan struct {
 
 	goal    *Goal
 	touched map[string]bool // paths that steps change, before or after them
+	// postponed says that a database was left for now, so the same request should be found again.
+	postponed bool
 }
 
 // Inexact is a file that comes back as it was at another instant than the one asked for.

@@ -45,7 +45,7 @@ func (p *planner) run() {
 		p.modes, p.touched[""] = append(p.modes, Step{Action: Chmod, Path: ".", Meta: root.Meta}), true
 	}
 	p.Steps = append(p.Steps, p.modes...)
-	p.warnOfJournals()
+	p.spareDatabases()
 }
 
 // claim marks the files of today that the goal will use as they are, so that none is removed or replaced.
@@ -125,13 +125,12 @@ func (p *planner) realize(dir *file, want *node, dirPath string) {
 			}
 		}
 	}
+	p.clearJournals(dir, dirPath)
 	for _, name := range want.touched() {
 		n, now, path := want.children[name], p.occupantFor(dir, want, dirPath, name), join(dirPath, name)
 		switch {
-		case p.gitLock(path):
-		case p.followsDatabase(want, name, path) && n == nil && now != nil && !now.IsDir():
-			p.leftover = append(p.leftover, now)
-		case p.scope.Covers(path), p.followsDatabase(want, name, path):
+		case p.leavesOut(path):
+		case p.scope.Covers(path):
 			p.settle(dir, name, n, now)
 		case !leadsInto(p.scope, path):
 		case now != nil && now.IsDir() && n != nil && n.IsDir():
@@ -260,7 +259,7 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 		for _, name := range p.tree.names(n) {
 			child, path := n.children[name], join(path, name)
 			switch {
-			case p.gitLock(path) || !p.wanted(child, path):
+			case p.leavesOut(path) || !p.wanted(child, path):
 			case child.origin != nil && child.origin.neededBy == child:
 				afterwards = append(afterwards, func() { p.settle(staged, name, child, nil) })
 			case p.remark(path, child):

@@ -55,6 +55,8 @@ type Problem struct {
 	Why  string
 	// Entry is a kept version that the user may want instead of what is there, or 0.
 	Entry uint64
+	// Copy is a version that has to stay out of the project for now, but can be exported, or 0.
+	Copy uint64
 }
 
 // EventsOf returns the events of entries, by number.

@@ -16,20 +16,27 @@ type Version struct {
 	Missing, Doubt string
 	// AsOf is set if it is of another instant than the one asked for.
 	AsOf time.Time
+	// Rollback and Log are a database's journals of the same instant, if it had any.
+	Rollback, Log *Version
 }
 
 func (n *node) version() *Version {
 	if n == nil || n.IsDir() {
 		return nil
 	}
-	return &Version{n.Meta, n.source, n.missing, n.doubt, n.asOf}
+	return &Version{Meta: n.Meta, Source: n.source, Missing: n.missing, Doubt: n.doubt, AsOf: n.asOf}
 }
 
 // VersionOf returns the file that e destroyed, or nil for a folder.
 func VersionOf(e *journal.Entry) *Version { return versionOf(e).version() }
 
 // File returns the file that g has at path, or nil if it has none, or a folder.
-func (g *Goal) File(path string) *Version { return g.tree.get(path).version() }
+func (g *Goal) File(path string) *Version {
+	if wanted := g.databases[path]; wanted != nil && wanted.files[0] != nil {
+		return wanted.files.version(path)
+	}
+	return g.tree.get(path).version()
+}
 
 // Holes returns what g is known to lack, whichever paths are asked for.
 func (g *Goal) Holes() []Problem { return g.problems }
@@ -100,7 +107,7 @@ func (g *Goal) Changes(scope journal.Scope) ([]Change, error) {
 		if old != nil && current != nil {
 			differ = old.Doubt != "" || old.Mode != current.Mode || !g.tree.disk.same(then, now)
 		}
-		if differ && scope.Covers(path) {
+		if differ && scope.Covers(path) && g.databaseAt(path) == nil {
 			changes = append(changes, Change{path, old, current})
 		}
 		if then == nil || !then.IsDir() {
@@ -119,5 +126,14 @@ func (g *Goal) Changes(scope journal.Scope) ([]Change, error) {
 		}
 	}
 	compare("", g.tree.root, today.root)
+	for path, wanted := range g.databases {
+		if now := stateIn(today, path); !wanted.withheld && coversDatabase(scope, path) && !g.tree.disk.sameDatabase(wanted.files, now) {
+			after := slices.IndexFunc(changes, func(c Change) bool { return c.Path > path })
+			if after < 0 {
+				after = len(changes)
+			}
+			changes = slices.Insert(changes, after, Change{path, wanted.files.version(path), now.version(path)})
+		}
+	}
 	return changes, g.tree.disk.err
 }

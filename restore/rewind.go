@@ -14,12 +14,14 @@ type Goal struct {
 	project *Project
 	tree    *tree
 	scope   journal.Scope
-	rewind  bool // it is the whole truth of one instant
 	exact   bool // what it lacks is to be removed
 
 	conflicts []conflict
 	merged    map[*node][]byte // the content of the files that Merge has made
 	problems  []Problem
+	undone    []*journal.Entry // that Undo has taken back, oldest first
+
+	databases map[string]*wantedDatabase // by path
 
 	repositories map[string]*repository // by git folder
 	surplus      []string               // ref files to remove, even if it is not exact
@@ -60,7 +62,7 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 	if err != nil {
 		return nil, err
 	}
-	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, rewind: true, exact: exact, Gaps: overview.Gaps}
+	g := &Goal{project: p, tree: newTree(newDisk(p)), scope: scope, exact: exact, Gaps: overview.Gaps}
 	if at.Before(overview.Horizon) {
 		g.problems = []Problem{{Why: "changes up to " + overview.Horizon.Local().Format(time.DateTime) +
 			" have been pruned from the log, or lost, so some files may not be as they were"}}
@@ -91,14 +93,19 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 			g.recovers.Undone = append(g.recovers.Undone, id)
 		}
 	}
+	candidates := suspects{}
 	g.tree.walk(scope, func(path string, n *node) bool {
+		candidates.add(path, &n.Meta)
 		if err == nil && n.IsRegular() && (n.throttled || n.missing == "" && n.Mtime.After(at) && !n.Mtime.After(h.now)) {
 			err = p.explain(path, n, at)
 		}
 		// These are large, and of no concern unless an entry touched them.
 		return n.children != nil || n.origin == nil || !class.Generated(path) && !g.keepsObjects(path)
 	})
-	return g, err
+	if err != nil {
+		return nil, err
+	}
+	return g, g.rewindDatabases(candidates, at, entries)
 }
 
 // explain settles a file whose content is newer than the instant at: either a program was in

@@ -27,6 +27,7 @@ type node struct {
 
 	missing   string    // why its content is unknown
 	doubt     string    // why its content may not be that of the instant asked for
+	torn      bool      // it was being written while it was copied
 	throttled bool      // an earlier version has to stand in
 	asOf      time.Time // the instant that its content is really of, if not the one asked for
 	implied   bool      // a folder known only by what was in it
@@ -46,6 +47,7 @@ func versionOf(e *journal.Entry) *node {
 	n := &node{Meta: e.Meta, source: journal.Source{Entry: e.ID, Size: e.Size}}
 	switch {
 	case e.Restorable() && e.Has(journal.Torn):
+		n.torn = true
 		n.doubt = "it was written all the while that a checkpoint copied it, so it may not be whole. 'keepfs restore --list' has any other versions"
 	case e.Restorable() || e.IsDir():
 	case e.Has(journal.TooLarge):

@@ -2,7 +2,6 @@ package restore
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"time"
 
@@ -81,7 +80,10 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	}
 	slices.SortStableFunc(sorted, func(a, b *Deletion) int { return len(a.Path) - len(b.Path) })
 	moves, fetched := []journal.Entry(nil), false
-	otherDatabases := map[string]bool{} // at the paths of deleted ones
+	requests, err := g.newDatabaseRequests(deletions)
+	if err != nil {
+		return err
+	}
 	for _, deletion := range sorted {
 		e, file := &deletion.Entry, deletion.Path
 		if t.root.origin != nil && t.get(parentOf(file)) == nil {
@@ -105,7 +107,6 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		if t.root.origin != nil {
 			g.noteVersion(e, replace)
 		}
-		database, _ := class.DatabaseOf(file)
 		switch obstacle := t.obstacle(file); {
 		case g.gitLock(file):
 			g.problems = append(g.problems, Problem{Path: file, Why: "git's locks are never brought back"})
@@ -113,8 +114,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			if !slices.ContainsFunc(g.problems, func(p Problem) bool { return p.Path == obstacle }) {
 				g.problems = append(g.problems, Problem{Path: obstacle, Why: "it is no longer a folder, so what was in it stays in the archive"})
 			}
-		case now == nil && otherDatabases[database]:
-			g.problems = append(g.problems, Problem{file, "SQLite would apply it to the new " + path.Base(database), e.ID})
+		case requests.take(deletion, file):
 		case now == nil:
 			t.put(file, version)
 		case now.IsDir() && version.IsDir():
@@ -125,14 +125,14 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			t.put(file, version)
 		case now.origin == nil || t.disk.same(now, version):
 		default:
-			otherDatabases[file] = mayBeDatabase(&e.Meta)
-			problem := Problem{file, "it now holds something else", e.ID}
+			problem := Problem{Path: file, Why: "it now holds something else", Entry: e.ID}
 			if version.missing != "" {
 				problem = Problem{Path: file, Why: version.missing}
 			}
 			g.problems = append(g.problems, problem)
 		}
 	}
+	g.bringBackDatabases(requests, replace)
 	if t.root.origin != nil && len(deletions) > 0 {
 		changed := make([]journal.Entry, len(deletions))
 		for i := range deletions {
@@ -220,10 +220,6 @@ func (p *Project) UndeleteEvent(event *journal.Event, scope journal.Scope) (*Goa
 	if len(deletions) == 0 {
 		return nil, ErrNothing
 	}
-	deletions, err = p.withJournals(deletions, scope)
-	if err != nil {
-		return nil, err
-	}
 	g, err := p.Undelete(deletions)
 	if scope.Whole() {
 		g.recovers.Undeleted, g.problems = []uint64{event.ID}, append(g.problems, dropped(event)...)
@@ -254,13 +250,13 @@ func (p *Project) Newest(scope journal.Scope, since, until time.Time) ([]Deletio
 			}
 		}
 	}
+	if err == nil {
+		err = p.newestDatabases(newest, scope, since, until)
+	}
 	var versions []Deletion
 	for path, e := range newest {
 		versions = append(versions, Deletion{path, *e})
 	}
 	folders.Paths = slices.DeleteFunc(folders.Paths, func(path string) bool { return newest[path] != nil })
-	if err == nil {
-		versions, err = p.withJournals(versions, scope)
-	}
 	return versions, folders, err
 }

@@ -62,11 +62,16 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 		e := &entries[i]
 		if chosen[e.Event] {
 			u.noteUndone(e)
+			u.undone = append(u.undone, e)
 			u.undo(e, later[len(later)-passed:])
 		} else if e.MovesFolder() {
 			passed++
 		}
 		u.history.reverse(u.past, e, e.Path, e.From)
+	}
+	slices.Reverse(u.undone)
+	if err := u.undoDatabases(chosen, later); err != nil {
+		return nil, err
 	}
 	return u.Goal, u.noteGaps(entries[:min(len(entries), 1)])
 }

@@ -73,7 +73,7 @@ func TestUndoingARunMendsOverwrittenStateButKeepsARenewedLogin(t *testing.T) {
 
 func TestUndoingARunBringsAToolsDatabaseBackWithItsJournal(t *testing.T) {
 	w := newWorld(t).furnish()
-	w.write("../.codex/state.sqlite", "old rows")
+	w.write("../.codex/state.sqlite", strings.Repeat("old rows", 512)) // a page
 	w.write("../.codex/state.sqlite-wal", "new rows")
 	w.report("rm ~/.codex/*")
 	w.keepfs("undo", "--run")

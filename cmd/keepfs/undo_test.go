@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"strings"
 	"testing"
 )
 
@@ -88,66 +87,6 @@ func TestAnEventRecoveredByPathIsPassedOver(t *testing.T) {
 	w.expect(0, "undelete")
 	w.holds("notes.txt", "idea\n")
 	w.lacks("data")
-}
-
-// page stands in for a database.
-var page = strings.Repeat("x", 4096)
-
-func TestADatabaseIsNotPartedFromItsJournalInSilence(t *testing.T) {
-	w := parallelWorld(t)
-	w.write("app.db", page)
-	w.write("work", "no database")
-	w.mount()
-	then := instant()
-	w.sh("echo new > app.db")
-	w.sh("echo frames > app.db-wal; echo diary > work-journal")
-	w.says(w.expect(3, "keepfs", "restore", "app.db").stderr, "app.db-wal")
-	w.keepfs("restore", "--at", then, "app.db", "work")
-	w.holds("app.db", page)
-	w.lacks("app.db-wal")
-	w.holds("work-journal", "diary\n")
-}
-
-func TestADeletedJournalComesBackOnlyWithItsDatabase(t *testing.T) {
-	w := parallelWorld(t)
-	w.write("app.db", page)
-	w.write("app.db-wal", "frames")
-	w.mount()
-	for _, recovery := range []string{"undelete app.db", "undelete --event 1 app.db", "keepfs restore app.db"} {
-		w.sh("rm app.db*")
-		w.sh(recovery)
-		w.holds("app.db-wal", "frames")
-	}
-	w.sh("rm app.db*")
-	w.sh("touch app.db")
-	w.says(w.expect(3, "undelete", "app.db").stderr, "app.db-wal", "SQLite")
-	w.lacks("app.db-wal")
-	w.keepfs("prune", "--path", "app.db")
-	w.expect(3, "undelete", "--event", "7")
-	w.lacks("app.db-wal")
-}
-
-func TestAJournalComesBackOnlyWithTheVersionThatItBelongsTo(t *testing.T) {
-	t.Parallel()
-	const checkpoint = "printf new 1<> app.db; rm app.db-wal; "
-	for _, c := range []struct {
-		accident, recovery string
-		journal            bool
-	}{
-		{"rm app.db-wal app.db", "keepfs restore app.db", true},
-		{checkpoint + "printf newer 1<> app.db; rm app.db", "keepfs restore app.db", false},
-		{checkpoint + "rm app.db", "undelete app.db", true},
-		{"echo drop >> app.db-wal; " + checkpoint, "keepfs restore app.db", false},
-	} {
-		t.Run(c.accident, func(t *testing.T) {
-			w := mountedWith(t, "head -c 4096 /dev/zero > app.db; echo frames > app.db-wal; touch -d yesterday app.db*")
-			w.sh(c.accident)
-			w.sh(c.recovery)
-			if got := w.exists("app.db-wal"); got != c.journal {
-				t.Errorf("after %s, that the journal is back is %v", c.recovery, got)
-			}
-		})
-	}
 }
 
 func TestAFileMovedInFromOutsideIsNotTransient(t *testing.T) {

@@ -72,6 +72,7 @@ func NewPlan(ctx context.Context, project string) (*Plan, error) {
 			p.miss(p.addRepository(ctx, git.OfGitDir(dir), strings.TrimPrefix(name, "."), bundled))
 		}
 	}
+	p.foldJournals()
 	p.makeWayForBundles()
 	return p, ctx.Err()
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/restore/sqlite"
 )
 
 // Write makes the zip at path, readable only by its owner since it holds files such as .env.
@@ -20,7 +22,7 @@ func (p *Plan) Write(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(p.fill(ctx, zip.NewWriter(draft)), draft.Sync(), draft.Close())
+	err = errors.Join(p.fill(ctx, zip.NewWriter(draft), filepath.Dir(path)), draft.Sync(), draft.Close())
 	if err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
@@ -30,12 +32,12 @@ func (p *Plan) Write(ctx context.Context, path string) error {
 	return nil
 }
 
-func (p *Plan) fill(ctx context.Context, archive *zip.Writer) error {
+func (p *Plan) fill(ctx context.Context, archive *zip.Writer, scratch string) error {
 	for _, f := range p.files {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		content, err := f.open()
+		content, err := f.open(scratch)
 		if err != nil {
 			p.miss(err)
 			continue
@@ -61,8 +63,14 @@ func (p *Plan) fill(ctx context.Context, archive *zip.Writer) error {
 	return errors.Join(ctx.Err(), archive.Close())
 }
 
-// open returns the content of a file, or as zip stores a symlink, its target.
-func (f file) open() (io.ReadCloser, error) {
+// open returns the content of a file, or as zip stores a symlink, its target. A database is first
+// copied into the folder scratch.
+func (f file) open(scratch string) (io.ReadCloser, error) {
+	if sqlite.WholePages(f.Info.Size()) {
+		if _, isDatabase := databaseAt(f.Path); isDatabase {
+			return snapshotOf(f.Path, scratch)
+		}
+	}
 	if f.Info.Mode()&fs.ModeSymlink == 0 {
 		return os.Open(f.Path)
 	}

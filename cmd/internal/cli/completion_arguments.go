@@ -34,7 +34,7 @@ func addCompletions(a *app, command *cobra.Command) {
 	}
 	arguments := map[string]cobra.CompletionFunc{
 		"undelete": a.completePaths(isMissing), "restore": a.completePaths(nil), "show": a.completePaths(nil),
-		"undo": a.completeEvent, "pin": a.completeEvent, "unpin": a.completeEvent,
+		"undo": a.completeEventOrPaths, "pin": a.completeEvent, "unpin": a.completeEvent,
 		"log": a.completeEventOrPaths, "diff": a.completeEventOrPaths, "lost": a.completePaths(nil), "grep": a.completeGrep,
 		"mount": folders, "unmount": folders,
 		"browse": words(), "status": words(), "doctor": words(), "prune": words(), "verify": words(),

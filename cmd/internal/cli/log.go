@@ -41,6 +41,7 @@ func newLogCommand(a *app) *cobra.Command {
 		Short:   "Show which commands and prompts changed what",
 		Long: `List events, newest first: one for each command or tool call that changed files.
 With EVENT, list that event's entries. With PATH, list what happened to it.
+A change to a SQLite database's journal counts as a change to the database.
 
 Write ./12 for a file whose name is a number.`,
 		Example: `  keepfs log
@@ -106,6 +107,9 @@ func runLog(a *app, options *logOptions, args []string) error {
 	}
 	return a.listing(paths, func(client *project.Client, out io.Writer) error {
 		scope, err := a.recordedScope(client, paths)
+		if err == nil {
+			scope, err = client.WithJournals(scope)
+		}
 		l := logger{a, options, client, out, history.Focus{Scope: scope, All: options.all}, len(paths) > 0}
 		switch {
 		case err != nil:

@@ -198,6 +198,9 @@ func (r recovery) tellProblems(problems []restore.Problem) string {
 		if problem.Entry != 0 {
 			line += fmt.Sprintf(". To put the kept version there: %s restore --id %d", r.keepfs(), problem.Entry)
 		}
+		if problem.Copy != 0 {
+			line += fmt.Sprintf(". For a copy of that version: %s restore --id %d --to DIR", r.keepfs(), problem.Copy)
+		}
 		lines = append(lines, line)
 	}
 	if more := len(problems) - len(lines); more > 0 {

@@ -181,7 +181,7 @@ func (r recovery) restoreGoal(options *restoreOptions, paths []string) (*restore
 func (r recovery) newest(scope journal.Scope, paths []string, options *restoreOptions) (versions, deletions []restore.Deletion, err error) {
 	within := options.period
 	query := journal.Query{Since: within.since.Time, Until: within.until.Time}
-	if err := r.unmatched(r.client, paths, "no kept version", hasEntry(r.client, query, (*journal.Entry).Restorable)); err != nil {
+	if err := r.unmatched(r.client, paths, "no kept version", hasVersion(r.client, query)); err != nil {
 		return nil, nil, err
 	}
 	versions, folders, err := r.client.Newest(scope, query.Since, query.Until)
@@ -216,6 +216,17 @@ func (a *app) goalAt(client *project.Client, at timeFlag, scope journal.Scope, p
 	})
 }
 
+// hasVersion returns a test for unmatched: whether a scope has a version, if only in a database's journal.
+func hasVersion(client *project.Client, query journal.Query) func(journal.Scope) (bool, error) {
+	return func(scope journal.Scope) (bool, error) {
+		scope, err := client.WithJournals(scope)
+		if err != nil {
+			return false, err
+		}
+		return hasEntry(client, query, restore.HasVersion)(scope)
+	}
+}
+
 func versionNumbered(client *project.Client, arg string) (journal.Entry, error) {
 	id, err := parseNumber(arg, "an entry")
 	if err != nil {
@@ -227,7 +238,7 @@ func versionNumbered(client *project.Client, arg string) (journal.Entry, error) 
 		return journal.Entry{}, err
 	case len(entries) == 0 || entries[0].ID != id:
 		return journal.Entry{}, fmt.Errorf("there is no entry %d: it may have been pruned. '%s restore --list' shows what is kept", id, project.KeepfsFor(client.Dir))
-	case !entries[0].Restorable():
+	case !restore.HasVersion(&entries[0]):
 		e := &entries[0]
 		return *e, fmt.Errorf("entry %d has no kept version: %s %s. '%s undo %d' reverses its event",
 			id, describe.Change(e), describe.Path(e), project.KeepfsFor(client.Dir), e.Event)
@@ -240,14 +251,17 @@ func listVersions(a *app, client *project.Client, out io.Writer, options *restor
 	if err != nil {
 		return err
 	}
-	if err := a.unmatched(client, paths, "no kept version", hasEntry(client, journal.Query{}, (*journal.Entry).Restorable)); err != nil {
+	if err := a.unmatched(client, paths, "no kept version", hasVersion(client, journal.Query{})); err != nil {
+		return err
+	}
+	if scope, err = client.WithJournals(scope); err != nil {
 		return err
 	}
 	entries, err := client.Entries(journal.Query{Scope: scope, Since: options.since.Time, Until: options.until.Time})
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Restorable() })
+	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool { return !e.Restorable() && (len(paths) == 0 || !restore.HasVersion(&e)) })
 	kept := len(entries)
 	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool {
 		return !options.all && (e.Has(journal.Fresh) || e.Has(journal.Housekeeping) && len(paths) == 0)

@@ -27,7 +27,8 @@ func newShowCommand(a *app) *cobra.Command {
 		GroupID: groupRecover,
 		Short:   "Print a kept version of a file",
 		Long: `Print a file's newest kept version, the file as it was at T, or the version with
-the number N. It changes no file: 'keepfs restore' brings a version back.`,
+the number N. It changes no file: 'keepfs restore' brings a version back.
+A SQLite database is printed as one file, with its journal applied.`,
 		Example: `  keepfs show notes.txt
   keepfs show --at 14:05 src/main.js | less
   keepfs show --id 57`,
@@ -56,7 +57,7 @@ func runShow(a *app, client *project.Client, out io.Writer, options *showOptions
 		if err != nil {
 			return err
 		}
-		return printVersion(a, client, out, text.Quote(e.Home()), keptVersion(a, client, &e), nil)
+		return printVersion(a, client, out, text.Quote(e.Home()), keptVersion(a, client, restore.Deletion{Path: e.Home(), Entry: e}), nil)
 	}
 	version, holes, err := versionToShow(a, client, options, paths)
 	if err != nil {
@@ -84,8 +85,11 @@ func printVersion(a *app, client *project.Client, out io.Writer, name string, ve
 	if len(holes) > 0 {
 		doubt = holes[0].Why
 	}
-	if version.Source.Entry != 0 && version.Size > 0 {
-		unsure, err := client.Check(version.Source.Entry)
+	for _, part := range version.Parts() {
+		if part.Source.Entry == 0 || part.Size == 0 {
+			continue
+		}
+		unsure, err := client.Check(part.Source.Entry)
 		doubt = cmp.Or(unsure, doubt)
 		if err != nil {
 			doubt = err.Error()
@@ -95,7 +99,11 @@ func printVersion(a *app, client *project.Client, out io.Writer, name string, ve
 	if version.Size > mostHeldBack {
 		out = a.stdout
 	}
-	if _, err := io.Copy(out, client.Read(version.Source)); err != nil && doubt == "" {
+	content, err := client.Content(version)
+	if err == nil {
+		_, err = io.CopyBuffer(struct{ io.Writer }{out}, content, make([]byte, 256<<10)) // out's own ReadFrom reads less at a time
+	}
+	if err != nil && doubt == "" {
 		return err
 	}
 	if doubt != "" {
@@ -119,21 +127,22 @@ func versionToShow(a *app, client *project.Client, options *showOptions, paths [
 		}
 		return goal.File(scope.Paths[0]), goal.Holes(), nil
 	}
-	if err := a.unmatched(client, paths, "no kept version", hasEntry(client, journal.Query{}, (*journal.Entry).Restorable)); err != nil {
+	if err := a.unmatched(client, paths, "no kept version", hasVersion(client, journal.Query{})); err != nil {
 		return nil, nil, err
 	}
 	versions, _, err := client.Newest(scope, time.Time{}, time.Time{})
 	if len(versions) != 1 {
 		return nil, nil, err
 	}
-	return keptVersion(a, client, &versions[0].Entry), nil, err
+	return keptVersion(a, client, versions[0]), nil, err
 }
 
-// keptVersion returns the version of e, and says which checkpoint that is of, if any.
-func keptVersion(a *app, client *project.Client, e *journal.Entry) *restore.Version {
+// keptVersion returns a version, and says which checkpoint that is of, if any.
+func keptVersion(a *app, client *project.Client, version restore.Deletion) *restore.Version {
+	e := &version.Entry
 	event, _ := client.Event(e.Event) // the bytes matter more
 	if asOf, ok := restore.AsOfEvent(&event); ok && e.IsRegular() {
 		fmt.Fprintln(a.stderr, "keepfs:", describe.AsOf(asOf))
 	}
-	return restore.VersionOf(e)
+	return client.WholeVersion(version)
 }

@@ -18,18 +18,21 @@ type undoOptions struct {
 	recoveryOptions
 	run, force, merge bool
 	prompt            string
+	paths             []string
 }
 
 func newUndoCommand(a *app) *cobra.Command {
 	options := &undoOptions{}
 	command := &cobra.Command{
-		Use:     "undo [EVENT | --run | --prompt N]",
+		Use:     "undo [EVENT | --run | --prompt N] [PATH...]",
 		GroupID: groupRecover,
 		Short:   "Reverse all that a command, a prompt or a whole run did",
 		Long: `Reverse what one command deleted, overwrote, renamed and created.
 
 Without EVENT it takes the newest event that left something to recover, here or
 in the other folders of the last run. Typing it again steps further back.
+With PATH it takes back only those paths. Write ./12 for a file whose name is a
+number.
 
 If later work has changed the same files, it changes nothing unless you add
 --merge or --force. The files that it replaces or removes are kept, so an undo
@@ -37,8 +40,8 @@ can be undone in turn.`,
 		Example: `  keepfs undo
   keepfs undo 12 --dry-run
   keepfs undo --run
-  keepfs undo --prompt last --merge`,
-		Args: cobra.MaximumNArgs(1),
+  keepfs undo --prompt last --merge
+  keepfs undo --prompt last src`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := refuseEmpty(command, "prompt"); err != nil {
 				return err
@@ -55,21 +58,26 @@ can be undone in turn.`,
 }
 
 func runUndo(a *app, options *undoOptions, args []string) error {
+	args, options.paths = splitEvent(args)
 	switch {
 	case options.run && len(args) > 0:
 		return usagef("give EVENT or --run, not both")
 	case options.prompt != "" && (options.run || len(args) > 0):
 		return usagef("--prompt names the events by itself: leave out EVENT and --run")
 	case options.prompt != "":
-		return a.inProject(nil, func(client *project.Client) error {
+		return a.inProject(options.paths, func(client *project.Client) error {
 			return undoPrompt(recovery{a, &options.recoveryOptions, client}, options)
 		})
 	case options.run:
 		return runUndoRun(a, options)
+	case len(args) == 0 && len(options.paths) > 0:
+		return a.inProject(options.paths, func(client *project.Client) error {
+			return undoNewestAt(recovery{a, &options.recoveryOptions, client}, options)
+		})
 	case len(args) == 0:
 		return a.around(func(places []losses.Place) error { return undoNewest(a, options, places) })
 	}
-	return a.inProject(nil, func(client *project.Client) error {
+	return a.inProject(options.paths, func(client *project.Client) error {
 		event, err := eventNumbered(client, args[0])
 		if err != nil {
 			return err
@@ -96,6 +104,22 @@ func undoNewest(a *app, options *undoOptions, places []losses.Place) error {
 	}
 	err = undoAll(parts, options, len(places) > 1)
 	return errors.Join(err, here.sayOtherLosses(places, choices))
+}
+
+// undoNewestAt takes back the newest change to the paths of options that left something to recover.
+func undoNewestAt(r recovery, options *undoOptions) error {
+	scope, err := r.recordedScope(r.client, options.paths)
+	if err != nil {
+		return usagef("%v\nTo undo an event, give its number, which '%s log' shows.", err, r.keepfs())
+	}
+	choice, err := losses.ForUndo(r.client, losses.Query{Scope: scope})
+	if errors.Is(err, restore.ErrNothing) {
+		return fmt.Errorf("there is nothing left to undo there. '%s log %s' lists what has happened", r.keepfs(), text.Words(options.paths))
+	} else if err != nil {
+		return err
+	}
+	r.sayChoice(&choice.Event)
+	return undoAll([]undoPart{{r, []journal.Event{choice.Event}, fmt.Sprint(choice.Event.ID), choice.Goal}}, options, false)
 }
 
 // chooseUndo returns the event of this project that args number, or else the one that is meant.
@@ -127,10 +151,12 @@ type undoPart struct {
 func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err error) {
 	for i := range parts {
 		part := &parts[i]
-		if part.goal == nil {
+		scope, err := part.recordedScope(part.client, options.paths)
+		if err == nil && part.goal == nil {
 			part.goal, err = part.client.Undo(part.events)
 		}
 		if err == nil {
+			part.goal.Narrow(scope)
 			err = part.checkConflicts(options)
 		}
 		if err != nil && nameFolders {
@@ -174,6 +200,10 @@ func (part *undoPart) checkConflicts(options *undoOptions) error {
 // refusal names the later work that is in the way, and the commands that get round it.
 func (part *undoPart) refusal(work []restore.Problem, options *undoOptions) error {
 	undo := part.keepfs() + " undo " + part.argument
+	for _, path := range options.paths {
+		absolute, _ := part.absolute(path) // it has been found already
+		undo += " " + text.Quote(absolute)
+	}
 	if options.merge {
 		undo += " --merge"
 	}
@@ -182,6 +212,10 @@ func (part *undoPart) refusal(work []restore.Problem, options *undoOptions) erro
 		message += "\nTo undo, and keep those later edits in the files: " + undo + " --merge"
 	}
 	message += "\nTo undo all the same, keeping that work in the archive: " + undo + " --force"
+	if len(options.paths) > 0 {
+		return &exitError{exitPartial, message}
+	}
+	message += "\nTo undo only some files or folders, add their paths."
 	if ids := losses.WithMissingFiles(part.client, part.events); len(ids) > 0 {
 		var commands []string
 		for _, id := range ids {

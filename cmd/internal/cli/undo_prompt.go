@@ -17,7 +17,11 @@ import (
 func undoPrompt(r recovery, options *undoOptions) (err error) {
 	others := otherProjects{here: r.client.Dir, open: losses.Projects{}, missed: map[string]error{}}
 	defer func() { err = errors.Join(err, others.open.Close()) }()
-	prompt, err := session.FindPrompt(r.client, options.prompt, others.logsOf)
+	elsewhere := session.Others(others.logsOf)
+	if len(options.paths) > 0 { // they are all in this project
+		elsewhere = nil
+	}
+	prompt, err := session.FindPrompt(r.client, options.prompt, elsewhere)
 	if err != nil {
 		return err
 	}

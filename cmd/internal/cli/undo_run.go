@@ -17,6 +17,9 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	projects := losses.Projects{}
 	defer func() { err = errors.Join(err, projects.Close()) }()
 	dir, err := a.recoveryDir()
+	if len(options.paths) > 0 {
+		dir, err = a.projectDir(options.paths...)
+	}
 	if err != nil {
 		return err
 	}
@@ -30,11 +33,17 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	}
 	var parts []undoPart
 	for _, part := range run.Parts {
+		if len(options.paths) > 0 && part.Client.Dir != dir {
+			continue
+		}
 		parts = append(parts, undoPart{recovery: recovery{a, &options.recoveryOptions, part.Client}, events: part.Events, argument: "--run", goal: part.Mend})
+	}
+	if len(parts) == 0 {
+		return fmt.Errorf("the last run changed nothing in %s, only in its other folders", text.Quote(dir))
 	}
 	parts[0].sayf("The run of %s: %s", text.When(run.Time, time.Now()), text.Shorten(text.Escape(run.CommandLine()), 70))
 	err = undoAll(parts, options, len(run.Folders) > 1)
-	if run.Missed != nil {
+	if run.Missed != nil && len(options.paths) == 0 {
 		err = errors.Join(err, &exitError{exitPartial, run.Missed.Error()})
 	}
 	return err

@@ -70,7 +70,7 @@ func deletionsOf(versions []*Version) []restore.Deletion {
 	return deletions
 }
 
-// earliest chooses the earliest open loss of each path, with the folders and journals that went with it.
+// earliest chooses the earliest open loss of each path, with the folders that went with it.
 func (a *Account) earliest() *Mending {
 	m, chosen, along := &Mending{reading: a.reading}, map[string]*Version{}, map[change]bool{}
 	for _, v := range a.Versions {
@@ -88,9 +88,6 @@ func (a *Account) earliest() *Mending {
 		for folder := path.Dir(v.Home()); folder != "." && !along[change{v.Event, folder}]; folder = path.Dir(folder) {
 			along[change{v.Event, folder}] = true
 		}
-		if v.By.Checkpoint { // it copied them at one instant, and a database's latest rows are only there
-			along[change{v.Event, v.Home() + "-wal"}], along[change{v.Event, v.Home() + "-journal"}] = true, true
-		}
 	}
 	// Outermost first, since a folder that comes back brings the empty ones in it.
 	all := a.reading.versions
@@ -101,16 +98,7 @@ func (a *Account) earliest() *Mending {
 			chosen[v.Home()] = v
 		}
 	}
-	for _, v := range all {
-		database, isJournal := class.DatabaseOf(v.Home())
-		switch {
-		case chosen[v.Home()] != v:
-		case isJournal && chosen[database] != nil && chosen[database].Event != v.Event: // it would ruin that version
-			m.Superseded = append(m.Superseded, v)
-		default:
-			m.versions = append(m.versions, v)
-		}
-	}
+	m.versions = append(m.versions, filter(all, func(v *Version) bool { return chosen[v.Home()] == v })...)
 	return m
 }
 

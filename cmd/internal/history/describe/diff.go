@@ -43,6 +43,8 @@ func Diff(project *restore.Project, change restore.Change) (string, error) {
 		case version == nil:
 		case !version.IsRegular():
 			contents[i] = version.Target
+		case len(version.Parts()) > 1: // a database, which may differ only in its journal
+			return head + fmt.Sprintf("Binary files %s and %s differ\n", from, to), nil
 		case version.Size > maxDiff:
 			return head + fmt.Sprintf("Large files %s and %s differ\n", from, to), nil
 		default:

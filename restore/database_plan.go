@@ -1,0 +1,160 @@
+package restore
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore/internal/inuse"
+	"github.com/keepfs/keepfs/restore/sqlite"
+)
+
+// clearJournals removes from dir the journals that do not belong to the databases that are to be
+// there. They go first, so that a recovery which is cut short leaves none beside the wrong one.
+func (p *planner) clearJournals(dir *file, dirPath string) {
+	var stale []string
+	for database, wanted := range p.databases {
+		if parentOf(database) == dirPath && p.scope.Covers(database) {
+			stale = append(stale, wanted.stale...)
+		}
+	}
+	slices.Sort(stale)
+	for _, file := range stale {
+		if f := p.occupant(dir, path.Base(file)); f != nil && f.path == file {
+			p.clear(f)
+		}
+	}
+}
+
+// databasesOf returns the paths of the databases of which step may change a file.
+func (step *Step) databasesOf() (databases []string) {
+	if !step.IsDir() && step.Action != SetRef {
+		for _, file := range []string{step.Path, step.From} {
+			if database, _ := class.DatabaseOf(file); file != "" {
+				databases = append(databases, database)
+			}
+		}
+	}
+	return databases
+}
+
+// spareDatabases takes back all steps on a database that they would harm. A program that has one
+// open goes on with its own idea of the files, and a copy that may be torn is no match for a whole one.
+func (p *planner) spareDatabases() {
+	today, seen, spared := newTree(p.disk), map[string]bool{}, map[string]bool{}
+	for i := range p.Steps {
+		step := &p.Steps[i]
+		for _, database := range step.databasesOf() {
+			wanted := p.databases[database]
+			displaces := step.Replace || step.Action == Remove || step.Action == Move
+			if seen[database] || !displaces && (wanted == nil || step.Action != Place) {
+				continue
+			}
+			seen[database] = true
+			now := stateIn(today, database)
+			if wanted == nil && !p.isDatabase(now[0]) {
+				continue
+			}
+			p.touched[database] = true
+			if problem := p.harmTo(database, wanted, now); problem.Why != "" {
+				spared[database] = true
+				if wanted == nil || !p.disk.sameDatabase(wanted.files, now) {
+					p.Problems, p.postponed = append(p.Problems, problem), true
+				}
+			}
+		}
+	}
+	if len(spared) > 0 {
+		p.dropSteps(spared)
+	}
+}
+
+// harmTo says why the database, whose files are now, must stay as it is. wanted may be nil.
+func (p *planner) harmTo(database string, wanted *wantedDatabase, now state) Problem {
+	problem := Problem{Path: database}
+	if wanted != nil && wanted.files[0] != nil {
+		problem.Copy = wanted.entry
+	} else if n := p.tree.get(database); n != nil {
+		problem.Copy = n.source.Entry
+	}
+	files := class.DatabaseFiles(database)
+	if user, open := p.userOf(append(files[:], database+class.SharedMemory)); open {
+		problem.Why = cmp.Or(user, "a program") + " has this database open, so it was left as it is. Stop that, and run this again"
+	} else if now[0] != nil && wanted != nil && wanted.files.torn() {
+		problem.Why = "that version of the database was being written while it was copied, and may not be whole, so today's was left as it is"
+	}
+	return problem
+}
+
+// openLive opens a file of today's tree for reading, or returns nil. Locks belong to a process, so
+// closing it again takes none from another.
+func (p *Project) openLive(file string) *os.File {
+	at, err := journal.Locate(p.Root, file)
+	if err != nil {
+		return nil
+	}
+	defer at.Close()
+	if info, err := at.Info(); err != nil || !info.IsRegular() {
+		return nil
+	}
+	opened, _ := at.Open()
+	return opened
+}
+
+func (p *planner) isDatabase(n *node) bool {
+	if n == nil || !mayBeDatabase(&n.Meta) {
+		return false
+	}
+	file := p.project.openLive(n.origin.path)
+	defer file.Close()
+	return file != nil && sqlite.HasHeader(file)
+}
+
+// userOf reports whether another program has one of files open, and names it if it can.
+func (p *planner) userOf(files []string) (user string, open bool) {
+	var opened []*os.File
+	for _, name := range files {
+		if file := p.project.openLive(name); file != nil {
+			defer file.Close()
+			opened = append(opened, file)
+		}
+	}
+	return inuse.By(opened)
+}
+
+// dropSteps leaves out the steps on some databases, and the removal of the folders above those.
+func (p *planner) dropSteps(databases map[string]bool) {
+	p.Steps = slices.DeleteFunc(p.Steps, func(step Step) bool {
+		for database := range databases {
+			if slices.Contains(step.databasesOf(), database) || step.Action == Remove && journal.Under(database, step.Path) {
+				delete(p.touched, step.Path)
+				delete(p.touched, database)
+				return true
+			}
+		}
+		return false
+	})
+	var trees [][]journal.Item
+	for i := range p.Steps {
+		if step := &p.Steps[i]; step.Action == Place {
+			step.Tree, trees = len(trees), append(trees, p.Trees[step.Tree])
+		}
+	}
+	p.Trees = trees
+}
+
+// brokenDatabases are those of which a file could not be staged or changed. Their other steps are not taken.
+type brokenDatabases map[string]bool
+
+func (b brokenDatabases) note(g *Goal, file string) {
+	if database, _ := class.DatabaseOf(file); g.databases[database] != nil {
+		b[database] = true
+	}
+}
+
+func (b brokenDatabases) stop(step *Step) bool {
+	return len(b) > 0 && slices.ContainsFunc(step.databasesOf(), func(database string) bool { return b[database] })
+}
