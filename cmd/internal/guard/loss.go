@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
@@ -115,5 +116,23 @@ func (j *judge) wouldMiss(item git.Item, e effect.Effect) bool {
 	case place.zone == outside:
 		name = ""
 	}
-	return losses.Foresee(item, name, e.Kind == effect.Overwrite) == losses.Lost
+	return losses.Foresee(item, name, e.Kind == effect.Overwrite) == losses.Lost && !(losses.MayBeOutput(item, name) && j.cleansUp(e))
+}
+
+// cleansUp reports whether the effect is that of a project's own script, on files that the script
+// picks itself. Whoever wrote it knew which of them a build makes again.
+func (j *judge) cleansUp(e effect.Effect) bool {
+	if e.Script == "" || effect.Program(e.Command[0]) == "git" {
+		return false
+	}
+	own, known := j.ownScripts[e.Script]
+	if !known {
+		own = filepath.Base(e.Script) == "package.json"
+		if repo, ok := git.Find(e.Script); ok && !own {
+			_, err := repo.Query(j.ctx, "ls-files", "--error-unmatch", "--", e.Script)
+			own = err == nil
+		}
+		j.ownScripts[e.Script] = own
+	}
+	return own
 }

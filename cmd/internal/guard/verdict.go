@@ -5,13 +5,14 @@ package guard
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -81,21 +82,6 @@ func Check(ctx context.Context, dialect effect.Dialect, command, dir string, che
 	return ReadCommand(ctx, dialect, command, dir).Judge(ctx, Kept{Checkpointed: checkpointed})
 }
 
-// CheckWrite is Check for an agent's own tool changing the file at path.
-func CheckWrite(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
-	return Read(ctx, agent.Call{Action: agent.Writes, Tool: tool, Files: []string{path}, Dir: dir}).Judge(ctx, Kept{Checkpointed: checkpointed})
-}
-
-// CheckRemove is Check for an agent's own tool deleting the file or folder at path.
-func CheckRemove(ctx context.Context, tool, path, dir string, checkpointed ...string) Verdict {
-	return Read(ctx, agent.Call{Action: agent.Deletes, Tool: tool, Files: []string{path}, Dir: dir}).Judge(ctx, Kept{Checkpointed: checkpointed})
-}
-
-// CheckExitWorktree is Check for an agent's own tool removing the worktree at path, and its branch.
-func CheckExitWorktree(ctx context.Context, path, _ string, checkpointed ...string) Verdict {
-	return Read(ctx, agent.Call{Action: agent.ExitWorktree, Dir: path}).Judge(ctx, Kept{Checkpointed: checkpointed})
-}
-
 // Refuse is the verdict on a call that cannot be checked, for a reason such as [effect.ErrTooLong].
 func Refuse(dir string, reason error) Verdict {
 	return Verdict{Decision: Block, Project: ProjectOf(proc.Physical(dir)), Reason: fmt.Sprintf(
@@ -116,13 +102,15 @@ type judge struct {
 	covers map[string]func() *project.Cover
 	// alsoKept is Kept.Holds.
 	alsoKept func(path string, deleted bool) bool
+	// ownScripts says of each script file whether it is the project's own.
+	ownScripts map[string]bool
 	// kept is set once the mount or a checkpoint has been found to cover a loss.
 	kept bool
 }
 
 func newJudge(ctx context.Context, dir string) *judge {
 	dir = proc.Physical(dir)
-	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, covers: map[string]func() *project.Cover{}}
+	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, ownScripts: map[string]bool{}, covers: map[string]func() *project.Cover{}}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
 	j.user, err = config.LoadUser()
@@ -135,7 +123,11 @@ func newJudge(ctx context.Context, dir string) *judge {
 
 func (j *judge) verdict(effects []effect.Effect) Verdict {
 	var plain, bypassing []effect.Effect
+	j.noteWorktrees(j.dir)
 	for _, e := range effects {
+		if e.Kind == effect.Remove && j.zone(e.Path) == temporary && exists(filepath.Join(e.Path, ".git")) {
+			j.noteWorktrees(e.Path)
+		}
 		if e.Bypass {
 			bypassing = append(bypassing, e)
 		} else {
@@ -176,6 +168,16 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 	return v
 }
 
+// noteWorktrees takes the worktrees of the repository at dir for work, even those in a temp folder.
+func (j *judge) noteWorktrees(dir string) {
+	repo, _ := git.FindLayout(dir) // a dead mount is told of elsewhere
+	for _, tree := range repo.Worktrees {
+		if j.zone(tree) == temporary && j.zone(repo.Shared) != temporary {
+			j.areas = append(j.areas, area{tree, bare})
+		}
+	}
+}
+
 // objections returns at most one objection of each kind, so that a long command gets a short answer.
 func (j *judge) objections(effects []effect.Effect) []objection {
 	var found []objection
@@ -209,7 +211,7 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 		reason = "would delete files on another machine, where nothing keeps them. " +
 			"Leave out --delete, or see what would go with --dry-run."
 	case e.Kind == effect.DropCommits && !j.keptWhole(e):
-		reason = "would drop commits that no other branch, remote or reflog holds. Merge, push or tag them first."
+		reason = "would drop commits that no other branch, tag, remote or reflog holds. Merge, push or tag them first."
 	case e.Kind == effect.Unchecked && !j.keptWhole(e):
 		reason = fmt.Sprintf("may discard work in %s, and git would not tell the guard what is there. "+
 			"See why `git status` fails; safe.directory is the usual cause.", j.name(e.Path))
@@ -218,8 +220,8 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 	case e.Kind == effect.Move && within(j.project, e.Path) && j.zone(j.project) != temporary:
 		reason = "would move the project itself, away from the programs that work in it and from its protection. " +
 			"Leave that to the user."
-	case (e.Kind == effect.Erase || e.Kind == effect.Overwrite) && isDisk(e.Path):
-		reason = fmt.Sprintf("would overwrite the disk %s. Leave that to the user.", e.Path)
+	case e.Kind == effect.EraseDisk:
+		reason = "would erase a disk or a volume, with all that is on it. Leave that to the user."
 	case (e.Kind == effect.Erase || e.Kind.Unlinks()) && j.zone(e.Path) == hidden:
 		reason = "would delete files beneath a keepfs mount that has died. Run `keepfs mount`, then `cd .`."
 	default:
@@ -230,7 +232,11 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 
 // cite names the command that has an effect.
 func cite(e effect.Effect) string {
-	return "`" + redacted(effect.Display(e.Command), 100) + "`"
+	command := "`" + redacted(effect.Display(e.Command), 100) + "`"
+	if e.Script != "" {
+		return command + " in " + filepath.Base(e.Script)
+	}
+	return command
 }
 
 // redacted returns the start of a command line, without its secrets.

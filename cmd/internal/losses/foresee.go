@@ -1,8 +1,10 @@
 package losses
 
 import (
+	"cmp"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
@@ -20,6 +22,20 @@ func Foresee(item git.Item, name string, overwritten bool) Worth {
 		// Installing a new build of a program replaces the old one.
 		recompiled: isFile && (overwritten || item.Kind == git.Ignored) && isCompiled(item.Path),
 	}).Worth
+}
+
+// MayBeOutput reports whether a build may have made the item: git ignores it or it lies in a build's
+// folder, and its name is none that data, settings or keys go by.
+func MayBeOutput(item git.Item, name string) bool {
+	isData := func(part string) bool {
+		return strings.HasPrefix(part, ".env") || slices.Contains([]string{
+			"data", "db", "database", "storage", "uploads", "media", "backup", "backups", "saves", "secrets", "keys", "volumes",
+			".db", ".sqlite", ".sqlite3", ".pem", ".key", ".keystore", ".jks", ".tfstate",
+		}, strings.ToLower(part))
+	}
+	// Below an ignored folder only the type counts: lib/data/index.js is as much an output as lib is.
+	parts := append(strings.Split(cmp.Or(item.IgnoredAs, name), "/"), path.Ext(name))
+	return name != "" && !slices.ContainsFunc(parts, isData) && (item.Kind == git.Ignored || class.Disposable(name, path.Dir(name)))
 }
 
 // isLog reports whether a project's file is a mere log. In an ignored folder such as data/ or

@@ -18,15 +18,18 @@ func (c call) paths(names []string) []string {
 		if strings.HasSuffix(name, "*.*") { // which also matches names without a dot
 			name = strings.TrimSuffix(name, ".*")
 		}
-		path := c.absolute(c.dir, name)
-		if strings.ContainsAny(name, "*?") {
-			literal := strings.NewReplacer("[", "[[]").Replace(filepath.Clean(path))
-			if matches, _ := filepath.Glob(literal); len(matches) > 0 { // a bad pattern matches nothing
-				paths = append(paths, matches...)
-				continue
-			}
+		if strings.HasPrefix(name, "/") && !filepath.IsAbs(name) { // to these shells \tmp is not Git Bash's /tmp
+			name = filepath.VolumeName(c.dir) + name
 		}
-		paths = append(paths, path)
+		path := c.absolute(c.dir, name)
+		var matches []string
+		if strings.ContainsAny(name, "*?[") && !exists(path) {
+			matches = c.matching(filepath.Clean(path))
+		}
+		if len(matches) == 0 {
+			matches = []string{path}
+		}
+		paths = append(paths, matches...)
 	}
 	return paths
 }

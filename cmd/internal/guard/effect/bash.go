@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -8,12 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const (
-	// maxWorlds bounds how many outcomes of conditions are followed side by side.
-	maxWorlds = 16
-	// maxSteps is the work after which loops get no more passes than their first.
-	maxSteps = 100_000
-)
+// maxWorlds bounds how many outcomes of conditions are followed side by side.
+const maxWorlds = 16
 
 // world is one state that the shell may be in. A condition that cannot be decided splits it in two.
 type world struct {
@@ -38,10 +35,13 @@ const (
 type shell struct {
 	*analysis
 	functions map[string]*function
-	bypass    bool
-	stdin     *input
-	stdout    *[]output
-	upstream  []string // see call
+	// descriptors holds the inputs other than stdin, by number, and locals the running function's variables.
+	descriptors map[string]*input
+	locals      map[string]bool
+	bypass      bool
+	stdin       *input
+	stdout      *[]output
+	upstream    []string // see call
 	// tested is set where a failure is a condition's answer, and does not end a `set -e` script.
 	tested bool
 
@@ -54,14 +54,21 @@ type function struct {
 }
 
 func (c call) newShell() shell {
-	return shell{analysis: c.analysis, functions: map[string]*function{}, bypass: c.bypass, stdin: &input{source: c.stdin}, stdout: new([]output)}
+	return shell{
+		analysis:  c.analysis,
+		functions: map[string]*function{}, descriptors: map[string]*input{},
+		bypass: c.bypass, stdin: &input{source: c.stdin}, stdout: new([]output),
+	}
 }
 
 // agentsShell follows a whole call. It returns whether that only reads, and where it may leave the shell.
 func (c call) agentsShell(source string) (onlyReads bool, ends []string) {
 	sh := c.newShell()
 	statements, isBash := sh.parseAny(source)
-	for _, w := range sh.list(statements, []world{{scope: c.childScope(nil)}}) {
+	start := world{scope: c.childScope(nil)}
+	// Agents use the user's shell. Only where that is Bash is a word sure to be read as Bash reads it.
+	start.setOption("zsh", Program(os.Getenv("SHELL")) != "bash" && c.drive == nil)
+	for _, w := range sh.list(statements, unchanged(start)) {
 		ends = append(ends, w.dir)
 	}
 	return isBash && c.statementsOnlyRead(statements), ends
@@ -69,8 +76,12 @@ func (c call) agentsShell(source string) (onlyReads bool, ends []string) {
 
 // bash follows source in a new shell that c starts.
 func (c call) bash(source string, params []string) output {
+	return c.bashIn(world{scope: c.childScope(params)}, source)
+}
+
+func (c call) bashIn(w world, source string) output {
 	sh := c.newShell()
-	sh.script(source, []world{{scope: c.childScope(params)}})
+	sh.script(source, unchanged(w))
 	return c.joined(*sh.stdout)
 }
 
@@ -253,10 +264,7 @@ func (sh shell) compound(command syntax.Command, w world) []world {
 			sh.functions[command.Name.Value] = &function{body: command.Body}
 		}
 	case *syntax.DeclClause:
-		for _, assignment := range command.Args {
-			sh.assign(assignment, &w, command.Variant.Value == "export")
-		}
-		return w.ending(yes)
+		return sh.declare(command, w).ending(yes)
 	case *syntax.TimeClause:
 		return sh.statement(command.Stmt, w)
 	case *syntax.CoprocClause:
@@ -334,7 +342,7 @@ func (sh shell) conditional(clause *syntax.IfClause, w world) []world {
 	})
 }
 
-// while makes one pass, and more for as long as the loop reads input.
+// while makes one pass, and more for as long as the loop uses up input or parameters.
 func (sh shell) while(clause *syntax.WhileClause, w world) []world {
 	sh.inLoop = true
 	body := func(w world) []world { return arrive(sh.list(clause.Do, unchanged(w)), continuing) }
@@ -344,9 +352,9 @@ func (sh shell) while(clause *syntax.WhileClause, w world) []world {
 	}
 	worlds := unchanged(w)
 	for {
-		reads := sh.stdin.reads
+		taken := sh.taken
 		worlds = sh.branch(sh.ask(clause.Cond, worlds), body, end)
-		if sh.stdin.reads == reads || sh.steps > maxSteps {
+		if sh.taken == taken || sh.steps > sh.lastStep {
 			return arrive(worlds, breaking)
 		}
 	}
@@ -369,7 +377,7 @@ func (sh shell) loop(clause *syntax.ForClause, w world) []world {
 			w.set(name, item)
 			return sh.list(clause.Do, unchanged(w))
 		}), continuing)
-		if sh.steps > maxSteps {
+		if sh.steps > sh.lastStep {
 			break
 		}
 	}

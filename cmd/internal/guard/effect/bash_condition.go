@@ -2,6 +2,7 @@ package effect
 
 import (
 	"os"
+	"strconv"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -20,8 +21,20 @@ func (c call) test(args []string) truth {
 		return c.unaryTest(args[0], args[1])
 	case len(args) == 3 && oneOf(args[1], "=", "==", "!=") && Known(args[0]+args[2]):
 		return truthOf((args[0] == args[2]) == (args[1] != "!="))
+	case len(args) == 3:
+		return numericTest(args[0], args[1], args[2])
 	}
 	return maybe
+}
+
+func numericTest(left, operator, right string) truth {
+	l, errLeft := strconv.Atoi(left)
+	r, errRight := strconv.Atoi(right)
+	holds, known := map[string]bool{"-eq": l == r, "-ne": l != r, "-lt": l < r, "-le": l <= r, "-gt": l > r, "-ge": l >= r}[operator]
+	if errLeft != nil || errRight != nil || !known {
+		return maybe
+	}
+	return truthOf(holds)
 }
 
 func (c call) unaryTest(operator, operand string) truth {
@@ -67,8 +80,7 @@ func (sh shell) condition(expression syntax.TestExpr, w *world) truth {
 		case syntax.TsNoMatch:
 			return -sh.matches(sh.literal(left, w), right, w)
 		}
-		sh.literal(left, w) // for the substitutions in them
-		sh.literal(right, w)
+		return numericTest(sh.literal(left, w), expression.Op.String(), sh.literal(right, w))
 	}
 	return maybe
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,12 +12,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const (
-	// maxGlobbed bounds how many folders the globs of one word may read.
-	maxGlobbed = 20_000
-	// wordCost is what a word counts for beyond its bytes, since millions of short ones are slow too.
-	wordCost = 32
-)
+// wordCost is what a word counts for beyond its bytes, since millions of short ones are slow too.
+const wordCost = 32
 
 // environment lets package expand read and assign a world's variables.
 type environment struct {
@@ -86,7 +80,7 @@ func (sh shell) expansion(word *syntax.Word, w *world, apply func(*expand.Config
 		ok = recover() == nil && ok
 	}()
 	config := &expand.Config{
-		Env: env, ExtGlob: true, NoUnset: w.options["nounset"], GlobStar: w.options["globstar"],
+		Env: env, ExtGlob: true, NoUnset: w.options["nounset"], GlobStar: w.options["globstar"] || w.options["zsh"],
 		DotGlob: w.options["dotglob"], NullGlob: w.options["nullglob"], NoCaseGlob: w.options["nocaseglob"],
 		CmdSubst: func(out io.Writer, node *syntax.CmdSubst) error {
 			_, err := io.WriteString(out, printed[node].text())
@@ -98,14 +92,9 @@ func (sh shell) expansion(word *syntax.Word, w *world, apply func(*expand.Config
 			return name, nil
 		},
 	}
-	if globbed := 0; !w.options["noglob"] {
-		config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
-			globbed++
-			if globbed > maxGlobbed || sh.stopped() {
-				return nil, errors.ErrUnsupported
-			}
-			return os.ReadDir(sh.today(dir))
-		}
+	if !w.options["noglob"] {
+		isRecursive := func(part syntax.WordPart) bool { return strings.Contains(spelling([]syntax.WordPart{part}), "**") }
+		config.ReadDir2 = sh.folderReader(config.GlobStar && slices.ContainsFunc(word.Parts, isRecursive))
 	}
 	return apply(config) == nil
 }
@@ -143,29 +132,42 @@ func (sh shell) skim(root syntax.Node, w *world) {
 func (sh shell) fields(words []*syntax.Word, w *world) []string {
 	var all []string
 	for _, word := range words {
-		if plain := word.Lit(); plain != "" && !strings.ContainsAny(plain, `\~*?[{`) {
+		if plain := word.Lit(); plain != "" && !strings.ContainsAny(plain, `\~*?[{(^`) {
 			all = append(all, plain)
-			continue
+		} else {
+			all = append(all, sh.fieldsOf(word, w)...)
 		}
-		var fields []string
-		word, negated := forceGlob(word)
-		if !sh.expansion(word, w, func(config *expand.Config) (err error) {
-			for field, err := range expand.FieldsSeq(config, word) {
-				sh.expanded += len(field) + wordCost
-				if err != nil || sh.stopped() {
-					return errors.Join(err, sh.err)
-				}
-				if !negated || w.options["dotglob"] || !strings.HasPrefix(path.Base(field), ".") {
-					fields = append(fields, field)
-				}
-			}
-			return nil
-		}) {
-			fields = []string{unknown}
-		}
-		all = append(all, fields...)
 	}
 	return all
+}
+
+func (sh shell) fieldsOf(word *syntax.Word, w *world) (fields []string) {
+	word, qualifiers := fromZsh(word, w)
+	word, negated := forceGlob(word)
+	if len(word.Parts) == 0 || !sh.expansion(word, w, func(config *expand.Config) error {
+		config.DotGlob = config.DotGlob || strings.Contains(qualifiers, "D")
+		for field, err := range expand.FieldsSeq(config, sh.start(*w).matchable(config, word)...) {
+			sh.expanded += len(field) + wordCost
+			if err != nil || sh.stopped() {
+				return errors.Join(err, sh.err)
+			}
+			if !negated || config.DotGlob || !strings.HasPrefix(path.Base(field), ".") {
+				fields = append(fields, field)
+			}
+		}
+		if len(fields) > 1 && w.options["zsh"] { // which does not split a variable at its blanks
+			if whole, err := expand.Literal(config, word); err == nil && exists(sh.start(*w).path(whole)) {
+				fields = []string{whole}
+			}
+		}
+		return nil
+	}) {
+		return []string{unknown}
+	}
+	if qualifiers != "" {
+		return sh.start(*w).qualified(fields, qualifiers)
+	}
+	return fields
 }
 
 // forceGlob works around two gaps in package expand. It globs only words with *, ? or [, so each
@@ -205,13 +207,35 @@ func (sh shell) matches(subject string, word *syntax.Word, w *world) truth {
 	return truthOf(wildcard(glob, false)(subject))
 }
 
-func (sh shell) assign(assignment *syntax.Assign, w *world, export bool) {
-	if assignment.Name == nil { // an option of declare, or a quoted NAME=value
-		if name, value, ok := strings.Cut(sh.literal(assignment.Value, w), "="); ok {
-			w.set(name, value)
+// declare follows export, local and their kin, whose words are all expanded before any is assigned.
+func (sh shell) declare(clause *syntax.DeclClause, w world) world {
+	before, variant, flags := w, clause.Variant.Value, ""
+	for _, assignment := range clause.Args {
+		if assignment.Name == nil { // an option, or a quoted NAME=value
+			word := sh.literal(assignment.Value, &w)
+			if name, value, ok := strings.Cut(word, "="); ok {
+				w.set(name, value)
+			} else if flags += word; !Known(word) {
+				w.edit().opaque = true // export $(cat .env)
+			}
+			continue
 		}
-		return
+		name, own := assignment.Name.Value, before
+		sh.assign(assignment, &own, variant == "export" || strings.Contains(flags, "x"))
+		variable := own.get(name)
+		variable.Exported = own.variables[name].Exported
+		if strings.Contains(flags, "n") && variant != "export" {
+			variable.Kind = expand.NameRef
+		}
+		w.setVariable(name, variable)
+		if sh.locals != nil && oneOf(variant, "local", "declare", "typeset") && !strings.Contains(flags, "g") {
+			sh.locals[name] = true
+		}
 	}
+	return w
+}
+
+func (sh shell) assign(assignment *syntax.Assign, w *world, export bool) {
 	name := assignment.Name.Value
 	variable := w.get(name)
 	switch {

@@ -64,7 +64,7 @@ func (s *scope) get(name string) expand.Variable {
 	case "#":
 		return stringVariable(strconv.Itoa(len(s.params)))
 	case "0", "?", "$", "!", "_", "-", "RANDOM", "PPID", "UID", "EUID", "BASHPID", "BASH_SOURCE", "BASH_REMATCH", "HOSTNAME",
-		"OSTYPE", "SECONDS", "OLDPWD", "OPTARG":
+		"OSTYPE", "SECONDS", "OLDPWD", "OPTARG", "INIT_CWD":
 		return stringVariable(unknown)
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 && n <= len(s.params) {
@@ -73,7 +73,10 @@ func (s *scope) get(name string) expand.Variable {
 	if value, ok := os.LookupEnv(name); ok {
 		return stringVariable(value)
 	}
-	if s.opaque && !strings.HasPrefix(name, "HOME ") { // which is how expand asks about ~user
+	if home, err := os.UserHomeDir(); err == nil && name == "HOME" { // Git Bash sets it for itself
+		return stringVariable(home)
+	}
+	if strings.HasPrefix(name, "npm_") || s.opaque && !strings.HasPrefix(name, "HOME ") { // which is how expand asks about ~user
 		return stringVariable(unknown)
 	}
 	return expand.Variable{}

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +13,14 @@ import (
 )
 
 // input is a standard input that `read` can take a part of.
-type input struct {
-	source output
-	reads  int
+type input struct{ source output }
+
+// descriptor returns the input with a number, or for "" the standard input.
+func (sh shell) descriptor(number string) *input {
+	if oneOf(number, "", "0") {
+		return sh.stdin
+	}
+	return cmp.Or(sh.descriptors[number], &input{})
 }
 
 // start returns a call from w that has no words yet.
@@ -22,8 +28,16 @@ func (sh shell) start(w world) call {
 	return call{analysis: sh.analysis, dir: w.dir, stdin: sh.stdin.source, upstream: sh.upstream, bypass: sh.bypass, parent: w.scope}
 }
 
+// aliasPrefix turns an alias's name into one that no variable has.
+const aliasPrefix = "alias "
+
 func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w world) []world {
 	args := sh.fields(command.Args, &w)
+	for _, redirect := range redirects {
+		if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") { // the name serves as the number
+			w.set(strings.Trim(redirect.N.Value, "{}"), strings.Trim(redirect.N.Value, "{}"))
+		}
+	}
 	assigned := w
 	c := sh.start(w).with(args)
 	for _, assignment := range command.Assigns {
@@ -35,6 +49,9 @@ func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w
 		return assigned.ending(yes)
 	}
 	c.stdin, c.upstream, sh.bypass = sh.stdin.source, sh.upstream, c.bypass
+	if alias := w.variables[aliasPrefix+args[0]]; alias.Set { // whether the shell expands aliases is not known
+		c.bash(alias.Str+` "$@"`, args[1:])
+	}
 	if f, ok := sh.functions[args[0]]; ok {
 		return sh.invoke(f, args[1:], assigned)
 	}
@@ -58,7 +75,7 @@ func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w
 
 // printsNothing reports whether redirecting the command to a file only empties that.
 func printsNothing(args []string) bool {
-	return oneOf(first(args), "", ":", "true", "false") ||
+	return oneOf(first(args), "", ":", "true", "false", "break", "continue") ||
 		len(args) <= 3 && oneOf(strings.TrimSpace(strings.Join(args, " ")), "echo", "echo -n", "printf", "cat /dev/null")
 }
 
@@ -92,27 +109,43 @@ func (a *analysis) inputsSince(n int) []string {
 func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) shell {
 	for _, redirect := range redirects {
 		w := world{scope: c.parent}
+		number := "0"
+		if redirect.N != nil {
+			number = strings.Trim(redirect.N.Value, "{}")
+		}
+		reads := func(source output) {
+			if number == "0" {
+				sh.stdin = &input{source: source}
+			} else {
+				sh.descriptors[number], sh.written["/dev/fd/"+number] = &input{source: source}, source
+			}
+		}
 		if redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc {
-			sh.stdin = &input{source: printed(sh.document(redirect, &w))}
+			reads(printed(sh.document(redirect, &w)))
 			continue
 		}
 		if redirect.Op == syntax.WordHdoc {
-			sh.stdin = &input{source: printed(sh.literal(redirect.Word, &w) + "\n")}
+			reads(printed(sh.literal(redirect.Word, &w) + "\n"))
 			continue
 		}
 		name := first(sh.fields([]*syntax.Word{redirect.Word}, &w))
 		c.parent = w.scope
 		writer := c.with(append(slices.Clip(c.args), redirect.Op.String(), name))
+		earlier, isFile := printed(""), true
 		_, notNumber := strconv.Atoi(strings.TrimSuffix(name, "-"))
 		switch {
 		case redirect.Op == syntax.RdrIn:
-			sh.stdin, sh.upstream = &input{source: c.content(name)}, append(slices.Clip(sh.upstream), name)
+			reads(c.content(name))
+			sh.upstream = append(slices.Clip(sh.upstream), name)
 			writer.emit(Read, c.path(name))
 			continue
 		case redirect.Op == syntax.DplIn:
+			sh.stdin = sh.descriptor(name)
 			continue
 		case redirect.Op == syntax.DplOut && notNumber == nil:
+			isFile = false
 		case redirect.Op == syntax.AppOut, redirect.Op == syntax.AppAll, redirect.Op == syntax.RdrInOut:
+			earlier = c.content(name)
 			writer.write(Modify, name)
 		case empties, c.isAmong(name, inputs(c.args)), c.isAmong(name, sh.upstream): // as in `sort f > f`
 			writer.write(Erase, name)
@@ -120,7 +153,11 @@ func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) she
 			writer.write(Overwrite, name)
 		}
 		if redirect.N == nil || redirect.N.Value == "1" {
-			sh.stdout = new([]output)
+			outputs := &[]output{earlier}
+			sh.stdout = outputs
+			if isFile && !strings.HasPrefix(name, "/dev/") {
+				c.willHold(name, func() string { return c.joined(*outputs)() })
+			}
 		}
 	}
 	return sh
@@ -138,7 +175,7 @@ func (sh shell) invoke(f *function, params []string, w world) []world {
 	if f.running { // a recursive call does nothing that the outer one does not show
 		return w.ending(maybe)
 	}
-	f.running, sh.inFunction = true, true
+	f.running, sh.inFunction, sh.locals = true, true, map[string]bool{}
 	defer func() { f.running = false }()
 	outer := w.scope
 	w.edit().params = params
@@ -149,6 +186,9 @@ func (sh shell) invoke(f *function, params []string, w world) []world {
 			worlds[i].scope = outer
 		} else {
 			worlds[i].edit().params = outer.params
+			for name := range sh.locals {
+				worlds[i].setVariable(name, outer.get(name))
+			}
 		}
 	}
 	return worlds
@@ -163,13 +203,7 @@ func (sh shell) builtin(c call, w world) ([]world, bool) {
 	case "eval":
 		return sh.script(strings.Join(args, " "), unchanged(w)), true
 	case "source", ".":
-		if script, ok := w.substitution(first(args)); ok {
-			return sh.script(script.text(), unchanged(w)), true
-		} else if first(args) == "/dev/stdin" {
-			return sh.script(c.stdin.text(), unchanged(w)), true
-		}
-		c.with(args).emit(Run, "")
-		w.edit().opaque = true
+		return sh.source(c, w), true
 	case "trap":
 		later := w
 		later.edit().opaque = true // it runs after assignments that have not been seen yet
@@ -180,16 +214,28 @@ func (sh shell) builtin(c call, w world) ([]world, bool) {
 			w.leaving = map[string]jump{"exit": exiting, "return": returning, "break": breaking, "continue": continuing}[name]
 		}
 		w.success = maybe
+		if status, err := strconv.Atoi(first(args)); err == nil && name == "return" && sh.inFunction {
+			w.success = truthOf(status == 0)
+		}
 		return unchanged(w), true
-	case "true", ":", "false": // they print nothing
+	case "true", ":", "false":
+		return w.ending(truthOf(name != "false")), true
 	case "test", "[":
 		return w.ending(c.test(args)), true
 	case "read":
 		return sh.read(parseOptions(args, "-a -d -n -N -p -t -u"), w), true
 	case "mapfile", "readarray":
-		w.setVariable(last(args), expand.Variable{Set: true, Kind: expand.Indexed, List: c.stdin.lines()})
+		o := parseOptions(args, "-d -n -O -s -u -C -c")
+		lines := sh.descriptor(o.value("-u")).source.lines()
+		w.setVariable(cmp.Or(first(o.operands), "MAPFILE"), expand.Variable{Set: true, Kind: expand.Indexed, List: lines})
+		sh.script(o.value("-C"), unchanged(w))
 	case "getopts":
+		if len(args) == 2 && !strings.HasPrefix(first(w.params), "-") && Known(first(w.params)) {
+			w.set("OPTIND", "1")
+			return w.ending(no), true
+		}
 		w.set(first(after(args, 1)), unknown)
+		w.set("OPTIND", unknown)
 	case "printf":
 		if first(args) != "-v" {
 			return nil, false
@@ -200,14 +246,29 @@ func (sh shell) builtin(c call, w world) ([]world, bool) {
 			w.setVariable(variable, expand.Variable{})
 		}
 	case "shift":
-		n, _ := strconv.Atoi(first(args))
-		w.edit().params = after(w.params, max(n, 1))
+		n, err := strconv.Atoi(cmp.Or(first(args), "1"))
+		if err != nil {
+			w.edit().params = []string{unknown}
+			break
+		}
+		sh.taken += min(n, len(w.params))
+		w.edit().params = after(w.params, n)
 	case "set":
 		w.applySet(args)
 	case "shopt":
 		o := parseOptions(args, "")
 		for _, option := range o.operands {
 			w.setOption(option, o.has("-s"))
+		}
+	case "setopt":
+		for _, option := range args {
+			w.setOption(strings.NewReplacer("globdots", "dotglob").Replace(strings.ToLower(strings.ReplaceAll(option, "_", ""))), true)
+		}
+	case "alias":
+		for _, definition := range args {
+			if alias, text, ok := strings.Cut(definition, "="); ok {
+				w.set(aliasPrefix+alias, text)
+			}
 		}
 	default:
 		if name == unknown {
@@ -233,7 +294,7 @@ func (w *world) applySet(args []string) {
 		}
 		for _, letter := range arg[1:] {
 			name := names[letter]
-			if letter == 'o' {
+			if letter == 'o' || letter == 'O' {
 				i++
 				name = first(after(args, i))
 			}
@@ -270,7 +331,8 @@ func (sh shell) read(o options, w world) []world {
 	if o.has("-d") {
 		delimiter = (o.value("-d") + "\x00")[:1]
 	}
-	text := sh.stdin.source.text()
+	from := sh.descriptor(o.value("-u"))
+	text := from.source.text()
 	if text == "" {
 		for _, name := range o.operands {
 			w.set(name, unknown)
@@ -279,8 +341,8 @@ func (sh shell) read(o options, w world) []world {
 	}
 	line, rest, _ := strings.Cut(text, delimiter)
 	if Known(line) || rest != "" {
-		sh.stdin.source = printed(rest)
-		sh.stdin.reads++
+		from.source = printed(rest)
+		sh.taken++
 	}
 	if len(o.operands) == 0 {
 		w.set("REPLY", line)

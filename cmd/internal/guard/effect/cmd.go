@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,11 +25,24 @@ func (c call) startCmd(args []string) {
 	}
 	words := slices.Clone(args[i+1:])
 	for j, word := range words {
-		if len(words) > 1 && strings.Contains(word, " ") {
+		if strings.Contains(word, " ") {
 			words[j] = `"` + word + `"`
 		}
 	}
-	c.cmd(strings.Join(words, " "))
+	line := strings.Join(words, " ")
+	// From a line that starts with a quote, cmd takes that and the last one, wherever it stands.
+	if end := strings.LastIndex(line, `"`); end > 0 && line[0] == '"' {
+		line = line[1:end] + line[end+1:]
+	}
+	c.cmd(line)
+}
+
+// batchFile follows a batch file up to its first jump, and of its conditions only `if exist`.
+func (c call) batchFile(name string) {
+	c.scriptFile(name, func(text string) {
+		stop := regexp.MustCompile(`(?im)\b(goto|exit)\b|^\s*@?if\s+(not\s+)?("|%|/i|defined|errorlevel)`).FindStringIndex(text + "\nexit")
+		c.cmd(strings.ReplaceAll(text[:min(stop[0], len(text))], "%~dp0", filepath.Dir(c.target(name))+"/"))
+	})
 }
 
 func (c call) cmd(source string) {
@@ -126,6 +140,7 @@ func (s *cmdShell) command(args []string) {
 	}
 	recursive := slices.Contains(strings.Split(switches, "/"), "s")
 	switch name {
+	case "rem":
 	case "(", ")", "else", "call":
 		s.command(args[1:])
 	case "if":

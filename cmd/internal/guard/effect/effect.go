@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Kind is one way in which a command changes things.
@@ -31,6 +32,7 @@ const (
 	ForcePush                   // overwrites a remote's history without a lease
 	DeleteRemoteRef             // deletes a remote's branch or tag
 	RemoteDelete                // deletes files on another machine
+	EraseDisk                   // formats or overwrites a disk or a volume
 	Unmount                     // detaches the filesystem at Path
 	SwitchOff                   // stops keepfs, or destroys what it kept
 )
@@ -46,6 +48,8 @@ type Effect struct {
 	Bypass bool
 	// RunFrom is the folder of the `keepfs run` that starts that command, if one does.
 	RunFrom string
+	// Script is the script file or package.json in which that command stands, if the call does not hold it.
+	Script string
 
 	dir    string // in which the command runs
 	system *system
@@ -75,6 +79,7 @@ const MaxSource = 1 << 20
 
 const (
 	maxDepth    = 100       // of nested constructs
+	maxSteps    = 100_000   // of the analysis, outside script files
 	maxEffects  = 1_000_000 // bounds memory
 	maxExpanded = 64 << 20  // bytes read from variables and substitutions
 )
@@ -106,6 +111,13 @@ type analysis struct {
 	err     error
 
 	depth, steps, expanded int
+	// lastStep is the one after which loops get no more passes than their first.
+	lastStep int
+	// following holds the scripts that are being followed, and scriptsEnd is when their time is up.
+	following  map[string]bool
+	scriptsEnd time.Time
+	// taken counts the lines that were read and the parameters that were shifted.
+	taken int
 	// acts counts the commands that could change files, whether or not they would.
 	acts int
 
@@ -114,7 +126,9 @@ type analysis struct {
 	moved    map[string]string // new path to today's path
 	gone     map[string]int    // paths that were surely moved away, and at which step
 	wrote    map[string]bool   // files
+	written  map[string]output // what those and other files will hold
 	copied   map[string]bool   // files of which cp has made a copy
+	dropped  []string          // branches and tags, by their full names
 	passedOn []string          // revisions that were merged, tagged or pushed
 	// packed maps each name that the last tar wrote to its standard output to the file of that name.
 	packed map[string]string
@@ -124,7 +138,7 @@ type analysis struct {
 func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
 		system: thisSystem(), ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]int{},
-		wrote: map[string]bool{}, copied: map[string]bool{}, saved: map[string]saved{},
+		lastStep: maxSteps, written: map[string]output{}, wrote: map[string]bool{}, copied: map[string]bool{}, saved: map[string]saved{},
 	}
 }
 
@@ -205,6 +219,9 @@ func (c *call) setenv(assignment string) {
 }
 
 func (c call) emit(kind Kind, path string) {
+	if c.stopped() { // git's silence, say, then means nothing
+		return
+	}
 	if kind != Run && kind != Read && kind != Enter {
 		c.acts++
 	}

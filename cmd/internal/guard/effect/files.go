@@ -93,6 +93,7 @@ func (c call) tee(program string, o options) {
 			c.write(Erase, name)
 		default:
 			c.write(Overwrite, name)
+			c.willHold(name, c.stdin.text)
 		}
 	}
 }
@@ -121,8 +122,15 @@ func (c call) write(kind Kind, names ...string) {
 	for _, name := range names {
 		// These would resolve to the guard's own streams.
 		stream := oneOf(name, "-", "/dev/null", "/dev/stdout", "/dev/stderr") || strings.HasPrefix(name, "/dev/fd/")
-		if !stream && !c.isDir(c.path(name)) {
+		switch {
+		case stream, name == "", c.isDir(c.path(name)):
+		case isDisk(c.target(name)):
+			c.emit(EraseDisk, "")
+		default:
 			c.touch(kind, name)
+			if kind != Modify {
+				c.written[c.target(name)] = printed(unknown)
+			}
 			c.wrote[c.path(name)] = c.wrote[c.path(name)] || kind == Overwrite
 		}
 	}

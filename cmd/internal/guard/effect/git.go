@@ -82,17 +82,15 @@ func (g gitCall) subcommand(name string, args []string) output {
 	case "add", "commit", "stash":
 		g.save(name, parseOptions(args, "-m -F -C --message --file"))
 	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "read-tree", "submodule",
-		"merge", "rebase", "cherry-pick", "pull", "sparse-checkout", "filter-repo", "branch", "reflog", "update-ref":
+		"merge", "rebase", "cherry-pick", "revert", "pull", "sparse-checkout", "filter-repo", "branch", "tag", "reflog", "update-ref":
 		if name == "worktree" && first(args) == "list" {
 			return func() string { return g.worktrees(args[1:]) }
 		}
 		g.acts++
-		if g.inRepo || g.inGitDir && oneOf(name, "worktree", "branch") {
+		if g.inRepo || g.inGitDir && oneOf(name, "worktree", "branch", "tag") {
 			g.discard(name, args)
 		}
-	case "tag":
-		g.passedOn = append(g.passedOn, after(parseOptions(args, "-m -F -u").operands, 1)...)
-	case "", "log", "show", "fetch", "remote", "config", "blame", "grep", "describe", "revert", "rev-list", "cat-file", "merge-base", "bisect":
+	case "", "log", "show", "fetch", "remote", "config", "blame", "grep", "describe", "rev-list", "cat-file", "merge-base", "bisect":
 		// Common, and no alias can take their names: spare them the look-up.
 	default:
 		return g.alias(name, args)

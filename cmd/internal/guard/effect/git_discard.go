@@ -14,11 +14,11 @@ import (
 func (g gitCall) discard(name string, args []string) {
 	o := parseOptions(args, "-b -B -c -C -e -s --orphan --exclude --source --pathspec-from-file")
 	switch name { // their options mean other things
-	case "merge", "rebase", "cherry-pick", "pull":
+	case "merge", "rebase", "cherry-pick", "revert", "pull":
 		g.merge(name, parseOptions(args, "-m -F -s -X --message --strategy --strategy-option --onto"))
 		return
-	case "branch", "reflog", "update-ref":
-		g.dropRefs(name, parseOptions(args, ""))
+	case "branch", "tag", "reflog", "update-ref":
+		g.dropRefs(name, parseOptions(args, map[string]string{"tag": "-m -F -u"}[name]))
 		return
 	}
 	g.recurses = oneOf(name, "reset", "read-tree", "switch", "checkout", "restore") && g.entersSubmodules(o)
@@ -102,10 +102,9 @@ func (g gitCall) revert(staged bool, pathspecs ...string) {
 
 // dropStaged follows reset --merge, which discards staged changes and stops at any on top of them.
 func (g gitCall) dropStaged() {
-	for _, head := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
-		if g.resolve(head) != "" {
-			return // what is staged is that commit's, as for merge --abort
-		}
+	if theirs := g.underWay(); theirs != "" { // what is staged is that commit's
+		g.dropResolutions(theirs, false)
+		return
 	}
 	s := g.saved[g.repo.Root]
 	for _, change := range g.changes() {

@@ -7,25 +7,42 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
-// dropRefs handles the commands that delete branches, or the reflog that holds the stashes.
+// dropRefs handles the commands that delete or replace branches and tags, or the reflog that holds the stashes.
 func (g gitCall) dropRefs(name string, o options) {
 	namesStash := slices.ContainsFunc(o.operands, func(ref string) bool { return strings.HasPrefix(strings.TrimPrefix(ref, "refs/"), "stash") })
+	deletes, forced := o.has("-d", "-D", "--delete"), o.has("-f", "-D", "--force")
 	switch {
-	case o.has("-n", "--dry-run"):
-	case name == "branch" && !o.has("-r", "--remotes") && (o.has("-D") || o.has("-d", "--delete") && o.has("-f", "--force")):
-		for _, branch := range o.operands {
-			g.dropCommits(g.resolve("refs/heads/"+branch), o.operands)
-		}
-	case name == "update-ref" && o.has("-d") && namesStash,
+	case o.has("-n", "--dry-run"), name == "branch" && o.has("-r", "--remotes"):
+	case name == "branch" && deletes && forced:
+		g.dropNames("refs/heads/", o.operands...)
+	case name == "branch" && o.has("-M"):
+		g.passedOn = append(g.passedOn, first(o.operands[:max(len(o.operands)-1, 0)]), "HEAD")
+		g.dropNames("refs/heads/", last(o.operands))
+	case name == "tag" && deletes:
+		g.dropNames("refs/tags/", o.operands...)
+	case name == "tag":
+		g.passedOn = append(g.passedOn, after(o.operands, 1)...)
+	case name == "update-ref" && deletes && namesStash,
 		name == "reflog" && oneOf(first(o.operands), "expire", "delete", "drop") &&
 			(namesStash || o.has("--all") && oneOf(o.value("--expire"), "now", "all")):
 		g.dropStashes(false)
+	case name == "update-ref" && deletes && strings.HasPrefix(first(o.operands), "refs/heads/"):
+		g.dropNames("", first(o.operands))
 	}
 }
 
-// dropCommits records the loss of the commit tip, unless a ref other than the deleted branches
-// leads to it, or a worktree has been at it. A worktree's reflog goes with the worktree.
-func (g gitCall) dropCommits(tip string, deleted []string) {
+func (g gitCall) dropNames(prefix string, names ...string) {
+	for _, name := range names {
+		g.dropped = append(g.dropped, prefix+name)
+	}
+	for _, name := range names {
+		g.dropCommits(g.resolve(prefix + name))
+	}
+}
+
+// dropCommits records the loss of the commit tip, unless a ref that stays leads to it, or a
+// worktree has been at it. A worktree's reflog goes with the worktree.
+func (g gitCall) dropCommits(tip string) {
 	if tip == "" {
 		return
 	}
@@ -35,10 +52,13 @@ func (g gitCall) dropCommits(tip string, deleted []string) {
 			query = append(query, commit)
 		}
 	}
-	for _, branch := range deleted {
-		query = append(query, "--exclude="+branch)
+	for _, kind := range []string{"heads", "tags", "remotes"} {
+		for _, ref := range g.dropped {
+			query = append(query, "--exclude="+ref)
+		}
+		query = append(query, "--glob=refs/"+kind)
 	}
-	if len(g.list(append(query, "--branches", "--tags", "--remotes", "--")...)) == 0 {
+	if len(g.list(append(query, "--")...)) == 0 {
 		return
 	}
 	dirs, _ := g.repo.Worktrees(g.ctx) // git has just answered

@@ -12,7 +12,10 @@ import (
 func (g gitCall) merge(name string, o options) {
 	revisions := o.operands
 	switch {
-	case o.has("--abort", "--continue", "--skip", "--quit", "--no-overwrite-ignore"):
+	case o.has("--abort", "--skip"):
+		g.abort(name)
+		return
+	case o.has("--continue", "--quit", "--no-overwrite-ignore"), name == "revert":
 		return
 	case name == "pull" && len(revisions) > 1:
 		revisions = []string{revisions[0] + "/" + revisions[1]}

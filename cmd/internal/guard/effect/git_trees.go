@@ -23,7 +23,7 @@ func (g gitCall) worktree(action, name, destination string) {
 			// Git also takes the end of a worktree's path for its name.
 			if proc.Physical(dir) == g.target(name) || strings.HasSuffix(filepath.ToSlash(dir), "/"+name) {
 				g.touchPath(Remove, proc.Physical(dir))
-				g.dropCommits(g.in(dir).resolve("HEAD"), nil)
+				g.dropCommits(g.in(dir).resolve("HEAD"))
 			}
 		}
 	}

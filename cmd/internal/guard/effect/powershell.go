@@ -3,6 +3,7 @@ package effect
 import (
 	"encoding/base64"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,11 @@ type powerShell struct {
 	call
 	variables map[string][]string // by lower-case name
 	dirStack  []string
+	// opaque is set once code that is not followed may have set any variable. Until then, one that
+	// neither the script nor our own environment sets is empty, as in `Remove-Item $env:TYPO\*`.
+	opaque bool
+	// inFile is set in a script file, whose branches and functions are mostly for other uses of it.
+	inFile bool
 }
 
 // objects is what a stage of a pipeline passes on, worked out only if the next needs it.
@@ -26,6 +32,14 @@ func (c call) newPowerShell() *powerShell {
 }
 
 func (c call) powerShell(source string) { c.newPowerShell().script(source) }
+
+func (c call) powerShellFile(name string, args []string) {
+	c.scriptFile(name, func(text string) {
+		ps := c.newPowerShell()
+		ps.variables["psscriptroot"], ps.variables["args"], ps.inFile = []string{filepath.Dir(c.target(name))}, args, true
+		ps.script(text)
+	})
+}
 
 // startPowerShell handles the command line of pwsh.
 func (c call) startPowerShell(args []string) {
@@ -43,6 +57,7 @@ func (c call) startPowerShell(args []string) {
 			}
 			return
 		case abbreviates(flag, "-file"):
+			c.powerShellFile(first(c.paths(after(args, i+1))), after(args, i+2))
 			return
 		case abbreviates(flag, "-executionpolicy"), abbreviates(flag, "-windowstyle"), flag == "-ep":
 			i++
@@ -85,6 +100,13 @@ func (ps *powerShell) statements(tokens []psToken) objects {
 }
 
 func (ps *powerShell) statement(tokens []psToken) objects {
+	keyword := strings.ToLower(tokens[0].text)
+	testsPath := keyword == "if" && len(tokens) == 3 && len(tokens[1].inner) > 0 && strings.EqualFold(tokens[1].inner[0].text, "test-path")
+	mayBeUnused := oneOf(keyword, "if", "elseif", "else", "switch", "function", "catch") && !testsPath || tokens[0].kind == psBlock
+	if ps.inFile && mayBeUnused {
+		ps.opaque = true
+		return these(unknown)
+	}
 	if len(tokens) > 2 && tokens[1].text == "=" && strings.HasPrefix(tokens[0].text, psVariable) {
 		name, values := variableName(tokens[0]), ps.statements(tokens[2:])()
 		ps.variables[name] = values
@@ -98,6 +120,7 @@ func (ps *powerShell) statement(tokens []psToken) objects {
 		ps.forEach(variableName(head[0]), ps.statements(head[2:])(), tokens[2].inner)
 		return these(unknown)
 	}
+	ps.opaque = ps.opaque || slices.ContainsFunc(tokens, setsVariables)
 	var piped objects
 	for _, stage := range splitTokens(tokens, psPipe) {
 		piped = ps.stage(stage, piped)
@@ -108,6 +131,12 @@ func (ps *powerShell) statement(tokens []psToken) objects {
 	return piped
 }
 
+// setsVariables reports whether a word may set variables in a way that is not followed.
+func setsVariables(token psToken) bool {
+	word := strings.ToLower(token.text)
+	return oneOf(word, "=", ".", "param", "function", "filter", "foreach", "import-module") || strings.HasSuffix(word, "variable")
+}
+
 func variableName(token psToken) string {
 	return strings.ToLower(strings.ReplaceAll(token.text, psVariable, ""))
 }
@@ -116,7 +145,7 @@ func (ps *powerShell) forEach(variable string, items []string, body []psToken) {
 	for _, item := range items {
 		ps.variables[variable] = []string{item}
 		ps.statements(body)
-		if ps.steps > maxSteps || ps.stopped() {
+		if ps.steps > ps.lastStep || ps.stopped() {
 			return
 		}
 	}
@@ -125,6 +154,7 @@ func (ps *powerShell) forEach(variable string, items []string, body []psToken) {
 // psArgument is a parameter's name, or a value, which may be a list.
 type psArgument struct {
 	parameter string // in lower case, with its dash
+	glued     bool
 	values    []string
 }
 
@@ -153,15 +183,15 @@ func (ps *powerShell) stage(tokens []psToken, piped objects) objects {
 		case previous.kind == psComma && len(arguments) > 0:
 			arguments[len(arguments)-1].values = slices.Concat(arguments[len(arguments)-1].values, values)
 		case !token.quoted && strings.HasPrefix(token.text, "-"):
-			arguments = append(arguments, psArgument{strings.ToLower(first(values)), values})
+			arguments = append(arguments, psArgument{parameter: strings.ToLower(first(values)), values: values})
 		default:
-			arguments = append(arguments, psArgument{values: values})
+			arguments = append(arguments, psArgument{glued: token.glued, values: values})
 		}
 	}
 	if len(arguments) == 0 {
 		return these()
 	}
-	if isValue := tokens[0].quoted || tokens[0].kind != psWord || strings.HasPrefix(tokens[0].text, psVariable); len(arguments) == 1 &&
+	if isValue := tokens[0].quoted || tokens[0].kind != psWord || strings.HasPrefix(tokens[0].text, psVariable); len(arguments) == 1 && !tokens[0].invoked &&
 		(isValue || strings.Trim(tokens[0].text, "0123456789") == "") {
 		return these(arguments[0].values...)
 	}
@@ -213,5 +243,9 @@ func (ps *powerShell) variable(name, spelt string) []string {
 			return []string{value}
 		}
 	}
-	return []string{unknown}
+	isAutomatic := oneOf(name, "", "(", "_", "psitem", "args", "input", "matches", "profile", "pshome", "pid", "host", "lastexitcode")
+	if ps.opaque || isAutomatic || strings.Contains(strings.TrimPrefix(name, "env:"), ":") {
+		return []string{unknown}
+	}
+	return []string{""}
 }

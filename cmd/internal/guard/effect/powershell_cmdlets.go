@@ -30,6 +30,7 @@ func bindParameters(arguments []psArgument) psParameters {
 		}
 		index := slices.IndexFunc(all, func(name string) bool { return abbreviates(given, name) })
 		switch {
+		case arguments[i].glued: // one argument too many for a cmdlet
 		case given == "":
 			p.positional = append(p.positional, arguments[i].values)
 		case index < 0, attached == "false":
@@ -142,7 +143,11 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 			return piped
 		}
 	case "join-path":
-		return these(strings.Join(slices.Concat(p.take("-path"), p.take("-childpath")), "/"))
+		if parent := p.take("-path"); first(parent) != "" { // it refuses an empty one
+			return these(strings.Join(slices.Concat(parent, p.take("-childpath")), "/"))
+		}
+	case ".":
+		c.with(nativeArguments(args[1:])).run()
 	case "get-childitem", "gci", "ls", "dir":
 		paths := sources()
 		if len(paths) == 0 {

@@ -8,9 +8,9 @@ type psToken struct {
 	// text is a word's. Variables in it stand between psVariable marks.
 	text   string
 	quoted bool
-	// invoked is set after the call operator, &.
-	invoked bool
-	inner   []psToken // of a group or block, or of the $(…) in a string
+	// invoked is set after the call operator, &, and glued directly after the quote that ends another word.
+	invoked, glued bool
+	inner          []psToken // of a group or block, or of the $(…) in a string
 }
 
 type psKind int
@@ -51,6 +51,7 @@ func (l *psLexer) tokens(closing string) (tokens []psToken) {
 	}
 	defer l.leave()
 	var invoked []int
+	glued := -1
 	defer func() {
 		for _, i := range invoked {
 			if i < len(tokens) {
@@ -60,7 +61,7 @@ func (l *psLexer) tokens(closing string) (tokens []psToken) {
 	}()
 	add := func(kind psKind) { tokens = append(tokens, psToken{kind: kind}) }
 	for l.rest != "" && !l.stopped() {
-		switch {
+		switch before := l.rest; {
 		case closing != "" && l.skip(closing):
 			return tokens
 		case l.skip(" "), l.skip("\t"), l.skip("\r"), l.skip("`\n"), l.skip("`\r\n"), l.skip(")"), l.skip("}"):
@@ -105,7 +106,9 @@ func (l *psLexer) tokens(closing string) (tokens []psToken) {
 		case l.skip("="):
 			tokens = append(tokens, psToken{text: "="})
 		default:
-			tokens = append(tokens, l.word())
+			word := l.word()
+			word.glued = glued == len(before)
+			tokens, glued = append(tokens, word), len(l.rest)
 		}
 	}
 	return tokens
@@ -115,17 +118,22 @@ func (l *psLexer) word() psToken {
 	token := psToken{quoted: l.rest[0] == '\'' || l.rest[0] == '"'}
 	assignable := l.rest[0] == '$'
 	var text strings.Builder
-	for inString := false; l.rest != "" && l.err == nil; {
+	// A word that starts with a quote ends with it, and a backslash escapes nothing.
+	for inString, ended := false, false; l.rest != "" && l.err == nil && !ended; {
 		switch next := l.rest[0]; {
 		case !inString && (strings.IndexByte(" \t\r\n;|&,(){}>", next) >= 0 || assignable && next == '='):
 			token.text = text.String()
 			return token
+		case inString && l.skip(`""`):
+			text.WriteByte('"')
 		case l.skip(`"`):
 			inString = !inString
+			ended = token.quoted && !inString
 		case !inString && l.skip("'"):
 			for text.WriteString(l.until("'")); l.skip("'"); {
 				text.WriteString("'" + l.until("'"))
 			}
+			ended = token.quoted
 		case l.skip("$("):
 			token.inner = append(token.inner, psToken{kind: psGroup, inner: l.tokens(")")})
 			text.WriteString(psVariable + "(" + psVariable)

@@ -147,16 +147,36 @@ func (c call) ls(o options) string {
 // unordered ends a listing whose order is not known, so that head and tail do not guess.
 const unordered = unknown + "\n"
 
+// willHold notes what a file is to hold, so that a script or a list of names can be made and used in one line.
+func (c call) willHold(name string, content output) {
+	reading := false
+	c.written[c.target(name)] = func() string {
+		if reading { // it is made from itself
+			return unknown + "\n"
+		}
+		reading = true
+		defer func() { reading = false }()
+		return content.text()
+	}
+}
+
 // content returns the text of a file, if it is small and plain.
 func (c call) content(name string) output {
 	if substituted, ok := c.parent.substitution(name); ok {
 		return substituted
 	}
-	if name == "-" {
+	if name == "-" || name == "/dev/stdin" {
 		return c.stdin
 	}
+	path := name // /dev/fd/3 would resolve to one of the guard's own
+	if !strings.HasPrefix(name, "/dev/fd/") {
+		path = c.target(name)
+	}
+	if written, ok := c.written[path]; ok || path == name && strings.HasPrefix(name, "/dev/") {
+		return written
+	}
 	return func() string {
-		path := c.target(name)
+		path := c.today(path)
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > MaxSource {
 			return unknown + "\n" // files in /proc claim to be empty, and may block
 		}

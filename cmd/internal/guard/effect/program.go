@@ -28,9 +28,10 @@ func (c call) run() output {
 	if oneOf(name, "grm", "gmv", "gcp", "gsed", "gfind", "gxargs", "gshred", "gtruncate", "gtimeout", "gtar", "gln") {
 		name = name[1:] // Homebrew's names for the GNU tools
 	}
-	switch name {
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish":
+	if isShell(name) {
 		return c.shell(args)
+	}
+	switch name {
 	case "pwsh", "powershell":
 		c.startPowerShell(args)
 	case "cmd":
@@ -63,12 +64,29 @@ func (c call) run() output {
 		if inner, ok := c.unwrap(name, args); ok {
 			return inner.run()
 		}
+		c.interpret(name, args)
 		if !c.changeFiles(name, args) {
-			c.runWrapped(name, args)
+			c.runOther(name, args)
 		}
 		return c.prints(name, args)
 	}
 	return nil
+}
+
+// runOther handles a program that does not work on the files that it is given, as far as is known.
+func (c call) runOther(name string, args []string) {
+	switch name {
+	case "npm", "pnpm", "yarn", "bun":
+		c.packageManager(name, args)
+	case "run-s", "run-p", "npm-run-all":
+		for _, pattern := range parseOptions(args, "").operands {
+			c.packageScripts(pattern, nil)
+		}
+	default:
+		c.formatDisk(name, args)
+		c.execute(c.args[0], args)
+	}
+	c.runWrapped(name, args)
 }
 
 func (c call) keepfs(args []string) {

@@ -131,7 +131,8 @@ func (c call) runWrapped(name string, args []string) {
 		c.stdin = nil // as in `pygmentize -l sh -`, it is more likely the program's own
 	}
 	for i := 1; i < len(args); i++ {
-		if oneOf(args[i-1], "-c", "--command", "--run", "--exec") && strings.Contains(args[i], " ") {
+		takesCommand := oneOf(args[i-1], "-c", "--command", "--run", "--exec") || oneOf(name, "tmux", "concurrently")
+		if takesCommand && strings.Contains(args[i], " ") {
 			c.bash(args[i], nil)
 		}
 	}
@@ -163,42 +164,6 @@ func runsNothingHere(name string) bool {
 		// Words such as rm are their own, or those of the project's program.
 		"cargo", "go", "pip", "pip3", "brew", "apt", "apt-get", "apk", "dnf", "yum", "pacman", "make", "just", "aws", "gcloud", "gsutil", "az",
 		"mc", "s3cmd", "rclone", "hdfs", "hadoop", "gh", "glab", "terraform", "pulumi", "ollama", "vercel", "pass", "svn", "hg")
-}
-
-// shell handles sh and its kin: a command string, or a script on the standard input.
-// Script files are not read.
-func (c call) shell(args []string) output {
-	command, fromStdin := false, false
-	for len(args) > 0 && len(args[0]) > 0 && strings.ContainsAny(args[0][:1], "-+") {
-		flag := args[0]
-		args = args[1:]
-		switch {
-		case oneOf(flag, "--rcfile", "--init-file"):
-			args = after(args, 1)
-		case strings.HasPrefix(flag, "--"):
-		case flag[0] == '-' && strings.Contains(flag, "n"):
-			return nil // only checks the syntax
-		default:
-			command = command || strings.Contains(flag, "c")
-			fromStdin = fromStdin || strings.Contains(flag, "s")
-			if strings.ContainsAny(flag, "oO") {
-				args = after(args, 1)
-			}
-		}
-	}
-	switch {
-	case command:
-		return c.bash(first(args), after(args, 2))
-	case fromStdin, len(args) == 0:
-		return c.bash(c.stdin.text(), args)
-	case args[0] == "/dev/stdin":
-		return c.bash(c.stdin.text(), args[1:])
-	}
-	if script, ok := c.parent.substitution(args[0]); ok {
-		return c.bash(script.text(), args[1:])
-	}
-	c.with(args).emit(Run, "")
-	return nil
 }
 
 // changesFiles reports whether c could change files, given the right operands. Asking this first
@@ -256,7 +221,7 @@ func (c call) parallel(args []string) {
 	if i := slices.Index(command, ":::"); i >= 0 {
 		command, input = command[:i], printed(printedLines(command[i+1:]))
 	}
-	script := strings.Join(command, " ")
+	script := strings.NewReplacer("{1}", "{}", "{2}", "{}").Replace(strings.Join(command, " "))
 	if !strings.Contains(script, "{}") {
 		script += " {}"
 	}
