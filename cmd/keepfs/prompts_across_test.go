@@ -35,6 +35,22 @@ func TestAnotherSessionSplitsNoCommand(t *testing.T) {
 	}
 }
 
+func TestHooksSplitNoRemovalOfTheUsers(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git init -q; mkdir data; echo 1 > a; for i in $(seq 60); do echo $i > data/$i; done")
+	agent := w.puppet("one")
+	agent.prompt("Go on")
+	w.sh("rm data/[1-4]?; touch -d '1 minute' data") // to a checkpoint, the folder is still changing
+	end := agent.announce("rm a; make")
+	w.sh("rm a data/5?; touch -d '1 minute' data")
+	end()
+	w.sh("rm -r data; undelete data")
+	if back, _ := os.ReadDir(w.path("data")); len(back) != 60 {
+		t.Errorf("%d of 60 files are back:\n%s", len(back), w.keepfs("log", "--all").stdout)
+	}
+	w.did("1", "rm a; make: a")
+}
+
 func TestACallThatEndsOwnsWhatWasPerhapsItsOwn(t *testing.T) {
 	w := newWorld(t)
 	w.sh("git init -q; seq 9 | tee a b")

@@ -194,6 +194,7 @@ func displacedNames(plan *restore.Plan, problems []restore.Problem) (names []str
 func (r recovery) tellProblems(problems []restore.Problem) string {
 	var lines []string
 	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
+		problem.Why = strings.ReplaceAll(problem.Why, "'keepfs ", "'"+r.keepfs()+" ") // restore knows no project's path
 		line := "  " + describe.Problem(problem)
 		if problem.Entry != 0 {
 			line += fmt.Sprintf(". To put the kept version there: %s restore --id %d", r.keepfs(), problem.Entry)

@@ -71,7 +71,7 @@ func printVersion(a *app, client *project.Client, out io.Writer, name string, ve
 	case version == nil && len(holes) > 0:
 		return &exitError{exitPartial, name + ": " + holes[0].Why}
 	case version == nil:
-		return fmt.Errorf("%s is not one file: 'keepfs restore --list %[1]s' shows what is kept there", name)
+		return fmt.Errorf("%s is not one file: '%s restore --list' shows what is kept", name, project.KeepfsFor(client.Dir))
 	case version.Missing != "":
 		return &exitError{exitPartial, name + ": " + version.Missing}
 	case !version.IsRegular():

@@ -114,9 +114,11 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 		}
 		return label
 	}
+	start := time.Now()
 	result, err := checkpoint.Take(c.local.archive, options)
 	if err == nil {
 		recorded()
+		c.noteDeleting(result.Events, start)
 		if !mountedAt.IsZero() {
 			_ = os.Remove(c.project.note(pausedNote)) // if it stays, rewinds only doubt too much
 		}

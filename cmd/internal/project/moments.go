@@ -2,6 +2,7 @@ package project
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -59,13 +60,17 @@ func Record(dir string, m session.Moment) (Recorded, error) {
 // A call goes on in the event that an earlier checkpoint, such as another session's, began for it.
 func (c *Client) labelsAt(m session.Moment) func(path string) journal.Event {
 	owners := sync.OnceValue(func() session.Owners { return session.OwnersIn(c.Dir, m) })
-	begun := sync.OnceValue(c.eventsOfCalls)
+	begun := sync.OnceValue(c.openEvents)
 	if m.Kind == agent.After {
 		if call, found := owners().Ending(); found {
 			c.confirm(call, begun())
 		}
 	}
+	deleting := sync.OnceValue(func() *journal.Event { return c.deleting(begun) })
 	return func(path string) journal.Event {
+		if event := deleting(); event != nil && !owners().Name(path) && isGone(filepath.Join(c.Dir, path)) {
+			return *event
+		}
 		label := owners().Of(path)
 		if label.Call == "" {
 			return label
@@ -92,9 +97,9 @@ func (c *Client) confirm(call journal.Event, events []journal.Event) {
 	}
 }
 
-// eventsOfCalls returns, newest first, the events that a running call may still add to. A recovery
+// openEvents returns, newest first, the events that a checkpoint may still add to. A recovery
 // ends them all, since it may have taken them back.
-func (c *Client) eventsOfCalls() []journal.Event {
+func (c *Client) openEvents() []journal.Event {
 	const recent = 64
 	list, _ := c.local.archive.Events(journal.EventQuery{Routine: true, Limit: recent}) // without them, a call has several
 	if i := slices.IndexFunc(list.Events, func(e journal.Event) bool { return e.Recovery }); i >= 0 {

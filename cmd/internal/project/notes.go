@@ -18,11 +18,12 @@ import (
 // Each project has one folder of notes in the user's state folder, which follows it when it moves.
 // They are hints, written as far as that is possible. No recovery of its own files depends on them.
 const (
-	openRunsNote = "open"   // a folder: see OpenRun
-	runsNote     = "runs"   // see KnownRuns
-	pausedNote   = "paused" // see Paused
-	prunedNote   = "pruned" // see LossesPruned
-	remountNote  = "mount"  // see Remount
+	openRunsNote = "open"     // a folder: see OpenRun
+	runsNote     = "runs"     // see KnownRuns
+	pausedNote   = "paused"   // see Paused
+	prunedNote   = "pruned"   // see LossesPruned
+	deletingNote = "deleting" // see noteDeleting
+	remountNote  = "mount"    // see Remount
 )
 
 func notesDir() string { return filepath.Join(config.StateDir(), "notes") }

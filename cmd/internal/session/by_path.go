@@ -126,6 +126,11 @@ func (o Owners) Ending() (label journal.Event, found bool) {
 	return o.suspects[0].label, true
 }
 
+// Name reports whether a running call names the path.
+func (o Owners) Name(changed string) bool {
+	return slices.ContainsFunc(o.suspects, func(s *suspect) bool { return s.names(changed) || s.mentions(changed) })
+}
+
 // Of returns the event for a change. It has no command if the change is nobody's, and no prompt if
 // the user may as well have made it.
 func (o Owners) Of(changed string) journal.Event {
