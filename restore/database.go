@@ -230,6 +230,10 @@ func (d *database) startOf(i int) int {
 		if d.oneCheckpoint(earlier, e) {
 			continue
 		}
+		if grewFirst := earlier.Has(journal.Append) && earlier.Path == d.path && earlier.Event == e.Event; grewFirst && e.Path == d.path && !e.Deletes() {
+			e = earlier
+			continue
+		}
 		movedAside := earlier.Op == journal.Rename && !d.isFile(earlier.Path)
 		madeVersion := earlier.Path == e.Path && !movedAside || earlier.Time.Before(e.Mtime)
 		committed := earlier.Has(journal.Fresh) && earlier.Destroys() && strings.HasSuffix(earlier.Path, class.Rollback)

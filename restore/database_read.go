@@ -96,21 +96,23 @@ func (s sourceAt) ReadAt(p []byte, offset int64) (n int, err error) {
 // sameDatabase reports whether two states are known to have the same content, wherever in their
 // files that lies.
 func (d *disk) sameDatabase(one, other state) bool {
-	if d.sameFiles(one, other) {
-		return true
-	}
+	return d.sameFiles(one, other) || d.project.SameContent(one.version(""), other.version(""))
+}
+
+// SameContent reports whether two versions, which may be nil, are known to be the same database.
+func (p *Project) SameContent(one, other *Version) bool {
 	var contents [2]*io.SectionReader
-	for i, v := range []*Version{one.version(""), other.version("")} {
+	for i, v := range []*Version{one, other} {
 		if v == nil || !v.IsRegular() || v.Missing+v.Doubt != "" {
 			return false
 		}
-		content, err := d.project.Content(v)
+		content, err := p.Content(v)
 		if err != nil || !sqlite.HasHeader(content) {
 			return false
 		}
 		contents[i] = content
 	}
-	return one[0].Mode == other[0].Mode && sameBytes(contents[0], contents[1])
+	return one.Mode == other.Mode && sameBytes(contents[0], contents[1])
 }
 
 func (d *disk) sameFiles(one, other state) bool {
