@@ -91,7 +91,7 @@ func (o *overlay) preserve(n *node, f *file, who actor, fd int, op journal.Op, o
 			err = o.recordVersion(n, who, entry, o.recordOnly)
 		}
 	case op == journal.Truncate:
-		err = o.keepCopy(n, who, fd, &st, entry)
+		_, err = o.keepCopy(n, who, fd, &st, entry, journal.NoLimit)
 	default:
 		err = o.keepRationed(n, who, fd, &st, entry)
 	}
@@ -118,14 +118,25 @@ func (o *overlay) partLog(e *journal.Entry) {
 
 // keepRationed is keepCopy while who's ration lasts. After that it records that it skipped.
 func (o *overlay) keepRationed(n *node, who actor, fd int, st *unix.Stat_t, entry *journal.Entry) (err error) {
-	r, size := o.versionsOf(n).rationOf(who.group), st.Blocks*512
+	r, size := o.versionsOf(n).rationOf(who.group), min(st.Size, st.Blocks*512)
+	limit, refusal := r.allowance(size), journal.Throttled
+	mayKeep := limit != 0
+	if size > o.MaxCopy {
+		limit, refusal = journal.CloneOnly, journal.TooLarge
+	}
+	var cost int64
 	switch {
 	case r.excused == who.event:
-	case r.allows(size):
-		err = o.keepCopy(n, who, fd, st, entry)
-	default:
+	case !mayKeep:
 		entry.Flags = journal.Throttled
 		err = o.recordVersion(n, who, entry, o.recordOnly)
+	default:
+		cost, err = o.keepCopy(n, who, fd, st, entry, limit)
+		if errors.Is(err, journal.ErrTooLarge) {
+			r.spend(size, limit)
+			entry.Flags |= refusal
+			err = o.recordVersion(n, who, entry, o.recordOnly)
+		}
 	}
 	if err != nil {
 		return err
@@ -134,7 +145,8 @@ func (o *overlay) keepRationed(n *node, who actor, fd int, st *unix.Stat_t, entr
 	if skipped(entry) {
 		r.excused = who.event
 	} else {
-		r.withoutPause, r.bytes = r.withoutPause+1, r.bytes+size
+		r.spend(size, cost)
+		r.withoutPause, r.versions = r.withoutPause+1, r.versions+1
 	}
 	return nil
 }
@@ -182,38 +194,32 @@ func (o *overlay) noteVersion(n *node, who actor, entry *journal.Entry) {
 
 func (o *overlay) recordOnly(e *journal.Entry) error { return o.archive.Record(nil, e) }
 
-func (o *overlay) keepCopy(n *node, who actor, fd int, st *unix.Stat_t, entry *journal.Entry) (err error) {
+// keepCopy keeps n's bytes, if that adds no more than limit to the disk, and returns what it has added.
+func (o *overlay) keepCopy(n *node, who actor, fd int, st *unix.Stat_t, entry *journal.Entry, limit int64) (cost int64, err error) {
 	// Looked at first, since there may be no need for a copy. Its path may change during one.
 	probe := *entry
 	if err := o.recordAbout(n, who, &probe, func(*journal.Entry) error { return nil }); err != nil {
-		return err
+		return 0, err
 	}
 	if probe.Has(journal.Excluded) {
 		*entry = probe
 		if err := o.recordOnly(entry); err != nil {
-			return err
+			return 0, err
 		}
 		o.noteVersion(n, who, entry)
-		return nil
+		return 0, nil
 	}
 	entry.Meta, err = journal.Location{Dir: fd}.Describe(st)
 	if err != nil {
-		return err
-	}
-	limit := o.MaxCopy
-	if entry.Op == journal.Truncate {
-		limit = journal.NoLimit
+		return 0, err
 	}
 	copied, err := o.archive.CopyOut(fd, &entry.Meta, limit)
 	defer copied.Done()
-	if errors.Is(err, journal.ErrTooLarge) {
-		entry.Flags |= journal.TooLarge
-		return o.recordVersion(n, who, entry, o.recordOnly)
-	} else if err != nil {
-		return err
+	if err != nil {
+		return 0, err
 	}
 	if err := o.recordVersion(n, who, entry, func(e *journal.Entry) error { return o.archive.KeepCopy(e, copied) }); err != nil {
-		return err
+		return 0, err
 	}
-	return o.archive.SyncKept()
+	return copied.Cost, o.archive.SyncKept(copied)
 }

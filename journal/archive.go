@@ -35,6 +35,7 @@ type Archive struct {
 	dir       int
 	kept      int
 	scratch   int
+	lists     lists
 	name      string // in parent
 	outside   string // the archive's path, if it is not in the project
 	apart     bool   // no rename leads from the project to the archive
@@ -53,6 +54,7 @@ type Archive struct {
 	// careMu is held by what removes or relies on kept files: pruning, repair and staging.
 	careMu      sync.Mutex
 	hasher      hasher
+	cutter      cutter
 	staging     int // recoveries under way, during which nothing is pruned
 	maintenance maintenance
 
@@ -78,6 +80,7 @@ type Archive struct {
 	lastChange time.Time
 	urgent     bool     // the log has paths of lost or renamed files that are not synced
 	unsynced   []uint64 // kept files whose bytes may not be on the disk yet
+	uncut      []Entry  // whose versions wait for the cutter
 	copies     lineCopies
 	blank      bool // the log is known to have neither an entry nor a mark
 	mounted    bool
@@ -90,7 +93,7 @@ func Open(dir string, options Options) (*Archive, error) {
 	a := &Archive{
 		project: dir, outside: options.Outside, inspect: options.Inspect,
 		root: noFolder, parent: noFolder, lockFile: noFolder, dir: noFolder, kept: noFolder, scratch: noFolder,
-		copies: lineCopies{dir: noFolder},
+		copies: lineCopies{dir: noFolder}, lists: lists{dir: noFolder, piecesDir: noFolder},
 	}
 	if err := a.open(options.Create); err != nil {
 		a.release()
@@ -160,24 +163,35 @@ func (a *Archive) openParts() (err error) {
 	if err != nil {
 		return err
 	}
-	for name, fd := range map[string]*int{keptName: &a.kept, scratchName: &a.scratch} {
-		if a.readOnly {
-			*fd, _ = a.openPart(Location{a.dir, name}) // without it, each read fails
-			continue
-		}
-		err := a.withReserve(Location{a.dir, name}.mkdir)
-		if err == nil || errors.Is(err, syscall.EEXIST) {
-			*fd, err = openFolder(Location{a.dir, name})
-		}
-		if err == nil {
-			a.giveToOwner(*fd)
-			err = Location{Dir: *fd}.Chmod(modeInUse)
-		}
-		if err != nil {
-			return &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
-		}
+	a.kept, err = a.openOwnFolder(keptName)
+	if err == nil {
+		a.scratch, err = a.openOwnFolder(scratchName)
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return a.openLists()
+}
+
+// openOwnFolder opens one of the archive's folders, which it makes if need be, and marks it as in use.
+func (a *Archive) openOwnFolder(name string) (fd int, err error) {
+	at := Location{a.dir, name}
+	if a.readOnly {
+		fd, _ = a.openPart(at) // without it, each read fails
+		return fd, nil
+	}
+	fd, err = noFolder, a.withReserve(at.mkdir)
+	if err == nil || errors.Is(err, syscall.EEXIST) {
+		fd, err = openFolder(at)
+	}
+	if err == nil {
+		a.giveToOwner(fd)
+		err = Location{Dir: fd}.Chmod(modeInUse)
+	}
+	if err != nil {
+		return fd, &os.PathError{Op: "open", Path: a.name + "/" + name, Err: err}
+	}
+	return fd, nil
 }
 
 // Root returns the descriptor of the bare project folder. It is the archive's to close.
@@ -237,9 +251,11 @@ func (a *Archive) close(last func() error) error {
 	if err == nil && a.empty() {
 		return a.remove()
 	}
-	const lastHashing = 200 * time.Millisecond
 	if !a.lastChange.IsZero() {
-		err = errors.Join(err, a.hashSome(time.Now().Add(lastHashing)), a.Sync())
+		err = errors.Join(err, a.lastCare(), a.Sync())
+	}
+	if a.lists.store != nil { // the next process builds on whatever pieces there are
+		err = errors.Join(err, a.lists.store.Sync())
 	}
 	err = errors.Join(err, a.retireCopies())
 	a.fillReserve(reserveAtRest)
@@ -249,6 +265,23 @@ func (a *Archive) close(last func() error) error {
 	a.mu.Unlock()
 	a.closeIndex()
 	return errors.Join(err, indexErr, last())
+}
+
+// lastCare cuts and checksums versions for a moment, and for longer while that frees room. The
+// caller holds a.careMu.
+func (a *Archive) lastCare() error {
+	const moment, longest = 200 * time.Millisecond, 8 * time.Second
+	end := time.Now().Add(longest)
+	err := a.cutSome(end)
+	if a.cutter.cut != nil {
+		a.stopCutting()
+		err = errors.Join(err, a.collect(false))
+	}
+	for shared := -1; err == nil && shared != a.hasher.shared && !isPast(end); {
+		shared = a.hasher.shared
+		err = a.hashSome(time.Now().Add(moment))
+	}
+	return err
 }
 
 // unused reports whether the archive has never had an entry. Such a one is not worth an index,
@@ -268,7 +301,8 @@ func (a *Archive) empty() bool {
 		}
 	}
 	kept, err := listFolder(a.kept)
-	return err == nil && len(kept) == 0
+	lists, listsErr := a.listNames()
+	return err == nil && listsErr == nil && len(kept)+len(lists) == 0
 }
 
 // remove deletes the archive's folder, under another name so that a crash leaves no half of one.
@@ -300,7 +334,7 @@ func (a *Archive) closeParts() {
 	if !sys.FoldersHaveModes && a.dir != noFolder && !a.unsettled {
 		_ = Location{a.dir, inUseName}.Remove() // as below
 	}
-	for _, fd := range []*int{&a.kept, &a.scratch, &a.dir} {
+	for _, fd := range []*int{&a.kept, &a.scratch, &a.lists.dir, &a.lists.piecesDir, &a.dir} {
 		if *fd != noFolder && !a.unsettled {
 			_ = Location{Dir: *fd}.Chmod(modeAtRest) // failing only makes the next Open look for a crash
 		}

@@ -2,17 +2,20 @@ package journal
 
 import (
 	"crypto/rand"
-	"errors"
 	"os"
 
+	"github.com/keepfs/keepfs/journal/internal/pieces"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
-// ErrTooLarge means that a file is over the limit for copying, and the disk has no reflinks.
-var ErrTooLarge = errors.New("too large to copy")
+// ErrTooLarge means that a copy would add more than its limit, and the disk has no clones.
+var ErrTooLarge = pieces.ErrOverLimit
 
 // NoLimit as a limit lets a file of any size be copied.
 const NoLimit = -1
+
+// CloneOnly as a limit lets a file be cloned, but not copied.
+const CloneOnly = 0
 
 // cloneOrCopy makes at at a file with the first size bytes of from: a clone where the disk has
 // them, else a copy of at most limit bytes that keeps holes. finish, if not nil, has the last word
@@ -27,7 +30,12 @@ func cloneOrCopy(at Location, from *os.File, size, limit int64, finish func(*os.
 	case err != nil:
 		return err
 	case cloned:
-		err = to.Truncate(size)
+		// Even at the size that it has, truncating would give it a last block of its own.
+		if clone, statErr := to.Stat(); statErr != nil || clone.Size() != size {
+			err = to.Truncate(size)
+		}
+	case limit == CloneOnly && size > 0:
+		err = ErrTooLarge
 	case limit != NoLimit && min(size, info.Stored) > limit:
 		err = ErrTooLarge
 	default:

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -68,7 +70,13 @@ func (a *Archive) brandNew(first []byte) bool {
 		return false
 	}
 	kept, err := listFolder(a.kept)
-	return err == nil && len(kept) == 0
+	lists, listsErr := a.listNames()
+	return err == nil && listsErr == nil && len(kept) == 0 && !slices.ContainsFunc(lists, isNumber)
+}
+
+func isNumber(name string) bool {
+	_, err := strconv.ParseUint(name, 10, 64)
+	return err == nil
 }
 
 // settleLastChange cuts from the log a torn line, and the last change if it was never made.
@@ -111,6 +119,9 @@ func (a *Archive) settleLastChange(folded int64) error {
 
 // wasMade reports whether e's change was made. In doubt, it was: that keeps whatever there is.
 func (a *Archive) wasMade(e *Entry) bool {
+	if a.keptListAt(e.ID).exists() { // a copy, or else cut long after
+		return true
+	}
 	path := e.Path
 	switch e.Op {
 	case Create, Chmod:
@@ -154,62 +165,102 @@ func (a *Archive) statLive(path string) (Meta, error) {
 	return info.Meta, err
 }
 
-// strays lists the files in kept/ that no entry keeps: those that a prune was about to remove,
-// and orphans, of which the log knows nothing.
-func (a *Archive) strays() (pruned, orphans []string, err error) {
+// strays lists the files in kept/ and lists/ that no entry needs: those that a prune or the cutter
+// was about to remove, and orphans, of which the log knows nothing.
+func (a *Archive) strays() (spent, orphans []Location, err error) {
 	// Listed first: a file that is there by now has its entry in the log by now.
 	names, err := listFolder(a.kept)
-	if err != nil {
+	lists, listsErr := a.listNames()
+	if err := errors.Join(err, listsErr); err != nil {
 		return nil, nil, err
 	}
+	slices.Sort(lists)
+	files := make([]Location, 0, len(names)+len(lists))
+	for _, name := range names {
+		files = append(files, Location{a.kept, name})
+	}
+	for _, name := range lists {
+		if isNumber(name) {
+			files = append(files, a.listAt(name))
+		}
+	}
 	err = a.view(func(tx indexTx) error {
-		pruned, orphans = nil, nil
-		for _, name := range names {
-			id, _ := strconv.ParseUint(name, 10, 64)
+		spent, orphans = nil, nil
+		for _, at := range files {
+			id, _ := strconv.ParseUint(at.Name, 10, 64)
 			e, found, err := tx.entry(id)
+			_, hasList := slices.BinarySearch(lists, at.Name)
 			switch {
 			case err != nil:
 				return err
 			case found && e.Has(Pruned):
-				pruned = append(pruned, name)
+				spent = append(spent, at)
 			case !found || !e.Has(Kept):
-				orphans = append(orphans, name)
+				orphans = append(orphans, at)
+			case hasList && at.Dir == a.kept && a.hasBeenCut(&e):
+				spent = append(spent, at)
 			}
 		}
 		return nil
 	})
-	return pruned, orphans, err
+	return spent, orphans, err
 }
 
-// sweep finishes an interrupted prune and adopts orphans.
-func (a *Archive) sweep() error {
-	pruned, orphans, err := a.strays()
-	for _, name := range pruned {
-		err = errors.Join(err, Location{a.kept, name}.removeTree())
+// hasBeenCut reports whether e's list stands for its plain file, which is there too.
+func (a *Archive) hasBeenCut(e *Entry) bool {
+	file, err := a.keptAt(e.ID).Reopen(os.O_RDONLY)
+	if err != nil {
+		return false
 	}
-	if err != nil || len(orphans) == 0 {
+	defer file.Close()
+	list, err := a.openCheckedList(a.keptListAt(e.ID), e.Size, e.Sum)
+	if (soundPieces{}).check(list, err) != nil {
+		return false
+	}
+	same, _ := SameStart(file, list, e.Size, time.Time{})
+	return same
+}
+
+// sweep finishes an interrupted prune, adopts orphans, and frees the pieces that nothing needs.
+func (a *Archive) sweep() error {
+	spent, orphans, err := a.strays()
+	for _, at := range spent {
+		err = errors.Join(err, at.removeTree())
+	}
+	if err == nil && len(orphans) > 0 {
+		err = a.adopt(orphans)
+	}
+	if err != nil {
 		return err
 	}
-	slices.Sort(orphans)
+	return a.collect(false)
+}
+
+func (a *Archive) adopt(orphans []Location) error {
+	slices.SortFunc(orphans, func(one, other Location) int { return strings.Compare(one.Name, other.Name) })
 	event, err := a.BeginEvent(Event{Time: time.Now(), Command: "(files found in the archive without a record)"})
 	if err != nil {
 		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, name := range orphans {
-		if id, err := strconv.ParseUint(name, 10, 62); err == nil {
+	for _, at := range orphans {
+		if id, err := strconv.ParseUint(at.Name, 10, 62); err == nil {
 			a.nextEntry = max(a.nextEntry, id+1)
 		}
 	}
-	for _, name := range orphans {
-		at := Location{a.kept, name}
+	for _, at := range orphans {
 		info, err := at.Info()
 		if err != nil || !info.IsRegular() {
 			continue
 		}
-		e := Entry{Event: event, Op: Unlink, Flags: Kept | Orphan, Path: OrphanFolder + "/" + name, Meta: info.Meta}
-		if err := a.commit(func() error { return a.takeIn(at, e.ID) }, record{Entry: &e}); err != nil {
+		if at.Dir == a.lists.dir {
+			list, _, _ := a.readList(at) // Verify reports a damaged one
+			info.Size, info.Stored = list.Size(), list.Size()
+		}
+		e := Entry{Event: event, Op: Unlink, Flags: Kept | Orphan, Path: OrphanFolder + "/" + at.Name, Meta: info.Meta}
+		rename := func() error { return takeInAs(at, Location{at.Dir, strconv.FormatUint(e.ID, 10)}) }
+		if err := a.commit(rename, record{Entry: &e}); err != nil {
 			return err
 		}
 	}

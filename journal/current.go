@@ -3,10 +3,13 @@ package journal
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,6 +25,7 @@ const (
 	manifestName = "manifest"
 	nextName     = "next"   // the coming manifest; it is there from Begin until Commit
 	intentName   = "intent" // see intent.go
+	damagedName  = "damaged"
 )
 
 // PrivateCopy is the project as of its last checkpoint: a file in a numbered slot for each of the
@@ -31,8 +35,17 @@ type PrivateCopy struct {
 	dir     int
 	begun   bool
 
-	mu    sync.Mutex // guards added
+	untidy   atomic.Bool  // a list has gone, which may have left pieces to collect
+	refused  atomic.Int32 // clones, in a row
+	advanced atomic.Bool
+	sound    soundPieces
+
+	neighbours []*Neighbour
+	lenders    []int
+
+	mu    sync.Mutex // guards the rest
 	added []uint64
+	twins map[uint64]twin // by Sum.short
 }
 
 // PrivateCopy opens the archive's private copy, which need not exist yet. The caller closes it.
@@ -47,7 +60,13 @@ func (a *Archive) PrivateCopy() (*PrivateCopy, error) {
 // Close lets go of p, and removes the copies that were added but not committed.
 func (p *PrivateCopy) Close() {
 	for _, slot := range p.added {
-		_ = p.Slot(slot).Remove() // the next checkpoint sweeps up what stays
+		p.Discard(slot)
+	}
+	if len(p.added) > 0 && p.untidy.Load() {
+		_ = p.archive.collect(false) // else the next prune does
+	}
+	for _, neighbour := range p.neighbours {
+		neighbour.close()
 	}
 	if p.begun {
 		_ = Location{Dir: p.dir}.Chmod(modeAtRest) // it only keeps rm -rf out
@@ -61,25 +80,6 @@ func (p *PrivateCopy) Manifest() (Location, bool) {
 	return at, p.dir != noFolder && at.exists()
 }
 
-// Slot returns where a slot's file is.
-func (p *PrivateCopy) Slot(slot uint64) Location {
-	return Location{p.dir, strconv.FormatUint(slot, 10)}
-}
-
-// Slots lists the slots that have a file.
-func (p *PrivateCopy) Slots() (slots []uint64, err error) {
-	if p.dir == noFolder {
-		return nil, nil
-	}
-	names, err := Location{Dir: p.dir}.Names()
-	for _, name := range names {
-		if slot, err := strconv.ParseUint(name, 10, 64); err == nil {
-			slots = append(slots, slot)
-		}
-	}
-	return slots, err
-}
-
 // Interrupted reports whether a checkpoint was begun and never committed. It may have left
 // files in slots that the manifest does not name.
 func (p *PrivateCopy) Interrupted() bool {
@@ -88,12 +88,6 @@ func (p *PrivateCopy) Interrupted() bool {
 
 // NextEntry returns the number that the archive's next entry will get.
 func (p *PrivateCopy) NextEntry() uint64 { return p.archive.entryCount() }
-
-// Room returns how many bytes may be added before the disk is nearly full.
-func (p *PrivateCopy) Room() int64 {
-	free, total := p.archive.diskSpace()
-	return max(free-min(total/20, 1<<30), 0)
-}
 
 // Begin readies p for Add, Link and Commit.
 func (p *PrivateCopy) Begin() (err error) {
@@ -120,46 +114,53 @@ func (p *PrivateCopy) Begin() (err error) {
 	return p.write(nextName, nil)
 }
 
-// Add fills slot with a clone of the first size bytes of from, or else a copy of at most limit
-// bytes. Over that, it fails with ErrTooLarge. Add and Link may be called concurrently.
-func (p *PrivateCopy) Add(slot uint64, from *os.File, size, limit int64) error {
-	return p.fill(slot, func(at Location) error {
-		return cloneOrCopy(at, from, size, limit, func(to *os.File) error {
-			p.archive.giveToOwner(int(to.Fd()))
-			return nil
-		})
+// syncAdded makes the new copies durable.
+func (p *PrivateCopy) syncAdded() error {
+	var names []string
+	lists := false
+	for _, slot := range p.added {
+		at := p.slotAt(slot)
+		// A link to the project's file needs no sync, and may not be ours to open.
+		if info, err := at.plain.stat(); err != nil {
+			lists = lists || at.list.exists()
+		} else if info.Links == 1 || info.Mode&0o777 == 0o600 {
+			names = append(names, at.plain.Name)
+		}
+	}
+	if len(names) > 0 {
+		if err := sys.SyncFlushed(p.dir, names); err != nil {
+			return err
+		}
+	}
+	if !lists {
+		return nil
+	}
+	return sys.SyncFolder(p.archive.lists.dir)
+}
+
+// Distrust notes that slots are damaged, so that the next checkpoint copies their files again.
+func (p *PrivateCopy) Distrust(slots []uint64) error {
+	if err := p.Begin(); err != nil {
+		return err
+	}
+	return p.write(damagedName, func(out io.Writer) error {
+		for _, slot := range slots {
+			fmt.Fprintln(out, slot)
+		}
+		return nil
 	})
 }
 
-// Link fills slot with a hard link to the file at from.
-func (p *PrivateCopy) Link(slot uint64, from Location) error { return p.fill(slot, from.Link) }
-
-func (p *PrivateCopy) fill(slot uint64, create func(Location) error) error {
-	at := p.Slot(slot)
-	err := create(at)
-	if errors.Is(err, syscall.EEXIST) && at.Remove() == nil { // left by an earlier try
-		err = create(at)
-	}
-	if err == nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.added = append(p.added, slot)
-	}
-	return err
-}
-
-// syncAdded makes the new copies durable.
-func (p *PrivateCopy) syncAdded() (err error) {
-	if syncsWholeDisk(len(p.added)) {
-		return sys.SyncDisk(p.dir)
-	}
-	for _, slot := range p.added {
-		// A link's bytes are the project's own, and opening it could change its mode.
-		if info, statErr := p.Slot(slot).stat(); statErr == nil && info.Links == 1 {
-			err = errors.Join(err, p.Slot(slot).sync())
+// Distrusted returns the slots that Distrust has named since the last Commit.
+func (p *PrivateCopy) Distrusted() map[uint64]bool {
+	text, _ := readSmall(p.dir, damagedName, 64<<20) // there seldom is one
+	slots := map[uint64]bool{}
+	for number := range strings.FieldsSeq(text) {
+		if slot, err := strconv.ParseUint(number, 10, 64); err == nil {
+			slots[slot] = true
 		}
 	}
-	return err
+	return slots
 }
 
 // write makes the file name anew, with what fill writes, and syncs it. Without fill it is empty.
@@ -207,7 +208,7 @@ func (a *Archive) removePrivateCopy() error {
 	if err := a.withReserve(func() error { return at.RenameNew(doomed) }); err != nil {
 		return err
 	}
-	return doomed.removeTree()
+	return errors.Join(doomed.removeTree(), a.collect(false))
 }
 
 // Abandon lets Close remove the archive in spite of its marks, if it holds nothing else.

@@ -27,7 +27,7 @@ type Flags uint32
 
 // The flags. Their names in the log are in flagNames, in this order.
 const (
-	Kept         Flags = 1 << iota // kept/ID holds the old bytes
+	Kept         Flags = 1 << iota // kept/ID or lists/ID holds the old bytes
 	Fresh                          // the event made this file under a minute ago
 	Cache                          // rebuildable
 	Housekeeping                   // git's or an editor's own business
@@ -44,10 +44,11 @@ const (
 	Orphan                         // found in the archive; Path is made up
 	Missed                         // not kept: no checkpoint had copied it
 	Torn                           // kept, but written all the while that a checkpoint copied it
+	Altered                        // kept through a link, and written in place after the last checkpoint
 	endOfFlags
 )
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn"
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn altered"
 
 // Entry is one recorded change to one path.
 type Entry struct {
@@ -62,7 +63,7 @@ type Entry struct {
 	From string
 	// Meta is the file before the change; for a Create, after it.
 	Meta
-	Sum string // SHA-256 of the kept bytes, once hashed
+	Sum string // as Sum.String gives it, once hashed
 }
 
 // Meta is what is known of a file besides its bytes.

@@ -116,12 +116,15 @@ func (f *folder) apply(r *record, line []byte) error {
 	case r.Sum != nil:
 		f.sum.Hashed = max(f.sum.Hashed, r.Sum.Entry)
 		return f.change(r.Sum.Entry, func(e *Entry) error {
-			if e.Has(Kept) {
+			if e.Has(Kept) && r.Sum.SHA256 != "" {
 				e.Sum = r.Sum.SHA256
 			}
 			return nil
 		})
+	case r.Measured != nil:
+		f.sum.Saved = r.Measured.Saved
 	case r.Gone != nil:
+		f.sum.Saved = 0
 		for _, id := range r.Gone.Entries {
 			if err := f.change(id, func(e *Entry) error { return f.lose(e, parseFlags(r.Gone.Why)) }); err != nil {
 				return err
@@ -159,9 +162,6 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 	f.sum.Setback = max(f.sum.Setback, f.sum.Newest.Sub(e.Time))
 	if e.Has(Kept) {
 		f.sum.count(e, 1)
-	}
-	if e.Sum != "" {
-		f.sum.Hashed = max(f.sum.Hashed, e.ID)
 	}
 	f.pathKeys = append(f.pathKeys, pathKey(e.Path, e.ID))
 	if e.From != "" {

@@ -36,7 +36,8 @@ type summary struct {
 	Entries  int
 	Versions int   // kept files
 	Orphans  int   // among those
-	Stored   int64 // bytes of disk that they take
+	Stored   int64 // bytes of disk that they would take as whole, separate files
+	Saved    int64 // of those, by pieces, links and clones, when that was last measured
 	Hashed   uint64
 	Mounted  bool
 	Retained retained

@@ -48,7 +48,7 @@ func (p *PrivateCopy) Commit(f Findings) error {
 	defer a.mu.Unlock()
 	first, last := a.nextEntry, a.nextEntry
 	for _, slot := range f.Entries {
-		for slot != 0 && a.keptAt(last).exists() { // an orphan has that number
+		for slot != 0 && a.versionAt(last).exists() { // an orphan has that number
 			first, last = first+1, last+1
 		}
 		last++
@@ -171,28 +171,45 @@ func (p *PrivateCopy) appendIntent() error {
 
 // finishIntent does what follows the intent's records. Whatever is gone has been done before.
 func (p *PrivateCopy) finishIntent() error {
-	a, kept := p.archive, false
+	a, changed := p.archive, map[int]bool{} // by folder
 	do := func(change func() error) error {
 		if err := a.withReserve(change); !errors.Is(err, syscall.ENOENT) {
 			return err
 		}
 		return nil
 	}
+	number := func(digits []byte) uint64 {
+		n, _ := strconv.ParseUint(string(bytes.TrimSpace(digits)), 10, 64) // no slot is 0
+		return n
+	}
 	err := p.eachIntent(func(line []byte) error {
 		if rest, ok := bytes.CutPrefix(line, []byte(intentKeep)); ok {
-			slot, id, _ := bytes.Cut(bytes.TrimSpace(rest), []byte(" "))
-			kept = true
+			slot, id, _ := bytes.Cut(rest, []byte(" "))
+			from, to := p.slotAt(number(slot)), a.versionAt(number(id))
 			return do(func() error {
-				return Location{p.dir, string(slot)}.replace(Location{a.kept, string(id)})
+				err := from.plain.replace(to.plain)
+				if errors.Is(err, syscall.ENOENT) && from.list.exists() {
+					changed[a.lists.dir] = true
+					return from.list.replace(to.list)
+				}
+				changed[a.kept] = true
+				return err
 			})
 		}
 		if slot, ok := bytes.CutPrefix(line, []byte(intentRemove)); ok {
-			return do(Location{p.dir, string(bytes.TrimSpace(slot))}.Remove)
+			wasList, err := p.slotAt(number(slot)).remove()
+			p.untidy.CompareAndSwap(false, wasList)
+			return err
 		}
 		return nil
 	})
-	if err == nil && kept {
-		err = sys.SyncFolder(a.kept)
+	for folder := range changed {
+		if err == nil {
+			err = sys.SyncFolder(folder)
+		}
+	}
+	if err == nil {
+		err = do(Location{p.dir, damagedName}.Remove)
 	}
 	if err == nil {
 		err = do(func() error { return Location{p.dir, nextName}.replace(Location{p.dir, manifestName}) })

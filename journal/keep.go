@@ -2,9 +2,12 @@ package journal
 
 import (
 	"errors"
+	"math"
+	"os"
 	"syscall"
 	"time"
 
+	"github.com/keepfs/keepfs/journal/internal/pieces"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -12,8 +15,10 @@ import (
 var errNumberTaken = errors.New("entry number taken")
 
 // takeIn moves the file at from into kept/.
-func (a *Archive) takeIn(from Location, id uint64) error {
-	err := from.RenameNew(a.keptAt(id))
+func (a *Archive) takeIn(from Location, id uint64) error { return takeInAs(from, a.keptAt(id)) }
+
+func takeInAs(from, to Location) error {
+	err := from.RenameNew(to)
 	if errors.Is(err, syscall.EEXIST) {
 		return errNumberTaken
 	}
@@ -130,27 +135,97 @@ func (a *Archive) displace(v *Outgoing, change func() error) error {
 	return errors.Join(err, kept.RenameNew(origin)) // failing that, it is adopted as an orphan
 }
 
-// Copy is a copy of a file that is about to be changed in place.
-type Copy struct{ draft }
+// Copy is a copy of a file that is about to be changed in place: a plain one, or a list of pieces.
+type Copy struct {
+	draft
+	// Cost is the bytes that it has added to the disk.
+	Cost int64
+	cut  *pieces.Cut // of a list
+	sum  Sum
+}
 
-// CopyOut copies the open file fd, which m describes, for KeepCopy. Call Done afterwards.
+// CopyOut copies the open file fd, which m describes, for KeepCopy. It fails with ErrTooLarge if
+// that would add over limit bytes. Call Done afterwards.
 func (a *Archive) CopyOut(fd int, m *Meta, limit int64) (Copy, error) {
-	d, err := a.draftCopy(Location{Dir: fd}, m, limit, true)
-	return Copy{d}, err
+	source, whole := Location{Dir: fd}, min(m.Size, m.Stored)
+	if m.Size < Large || a.lists.store == nil {
+		d, err := a.draftCopy(source, m, limit, true)
+		return Copy{draft: d, Cost: whole}, err
+	}
+	d, err := a.draftCopy(source, m, CloneOnly, true)
+	if !errors.Is(err, ErrTooLarge) || limit == CloneOnly {
+		return Copy{draft: d}, err
+	}
+	if limit == NoLimit {
+		limit = math.MaxInt64
+	}
+	// A program waits for this. Pieces are the quickest while nearly all are there already. Otherwise
+	// a plain copy is, which the cutter takes afterwards.
+	if whole <= limit {
+		if c, err := a.cutOut(source, m.Size, max(whole/32, 1<<20)); err == nil {
+			return c, nil
+		}
+		d, err = a.draftCopy(source, m, NoLimit, true)
+		if !noRoom(err) {
+			return Copy{draft: d, Cost: whole}, err
+		}
+	}
+	c, err := a.cutOut(source, m.Size, limit)
+	if err != nil {
+		return Copy{}, errors.Join(err, a.collect(false))
+	}
+	return c, nil
+}
+
+func (a *Archive) cutOut(source Location, size, limit int64) (Copy, error) {
+	from, err := source.Reopen(os.O_RDONLY)
+	if err != nil {
+		return Copy{}, err
+	}
+	defer from.Close()
+	c := Copy{cut: a.lists.store.Begin(nil)}
+	err = c.cut.Run(from, size, limit, time.Time{})
+	if err == nil {
+		c.draft, c.sum, err = a.draftList(c.cut.List())
+	}
+	if err != nil {
+		c.Done()
+		return Copy{}, err
+	}
+	c.Cost = c.cut.Added()
+	return c, nil
 }
 
 // Done frees c, unless it has been kept.
-func (c Copy) Done() { c.discard() }
+func (c Copy) Done() {
+	c.discard()
+	if c.cut != nil {
+		c.cut.Close()
+	}
+}
 
 // KeepCopy records e with c as its version. After SyncKept, the original may be changed.
 func (a *Archive) KeepCopy(e *Entry, c Copy) error {
-	e.Flags |= Kept
-	return a.Record(func() error { return a.takeIn(c.Location, e.ID) }, e)
+	e.Flags, e.Sum = e.Flags|Kept, c.sum.String()
+	return a.Record(func() error {
+		switch at := a.versionAt(e.ID); {
+		case c.cut == nil:
+			return takeInAs(c.Location, at.plain)
+		case at.plain.exists():
+			return errNumberTaken
+		default:
+			return takeInAs(c.Location, at.list)
+		}
+	}, e)
 }
 
-// SyncKept makes the names of the kept files durable.
-func (a *Archive) SyncKept() error {
-	return a.attempt("keep: sync", func() error { return sys.SyncFolder(a.kept) })
+// SyncKept makes the name that KeepCopy has given c durable.
+func (a *Archive) SyncKept(c Copy) error {
+	folder := a.kept
+	if c.cut != nil {
+		folder = a.lists.dir
+	}
+	return a.attempt("keep: sync", func() error { return sys.SyncFolder(folder) })
 }
 
 // CopyHead makes a new file like the open file fd, which m describes, with only its first size
@@ -168,7 +243,7 @@ func (a *Archive) CopyHead(fd int, m Meta, size int64) (Copy, error) {
 		m.Mtime = time.Now()
 		err = d.SetMeta(&m)
 	}
-	return Copy{d}, err
+	return Copy{draft: d}, err
 }
 
 // Shorten cuts the file at at, which e describes, without copying what is cut: the file itself
@@ -206,8 +281,16 @@ func (a *Archive) Freeze(id uint64, fd int) error {
 	return d.replace(kept)
 }
 
-// removeKept really deletes the file that entry id keeps.
+// removeKept really deletes the file that entry id keeps. Its pieces wait for collect. The caller holds a.careMu.
 func (a *Archive) removeKept(id uint64) error {
+	if a.cutter.entry == id {
+		a.stopCutting()
+	}
+	if list := a.keptListAt(id); list.exists() {
+		if err := list.Remove(); err != nil {
+			return err
+		}
+	}
 	at := a.keptAt(id)
 	// Pinned, a large file is freed after the lock, which keeps Freeze from bringing it back.
 	err := sys.Pin(at.Dir, at.Name, func(int, string) error {

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	format       = 1
+	format       = 2
 	formatPrefix = "keepfs archive format "
+	formatLine   = formatPrefix + "2\n"
 
 	usualName    = class.ArchiveName
 	fallbackName = class.ArchiveFallbackName
@@ -26,6 +27,9 @@ const (
 	logName     = "log"
 	indexName   = "index.db"
 	keptName    = "kept"
+	listsName   = "lists"
+	piecesName  = "pieces"
+	readmeName  = "README.txt"
 	scratchName = "scratch"
 	reserveName = "reserve"
 	currentName = "current"
@@ -47,7 +51,9 @@ const readme = `This folder is keepfs's archive: the files that were deleted or 
   keepfs prune --remove-archive   delete this folder
 
 Without keepfs: find a path in the file "log" here. The second column is a number N,
-and kept/N is that version of the file, whole. Copy it out.
+and kept/N is that version of the file, whole. Copy it out. A large version may be in pieces:
+
+  cd pieces && xargs zstd -dc < ../lists/N > ~/FILE
 `
 
 // ErrNoArchive means that a folder has no archive.
@@ -149,8 +155,8 @@ func fillNewArchive(at Location) error {
 	defer sys.Close(dir)
 	first := record{Start: &start{Log: rand.Text(), NextEntry: 1, NextEvent: 1}}
 	for name, content := range map[string]string{
-		formatName: fmt.Sprintln(formatPrefix + strconv.Itoa(format)), ".gitignore": "*\n",
-		"README.txt": readme, lockName: "", logName: string(first.appendTo(nil)),
+		formatName: formatLine, ".gitignore": "*\n",
+		readmeName: readme, lockName: "", logName: string(first.appendTo(nil)),
 	} {
 		// After a power cut, keepfs must know the archive, and git must not take it in.
 		err = errors.Join(err, Location{dir, name}.write(content, name == formatName || name == ".gitignore"))
@@ -198,8 +204,4 @@ func listFolder(dir int) ([]string, error) { return sys.Names(dir) }
 
 func (a *Archive) keptAt(id uint64) Location {
 	return Location{a.kept, strconv.FormatUint(id, 10)}
-}
-
-func (a *Archive) openKept(id uint64) (*os.File, error) {
-	return a.keptAt(id).Reopen(os.O_RDONLY)
 }

@@ -78,6 +78,9 @@ func (a *Archive) noteUnsynced(records []record) {
 	for _, r := range records {
 		e := r.Entry
 		a.blank = a.blank && e == nil && r.Mark == nil
+		if e != nil && a.mayBeCut(e) {
+			a.uncut = append(a.uncut, *e)
+		}
 		if e == nil || !e.Destroys() && e.Op != Rename || e.Has(Fresh) {
 			continue
 		}

@@ -15,8 +15,9 @@ type maintenance struct {
 	folded  time.Time
 }
 
-// Maintain does a mount's background work, and is to be called every second: it folds the log into the index
-// and, while the project is quiet, checksums kept files. It reports whether it has folded anything.
+// Maintain does a mount's background work, and is to be called every second: it cuts large copies into
+// pieces, folds the log into the index and, while the project is quiet, checksums kept files.
+// It reports whether it has folded anything.
 func (a *Archive) Maintain() (folded bool, err error) {
 	const quietAfter, foldAfter, foldEvery = 2 * time.Second, 16 << 20, 10 * time.Second
 	a.mu.Lock()
@@ -27,6 +28,9 @@ func (a *Archive) Maintain() (folded bool, err error) {
 	last := &a.maintenance
 	if a.staging > 0 {
 		return folded, nil
+	}
+	if err := a.cutSome(time.Now().Add(time.Second * 3 / 4)); err != nil {
+		return folded, err
 	}
 	// Whatever is left unfolded, the next query has to wait for.
 	due := quiet || time.Since(last.folded) > foldEvery || end-last.logSize > foldAfter

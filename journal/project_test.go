@@ -79,7 +79,7 @@ func (p *project) crash() {
 		a.dropIndex()
 		a.log.Close()
 		a.unlock()
-		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile, a.copies.dir} {
+		for _, fd := range []int{a.kept, a.scratch, a.dir, a.root, a.parent, a.lockFile, a.copies.dir, a.lists.dir, a.lists.piecesDir} {
 			closeFolder(&fd)
 		}
 	}
@@ -165,7 +165,7 @@ func (p *project) overwrite(name, content string) error {
 		err = p.KeepCopy(e, copied)
 	}
 	if err == nil {
-		err = p.SyncKept()
+		err = p.SyncKept(copied)
 	}
 	if err == nil {
 		p.write(name, content)

@@ -33,6 +33,8 @@ type Policy struct {
 
 // PruneReport says what a prune took.
 type PruneReport struct {
+	versionsLeft int // of which Left tells; a mount may have kept more since
+
 	Versions int
 	Freed    int64
 	Records  int   // entries taken out of the history
@@ -75,6 +77,7 @@ func (r *PruneReport) count(tx indexTx, v retain.Taken) error {
 	if v.Cost == 0 {
 		return nil
 	}
+	r.versionsLeft--
 	r.Versions, r.Freed, r.Left = r.Versions+1, r.Freed+v.Freed, max(r.Left-v.Freed, 0)
 	i := slices.IndexFunc(r.Reasons, func(reason PruneReason) bool { return reason.Why == string(v.Why) })
 	if i < 0 {
@@ -118,6 +121,9 @@ func (a *Archive) Prune(policy Policy) (PruneReport, error) {
 	if err != nil || !policy.Retention || policy.DryRun || a.unused() || a.readOnly {
 		return report, err
 	}
+	if sum, err := a.summary(); err == nil && sum.Versions == report.versionsLeft {
+		a.noteUsage(sum, report.Left)
+	}
 	pass := retained{Time: time.Now(), Cap: policy.MaxSize, Left: report.Left, Short: a.leastWorthFreeing(policy.Waiting) > 0}
 	if err := a.note(record{Retained: &pass}); !noRoom(err) { // without it, the next prune only comes sooner
 		return report, err
@@ -151,6 +157,9 @@ func (a *Archive) prune(policy Policy) (PruneReport, error) {
 		}
 	}
 	a.hasher = hasher{}
+	if err := a.collect(policy.purges()); err != nil {
+		return choice.report, err
+	}
 	changed := len(choice.taken) > 0 || choice.report.Records > 0 || len(choice.rewrite.scrub) > 0
 	shrinksLittle := choice.report.Records*4 < choice.entries
 	if !changed || policy.Lazy && shrinksLittle {

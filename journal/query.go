@@ -211,7 +211,7 @@ func (a *Archive) Overview(since time.Time) (o Overview, err error) {
 		if err != nil {
 			return err
 		}
-		o = Overview{Name: cmp.Or(a.outside, a.name), Orphans: sum.Orphans, Entries: sum.Entries, Versions: sum.Versions, Stored: sum.Stored, Horizon: sum.Horizon}
+		o = Overview{Name: cmp.Or(a.outside, a.name), Orphans: sum.Orphans, Entries: sum.Entries, Versions: sum.Versions, Stored: sum.Stored - sum.Saved, Horizon: sum.Horizon}
 		o.Free, o.Total = a.diskSpace()
 		sessions, err := all[session](tx, sessionsBucket)
 		if err != nil {

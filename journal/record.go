@@ -22,6 +22,7 @@ type record struct {
 	Event    *Event     `json:"event,omitzero"`
 	Amend    *amendment `json:"amend,omitzero"`
 	Sum      *checksum  `json:"sum,omitzero"`
+	Measured *measured  `json:"measured,omitzero"`
 	Gone     *removal   `json:"gone,omitzero"`
 	Session  *session   `json:"session,omitzero"`
 	Run      *Run       `json:"run,omitzero"`
@@ -52,9 +53,15 @@ type amendment struct {
 	Prompt  uint64 `json:"prompt,omitzero"`
 }
 
+// checksum also says that no version before its own is still waiting for one.
 type checksum struct {
 	Entry  uint64 `json:"entry"`
-	SHA256 string `json:"sha256"`
+	SHA256 string `json:"sha256,omitzero"`
+}
+
+// measured says by how many bytes the versions take less than their entries say.
+type measured struct {
+	Saved int64 `json:"saved"`
 }
 
 // removal says that entries' versions are no longer kept.

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -58,7 +59,7 @@ func (r Retention) Policy() Policy {
 
 // Pressure is how an archive stands against its limits.
 type Pressure struct {
-	Stored int64 // bytes that the versions take
+	Stored int64 // bytes that the versions take; while they are under the cap, it may be more
 	Over   bool  // some limit
 	// Due means that a prune is worth its cost, which is a look at every version. An archive that
 	// the last one had to leave over its limits is due again once it has grown, or after a while.
@@ -77,12 +78,15 @@ func (a *Archive) Pressure(r Retention, waiting []int64) (p Pressure, err error)
 		if err != nil {
 			return err
 		}
-		p.Stored, last = sum.Stored, sum.Retained
+		last = sum.Retained
 		return tx.eachEntry(0, func(e *Entry) bool {
 			oldest = e.Time
 			return false
 		})
 	})
+	if err == nil {
+		p.Stored, err = a.storedUpTo(cmp.Or(r.MaxSize, math.MaxInt64))
+	}
 	if err != nil || oldest.IsZero() {
 		return p, err
 	}
@@ -129,7 +133,8 @@ func (a *Archive) lowDisk() int64 {
 	return 0
 }
 
-// Large is the size from which a file is the first to be left out when the disk is nearly full.
+// Large is the size from which a copy is a list of pieces, unless it is a clone, and from which a file
+// is the first to be left out when the disk is nearly full.
 const Large = retain.Large
 
 // room returns how many bytes checkpoints may add to the disk in small files, and how many in large
@@ -138,6 +143,15 @@ func (a *Archive) room() (small, large int64) {
 	free, total := a.diskSpace()
 	untouched := min(total/20, 1<<30)
 	return free - untouched, free - untouched - untouched/2
+}
+
+// Room returns how many bytes the copy of a file of size may add to the disk.
+func (a *Archive) Room(size int64) int64 {
+	small, large := a.room()
+	if size >= Large {
+		return max(large, 0)
+	}
+	return max(small, 0)
 }
 
 // roomToMake returns how many bytes must be freed for one of the waiting files to fit, for two, and so on.

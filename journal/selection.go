@@ -25,9 +25,9 @@ func (a *Archive) selectVersions(tx indexTx, policy Policy) (*selection, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{entries: sum.Entries}
-	s.report.Left, s.report.Renamed, s.report.Twins = sum.Stored, survey.renamed, survey.related
-	taken, pinned := retain.Choose(survey.versions, survey.shared, a.rulesOf(policy, sum.Stored))
+	s := &selection{entries: sum.Entries, report: PruneReport{versionsLeft: sum.Versions}}
+	s.report.Left, s.report.Renamed, s.report.Twins = survey.usage.bytes, survey.renamed, survey.related
+	taken, pinned := retain.Choose(survey.versions, survey.usage.parts, a.rulesOf(policy, survey.usage.bytes))
 	s.report.Pinned = pinned
 	for _, v := range taken {
 		s.taken = append(s.taken, v.ID)
@@ -82,7 +82,8 @@ func (a *Archive) findTwins(tx indexTx, s *selection, survey *survey) error {
 	})
 	for _, e := range transient {
 		s.taken = append(s.taken, e.ID)
-		err = errors.Join(err, s.report.count(tx, retain.Taken{Version: &retain.Version{ID: e.ID, Cost: e.cost()}, Why: retain.Asked, Freed: e.cost()}))
+		own, _ := survey.usage.of(&e)
+		err = errors.Join(err, s.report.count(tx, retain.Taken{Version: &retain.Version{ID: e.ID, Cost: own}, Why: retain.Asked, Freed: own}))
 	}
 	slices.Sort(s.taken)
 	return err

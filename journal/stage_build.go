@@ -178,7 +178,7 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		}
 		return at.SetMeta(&item.Meta)
 	}
-	var from *os.File
+	var from Content
 	var err error
 	switch {
 	case item.Source.Entry == 0:
@@ -186,33 +186,41 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 	case e == nil || !e.Has(Kept):
 		err = errors.New("its version has been pruned")
 	default:
-		from, err = s.archive.openChecked(e)
+		from, err = s.archive.openVersion(e)
 	}
 	if errors.Is(err, errUnsure) {
 		s.mu.Lock()
 		s.Doubted[item.Path], err = err.Error(), nil
 		s.mu.Unlock()
 	}
-	lendable := !s.archive.apart && e != nil && alone && e.Size == item.Source.Size
+	movable := e != nil && s.archive.isMovable(e)
+	lendable := movable && alone && e.Size == item.Source.Size
 	if err == nil {
 		defer from.Close()
 		limit := int64(NoLimit)
 		if s.lend && lendable {
-			limit = 0
+			limit = CloneOnly
 		}
-		err = cloneOrCopy(at, from, item.Source.Size, limit, nil)
+		err = copyOut(at, from, item.Source.Size, limit)
 	}
 	// Another user's file may be unreadable, but it can be renamed.
 	if lendable && (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) {
 		return s.borrow(item, at)
 	}
-	if noRoom(err) && e != nil {
+	if noRoom(err) && movable {
 		return fmt.Errorf("%w; 'keepfs restore --id %d' needs none, and brings back the whole kept file", err, e.ID)
 	}
 	if err != nil {
 		return err
 	}
 	return at.SetMeta(&item.Meta)
+}
+
+// isMovable reports whether e's kept file could itself go back into the project. Writing it there
+// would change any other version, or private copy, that is a link to it.
+func (a *Archive) isMovable(e *Entry) bool {
+	info, err := a.keptAt(e.ID).stat()
+	return err == nil && !a.apart && (info.Links == 1 || e.Has(Shared))
 }
 
 // borrow moves a kept file itself into the stage. A loan says where, so that it can be put back

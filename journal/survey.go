@@ -10,7 +10,7 @@ import (
 // survey is a prune's view of the archive.
 type survey struct {
 	versions []retain.Version // in scope, oldest first
-	shared   []int64          // the sizes of the parts that they share
+	usage    *usage
 	events   map[uint64]eventFacts
 	writers  map[uint64]bool    // events that put content under a path that is being purged
 	named    map[int64][]uint64 // by size: a few versions of files that a purge names one by one
@@ -34,12 +34,16 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		s.events[event.ID] = eventFacts{event.Time, event.Pinned}
 		return err
 	})
+	if err == nil {
+		s.usage, err = a.measure(tx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	renames := renameFollower{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
 		if !renames.follow(e) {
+			s.usage.spare(e)
 			return true
 		}
 		if policy.purges() {
@@ -51,7 +55,8 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 		ranked, _ := policy.Ranking.of(e.ID)
 		v := retain.Version{ID: e.ID, Time: e.Time.UnixNano(), Rank: ranked.Rank, Pinned: ranked.Pinned || s.events[e.Event].pinned}
 		if e.Has(Kept) {
-			v.Size, v.Cost = e.Size, e.cost()
+			v.Size = e.Size
+			v.Cost, v.Shares = s.usage.of(e)
 		}
 		s.versions = append(s.versions, v)
 		return true

@@ -16,11 +16,13 @@ type Finding struct {
 	Entry      uint64 // if it is about a version
 	Path       string
 	Repairable bool
+	OfCopy     bool // it is in the private copy, which the next checkpoint makes anew
 }
 
 // VerifyReport is what Verify found.
 type VerifyReport struct {
 	Entries, Versions int
+	Copies            int // of the private copy, which package checkpoint checks
 	Findings          []Finding
 	Orphans           []Entry // adopted, now or earlier
 }
@@ -147,7 +149,7 @@ func (a *Archive) repairRecords(logDamaged bool) error {
 }
 
 func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
-	lost := &removal{Why: Lost.String()}
+	lost, sound := &removal{Why: Lost.String()}, soundPieces{}
 	for first := uint64(1); ; {
 		entries, err := a.Entries(Query{First: first, Limit: foldBatch})
 		if err != nil {
@@ -166,8 +168,7 @@ func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
 			if e.Has(Orphan) {
 				report.Orphans = append(report.Orphans, e)
 			}
-			file, err := a.openChecked(&e)
-			file.Close()
+			err := sound.check(a.openVersion(&e))
 			if err == nil || errors.Is(err, syscall.EACCES) { // another user's file can only be renamed
 				continue
 			}
@@ -175,7 +176,7 @@ func (a *Archive) checkVersions(report *VerifyReport, repair bool) error {
 			if missing {
 				lost.Entries = append(lost.Entries, e.ID)
 			}
-			report.Findings = append(report.Findings, Finding{err.Error(), e.ID, e.Path, missing})
+			report.Findings = append(report.Findings, Finding{Problem: err.Error(), Entry: e.ID, Path: e.Path, Repairable: missing})
 		}
 	}
 	if !repair || len(lost.Entries) == 0 {

@@ -13,7 +13,7 @@ import (
 func TestACheckpointSurvivesAnyFault(t *testing.T) {
 	t.Parallel()
 	for _, fault := range []string{"signal=KILL", "error=ENOSPC"} {
-		for _, call := range []string{"write", "pwrite64", "copy_file_range", "fdatasync", "fsync", "renameat", "unlinkat"} {
+		for _, call := range []string{"write", "pwrite64", "fdatasync", "fsync", "renameat", "unlinkat"} {
 			t.Run(call+" "+fault, func(t *testing.T) {
 				t.Parallel()
 				faults := 0

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,9 @@ import (
 
 // ErrTooMany means that a project has more files than Options.MaxFiles.
 var ErrTooMany = errors.New("too large for checkpoints")
+
+// grace is how long after its deadline a checkpoint still reads files to tell what has happened to them.
+const grace = time.Second
 
 // Options say how to take a checkpoint. Paths are slash-separated and relative to the project.
 type Options struct {
@@ -40,11 +44,12 @@ type Options struct {
 	// MaxFiles bounds the files and folders, each of which takes memory. Default: no limit.
 	MaxFiles int
 	// MaxCopy is the largest file that is copied where the disk has no clones. A larger one is
-	// linked, and so safe from deletion only. Default: 1 GiB.
+	// linked, and so safe from deletion only. Default: no limit.
 	MaxCopy int64
-	// Room returns how many bytes the private copy may have. Default: nearly all that the disk has.
+	// Room returns how many bytes the private copy may have. A large file beyond that is linked too.
+	// Default: no limit.
 	Room func() int64
-	// Deadline is when copying stops. Every change is still recorded. Default: none.
+	// Deadline is when copying stops, even within a file. Every change is still recorded. Default: none.
 	Deadline time.Time
 	// Progress is told how many files have been copied, by one goroutine at a time.
 	Progress func(done, total int)
@@ -64,6 +69,7 @@ type Result struct {
 	Events    []uint64 // that it has recorded
 	First     bool     // there was no private copy
 	Pending   int      // files that the deadline has left for Finish or the next checkpoint
+	Advanced  bool     // a large one of those has been copied in part, and Finish goes on from there
 	Exposed   []Exposure
 	Generated []string // the folders that are left out because a tool makes them again
 }
@@ -109,9 +115,12 @@ func take(archive *journal.Archive, options *Options, onlyPending bool) (Result,
 	}
 	defer private.Close()
 	if options.MaxCopy == 0 {
-		options.MaxCopy = 1 << 30
+		options.MaxCopy = math.MaxInt64
 	}
 	t := &taking{comparison: comparison{root: archive.Root(), private: private}, Options: options, archive: archive}
+	if !options.Deadline.IsZero() {
+		t.deadline = time.Now().Add(max(time.Until(options.Deadline), 0) + grace)
+	}
 	if err := t.load(); err != nil {
 		return Result{}, err
 	}
@@ -128,8 +137,11 @@ func take(archive *journal.Archive, options *Options, onlyPending bool) (Result,
 		if err := t.compare(); err != nil {
 			return Result{}, err
 		}
+		t.dropDamaged()
 	}
-	copied, err := (&copier{Options: options, root: t.root, private: private, asListed: onlyPending}).run(t.m)
+	c := &copier{Options: options, archive: archive, private: private, changes: t.changes, asListed: onlyPending}
+	copied, err := c.run(t.m)
+	t.spent = append(t.spent, c.spent...)
 	if options.NoLinks {
 		t.dropLinks()
 	}
@@ -139,6 +151,13 @@ func take(archive *journal.Archive, options *Options, onlyPending bool) (Result,
 		err = at.SetMtime(time.Now())
 	}
 	t.result.describe(t.m)
+	if c.unfinished.Load() {
+		t.result.Pending++
+	}
+	t.result.Advanced = private.Advanced()
+	if err == nil {
+		_ = private.Tidy(t.deadline, t.result.Pending == 0) // else the next prune does
+	}
 	return t.result, err
 }
 

@@ -1,11 +1,9 @@
 package checkpoint
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -21,16 +19,16 @@ type change struct {
 
 // comparison finds the changes between two trees, and hands on the slots of unchanged files.
 type comparison struct {
-	root    int
-	private *journal.PrivateCopy
-	changes []change
-	spent   []uint64
-	replay  replay // if entries have been logged since the last checkpoint
+	root     int
+	private  *journal.PrivateCopy
+	deadline time.Time // for reading files, unless it is zero
+	changes  []change
+	spent    []uint64
+	replay   replay // if entries have been logged since the last checkpoint
 
 	gone     map[uint64]*node  // by inode: old nodes whose paths are no more, and that may have been moved
 	moves    map[string]string // of folders, from their old paths
 	unpaired []*node           // deleted, unless they turn up elsewhere
-	buffers  [2][]byte
 }
 
 // run compares. With quiet, what is new is not known to have been created.
@@ -145,7 +143,7 @@ func (c *comparison) file(was, is *node) {
 	}
 	is.fresh = was.placed
 	if was.slot != 0 {
-		is.slot, is.state = was.slot, was.state
+		is.held, is.state = was.held, was.state
 	}
 	if is.state == torn {
 		is.state = copied
@@ -174,24 +172,9 @@ func (c *comparison) destroy(op journal.Op, was *node, path string, is *node) {
 		written, before := destroyed, *was
 		before.slot, before.state = 0, tooLarge
 		written.op, written.was, written.is = journal.Write, &before, last
-		c.changes, destroyed.was = append(c.changes, written), last
+		c.changes, destroyed.was, destroyed.flags = append(c.changes, written), last, journal.Altered
 	}
 	c.changes = append(c.changes, destroyed)
-}
-
-// lastOf returns a linked file as it is now, if it was written in place and then lost its name. Its
-// slot no longer has the old version, but is all that is left of the last one.
-func (c *comparison) lastOf(n *node) *node {
-	if n.state != linked {
-		return nil
-	}
-	info, err := c.private.Slot(n.slot).Info()
-	if err != nil || info.Links > 1 || n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode) {
-		return nil
-	}
-	last := *n
-	last.setInfo(&info)
-	return &last
 }
 
 // remove records the deletion of what is left of n.
@@ -273,20 +256,7 @@ func (c *comparison) sameContent(was, is *node) bool {
 	case looksSame && was.ctime == is.ctime && !was.racy:
 		return true
 	}
-	is.noteRead()
-	live, err := openAt(c.root, is.path)
-	if err != nil {
-		is.racy = true
-		return looksSame
-	}
-	defer live.Close()
-	return c.begins(live, was)
-}
-
-// linkHolds reports whether the file that n's slot is a link to still has n's bytes, as far as
-// that can be known. Git gives an object a new mtime when it finds that it already has it.
-func (n *node) linkHolds(size, mtime int64, mode uint32) bool {
-	return size == n.size && (mtime == n.mtime || n.state == object && mode&0o222 == 0)
+	return c.sameBytes(was, is, looksSame)
 }
 
 func openAt(root int, path string) (*os.File, error) {
@@ -296,26 +266,4 @@ func openAt(root int, path string) (*os.File, error) {
 	}
 	defer at.Close()
 	return at.Open()
-}
-
-// begins reports whether file begins with the bytes of n's copy.
-func (c *comparison) begins(file io.Reader, n *node) bool {
-	const chunk = 128 << 10
-	kept, err := c.private.Slot(n.slot).Open()
-	if err != nil {
-		return false
-	}
-	defer kept.Close()
-	if c.buffers[0] == nil {
-		c.buffers = [2][]byte{make([]byte, chunk), make([]byte, chunk)}
-	}
-	for left := n.size; left > 0; left -= chunk {
-		one, other := c.buffers[0][:min(left, chunk)], c.buffers[1][:min(left, chunk)]
-		_, oneErr := io.ReadFull(file, one)
-		_, otherErr := io.ReadFull(kept, other)
-		if errors.Join(oneErr, otherErr) != nil || !bytes.Equal(one, other) {
-			return false
-		}
-	}
-	return true
 }

@@ -2,9 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
-	"errors"
 	"math"
-	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -17,67 +15,90 @@ import (
 	"github.com/keepfs/keepfs/journal/class"
 )
 
-const (
-	// tries is how often a file is copied that is being written meanwhile.
-	tries = 3
-	// slowDisk is the bytes a second by which a copy is judged to fit before a deadline.
-	slowDisk = 100 << 20
-	// worthLinking is the size from which a file without room for its copy is linked. Links trouble
-	// some programs, so small files get none.
-	worthLinking = 16 << 20
-)
-
 // copier fills slots for the files that have none.
 type copier struct {
 	*Options
-	root    int
+	archive *journal.Archive
 	private *journal.PrivateCopy
 	tree    *node
+	changes []change
 	// asListed leaves alone a file that has changed since the tree was made.
 	asListed bool
 
-	nextSlot atomic.Uint64
-	room     atomic.Int64
-	noClones atomic.Bool
-	changed  atomic.Bool
+	hadCopy    map[*node]bool // of large files: most of its pieces are probably there
+	tight      bool           // there may not be room for all
+	nextSlot   atomic.Uint64
+	budget     atomic.Int64 // what is left of Options.Room
+	changed    atomic.Bool
+	unfinished atomic.Bool // a linked file is to have a copy, for which there was no time
 
 	mu     sync.Mutex // guards the rest, and calls of Progress
 	done   int
+	spent  []uint64
 	failed error
+}
+
+// wantsCopy reports whether n has no copy, and may be given one.
+func (c *copier) wantsCopy(n *node) bool {
+	if !n.isRegular() || n.leftOut() || n.slot != 0 && n.state != linked {
+		return false
+	}
+	return n.cost() <= c.MaxCopy || n.state != tooLarge && n.state != linked
 }
 
 // run copies what it can, and reports whether that has changed m.
 func (c *copier) run(m *manifest) (changed bool, err error) {
 	var files []*node
-	var bytes int64
 	for n := range m.root.all {
-		if n.isRegular() && n.slot == 0 && !n.leftOut() && (n.state != tooLarge || n.cost() <= c.MaxCopy) {
-			files, bytes = append(files, n), bytes+n.cost()
+		if c.wantsCopy(n) {
+			files = append(files, n)
 		}
 	}
 	if len(files) == 0 {
 		return false, nil
 	}
 	m.count()
-	room := c.private.Room()
+	budget := int64(math.MaxInt64)
 	if c.Room != nil {
-		room = min(room, c.Room()-m.bytes)
+		budget = c.Room() - m.bytes
+	}
+	files = c.mayFit(files, budget)
+	room := min(budget, c.archive.Room(journal.Large))
+	var bytes int64
+	for _, n := range files {
+		bytes += n.cost()
 	}
 	c.tree = m.root
-	c.room.Store(room)
+	c.budget.Store(budget)
 	c.nextSlot.Store(m.nextSlot)
-	files = slices.DeleteFunc(files, func(n *node) bool { return n.state == noRoom && n.cost() > room })
 	const many, large = 500, 32 << 20
 	if bytes > room || !c.Deadline.IsZero() && (len(files) > many || bytes > large) {
 		c.putInOrder(files)
 	}
+	c.findTwins(files)
 	workers := min(runtime.GOMAXPROCS(0), 4)
 	if bytes > room { // or a later file could hold the room that an earlier one needs
-		workers = 1
+		workers, c.tight = 1, true
 	}
 	c.copyAll(files, workers)
 	m.nextSlot = c.nextSlot.Load()
 	return c.changed.Load(), c.failed
+}
+
+// mayFit leaves out the files that have not fitted before, and still would not.
+func (c *copier) mayFit(files []*node, budget int64) []*node {
+	small, large := c.archive.Room(0), c.archive.Room(journal.Large)
+	return slices.DeleteFunc(files, func(n *node) bool {
+		switch {
+		case n.state != noRoom && n.state != linked:
+			return false
+		case n.size < journal.Large:
+			return n.cost() > min(budget, small)
+		case n.state == noRoom && c.asListed: // after a prune, there may be room for the pieces that are new
+			return n.cost() > budget || large == 0
+		}
+		return n.cost() > min(budget, large)
+	})
 }
 
 // putInOrder puts first what git lacks, then git's own files, and within each the smallest.
@@ -151,7 +172,7 @@ func (c *copier) copyAll(files []*node, atOnce int) {
 			w := worker{copier: c}
 			defer w.leave()
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				if !c.Deadline.IsZero() && time.Now().After(c.Deadline) {
+				if isPast(c.Deadline) {
 					return
 				}
 				w.take(jobs[i])
@@ -182,176 +203,4 @@ func (c *copier) begin() error {
 	return c.failed
 }
 
-// worker copies files, and keeps the folder of the last one open.
-type worker struct {
-	*copier
-	folder string
-	at     journal.Location
-}
-
-func (w *worker) leave() {
-	if w.folder != "" {
-		w.at.Close()
-		w.folder = ""
-	}
-}
-
-func (w *worker) locate(n *node) (journal.Location, error) {
-	if folder := path.Dir(n.path); folder != w.folder {
-		w.leave()
-		at, err := journal.Locate(w.root, n.path)
-		if err != nil {
-			return at, err
-		}
-		w.at, w.folder = at, folder
-	}
-	return journal.Location{Dir: w.at.Dir, Name: n.name()}, nil
-}
-
-// take copies those of files that have no slot, again and again until none of files has changed meanwhile.
-func (w *worker) take(files []*node) {
-	wanted := files
-	if len(files) > 1 {
-		wanted = slices.DeleteFunc(slices.Clone(files), func(n *node) bool { return n.slot != 0 })
-	}
-	for try := 1; ; try++ {
-		if w.try(files, wanted) {
-			return
-		}
-		for _, n := range wanted {
-			switch {
-			case n.state != copied:
-			case try < tries:
-				w.discard(n)
-			default:
-				n.state, n.racy = torn, true
-			}
-		}
-		if try == tries {
-			return
-		}
-	}
-}
-
-// try copies wanted, and reports whether files are then all of one instant.
-func (w *worker) try(files, wanted []*node) bool {
-	logged := len(files) > 1 && isLog(files[1])
-	if logged {
-		defer w.holdStill(files[0]).Close()
-	}
-	for _, n := range wanted {
-		before := n.state
-		n.state = w.copy(n)
-		if n.state != before {
-			w.changed.Store(true)
-		}
-	}
-	return !slices.ContainsFunc(files, func(n *node) bool {
-		return w.outdated(n) && (!logged || n != files[1] || !slices.Contains(wanted, n) || !w.onlyGrew(n))
-	})
-}
-
-// outdated reports whether n's file has been written since its copy was begun.
-func (w *worker) outdated(n *node) bool {
-	if n.state != copied && n.state != pending || n.state == pending && (w.asListed || !w.Deadline.IsZero()) {
-		return false
-	}
-	at, err := w.locate(n)
-	if err != nil {
-		return false
-	}
-	info, err := at.Info()
-	return err == nil && !n.matches(&info)
-}
-
-func (w *worker) discard(n *node) {
-	_ = w.private.Slot(n.slot).Remove() // it only takes room
-	w.room.Add(n.cost())
-	n.slot, n.state = 0, pending
-}
-
-// copy fills a slot for n if it can, and returns n's new state.
-func (w *worker) copy(n *node) state {
-	if n.slot != 0 || n.state == vanished {
-		return n.state
-	}
-	at, err := w.locate(n)
-	var info journal.Info
-	if err == nil {
-		info, err = at.Info()
-	}
-	switch gone := isGone(err) || err == nil && !info.IsRegular(); {
-	case w.asListed && (err != nil || !n.matches(&info)):
-		return n.state
-	case gone && n.fresh:
-		return vanished
-	case gone, err == nil && !n.fresh && !n.matches(&info): // for the next checkpoint to record
-		return n.state
-	case err != nil:
-		return unreadable
-	}
-	n.setInfo(&info)
-	if n.isGitObject() && w.link(n, at) {
-		return object
-	}
-	file, err := at.Open()
-	if err != nil {
-		return unreadable
-	}
-	defer file.Close()
-	return w.copyFrom(n, at, file)
-}
-
-func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
-	room := w.room.Add(-n.cost()) + n.cost()
-	inTime := int64(math.MaxInt64)
-	if !w.Deadline.IsZero() && !w.asListed {
-		inTime = int64(time.Until(w.Deadline).Seconds()*slowDisk) + 1<<20
-	}
-	limit := max(min(w.MaxCopy, room, inTime), 0)
-	err := w.begin()
-	if err == nil && n.cost() > limit && w.noClones.Load() {
-		err = journal.ErrTooLarge
-	} else if err == nil {
-		slot := w.nextSlot.Add(1)
-		n.noteRead()
-		err = w.private.Add(slot, file, n.size, limit)
-		if err == nil {
-			n.slot = slot
-			return copied
-		}
-	}
-	w.room.Add(n.cost())
-	n.racy = false
-	over := errors.Is(err, journal.ErrTooLarge)
-	if over {
-		w.noClones.Store(true)
-	}
-	switch {
-	case over && n.cost() <= min(w.MaxCopy, room):
-		return pending
-	case !over && !journal.NoRoom(err):
-		if info, err := at.Info(); err == nil && !n.matches(&info) { // it has shrunk
-			return pending
-		}
-		return unreadable
-	case (n.cost() > w.MaxCopy || n.cost() >= worthLinking) && w.link(n, at):
-		return linked
-	case n.cost() > w.MaxCopy:
-		return tooLarge
-	}
-	return noRoom
-}
-
-func (w *worker) link(n *node, at journal.Location) bool {
-	slot := w.nextSlot.Add(1)
-	if w.begin() != nil || w.private.Link(slot, at) != nil {
-		return false
-	}
-	n.slot, n.racy = slot, false
-	// The link has changed the file's ctime.
-	if info, err := w.private.Slot(slot).Info(); err == nil && info.Inode == n.inode && info.Mode == n.mode {
-		n.ctime = info.Ctime.UnixNano()
-	}
-	return true
-}
+func isPast(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }

@@ -14,7 +14,7 @@ import (
 type Summary struct {
 	Time  time.Time // of the last checkpoint
 	Files int
-	Bytes int64 // of the copies, which is what they take on a disk without clones
+	Bytes int64 // of disk that the copies take
 }
 
 // Exposure is a path that the last checkpoint does not protect, or only by half.

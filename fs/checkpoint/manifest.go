@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bufio"
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -30,7 +31,7 @@ type header struct {
 	nextEntry uint64 // the tree accounts for all entries before this one
 	nodes     int
 	files     int    // that have a slot
-	bytes     int64  // of the copies
+	bytes     int64  // of disk that the copies take
 	rules     uint32 // a checksum of the settings by which paths were left out
 }
 
@@ -42,10 +43,7 @@ func (m *manifest) count() {
 	for n := range m.root.all {
 		m.nodes++
 		if n.slot != 0 {
-			m.files++
-		}
-		if n.slot != 0 && !n.isLink() {
-			m.bytes += n.cost()
+			m.files, m.bytes = m.files+1, m.bytes+n.takes
 		}
 	}
 }
@@ -90,8 +88,15 @@ func (n *node) appendTo(b []byte) []byte {
 	} {
 		b = strconv.AppendUint(append(b, '\t'), number, 16)
 	}
-	if n.rare != nil {
+	if n.slot != 0 { // in the place of a link's target
+		b = append(strconv.AppendInt(append(b, '\t'), n.takes, 16), ':')
+		if n.sum != (journal.Sum{}) {
+			b = hex.AppendEncode(b, n.sum[:])
+		}
+	} else if n.rare != nil {
 		b = appendText(b, n.rare.target)
+	}
+	if n.rare != nil {
 		for _, x := range n.rare.xattrs {
 			b = appendText(appendText(b, x.Name), x.Value)
 		}
@@ -171,14 +176,34 @@ func (n *node) parse(line []byte) bool {
 	n.mode, n.uid, n.gid = uint32(c.number(16)), uint32(c.number(16)), uint32(c.number(16))
 	n.size, n.stored, n.inode, n.links = int64(c.number(16)), int64(c.number(16)), c.number(16), uint32(c.number(16))
 	n.mtime, n.ctime = int64(c.number(16)), int64(c.number(16))
+	if n.slot != 0 {
+		c.bad = !n.parseCopy(c.next()) || c.bad
+	}
 	if c.rest != nil {
-		n.rare = &rare{target: c.text()}
+		if n.rare = new(rare); n.slot == 0 {
+			n.rare.target = c.text()
+		}
 		for c.rest != nil {
 			n.rare.xattrs = append(n.rare.xattrs, journal.Xattr{Name: c.text(), Value: c.text()})
 		}
 	}
 	name := n.name()
 	return !c.bad && known >= 0 && name != "" && name != ".."
+}
+
+// parseCopy reads what n's copy takes, and its checksum. Format 1 had neither.
+func (n *node) parseCopy(column []byte) bool {
+	takes, sum, found := bytes.Cut(column, []byte(":"))
+	if !found && !n.isLink() {
+		n.takes = n.cost()
+	} else if found {
+		n.takes = int64((&columns{rest: takes}).number(16))
+	}
+	if len(sum) != hex.EncodedLen(len(n.sum)) {
+		return len(sum) == 0
+	}
+	_, err := hex.Decode(n.sum[:], sum)
+	return err == nil
 }
 
 // readManifest reads all that is sound of a manifest. The scan has to wait for it, so its blocks

@@ -15,9 +15,9 @@ type state uint8
 
 const (
 	listed     state = iota // a folder, a link or a special file: its node says it all
-	copied                  // its slot has a copy or a clone
+	copied                  // its slot has a copy, a clone or a list of pieces
 	torn                    // its slot has a copy, during which it was written
-	linked                  // its slot is a hard link, since it is too large to copy
+	linked                  // its slot is a hard link, since it is over the budget
 	object                  // its slot is a hard link, since git never changes it
 	pending                 // there has been no time to copy it
 	unreadable              // a folder keeps the children that it had
@@ -38,9 +38,10 @@ type node struct {
 	path     string // "." for the project's folder
 	children []*node
 	rare     *rare
+	held
 
 	size, stored, mtime, ctime int64
-	inode, slot                uint64
+	inode                      uint64
 	mode, uid, gid, links      uint32
 
 	state state
@@ -108,7 +109,7 @@ func isRecent(ctime int64) bool {
 	return ctime > time.Now().Add(-tick).UnixNano()
 }
 
-// cost is what n's copy takes on a disk without clones.
+// cost is the most that n's copy can take.
 func (n *node) cost() int64 { return min(n.size, n.stored) }
 
 func (n *node) meta() journal.Meta {

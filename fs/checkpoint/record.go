@@ -2,9 +2,7 @@ package checkpoint
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -56,82 +54,6 @@ func (ch *change) subject() *node {
 	return ch.was
 }
 
-// appended reports whether is's copy begins with was's, which then needs no keeping.
-func (c *comparison) appended(was, is *node) bool {
-	if was.slot == 0 || is.slot == 0 || was.isLink() || is.isLink() || is.size <= was.size || was.mode != is.mode {
-		return false
-	}
-	longer, err := c.private.Slot(is.slot).Open()
-	if err != nil {
-		return false
-	}
-	defer longer.Close()
-	return c.begins(longer, was)
-}
-
-// retire readies n's slot to be a kept version, and returns the flags that say whether it is one.
-func (c *comparison) retire(n *node) journal.Flags {
-	switch {
-	case n.state == tooLarge:
-		return journal.TooLarge
-	case n.slot == 0:
-		return journal.Missed
-	}
-	slot := c.private.Slot(n.slot)
-	info, err := slot.Info()
-	failure := journal.Lost
-	switch {
-	case err != nil:
-	case !n.isLink():
-		if info.Size != n.size || slot.SetMtime(time.Unix(0, n.mtime)) != nil {
-			break
-		}
-		if n.state == torn {
-			return journal.Kept | journal.Torn
-		}
-		return journal.Kept
-	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode) && n.state == linked:
-		failure = journal.TooLarge
-	case !n.linkHolds(info.Size, info.Mtime.UnixNano(), info.Mode):
-		failure = journal.Missed
-	case info.Links > 1 && n.state == linked:
-		return journal.Kept | journal.Shared
-	default:
-		n.mtime = info.Mtime.UnixNano()
-		return journal.Kept
-	}
-	c.spent = append(c.spent, n.slot)
-	return failure
-}
-
-// sweep deals with the slots that the old manifest does not name. If that is damaged, they may be
-// the only copies of their files. Otherwise an interrupted checkpoint has left them.
-func (c *comparison) sweep(m *manifest) error {
-	slots, err := c.private.Slots()
-	named := map[uint64]bool{}
-	for n := range m.root.all {
-		named[n.slot] = true
-	}
-	for _, slot := range slots {
-		m.nextSlot = max(m.nextSlot, slot)
-		if named[slot] {
-			continue
-		}
-		info, err := c.private.Slot(slot).Info()
-		if err != nil || !m.damaged || !info.IsRegular() {
-			c.spent = append(c.spent, slot)
-			continue
-		}
-		n := &node{path: journal.OrphanFolder + "/copy-" + strconv.FormatUint(slot, 10), slot: slot, state: copied}
-		n.setInfo(&info)
-		if info.Links > 1 {
-			n.state = object
-		}
-		c.changes = append(c.changes, change{op: journal.Unlink, flags: journal.Orphan, path: n.path, was: n})
-	}
-	return err
-}
-
 // events gives each change its event, and returns those.
 func (c *comparison) events(labelOf func(path string) journal.Event) (events []journal.Event) {
 	for i := range c.changes {
@@ -155,7 +77,7 @@ func (c *comparison) entries(yield func(journal.Entry, uint64) bool) {
 		e := journal.Entry{Event: uint64(ch.event), Op: ch.op, Flags: ch.flags, Path: ch.path, From: ch.from, Meta: ch.subject().meta()}
 		var slot uint64
 		if e.Has(journal.Kept) {
-			slot = ch.was.slot
+			slot, e.Sum = ch.was.slot, ch.was.sum.String()
 		}
 		if !yield(e, slot) {
 			return

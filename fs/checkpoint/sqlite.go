@@ -2,10 +2,11 @@ package checkpoint
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/keepfs/keepfs/journal"
 )
 
 // A SQLite database in WAL mode that is in use never stands still, but it need not. Commits only add
@@ -22,7 +23,7 @@ func isLog(n *node) bool { return strings.HasSuffix(n.path, "-wal") }
 // holdStill takes a reader's lock on database, if it is in use. The lock goes with the returned
 // file, which may be nil, or when another worker has copied that. Without it, a try may fail.
 func (w *worker) holdStill(database *node) *os.File {
-	shared, err := openAt(w.root, database.path+"-shm")
+	shared, err := openAt(w.archive.Root(), database.path+"-shm")
 	if err != nil {
 		return nil
 	}
@@ -34,17 +35,22 @@ func (w *worker) holdStill(database *node) *os.File {
 
 // onlyGrew reports whether the log n has not been started afresh since its copy was begun.
 func (w *worker) onlyGrew(n *node) bool {
-	live := headerOf(openAt(w.root, n.path))
-	return bytes.HasPrefix(live, []byte{0x37, 0x7f, 0x06}) && bytes.Equal(live, headerOf(w.private.Slot(n.slot).Open()))
+	live := headerOf(openAt(w.archive.Root(), n.path))
+	return bytes.HasPrefix(live, []byte{0x37, 0x7f, 0x06}) && bytes.Equal(live, headerOf(w.private.Open(n.slot)))
 }
 
 // headerOf closes a log, and returns its header, which each fresh start changes.
-func headerOf(log *os.File, err error) []byte {
+func headerOf(log journal.Content, err error) []byte {
 	if err != nil {
 		return nil
 	}
 	defer log.Close()
 	header := make([]byte, 32)
-	size, _ := io.ReadFull(log, header)
+	size, _ := log.ReadAt(header, 0)
 	return header[:size]
+}
+
+// isDatabase reports whether n's file is a SQLite database, of which no beginning is whole.
+func (w *worker) isDatabase(n *node) bool {
+	return bytes.HasPrefix(headerOf(openAt(w.archive.Root(), n.path)), []byte("SQLite format 3\x00"))
 }

@@ -21,8 +21,9 @@ func newVerifyCommand(a *app) *cobra.Command {
 		GroupID: groupMaintain,
 		Short:   "Check the archive, and repair its index and log",
 		Long: `Check that the archive's log, its index and its kept files agree, and that no
-kept file is damaged. --repair rebuilds the index, gets past damaged lines of the
-log, and lists kept files that have lost their names. It removes no kept file.`,
+kept file and nothing in the private copy is damaged. --repair rebuilds the index,
+gets past damaged lines of the log, and lists kept files that have lost their
+names. It removes no kept file. The next checkpoint mends the private copy.`,
 		Example: `  keepfs verify
   keepfs verify --repair`,
 		Args: cobra.NoArgs,
@@ -52,7 +53,12 @@ func runVerify(a *app, options *verifyOptions) error {
 	}
 	left := tellFindings(a, &report, repair, project.KeepfsFor(dir))
 	checked := fmt.Sprintf("Checked %s and %s", text.Count(report.Entries, "entry"), text.Count(report.Versions, "kept file"))
+	if report.Copies > 0 {
+		checked = fmt.Sprintf("Checked %s, %s and the private copy", text.Count(report.Entries, "entry"), text.Count(report.Versions, "kept file"))
+	}
 	switch {
+	case slices.ContainsFunc(report.Findings, func(f journal.Finding) bool { return f.OfCopy }):
+		return fmt.Errorf("the private copy is damaged: run '%s checkpoint', which copies those files again, and then verify again", project.KeepfsFor(dir))
 	case len(report.Findings) == 0:
 		fmt.Fprintf(a.stdout, "%s: all is sound.\n", checked)
 	case left == 0:
@@ -76,6 +82,8 @@ func tellFindings(a *app, report *journal.VerifyReport, repaired bool, keepfs st
 		line := finding.Problem
 		if finding.Entry != 0 {
 			line = fmt.Sprintf("entry %d, %s: %s", finding.Entry, finding.Path, line)
+		} else if finding.Path != "" {
+			line = finding.Path + ": " + line
 		}
 		switch {
 		case !finding.Repairable || !repaired:

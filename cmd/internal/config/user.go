@@ -3,6 +3,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ type User struct {
 	// Exclude lists patterns, as in .gitignore, of files that are really deleted and overwritten. Default: none.
 	Exclude []string `toml:"exclude"`
 	// MaxCopy is the largest file copied before a write in place. Writes to larger ones go
-	// unkept where the disk has no reflinks. Default: 1 GiB.
+	// unkept where the disk has no reflinks. Default: the budget, which is the larger of the two max_size.
 	MaxCopy Size `toml:"max_copy_size"`
 	// Archive is where a mount's archive is. With "auto" (default) it starts in the project, and moves to
 	// the data folder afterwards. With "project" it stays, and with "data" it starts in the data folder.
@@ -68,9 +69,19 @@ func (d *Duration) UnmarshalText(value []byte) error {
 	return nil
 }
 
+const unset = -1
+
+// budget returns the most that a file could be given of the archives' room.
+func (u *User) budget() int64 {
+	if u.Checkpoint.MaxSize.Bytes == 0 || u.Retention.MaxSize.Bytes == 0 {
+		return math.MaxInt64
+	}
+	return max(u.Checkpoint.MaxSize.Bytes, u.Retention.MaxSize.Bytes)
+}
+
 // LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
 func LoadUser() (User, error) {
-	defaults := User{MaxCopy: Size{Bytes: 1 << 30}, Archive: "auto"}
+	defaults := User{Archive: "auto"}
 	defaults.Checkpoint.MaxSize.Bytes = 20 << 30
 	defaults.Checkpoint.MaxIdle.Duration = 30 * 24 * time.Hour
 	defaults.History.Prompts = true
@@ -78,7 +89,10 @@ func LoadUser() (User, error) {
 	defaults.Retention.MaxSize.Bytes = 10 << 30
 	defaults.Guard.Bypass = "allow"
 
+	defaults.MaxCopy.Bytes = defaults.budget()
+
 	user := defaults
+	user.MaxCopy.Bytes = unset
 	if err := decodeFile(UserFile(), &user); err != nil {
 		return defaults, err
 	}
@@ -93,6 +107,9 @@ func LoadUser() (User, error) {
 		if setting.problem != nil {
 			return defaults, fmt.Errorf("%s: %s: %w", UserFile(), setting.name, setting.problem)
 		}
+	}
+	if user.MaxCopy.Bytes == unset {
+		user.MaxCopy.Bytes = user.budget()
 	}
 	user.Archive, user.Guard.Bypass = strings.ToLower(strings.TrimSpace(user.Archive)), strings.ToLower(strings.TrimSpace(user.Guard.Bypass))
 	for _, pattern := range user.Exclude {

@@ -21,7 +21,7 @@ func loadUserFrom(t *testing.T, content string) (User, error) {
 func TestUserSettingsChangeOnlyWhatTheyName(t *testing.T) {
 	user, err := loadUserFrom(t, "exclude = ['*.iso']\n[retention]\nmax_size = '2GiB'")
 	if err != nil || len(user.Exclude) != 1 || user.Retention.MaxSize.Bytes != 2<<30 ||
-		user.Retention.MaxAge.Duration != 30*24*time.Hour || user.MaxCopy.Bytes != 1<<30 {
+		user.Retention.MaxAge.Duration != 30*24*time.Hour || user.MaxCopy.Bytes != 20<<30 {
 		t.Errorf("got %+v: %v", user, err)
 	}
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"time"
 
+	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -68,7 +69,12 @@ var (
 		if err := s.permit("repair", repair); err != nil {
 			return journal.VerifyReport{}, err
 		}
-		return s.archive.Verify(repair)
+		report, err := s.archive.Verify(repair)
+		if err != nil {
+			return report, err
+		}
+		err = checkpoint.Verify(s.archive, &report)
+		return report, err
 	})
 
 	getMarks = newMethod("marks", func(s *conversation, _ none) ([]journal.Mark, error) {

@@ -120,16 +120,16 @@ func (c *Client) Abandon() error {
 func FinishCheckpoint(dir string) error {
 	settings, _ := config.LoadUser() // broken settings must not switch protection off
 	inGit := sync.OnceValue(func() map[string]bool { return committed(dir, time.Time{}) })
-	for before, left := -2, -1; left != 0 && left != before; time.Sleep(30 * time.Millisecond) {
+	for left, goesOn := -1, true; goesOn; time.Sleep(30 * time.Millisecond) {
 		err := InPassing(dir, func(c *Client) error {
 			if c.Mounted() {
-				left = 0
+				goesOn = false
 				return nil
 			}
 			options := c.checkpointOptions(settings, Checkpoint{Deadline: time.Now().Add(time.Second)})
 			options.Unasked, options.Committed = true, inGit
 			result, err := checkpoint.Finish(c.local.archive, options)
-			before, left = left, result.Pending
+			left, goesOn = result.Pending, result.Pending != 0 && (result.Pending != left || result.Advanced)
 			return err
 		})
 		if err != nil {

@@ -54,6 +54,8 @@ func Copy(to, from *os.File, _ *Info, size int64) error { return copyPlainly(to,
 // Allocate grows a file from its present size to size, with blocks of its own.
 func Allocate(file *os.File, _, size int64) error { return file.Truncate(size) }
 
+func flush(file *os.File) error { return file.Sync() }
+
 // SyncData makes a file's bytes durable.
 func SyncData(file *os.File) error { return file.Sync() }
 

@@ -37,3 +37,6 @@ func copyPlainly(to, from *os.File, offset, end int64) error {
 	_, err := io.CopyN(io.NewOffsetWriter(to, offset), io.NewSectionReader(from, offset, end-offset), end-offset)
 	return err
 }
+
+// Extent is a stretch of a disk, in bytes.
+type Extent struct{ Start, End int64 }

@@ -106,6 +106,9 @@ func Allocate(file *os.File, present, size int64) error {
 	return err
 }
 
+// flush leaves a file's bytes in the drive's cache, which SyncFolder then empties once for all files.
+func flush(file *os.File) error { return unix.Fsync(int(file.Fd())) }
+
 // SyncData makes a file's bytes durable.
 func SyncData(file *os.File) error { return file.Sync() }
 

@@ -1,7 +1,6 @@
 package sys
 
 import (
-	"errors"
 	"os"
 	"strconv"
 
@@ -83,21 +82,12 @@ func Copy(to, from *os.File, info *Info, size int64) error {
 	if info.Stored >= info.Size {
 		return copyRange(to, from, 0, size)
 	}
-	source := int(from.Fd())
 	for offset := int64(0); offset < size; {
-		data, err := unix.Seek(source, offset, unix.SEEK_DATA)
-		if errors.Is(err, unix.ENXIO) || err == nil && data >= size {
-			break
-		}
-		if err == nil {
-			offset, err = unix.Seek(source, data, unix.SEEK_HOLE)
-		}
-		if err != nil { // the disk cannot tell holes from data
-			return copyRange(to, from, 0, size)
-		}
-		if err := copyRange(to, from, data, min(offset, size)); err != nil {
+		start, end := NextData(from, offset, size)
+		if err := copyRange(to, from, start, end); err != nil {
 			return err
 		}
+		offset = end
 	}
 	return to.Truncate(size)
 }

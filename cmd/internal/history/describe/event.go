@@ -167,6 +167,8 @@ func Path(e *journal.Entry) string {
 		path += " (missing from the archive)"
 	case e.Has(journal.Torn):
 		path += " (written while it was copied, so it may not be whole)"
+	case e.Has(journal.Altered):
+		path += " (written in place after the last checkpoint)"
 	case e.Has(journal.Shared):
 		path += " (shared with a hard link, which may have changed it)"
 	}

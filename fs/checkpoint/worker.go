@@ -1,0 +1,256 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+const (
+	// tries is how often a file is copied that is being written meanwhile.
+	tries = 3
+	// worthLinking is the size from which a file that is over the budget is linked. Links trouble
+	// some programs, so small files get none.
+	worthLinking = 16 << 20
+	// worthTrying is how many new bytes show that a file which would not fit whole is not going to fit.
+	worthTrying = 8 << 20
+)
+
+// worker copies files, and keeps the folder of the last one open.
+type worker struct {
+	*copier
+	folder string
+	at     journal.Location
+	alone  bool // the file in hand belongs with no other
+}
+
+func (w *worker) leave() {
+	if w.folder != "" {
+		w.at.Close()
+		w.folder = ""
+	}
+}
+
+func (w *worker) locate(n *node) (journal.Location, error) {
+	if folder := path.Dir(n.path); folder != w.folder {
+		w.leave()
+		at, err := journal.Locate(w.archive.Root(), n.path)
+		if err != nil {
+			return at, err
+		}
+		w.at, w.folder = at, folder
+	}
+	return journal.Location{Dir: w.at.Dir, Name: n.name()}, nil
+}
+
+func (w *worker) look(n *node) (journal.Location, journal.Info, error) {
+	at, err := w.locate(n)
+	if err != nil {
+		return at, journal.Info{}, err
+	}
+	info, err := at.Info()
+	return at, info, err
+}
+
+// take copies those of files that have no copy, again and again until none of files has changed meanwhile.
+func (w *worker) take(files []*node) {
+	wanted := files
+	if w.alone = len(files) == 1; !w.alone {
+		wanted = slices.DeleteFunc(slices.Clone(files), func(n *node) bool { return n.slot != 0 && !w.wantsCopy(n) })
+	}
+	var bytes int64
+	for _, n := range wanted {
+		if bytes += n.cost(); n.state == linked {
+			defer w.relink(n, n.held)
+			n.held, n.state = held{}, pending
+		}
+	}
+	for try := 1; !w.try(files, wanted); try++ {
+		last := try == tries || !journal.InTime(bytes, w.Deadline)
+		for _, n := range wanted {
+			switch {
+			case n.state != copied:
+			case last:
+				n.state, n.racy = torn, true
+			default:
+				w.discard(n)
+			}
+		}
+		if last {
+			return
+		}
+	}
+}
+
+// relink gives n back the link that it had, unless it has something else by now.
+func (w *worker) relink(n *node, link held) {
+	if n.slot == 0 && n.state != vanished {
+		w.unfinished.CompareAndSwap(false, n.state == pending)
+		n.held, n.state = link, linked
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.spent = append(w.spent, link.slot)
+}
+
+// try copies wanted, and reports whether files are then all of one instant.
+func (w *worker) try(files, wanted []*node) bool {
+	logged := len(files) > 1 && isLog(files[1])
+	if logged {
+		defer w.holdStill(files[0]).Close()
+	}
+	for _, n := range wanted {
+		before := n.state
+		n.state = w.copy(n)
+		if n.state != before {
+			w.changed.Store(true)
+		}
+	}
+	return !slices.ContainsFunc(files, func(n *node) bool {
+		return w.outdated(n) && (!logged || n != files[1] || !slices.Contains(wanted, n) || !w.onlyGrew(n))
+	})
+}
+
+// outdated reports whether n's file has been written since its copy was begun, other than at its end.
+func (w *worker) outdated(n *node) bool {
+	if n.state != copied && n.state != pending || n.state == pending && (w.asListed || !w.Deadline.IsZero()) {
+		return false
+	}
+	at, info, err := w.look(n)
+	if err != nil || n.matches(&info) {
+		return false
+	}
+	return n.state == pending || !w.hasGrown(n, &info) || !w.stillBegins(at, n)
+}
+
+// hasGrown reports whether n's file, which info describes, may only have been appended to.
+func (w *worker) hasGrown(n *node, info *journal.Info) bool {
+	return w.alone && info.Inode == n.inode && info.Mode == n.mode && info.Size > n.size && !w.isDatabase(n)
+}
+
+// stillBegins reports whether the file at at begins with n's copy, which then is of one instant.
+func (w *worker) stillBegins(at journal.Location, n *node) bool {
+	file, err := at.Open()
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	same, _ := startsWithCopy(w.private, file, n, w.Deadline)
+	return same
+}
+
+func (w *worker) discard(n *node) {
+	w.private.Discard(n.slot)
+	w.budget.Add(n.takes)
+	n.held, n.state = held{}, pending
+}
+
+// copy fills a slot for n if it can, and returns n's new state.
+func (w *worker) copy(n *node) state {
+	if n.slot != 0 || n.state == vanished {
+		return n.state
+	}
+	at, info, err := w.look(n)
+	changed := err == nil && !n.matches(&info)
+	// A log that never stands still would never be copied. But nothing shows that it has only grown.
+	grown := changed && w.asListed && n.size >= journal.Large && w.hasGrown(n, &info)
+	switch gone := isGone(err) || err == nil && !info.IsRegular(); {
+	case grown:
+	case w.asListed && (err != nil || changed):
+		return n.state
+	case gone && n.fresh:
+		return vanished
+	case gone, changed && !n.fresh: // for the next checkpoint to record
+		return n.state
+	case err != nil:
+		return unreadable
+	default:
+		n.setInfo(&info)
+	}
+	if n.isGitObject() && w.link(n, at) {
+		return object
+	}
+	file, err := at.Open()
+	if err != nil {
+		return unreadable
+	}
+	defer file.Close()
+	result := w.copyFrom(n, at, file)
+	if grown && result == copied {
+		return torn
+	}
+	return result
+}
+
+// limitFor returns how many bytes n's copy may add to the disk.
+func (w *worker) limitFor(n *node) int64 {
+	if !w.tight && n.size < journal.Large {
+		return math.MaxInt64
+	}
+	room := w.archive.Room(n.size)
+	mayBeCheap := w.hadCopy[n] || w.asListed && n.state != noRoom
+	if n.cost() > room && !mayBeCheap {
+		return min(room, worthTrying)
+	}
+	return room
+}
+
+func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
+	overBudget := n.cost() > min(w.MaxCopy, w.budget.Load())
+	later := !w.asListed && !journal.InTime(n.cost(), w.Deadline)
+	n.noteRead()
+	original := journal.Original{Path: n.path, File: file, Size: n.size, Stored: n.stored, Limit: journal.CloneOnly, Deadline: w.Deadline}
+	if !overBudget && !later {
+		original.Limit = w.limitFor(n)
+	}
+	if n.size >= journal.Large {
+		original.Stamp = fmt.Sprintf("%x-%x-%x-%t", n.inode, n.size, n.ctime, n.racy)
+	}
+	err := w.begin()
+	if err == nil {
+		slot := w.nextSlot.Add(1)
+		var made journal.Copied
+		if made, err = w.private.Add(slot, &original); err == nil {
+			n.held = held{slot, made.Takes, made.Sum}
+			w.budget.Add(-made.Takes)
+			return copied
+		}
+	}
+	n.racy = false
+	refused := errors.Is(err, journal.ErrTooLarge)
+	switch {
+	case errors.Is(err, journal.ErrOutOfTime), refused && later && !overBudget:
+		return pending
+	case !refused && !journal.NoRoom(err):
+		if info, err := at.Info(); err == nil && !n.matches(&info) { // it has shrunk
+			return pending
+		}
+		return unreadable
+	// Never for want of room on the disk: deleting a linked file frees nothing.
+	case overBudget && n.cost() >= min(w.MaxCopy, worthLinking) && w.link(n, at):
+		n.sum = w.private.SumOf(n.slot, n.size, w.Deadline)
+		return linked
+	case n.cost() > w.MaxCopy:
+		return tooLarge
+	}
+	return noRoom
+}
+
+func (w *worker) link(n *node, at journal.Location) bool {
+	slot := w.nextSlot.Add(1)
+	if w.begin() != nil || w.private.Link(slot, at) != nil {
+		return false
+	}
+	n.held, n.racy = held{slot: slot}, false
+	// The link has changed the file's ctime.
+	if info, err := w.private.Info(slot); err == nil && info.Inode == n.inode && info.Mode == n.mode {
+		n.ctime = info.Ctime.UnixNano()
+	}
+	return true
+}
