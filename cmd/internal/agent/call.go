@@ -38,6 +38,8 @@ type Call struct {
 	// Command is a command line or a patch. Files are as the tool was given them, and may be relative to Dir.
 	Command string
 	Files   []string
+	// Lasting is whether the command runs in a terminal that is wherever the last such command left it, and not in Dir.
+	Lasting bool
 	// Arguments are all that the tool was given, in JSON.
 	Arguments string
 	// Output is what the tool printed, after the call.
@@ -86,8 +88,9 @@ type toolInput struct {
 	Replacements []struct {
 		File string `json:"filePath"`
 	} `json:"replacements"` // VS Code
-	Action string `json:"action"` // ExitWorktree
-	raw    string
+	Background bool   `json:"isBackground"` // VS Code, which opens another terminal for it
+	Action     string `json:"action"`       // ExitWorktree
+	raw        string
 }
 
 // UnmarshalJSON also takes a bare patch, as Copilot sends it.
@@ -136,6 +139,7 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 		Command: cmp.Or(string(in.Command), w.Command, in.Patch, in.CodePatch),
 		Output:  string(slices.Concat(w.Response, w.Result, w.Output, w.Error, w.ErrorMessage)),
 		TooLong: tooLong, Arguments: in.raw,
+		Lasting: (w.Tool == "run_in_terminal" || w.Tool == "runTerminalCommand") && !in.Background,
 	}
 	if c.Agent == Cursor && dir == Find(Cursor).Home {
 		dir = filepath.Dir(dir) // it runs a user's hooks there, and a window without a folder names no other

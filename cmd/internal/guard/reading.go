@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
@@ -20,8 +21,9 @@ type Reading struct {
 	took time.Duration
 }
 
-// Read reads a call, whose Dir is physical. alsoIn lists other folders that its shell may be in.
-func Read(ctx context.Context, call agent.Call, alsoIn ...string) Reading {
+// Read reads a call, whose Dir is physical. terminal lists the folders that the agent's lasting
+// terminal may be in. A command for that is also read in Dir, since the terminal may be a new one.
+func Read(ctx context.Context, call agent.Call, terminal ...string) Reading {
 	return timed(ctx, call.Dir, func(ctx context.Context) effect.Reading {
 		switch {
 		case call.TooLong:
@@ -35,10 +37,19 @@ func Read(ctx context.Context, call agent.Call, alsoIn ...string) Reading {
 		}
 		dialects := dialectsOf(call, runtime.GOOS)
 		all := effect.Reading{OnlyReads: len(dialects) > 0 || call.Action == agent.Reads}
-		for _, dir := range append([]string{call.Dir}, alsoIn...) {
+		readIn := func(dir string) {
 			for _, dialect := range dialects {
 				all = all.Or(effect.Of(ctx, dialect, call.Command, dir))
 			}
+		}
+		if !call.Lasting || len(terminal) == 0 {
+			terminal = []string{call.Dir}
+		} else if !slices.Contains(terminal, call.Dir) {
+			readIn(call.Dir)
+			all.Ends = nil
+		}
+		for _, dir := range terminal {
+			readIn(dir)
 		}
 		return all
 	})

@@ -74,7 +74,7 @@ func (x *exchange) handle(ctx context.Context) {
 	if x.session.Folder == "" || x.call.Session == "" {
 		x.settle()
 	}
-	x.reading = sync.OnceValue(func() guard.Reading { return guard.Read(ctx, x.call) })
+	x.reading = sync.OnceValue(func() guard.Reading { return guard.Read(ctx, x.call, x.session.Terminal.Folders()...) })
 	x.session.Followed = !x.GuardOnly || x.session.Followed && x.call.Session != ""
 
 	switch x.call.Moment {
@@ -85,6 +85,9 @@ func (x *exchange) handle(ctx context.Context) {
 	case agent.Before:
 		x.before(ctx)
 	case agent.After:
+		if x.call.Lasting {
+			x.session.Terminal.Settle()
+		}
 		x.after(ctx)
 	case agent.Stop:
 		x.stop()

@@ -43,6 +43,9 @@ func (x *exchange) before(ctx context.Context) {
 	}
 	if !call.Logged {
 		call.Logged = true
+		if x.call.Lasting && verdict.Decision != guard.Block {
+			x.session.Terminal.Expect(x.reading().Ends)
+		}
 		x.complain(guard.Log(verdict, string(x.call.Agent), x.label()))
 	}
 	switch verdict.Decision {

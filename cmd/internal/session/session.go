@@ -58,6 +58,7 @@ type Session struct {
 	Turn      string    `json:"turn"`
 	TurnBegan time.Time `json:"turn_began"`
 	Calls     Calls     `json:"table"`
+	Terminal  Terminal  `json:"terminal,omitzero"`
 	// Told is the time up to which losses are no news.
 	Told   time.Time `json:"told"`
 	Warned []string  `json:"warned"`

@@ -3,6 +3,7 @@ package effect
 import (
 	"os"
 	"strconv"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -79,6 +80,12 @@ func (sh shell) condition(expression syntax.TestExpr, w *world) truth {
 			return sh.matches(sh.literal(left, w), right, w)
 		case syntax.TsNoMatch:
 			return -sh.matches(sh.literal(left, w), right, w)
+		case syntax.TsReMatch:
+			subject, wanted := sh.literal(left, w), sh.literal(right, w)
+			if _, quoted := right.Parts[0].(*syntax.DblQuoted); quoted && len(right.Parts) == 1 && Known(subject+wanted) {
+				return truthOf(strings.Contains(subject, wanted)) // as in [[ $0 =~ "scripts/build.sh" ]]
+			}
+			return maybe
 		}
 		return numericTest(sh.literal(left, w), expression.Op.String(), sh.literal(right, w))
 	}

@@ -185,7 +185,7 @@ func (a *analysis) stageOnlyReads(tokens []psToken) bool {
 	if head := tokens[0]; head.kind != psWord || head.quoted || strings.HasPrefix(head.text, psVariable) {
 		return !strings.Contains(head.text, "$(") // a value; the code in a here-string is not read
 	}
-	switch strings.ToLower(words[0]) {
+	switch strings.ToLower(first(words)) {
 	case "get-childitem", "gci", "dir", "get-content", "gc", "get-item", "gi", "get-location", "gl", "get-command", "get-date",
 		"get-process", "get-filehash", "set-location", "sl", "push-location", "pop-location", "test-path", "resolve-path", "join-path",
 		"split-path", "select-string", "sls", "findstr", "select-object", "select", "sort-object", "where-object", "where", "?",

@@ -112,6 +112,7 @@ func (c call) shell(args []string) (printed output) {
 		}
 		args = after(args, taken)
 	}
+	w.setOption("noglob", false) // to zsh, -f means something else
 	follow := func(source string, params []string) {
 		w.edit().params = params
 		printed = c.bashIn(w, source)
@@ -140,7 +141,7 @@ func (c call) shell(args []string) (printed output) {
 // source follows a file in the shell itself. Other variables than those seen may be set after it.
 func (sh shell) source(c call, w world) []world {
 	name := first(c.args[1:])
-	if strings.HasPrefix(name, "/dev/") {
+	if name == "" || strings.HasPrefix(name, "/dev/") {
 		return sh.script(c.content(name).text(), unchanged(w))
 	}
 	c.with(c.args[1:]).emit(Run, "")

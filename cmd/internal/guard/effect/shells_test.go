@@ -81,6 +81,7 @@ func TestZshGlobs(t *testing.T) {
 	for command, want := range map[string]string{
 		"rm **/*.md":                       "a.md d/e/f.md",
 		"bash -c 'rm **/*.md'":             "",
+		"zsh -fc 'rm **/f.md'":             "d/e/f.md",
 		"rm -r *(D)":                       ".hidden a.md b c d link",
 		"rm -r *(.)":                       "a.md b c",
 		"rm -r *(^/)":                      "a.md b c link",
