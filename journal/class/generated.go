@@ -2,6 +2,7 @@ package class
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -22,9 +23,32 @@ func Generated(path string) bool {
 // CacheTag is the file by which a tool marks its folder as a cache.
 const CacheTag = "CACHEDIR.TAG"
 
+// Maker says what has made a folder.
+type Maker uint8
+
+// The makers.
+const (
+	Person Maker = iota
+	Build        // its name is one that builds use, and git ignores it; people keep things there too
+	Tool         // unmistakably, by its name or by a mark in it
+)
+
 // Generated returns the outermost generated folder that path is or lies in, or path itself if it
-// is a generated file. It returns "" for anything else.
+// is a generated file. It returns "" for anything else, and for what git tracks, wherever that lies.
 func (t *Tree) Generated(path string, isDir bool) string {
+	if folder := t.outermost(path, isDir); folder != "" && !t.tracks(folder, path) {
+		return folder
+	}
+	return ""
+}
+
+// Tracks reports whether file would be generated, but for git tracking it.
+func (t *Tree) Tracks(file string) bool {
+	folder := t.outermost(file, false)
+	return folder != "" && t.tracks(folder, file)
+}
+
+func (t *Tree) outermost(path string, isDir bool) string {
 	end := 0
 	for name := range strings.SplitSeq(path, "/") {
 		end += len(name)
@@ -32,7 +56,7 @@ func (t *Tree) Generated(path string, isDir bool) string {
 		if name == ".git" { // a branch may have any name
 			return ""
 		}
-		if Generated(name) || (isDir || end < len(path)) && t.generatedFolder(folder, name) {
+		if Generated(name) || (isDir || end < len(path)) && t.maker(folder, name) != Person {
 			return folder
 		}
 		end++
@@ -40,15 +64,50 @@ func (t *Tree) Generated(path string, isDir bool) string {
 	return ""
 }
 
-func (t *Tree) generatedFolder(folder, name string) bool {
-	if folder == "" || t.Has == nil && t.Ignored == nil {
-		return false
+// Maker says what has made folder, whatever those above it are.
+func (t *Tree) Maker(folder string) Maker {
+	name := path.Base(folder)
+	switch {
+	case strings.Contains("/"+folder+"/", "/.git/"):
+		return Person
+	case Generated(name):
+		return Tool
 	}
-	return remember(&t.generated, folder, func() bool {
+	return t.maker(folder, name)
+}
+
+func (t *Tree) maker(folder, name string) Maker {
+	if folder == "" || t.Has == nil && t.Ignored == nil {
+		return Person
+	}
+	return remember(&t.makers, folder, func() Maker {
+		switch {
 		// A virtual environment made in a folder of another name may share it with sources.
-		return t.has(folder, CacheTag) || strings.Contains(name, "env") && t.has(folder, "pyvenv.cfg") ||
-			buildFolder(name) && t.Ignored != nil && t.Ignored(folder)
+		case t.has(folder, CacheTag), strings.Contains(name, "env") && t.has(folder, "pyvenv.cfg"):
+			return Tool
+		case buildFolder(name) && t.Ignored != nil && t.Ignored(folder) && len(t.trackedIn(folder)) == 0:
+			return Build
+		}
+		return Person
 	})
+}
+
+func (t *Tree) trackedIn(folder string) []string {
+	if t.Tracked == nil {
+		return nil
+	}
+	return remember(&t.tracked, folder, func() []string { return t.Tracked(folder) })
+}
+
+// tracks reports whether git tracks file, which is in folder, or a submodule above it.
+func (t *Tree) tracks(folder, file string) bool {
+	tracked := t.trackedIn(folder)
+	for ; len(tracked) > 0 && len(file) >= len(folder) && file != "."; file = path.Dir(file) {
+		if _, found := slices.BinarySearch(tracked, file); found {
+			return true
+		}
+	}
+	return false
 }
 
 // buildFolder reports whether builds write folders of this name. People use these names too, so

@@ -14,11 +14,17 @@ type Tree struct {
 	// Has reports whether a file or folder is there, or was at the time of interest. Without it,
 	// marked caches and repositories that are not called .git pass for work.
 	Has func(path string) bool
-	// Ignored reports whether git ignores a folder and tracks nothing in it. Without it, dist,
-	// build and their like pass for work.
+	// Ignored reports whether git ignores a folder. Without it, dist, build and their like pass for work.
 	Ignored func(folder string) bool
+	// Tracked returns, in order, what git tracks at or under a path. Without it, that is nothing.
+	Tracked func(path string) []string
+	// Stamp, if set, returns a number that changes whenever those two answers about a folder may.
+	// It is far quicker than they are.
+	Stamp func(folder string) uint32
 
-	generated, repositories map[folderKey]bool
+	makers       map[folderKey]Maker
+	tracked      map[folderKey][]string
+	repositories map[folderKey]bool
 }
 
 // A folderKey is 128 bits of a path's hash. The paths themselves grow with the square of a tree's depth.
@@ -28,14 +34,14 @@ var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
 func (t *Tree) has(folder, name string) bool { return t.Has != nil && t.Has(join(folder, name)) }
 
-func remember(answers *map[folderKey]bool, folder string, ask func() bool) bool {
+func remember[T any](answers *map[folderKey]T, folder string, ask func() T) T {
 	key := folderKey{maphash.Comparable(seeds[0], folder), maphash.Comparable(seeds[1], folder)}
 	answer, known := (*answers)[key]
 	if known {
 		return answer
 	}
 	if *answers == nil {
-		*answers = map[folderKey]bool{}
+		*answers = map[folderKey]T{}
 	}
 	answer = ask()
 	(*answers)[key] = answer

@@ -4,21 +4,12 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"path"
 	"strconv"
 	"strings"
 )
 
 // At returns the repository whose git folder is dir, for questions that need no working tree.
 func At(dir string) Repo { return Repo{Root: dir, dir: dir} }
-
-// Ignores reports whether git ignores a folder for its name, and not just with all its neighbours, and
-// tracks nothing in it. The folder is relative to Root, and need not exist.
-func (r Repo) Ignores(ctx context.Context, folder string) bool {
-	const other = "any-other-name"
-	ignored, err := r.Query(ctx, "-C", r.Root, "check-ignore", "./"+folder+"/", "./"+path.Join(path.Dir(folder), other)+"/")
-	return err == nil && !strings.Contains(ignored, other)
-}
 
 // Object is a blob, tree or commit.
 type Object struct {

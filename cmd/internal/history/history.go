@@ -3,8 +3,6 @@
 package history
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,10 +22,7 @@ type Focus struct {
 
 // Filter returns a test of whether a path of the project dir is in f. It is for one goroutine.
 func (f Focus) Filter(dir string) func(path string) bool {
-	tree := class.Tree{Ignored: git.IgnoredIn(dir), Has: func(path string) bool {
-		_, err := os.Lstat(filepath.Join(dir, path))
-		return err == nil
-	}}
+	tree := git.Classes(dir)
 	machineMade := func(path string, isDir bool) bool {
 		return tree.Git(path).Part != class.None || !f.Generated && (tree.Generated(path, isDir) != "" || tree.Noise(path))
 	}

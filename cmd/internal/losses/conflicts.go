@@ -3,16 +3,16 @@ package losses
 import (
 	"slices"
 
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
-	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
 )
 
 // LaterWork returns those of plan's conflicts that are somebody's work. Only git can tell that of
-// a build folder.
+// a file in a generated folder.
 func LaterWork(client *project.Client, plan *restore.Plan) []restore.Problem {
-	tree := class.Tree{Ignored: newRepositories(client).ignored}
+	tree := git.Classes(client.Dir)
 	return slices.DeleteFunc(slices.Clone(plan.Conflicts), func(c restore.Problem) bool { return tree.Generated(c.Path, true) != "" })
 }
 

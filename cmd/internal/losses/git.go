@@ -84,13 +84,6 @@ func (all *repositories) askEach(versions []*Version, question func(context.Cont
 	}
 }
 
-func (all *repositories) ignored(folder string) (ignored bool) {
-	if repo := all.of(folder); repo != nil {
-		all.ask(func(ctx context.Context) { ignored = repo.Ignores(ctx, repo.name(folder)) })
-	}
-	return ignored
-}
-
 // name returns the project's file as git names it.
 func (repo *repository) name(file string) string {
 	name, _ := filepath.Rel(repo.Root, filepath.Join(repo.project, file)) // both are absolute
@@ -164,7 +157,7 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 		const many = 200
 		if top, _, nested := strings.Cut(versions[i].Home(), "/"); nested && !tracked && len(files) > many {
 			if _, asked := ignored[top]; !asked {
-				ignored[top] = repo.Ignores(ctx, repo.name(top))
+				ignored[top] = r.tree.Ignored(top)
 			}
 			if ignored[top] {
 				continue

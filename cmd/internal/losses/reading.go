@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/journal"
@@ -64,7 +65,8 @@ func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 			deleted[e.Home()] = true
 		}
 	}
-	r.tree = &class.Tree{Has: func(path string) bool { return deleted[path] || r.has(path) }, Ignored: r.repositories.ignored}
+	r.tree = git.Classes(client.Dir)
+	r.tree.Has = func(path string) bool { return deleted[path] || r.has(path) }
 	r.story = tell(entries, events, r.tree)
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
 	if toolstate.Kept(client.Dir) {
