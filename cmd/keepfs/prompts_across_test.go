@@ -86,6 +86,12 @@ func TestUndoTakesAPromptBackInEveryRepository(t *testing.T) {
 		if !w.exists("a") || lib.read("api") != "1\n2\n3\n" {
 			w.Error("without the session's notes, only a part was taken back")
 		}
+		agent.prompt("Before a move")
+		agent.bash("cd ../lib && rm api")
+		w.sh("mv ../lib ../moved; keepfs -C ../moved log; keepfs undo --prompt last")
+		if !w.exists("../moved/api") || lib.exists(".") {
+			w.Error("the prompt was not taken back where the repository is now")
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/losses"
@@ -67,8 +68,13 @@ type otherProjects struct {
 
 func (o otherProjects) logsOf(prompt journal.Mark) map[string]session.Log {
 	dirs := session.ProjectsOf(prompt)
-	if !slices.Contains(dirs, o.here) { // its notes are gone, or its projects have moved
-		dirs = slices.DeleteFunc(project.Known(), func(dir string) bool { return dir == o.here || o.open[dir] == nil && !hasTurn(dir, prompt.Turn) })
+	gone := func(dir string) bool { _, err := os.Lstat(dir); return err != nil }
+	if !slices.Contains(dirs, o.here) || slices.ContainsFunc(dirs, gone) { // its notes are gone, or a project has moved
+		for _, dir := range project.Known() {
+			if dir != o.here && (o.open[dir] != nil || hasTurn(dir, prompt.Turn)) {
+				dirs = append(dirs, dir)
+			}
+		}
 	}
 	logs := map[string]session.Log{}
 	for _, dir := range dirs {
