@@ -9,7 +9,7 @@ import (
 )
 
 // sample is how many pages of each level of a table are read, unless it seems to have lost rows.
-const sample = 128
+const sample = 32
 
 // Census is a database's tables, with their sizes.
 type Census struct {

@@ -147,7 +147,7 @@ func (r countedReads) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestALargeTableIsEstimatedFromFewPages(t *testing.T) {
 	states := made(t, "pragma page_size=512; create table t(n, body); "+fill("t", 20000), "delete from t")
-	reads := 3 * sample
+	reads := 4 * sample
 	before, err := TakeCensus(io.NewSectionReader(countedReads{bytes.NewReader(states[0][0]), &reads}, 0, int64(len(states[0][0]))))
 	after, otherErr := states[1].census()
 	if err := errors.Join(err, otherErr); err != nil {
