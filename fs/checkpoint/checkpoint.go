@@ -77,13 +77,17 @@ type Result struct {
 // Take takes a checkpoint of the project of archive, which is not mounted. If it fails, or is
 // killed, the last checkpoint still holds.
 func Take(archive *journal.Archive, options Options) (Result, error) {
-	return take(archive, &options, false)
+	result, err := take(archive, &options, false, true)
+	if errors.Is(err, errParted) { // now the scan finds that file changed too
+		return take(archive, &options, false, false)
+	}
+	return result, err
 }
 
 // Finish copies the files that a deadline has left out, unless they have changed since. It does
 // not look for changes, so it records none.
 func Finish(archive *journal.Archive, options Options) (Result, error) {
-	return take(archive, &options, true)
+	return take(archive, &options, true, false)
 }
 
 // Drop removes the private copy. Take a checkpoint first, or what has been lost since the last
@@ -108,7 +112,11 @@ type taking struct {
 	last    time.Time // of the checkpoint before
 }
 
-func take(archive *journal.Archive, options *Options, onlyPending bool) (Result, error) {
+// errParted gives up a checkpoint that would hold a database and its journal of different instants.
+var errParted = errors.New("a database was written between the scan and the copies")
+
+func take(archive *journal.Archive, options *Options, onlyPending, mayGiveUp bool) (Result, error) {
+	began := time.Now()
 	private, err := archive.PrivateCopy()
 	if err != nil {
 		return Result{}, err
@@ -141,6 +149,10 @@ func take(archive *journal.Archive, options *Options, onlyPending bool) (Result,
 	}
 	c := &copier{Options: options, archive: archive, private: private, changes: t.changes, asListed: onlyPending}
 	copied, err := c.run(t.m)
+	timeForAnother := options.Deadline.IsZero() || time.Until(options.Deadline) > time.Since(began)
+	if err == nil && mayGiveUp && c.parted.Load() && timeForAnother {
+		return Result{}, errParted
+	}
 	t.spent = append(t.spent, c.spent...)
 	if options.NoLinks {
 		t.dropLinks()

@@ -278,8 +278,20 @@ func TestATornCopyIsRecordedAsSuch(t *testing.T) {
 	p := newProject(t, "rolls.db", "rolls.db-journal")
 	p.records()
 	p.write("rolls.db", "changed")
-	// The journal is copied by now, so it stays out of step with its database.
-	p.take(Options{Room: func() int64 { p.write("rolls.db-journal", "later"); return 1 << 20 }})
-	p.must(os.Remove(p.path("rolls.db")))
-	p.records("write rolls.db-journal kept rolls.db-journal", "unlink rolls.db kept,torn changed")
+	// The journal is copied by now, so without a second scan it stays out of step with its database.
+	_, err := take(p.archive, &Options{Label: func(string) journal.Event { return journal.Event{} }, Room: func() int64 {
+		p.write("rolls.db-journal", "later")
+		return 1 << 20
+	}}, false, false)
+	p.must(err, os.Remove(p.path("rolls.db")))
+	p.records("write rolls.db-journal kept,torn rolls.db-journal", "unlink rolls.db kept,torn changed")
+}
+
+func TestADatabaseThatIsWrittenAfterTheScanIsScannedAgain(t *testing.T) {
+	p := newProject(t, "rolls.db", "rolls.db-wal")
+	p.records()
+	p.write("rolls.db-wal", "commits")
+	p.take(Options{Room: func() int64 { p.write("rolls.db", "has the commits"); return 1 << 20 }})
+	p.must(os.Remove(p.path("rolls.db")), os.Remove(p.path("rolls.db-wal")))
+	p.records("unlink rolls.db kept has the commits", "unlink rolls.db-wal kept commits")
 }

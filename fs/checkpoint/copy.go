@@ -30,6 +30,7 @@ type copier struct {
 	nextSlot   atomic.Uint64
 	budget     atomic.Int64 // what is left of Options.Room
 	changed    atomic.Bool
+	parted     atomic.Bool // one of a database's files has been written since the scan found it unchanged
 	unfinished atomic.Bool // a linked file is to have a copy, for which there was no time
 
 	mu     sync.Mutex // guards the rest, and calls of Progress

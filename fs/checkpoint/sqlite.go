@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,22 @@ const readerLock = 123
 
 // isLog reports whether n, in a family of files, is the write-ahead log.
 func isLog(n *node) bool { return strings.HasSuffix(n.path, "-wal") }
+
+// tearOutdated marks those of a database's files whose earlier copies, which this checkpoint was to
+// go on using, are of another instant than the rest. It reports whether there are any.
+func (w *worker) tearOutdated(files, wanted []*node) (found bool) {
+	for _, n := range files {
+		if slices.Contains(wanted, n) || n.state != copied {
+			continue
+		}
+		// Even a log that has only grown counts: the database may have been given those commits.
+		if _, info, err := w.look(n); err == nil && !n.matches(&info) {
+			n.state, n.racy, found = torn, true, true
+			w.parted.Store(true)
+		}
+	}
+	return found
+}
 
 // holdStill takes a reader's lock on database, if it is in use. The lock goes with the returned
 // file, which may be nil, or when another worker has copied that. Without it, a try may fail.

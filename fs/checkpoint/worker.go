@@ -71,7 +71,7 @@ func (w *worker) take(files []*node) {
 		}
 	}
 	for try := 1; !w.try(files, wanted); try++ {
-		last := try == tries || !journal.InTime(bytes, w.Deadline)
+		last := w.tearOutdated(files, wanted) || try == tries || !journal.InTime(bytes, w.Deadline)
 		for _, n := range wanted {
 			switch {
 			case n.state != copied:
