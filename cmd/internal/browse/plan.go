@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -79,6 +80,9 @@ func addProblems(to *pager, heading string, problems []restore.Problem) {
 	}
 	for _, problem := range problems {
 		to.add(plain, "  "+describe.Problem(problem))
+		if problem.Copy != 0 {
+			to.add(plain, fmt.Sprintf("    For a copy of that version: keepfs restore --id %d --to DIR", problem.Copy))
+		}
 	}
 }
 

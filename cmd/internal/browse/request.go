@@ -84,7 +84,9 @@ func (r *request) filesGoal(project *restore.Project, events []journal.Event) (*
 			maps.Copy(c, mark.filter.changes()) // the version that matched, not the event's first
 		}
 		for _, path := range slices.Sorted(maps.Keys(c)) {
-			if e := c[path]; e.Destroys() && !taken[path] && r.marks.covers(event.ID, path) {
+			e := c[path]
+			addsToDatabase := e.Has(journal.Append) && restore.HasVersion(e)
+			if (e.Destroys() || addsToDatabase) && !taken[path] && r.marks.covers(event.ID, path) {
 				taken[path], versions = true, append(versions, restore.Deletion{Path: path, Entry: *e})
 			}
 		}
