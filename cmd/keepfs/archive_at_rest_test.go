@@ -63,10 +63,13 @@ func TestAnArchiveStaysOnItsDiskAndIsGuarded(t *testing.T) {
 	w.keepfs("run", "--sandbox", "off", "rm", "notes")
 	s := w.enabled()
 	s.start()
-	for _, command := range []string{"rm -rf ./*", "rm -rf ~/kenku", "find . -delete", "chmod -R u+w _archive"} {
+	for _, command := range []string{"git clean -ffdx", "git clean -ffd", "rm -rf ./*", "rm -rf ~/kenku", "find . -delete", "chmod -R u+w _archive"} {
 		if !blocked(s.bash(command)) {
 			t.Errorf("%s passed", command)
 		}
+	}
+	if blocked(s.bash("git clean -ffdx -e _archive")) || blocked(s.bash("git clean -fdx")) {
+		t.Error("a cleaning that spares the archive was blocked")
 	}
 	w.sh("test -d _archive && undelete notes")
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -107,4 +108,18 @@ func TestRootAnUnpluggedDiskIsNoDeletion(t *testing.T) {
 	home.sh("keepfs prune --all-projects; test ! -e usb/app; mount --bind stick usb; keepfs -C usb/app log --all | grep Nothing; umount usb")
 	home.sh(home.advice(home.expect(1, "keepfs", "-C", w.project, "undelete").stderr, "in another place: "))
 	home.sh("grep -q idea app-*/notes && test ! -e usb/app")
+}
+
+func TestAnEncryptedProjectIsNotCopiedOffItsVolume(t *testing.T) {
+	home := parallelWorld(t).in("..")
+	if home.run("sh", "-c", "command -v gocryptfs").status != 0 && os.Getenv("CI") == "" {
+		t.Skip("needs gocryptfs")
+	}
+	home.sh(`mkdir cipher vault; echo secret > word; gocryptfs -q -init -scryptn 10 -passfile word cipher
+		gocryptfs -q -nosyslog -passfile word cipher vault > /dev/null 2>&1`)
+	defer home.sh("fusermount3 -uz vault")
+	w := home.in("vault/app")
+	home.sh("git init -q vault/app; echo TOKEN=1 > vault/app/.env")
+	w.sh("keepfs checkpoint && rm .env && undelete && keepfs verify && ! grep -rq TOKEN ~/.local")
+	w.holds(".env", "TOKEN=1\n")
 }

@@ -81,7 +81,7 @@ func sayReplaced(out io.Writer, dir string) bool {
 	earlier := project.Replaced(dir)
 	for _, other := range earlier {
 		fmt.Fprintf(out, "Another folder was at %s before this one. If it has been moved, run keepfs there.\n"+
-			"If it is gone, this brings it back beside this one: %s undelete\n", text.Quote(dir), project.KeepfsFor(other))
+			"If it is gone, this puts what was kept of it beside this one: %s undelete\n", text.Quote(dir), project.KeepfsFor(other))
 	}
 	return len(earlier) > 0
 }

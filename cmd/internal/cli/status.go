@@ -146,7 +146,7 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	case s.Protection == health.Mount:
 		s.tellMount(out)
 	case s.Gone:
-		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring it back: %s undelete\n", keepfs)
+		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring back what was kept of it: %s undelete\n", keepfs)
 	case s.Protection == health.Checkpoints:
 		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except generated folders\n", text.When(s.Checkpoint, time.Now()))
 		s.tellExposed(out)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -70,12 +71,24 @@ func (s *survey) asItIs(p Project) Project {
 	if p.Mounted { // a look into a silent mount would hang
 		return p
 	}
-	p.Away = !answers(p.Dir) || s.isAway(p.record)
+	p.Away = isSilent(p.Dir) || s.isAway(p.record)
 	if !p.Away {
 		p.Dir = s.whereNow(p.record)
 		p.Archive, p.Gone = cmp.Or(s.archiveIn(p.Dir), p.Archive), !s.exists(p.Dir)
 	}
 	return p
+}
+
+// silent has the folders that did not answer, so that one command waits for each only once.
+var silent sync.Map
+
+func isSilent(dir string) bool {
+	_, known := silent.Load(dir)
+	if !known && answers(dir) {
+		return false
+	}
+	silent.Store(dir, true)
+	return true
 }
 
 func (p Project) summed() Project {

@@ -114,7 +114,7 @@ func Allocate(file *os.File, _, size int64) error { return unix.Fallocate(int(fi
 func SyncData(file *os.File) error { return unix.Fdatasync(int(file.Fd())) }
 
 // SyncFolder makes the names in a folder durable.
-func SyncFolder(dir int) error { return unix.Fsync(dir) }
+func SyncFolder(dir int) error { return whileReadable(dir, func() error { return unix.Fsync(dir) }) }
 
 // SyncDisk makes everything on a folder's disk durable.
 func SyncDisk(dir int) error { return unix.Syncfs(dir) }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -81,7 +82,33 @@ func Open(dir int, name string, flags int) (int, error) {
 func Close(fd int) { unix.Close(fd) }
 
 // Names lists a folder that is open for listing, whatever its mode is by now.
-func Names(dir int) ([]string, error) {
+func Names(dir int) (names []string, err error) {
+	err = whileReadable(dir, func() error {
+		names, err = readNames(dir)
+		return err
+	})
+	return names, err
+}
+
+var lending sync.Mutex // so that no loan is taken for the folder's own mode
+
+// whileReadable runs use on an open folder, and lends that the permission to read if it must.
+// gocryptfs, sshfs and their like ask for it anew at each listing and sync.
+func whileReadable(dir int, use func() error) error {
+	err := use()
+	if !errors.Is(err, unix.EACCES) {
+		return err
+	}
+	lending.Lock()
+	defer lending.Unlock()
+	info, statErr := Stat(dir, "")
+	if statErr != nil || unix.Fchmod(dir, info.Mode&0o7777|0o400) != nil {
+		return err
+	}
+	return errors.Join(use(), unix.Fchmod(dir, info.Mode&0o7777))
+}
+
+func readNames(dir int) ([]string, error) {
 	fd, err := unix.FcntlInt(uintptr(dir), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, err

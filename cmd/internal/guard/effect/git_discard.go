@@ -179,4 +179,13 @@ func (g gitCall) clean(o options) {
 			g.touchPath(Remove, filepath.Join(dir, name))
 		}
 	}
+	if !entersFolders || force < 2 {
+		return
+	}
+	// An archive hides its files from git under the name .git, so only its folder is listed.
+	for _, name := range g.list(slices.Concat(query, []string{"--directory", "--"}, o.operands)...) {
+		if path := filepath.Join(dir, name); git.IsArchive(path) {
+			g.touchPath(Remove, path)
+		}
+	}
 }
