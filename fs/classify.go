@@ -140,6 +140,9 @@ func (o *overlay) record(e *journal.Entry, who actor, l link, n *node, commit fu
 	if err := o.events.number(who, e); err != nil {
 		return err
 	}
+	if e.Has(journal.Cache) && who.headOf(e.Path).FileTool {
+		e.Flags = e.Flags&^journal.Cache | journal.Work
+	}
 	return commit(e)
 }
 

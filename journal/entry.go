@@ -45,10 +45,11 @@ const (
 	Missed                         // not kept: no checkpoint had copied it
 	Torn                           // kept, but written all the while that a checkpoint copied it
 	Altered                        // kept through a link, and written in place after the last checkpoint
+	Work                           // in a generated folder, but git tracks it or a file tool has written it
 	endOfFlags
 )
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn altered"
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn altered work"
 
 // Entry is one recorded change to one path.
 type Entry struct {
@@ -133,8 +134,12 @@ func (e *Entry) MovesFolder() bool {
 
 // Restorable reports whether the archive holds the version that e destroyed.
 func (e *Entry) Restorable() bool {
-	return e.Has(Kept) || e.Destroys() && !e.IsRegular() && !e.Has(Pruned|Excluded)
+	return e.Has(Kept) || e.Destroys() && !e.IsRegular() && !e.Has(Pruned|Excluded|Missed)
 }
+
+// LeftOut reports whether e tells of something generated that went, and that no checkpoint had kept.
+// Whatever work was in it has entries of its own.
+func (e *Entry) LeftOut() bool { return e.Deletes() && e.Has(Cache) && e.Has(Missed) }
 
 // Routine reports whether e is ordinary work that nobody would want undone.
 func (e *Entry) Routine() bool {

@@ -18,6 +18,7 @@ type Event struct {
 	Prompt   uint64    `json:"prompt,omitzero"` // the Mark of the prompt that led to it
 	Call     string    `json:"call,omitzero"`   // the tool call that later checkpoints may add to it for
 	Recovery bool      `json:"recovery,omitzero"`
+	FileTool bool      `json:"file_tool,omitzero"` // Command is a call of an agent's tool for files
 	Pinned   bool      `json:"pinned,omitzero"`
 	// Checkpoint says that its entries were found by comparing: their times are when they were seen.
 	Checkpoint bool `json:"checkpoint,omitzero"`
@@ -99,7 +100,7 @@ func (e *Event) add(entry *Entry) {
 		e.End = entry.Time
 	}
 	t.All.add(entry)
-	if entry.Has(TooLarge|Excluded|Missed) && entry.IsRegular() && !entry.Has(Fresh) {
+	if entry.Has(TooLarge|Excluded|Missed) && entry.IsRegular() && !entry.Has(Fresh) && !entry.LeftOut() {
 		t.Unkept++
 	}
 	if entry.Has(Throttled) && !entry.Has(Cache|Housekeeping) {

@@ -77,7 +77,7 @@ func (h *history) versionOf(e *journal.Entry) *node {
 func (h *history) reverse(t *tree, e *journal.Entry, path, from string) {
 	n := t.get(path)
 	switch {
-	case e.Has(journal.Orphan):
+	case e.Has(journal.Orphan), e.LeftOut():
 	case e.Op == journal.Create:
 		t.take(path)
 		if n != nil && n.IsRegular() && n.missing == "" {

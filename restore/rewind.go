@@ -34,6 +34,8 @@ type Goal struct {
 	Gaps []journal.Gap
 	// AsOf are the checkpoints, oldest first, that stand in for later moments which were asked for.
 	AsOf []AsOf
+	// LeftOut are the generated folders and files that it lacks, or has only in part, since checkpoints left them out.
+	LeftOut []string
 }
 
 // noteGaps notes when the project was not watched since the earliest of entries.
@@ -76,6 +78,9 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 	for i := range slices.Backward(entries) {
 		e := &entries[i]
 		h.reverse(g.tree, e, e.Path, e.From)
+		if e.LeftOut() && scope.Covers(e.Home()) {
+			g.noteLeftOut(e.Home())
+		}
 		if !scope.Covers(e.Home()) && (!e.Routine() || h.events[e.Event].Recovery) {
 			reachesOut[e.Event] = true
 		}

@@ -86,6 +86,10 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	}
 	for _, deletion := range sorted {
 		e, file := &deletion.Entry, deletion.Path
+		if e.LeftOut() {
+			g.missLeftOut(file, deletions)
+			continue
+		}
 		if t.root.origin != nil && t.get(parentOf(file)) == nil {
 			if !fetched {
 				var err error

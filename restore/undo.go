@@ -91,6 +91,8 @@ func (u *undoer) undo(e *journal.Entry, later []journal.Entry) {
 	}
 	if e.Has(journal.Orphan) {
 		u.tree.put(path, versionOf(e))
+	} else if e.LeftOut() {
+		u.noteLeftOut(path)
 	} else if u.check(e, path, from) {
 		parted := u.partedLinks(e, path)
 		u.history.reverse(u.tree, e, path, from)
@@ -230,7 +232,7 @@ func (u *undoer) conflict(path string, n *node, why string) bool {
 	} else if saved, ok := u.savedAs[n]; ok {
 		path = saved
 	}
-	if u.expendable(path) {
+	if u.classes().Noise(path) || u.keepsObjects(path) { // only git can tell whether a generated file is work
 		return false
 	}
 	u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: why}})

@@ -296,13 +296,13 @@ func TestPruningReachesThePrivateCopy(t *testing.T) {
 func TestWhatCheckpointsLeaveOut(t *testing.T) {
 	w := parallelWorld(t).furnish()
 	w.configure(`exclude = ["*.key"]`)
-	w.sh(`echo dist/ >> .gitignore; mkdir dist build; echo marker | tee dist/app node_modules/app a.key; echo steps > build/steps`)
-	w.says(w.keepfs("checkpoint").stdout, "dist, node_modules")
+	w.sh(`echo dist/ >> .gitignore; mkdir dist build; echo marker | tee node_modules/app a.key; echo app > dist/app; echo steps > build/steps`)
+	w.says(w.keepfs("checkpoint").stdout, "makes them again: node_modules\n")
 	w.sh("! grep -r marker ~/.local; rm -r build node_modules; undelete")
 	w.holds("build/steps", "steps\n")
-	w.says(w.expect(1, "undelete", "node_modules").stderr, "no generated folder")
+	w.says(w.expect(3, "undelete", "node_modules").stderr, "checkpoints left it out")
 	w.sh("git add -f dist/app; keepfs checkpoint; rm -r dist; undelete")
-	w.holds("dist/app", "marker\n")
+	w.holds("dist/app", "app\n")
 }
 
 func TestAnIdlePrivateCopyExpires(t *testing.T) {
@@ -350,8 +350,15 @@ func TestAFolderThatIsNoLongerGeneratedIsProtected(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			file := c.folder + "/work"
 			w := checkpointedWith(t, c.setup+"; mkdir -p "+c.folder+"; echo mine > "+file)
-			w.says(w.keepfs("checkpoint").stdout, "Left out", c.folder)
-			w.sh(c.change + "; keepfs checkpoint; rm -r " + c.folder + "; undelete " + file)
+			w.sh("echo more >> " + file + "; keepfs checkpoint; echo mine > " + file)
+			if events := w.rows("log"); len(events) > 0 {
+				t.Errorf("it is not taken for generated: %+v", events)
+			}
+			w.sh(c.change + "; keepfs checkpoint; rm -r " + c.folder)
+			if lost := w.keepfs("lost").stdout; strings.Contains(lost, "generated, deleted") {
+				t.Errorf("it is still taken for generated:\n%s", lost)
+			}
+			w.keepfs("undelete", file)
 			w.holds(file, "mine\n")
 		})
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // ErrTooMany means that a project has more files than Options.MaxFiles.
@@ -32,11 +33,11 @@ type Options struct {
 	Exclude []string
 	// Skip lists folders that are left out, and not even looked at. Default: none.
 	Skip []string
-	// Ignored is as class.Tree's. Without it, build folders are copied like any others.
-	Ignored func(folder string) bool
-	// IgnoredStamp returns a number that changes whenever Ignored's answer for folder may. While it
-	// does not, a folder that was ignored is not asked about again. Default: it is asked every time.
-	IgnoredStamp func(folder string) uint32
+	// Classes says which folders are generated. Without it, build folders are copied like any others.
+	Classes *class.Tree
+	// Announced are the files that a file tool is about to write, and Written those that one just has.
+	// From then on they are kept as work, wherever they lie.
+	Announced, Written []string
 	// Committed returns the files that git holds as they are. They are copied last, when time or
 	// room is short. Default: none.
 	Committed func() map[string]bool
@@ -71,7 +72,7 @@ type Result struct {
 	Pending   int      // files that the deadline has left for Finish or the next checkpoint
 	Advanced  bool     // a large one of those has been copied in part, and Finish goes on from there
 	Exposed   []Exposure
-	Generated []string // the folders that are left out because a tool makes them again
+	Generated []string // what is left out, work aside: tools' folders, and what is over a build folder's limit
 }
 
 // Take takes a checkpoint of the project of archive, which is not mounted. If it fails, or is
@@ -196,22 +197,24 @@ func (t *taking) load() error {
 }
 
 // compare scans the project, and makes its tree the manifest's.
-func (t *taking) compare() error {
+func (t *taking) compare() (err error) {
 	m := t.m
 	recovered := m.nextEntry != 0 && m.nextEntry != t.private.NextEntry()
 	if recovered && m.root.inode == 0 && t.root >= 0 { // no entry has the mode of the project's own folder
 		_ = journal.Location{Dir: t.root}.Chmod(m.root.mode &^ typeMask)
 	}
+	var entries []journal.Entry
+	if recovered {
+		if entries, err = t.archive.Entries(journal.Query{First: m.nextEntry}); err != nil {
+			return err
+		}
+	}
 	rules := t.rules()
-	now, unseen, err := scan(t.archive, m, t.Options)
+	now, unseen, err := scan(t.archive, m, t.Options, placedBy(entries))
 	if err != nil {
 		return err
 	}
 	if quiet := t.result.First || m.damaged; recovered {
-		entries, err := t.archive.Entries(journal.Query{First: m.nextEntry})
-		if err != nil {
-			return err
-		}
 		t.compareSince(m.root, now, entries, quiet)
 	} else if now != m.root {
 		t.run(m.root, now, quiet)
@@ -278,8 +281,10 @@ func (r *Result) describe(m *manifest) {
 		switch exposure, exposed := n.exposure(); {
 		case n.state == pending:
 			r.Pending++
-		case n.state == generated && n.isDir():
-			r.Generated = append(r.Generated, n.path)
+		case n.incomplete():
+			if len(r.Generated) == 0 || !journal.Under(n.path, r.Generated[len(r.Generated)-1]) {
+				r.Generated = append(r.Generated, n.path)
+			}
 		case exposed:
 			r.Exposed = append(r.Exposed, exposure)
 		}

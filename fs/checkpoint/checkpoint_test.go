@@ -63,8 +63,13 @@ func (p *project) take(options Options) Result {
 // records checks the entries of a new checkpoint: each one's op, path, flags, and kept bytes.
 func (p *project) records(want ...string) {
 	p.Helper()
+	p.recordsWith(Options{}, want...)
+}
+
+func (p *project) recordsWith(options Options, want ...string) {
+	p.Helper()
 	var got []string
-	for _, event := range p.take(Options{}).Events {
+	for _, event := range p.take(options).Events {
 		entries, err := p.archive.Entries(journal.Query{Event: event})
 		p.must(err)
 		for _, e := range entries {
@@ -212,7 +217,7 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 
 func TestADatabaseIsCopiedWithItsJournal(t *testing.T) {
 	p := newProject(t, "other", "rolls.db", "rolls.db-old", "rolls.db-wal")
-	tree, _, err := scan(p.archive, &manifest{root: newRoot()}, &Options{})
+	tree, _, err := scan(p.archive, &manifest{root: newRoot()}, &Options{}, nil)
 	p.must(err)
 	var jobs []string
 	for _, job := range (&copier{tree: tree}).jobs(tree.children) {
@@ -247,18 +252,6 @@ func TestAFileIsKeptWhenAnExcludedFolderTakesItsName(t *testing.T) {
 	p.must(err)
 	if len(entries) != 1 || entries[0].Flags != journal.Kept {
 		t.Errorf("the entries are %+v", entries)
-	}
-}
-
-func TestGitIsAskedAgainOnlyWhenItsAnswerMayHaveChanged(t *testing.T) {
-	p := newProject(t, "dist/app")
-	var asked, stamp uint32
-	options := Options{Ignored: func(string) bool { asked++; return true }, IgnoredStamp: func(string) uint32 { return stamp }}
-	for _, stamp = range []uint32{0, 0, 1, 1} {
-		p.take(options)
-	}
-	if asked != 2 {
-		t.Errorf("git was asked %d times", asked)
 	}
 }
 

@@ -58,21 +58,24 @@ func (c *comparison) noteGone(old, now *node) {
 
 // pair compares what was and what is at one path. was may be nil.
 func (c *comparison) pair(was, is *node, quiet bool) {
-	if was != nil && was.leftOut() {
+	quiet = quiet || is.older
+	switch {
+	case was != nil && was.kind() == is.kind() && is.state == generated:
+		c.outOfSight(was, is.path)
+		return
+	case was != nil && was.kind() == is.kind() && is.state == excluded:
+		c.forget(was)
+		return
+	case was != nil && is.leftOut():
+		c.remove(was)
+		return
+	case is.leftOut():
+		return
+	case was != nil && was.state == excluded, was != nil && was.state == generated && !was.isDir():
 		was, quiet = nil, quiet || was.kind() == is.kind()
 	}
-	if is.leftOut() {
-		if was != nil && is.state == excluded && was.kind() == is.kind() {
-			c.forget(was)
-		} else if was != nil && was.replayed && was.kind() == is.kind() {
-			c.replay.oust(was, nil)
-		} else if was != nil {
-			c.remove(was)
-		}
-		return
-	}
 	if is.slot != 0 { // it is the old tree's too, and its clone in the replay answers for the slot
-		is.slot, is.state = 0, pending
+		is.held, is.state = held{}, pending
 	}
 	if source := c.sourceOf(was, is); source != nil {
 		if was != nil {
@@ -90,7 +93,7 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 	switch {
 	case was == nil:
 		is.fresh = true
-		if !quiet {
+		if !quiet && is.state != partial {
 			c.add(journal.Create, 0, nil, is)
 		}
 		c.folder(nil, is, quiet)
@@ -99,7 +102,8 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 		if modeKnown := was.inode != 0 || was.placed; modeKnown && was.mode != is.mode && was.told&toldMode == 0 {
 			c.add(journal.Chmod, 0, was, is)
 		}
-		c.folder(was.children, is, quiet || was.state == unreadable && len(was.children) == 0)
+		cameIntoSight := was.incomplete() && is.state != partial || was.state == unreadable && len(was.children) == 0
+		c.folder(was.children, is, quiet || cameIntoSight)
 	default:
 		was.taken = true
 		c.file(was, is)
@@ -110,6 +114,8 @@ func (c *comparison) folder(old []*node, now *node, quiet bool) {
 	for was, is := range pairs(old, now.children) {
 		switch {
 		case was == is:
+		case is == nil && now.state == partial:
+			c.outOfSight(was, join(now.path, was.name()))
 		case is == nil:
 			c.unpaired = append(c.unpaired, was)
 		case was != nil && was.taken: // it has been moved away
@@ -179,7 +185,7 @@ func (c *comparison) destroy(op journal.Op, was *node, path string, is *node) {
 
 // remove records the deletion of what is left of n.
 func (c *comparison) remove(n *node) {
-	if n.taken || n.leftOut() {
+	if n.taken || n.state == excluded {
 		return
 	}
 	op := journal.Unlink
@@ -228,8 +234,11 @@ func (c *comparison) sourceOf(was, is *node) *node {
 // resembles reports whether two nodes are one file. The id alone does not show that: ext4 gives
 // that of a deleted file to the next one made.
 func resembles(old, now *node) bool {
-	if old.inode != now.inode || old.kind() != now.kind() || old.leftOut() {
+	if old.inode != now.inode || old.kind() != now.kind() || old.state == excluded {
 		return false
+	}
+	if old.incomplete() && old.size == now.size && old.mtime == now.mtime {
+		return true
 	}
 	if len(old.children)+len(now.children) == 0 {
 		return old.size == now.size && old.mtime == now.mtime

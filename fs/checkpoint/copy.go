@@ -111,7 +111,7 @@ func (c *copier) putInOrder(files []*node) {
 	var ranks [3][]*node
 	for _, n := range files {
 		rank := 0
-		if committed[n.path] {
+		if committed[n.path] || n.role == output {
 			rank = 2
 		} else if new(class.Tree).Git(n.path).Part != class.None {
 			rank = 1

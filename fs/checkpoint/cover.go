@@ -44,7 +44,7 @@ func (n *node) exposure() (Exposure, bool) {
 	case noRoom:
 		why, wants = "no room for a copy", max(n.cost(), 1)
 	}
-	return Exposure{n.path, why, n.state == linked, wants}, why != ""
+	return Exposure{n.path, why, n.state == linked, wants}, why != "" && n.role != output
 }
 
 func openManifest(archiveDir string) (*os.File, time.Time, error) {
@@ -97,7 +97,7 @@ func ReadCover(archiveDir string) (*Cover, error) {
 
 // protects reports whether n would come back after its deletion or, with overwrite, a write in place.
 func (n *node) protects(overwrite bool) bool {
-	return n.state == listed || n.state == copied || n.isLink() && !overwrite
+	return n.state == listed || n.state == built || n.state == copied || n.isLink() && !overwrite
 }
 
 // Holds reports whether the file at path, which info describes as it is now, would come back

@@ -78,6 +78,7 @@ func (m *manifest) write(out io.Writer) (err error) {
 func (n *node) appendTo(b []byte) []byte {
 	b = strconv.AppendUint(b, n.slot, 10)
 	b = append(append(b, '\t'), stateNames[n.state]...)
+	b = append(b, roleMarks[n.role]...)
 	if n.racy {
 		b = append(b, '?')
 	}
@@ -171,6 +172,7 @@ func (n *node) parse(line []byte) bool {
 	c := columnsOf(line)
 	n.slot = c.number(10)
 	word, racy := bytes.CutSuffix(c.next(), []byte("?"))
+	word, n.role = cutRole(word)
 	known := slices.IndexFunc(stateNames[:], func(name string) bool { return name == string(word) })
 	n.state, n.racy, n.path = state(known), racy, c.text()
 	n.mode, n.uid, n.gid = uint32(c.number(16)), uint32(c.number(16)), uint32(c.number(16))

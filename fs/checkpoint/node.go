@@ -23,13 +23,15 @@ const (
 	unreadable              // a folder keeps the children that it had
 	tooLarge                // to copy, and it cannot be linked
 	noRoom
-	generated
+	generated // and left out
 	excluded
+	built    // the top of a build folder, listed whole
+	partial  // a generated folder, of which only work is listed
 	vanished // between the scan and its copy; the manifest leaves it out
 )
 
 var stateNames = [...]string{
-	"listed", "copied", "torn", "linked", "object", "pending", "unreadable", "toolarge", "noroom", "generated", "excluded",
+	"listed", "copied", "torn", "linked", "object", "pending", "unreadable", "toolarge", "noroom", "generated", "excluded", "built", "partial",
 }
 
 // node is a file or folder as one checkpoint saw it. The next one shares the nodes of all that
@@ -45,8 +47,10 @@ type node struct {
 	mode, uid, gid, links      uint32
 
 	state state
+	role  role
 	racy  bool // it was read so soon after a change that another might not show in its times
 	fresh bool // this checkpoint has a change that will tell of it as it is when it is copied
+	older bool // it has only just come into sight, and was not made since the last checkpoint
 	taken bool // the comparison has accounted for this old node
 
 	replayed bool // it is a replay's own, and no part of today's tree
@@ -73,6 +77,9 @@ func (n *node) isRegular() bool { return n.kind() == typeRegular }
 func (n *node) leftOut() bool   { return n.state == generated || n.state == excluded }
 func (n *node) isLink() bool    { return n.state == linked || n.state == object }
 func (n *node) name() string    { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
+
+// incomplete reports whether n is generated, and has more in it than the checkpoint knows of.
+func (n *node) incomplete() bool { return n.state == generated || n.state == partial }
 
 // isGitObject reports whether n is a file that git never changes, though it may renew its mtime.
 func (n *node) isGitObject() bool {

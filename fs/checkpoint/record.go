@@ -23,6 +23,7 @@ func (c *comparison) settle(now *node) {
 		if ch.destroys() && ch.is != nil && ch.is.state == vanished {
 			ch.op = journal.Unlink
 		}
+		ch.flags |= ch.worth()
 		git := names.Git(ch.path)
 		// A line added to a reftable's list can drop a branch, and the losses are read from kept versions.
 		if ch.op == journal.Write && git.Part != class.Ref && c.appended(ch.was, ch.is) {

@@ -83,6 +83,16 @@ func created(e *journal.Entry) *node {
 	return n
 }
 
+// placedBy returns the files that recoveries have put back.
+func placedBy(entries []journal.Entry) (files []string) {
+	for i := range entries {
+		if e := &entries[i]; e.Op == journal.Create && e.Inode == 0 && !e.IsDir() {
+			files = append(files, e.Path)
+		}
+	}
+	return files
+}
+
 func (r *replay) rename(e *journal.Entry) {
 	moved := r.take(e.From)
 	if e.Has(journal.Exchange) {
@@ -105,7 +115,7 @@ func (r *replay) edit(e *journal.Entry) {
 	n.told |= toldBy(e)
 	if n.told&toldBytes != 0 && n.slot != 0 {
 		r.ousted = append(r.ousted, ousted{n.clone(), e})
-		n.slot, n.state = 0, pending
+		n.held, n.state = held{}, pending
 	}
 }
 

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -18,21 +19,20 @@ import (
 type scanner struct {
 	*Options
 	archive  *journal.Archive
-	old      *node
-	damaged  bool // the old tree lacks nodes
-	newRules bool // the settings leave out other paths than they did
+	placed   []string // the files that recoveries have put back since the last checkpoint
+	damaged  bool     // the old tree lacks nodes
+	newRules bool     // the settings leave out other paths than they did
 	helpers  chan struct{}
 	seen     atomic.Int64
 
 	mu      sync.Mutex // guards the rest
-	classes class.Tree
-	stamps  map[string]int64 // by folder that git was asked about
+	classes *class.Tree
 	unseen  []Exposure
 }
 
 // scan returns today's tree, which is m.root itself if nothing has changed, and the paths that could
 // not be looked at.
-func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exposure, error) {
+func scan(archive *journal.Archive, m *manifest, options *Options, placed []string) (*node, []Exposure, error) {
 	old := m.root
 	root := journal.Location{Dir: archive.Root()}
 	if root.Dir < 0 {
@@ -43,18 +43,16 @@ func scan(archive *journal.Archive, m *manifest, options *Options) (*node, []Exp
 		gone.children, gone.inode = nil, 0
 		return &gone, nil, nil
 	}
-	s := &scanner{Options: options, archive: archive, old: old, damaged: m.damaged, newRules: m.rules != options.rules(), stamps: map[string]int64{}}
+	s := &scanner{Options: options, archive: archive, placed: placed, damaged: m.damaged, newRules: m.rules != options.rules()}
 	// Some more than there are cores, since those that wait for their subfolders keep their place.
 	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
-	s.classes = class.Tree{Ignored: s.ignored, Has: func(path string) bool {
-		_, err := journal.InfoAt(root.Dir, path)
-		return err == nil
-	}}
+	s.classes = cmp.Or(options.Classes, &class.Tree{})
+	s.classes.Has = s.has
 	info, err := root.Info()
 	if err != nil {
 		return nil, nil, err
 	}
-	now := s.folder(root, ".", &info, old)
+	now := s.folder(root, ".", &info, old, ordinary)
 	switch {
 	case s.overLimit():
 		return nil, nil, fmt.Errorf("%w: it has over %d files and folders", ErrTooMany, s.MaxFiles)
@@ -70,36 +68,22 @@ func isGone(err error) bool {
 
 func (s *scanner) overLimit() bool { return s.MaxFiles > 0 && s.seen.Load() > int64(s.MaxFiles) }
 
+func (s *scanner) has(path string) bool {
+	_, err := journal.InfoAt(s.archive.Root(), path)
+	return err == nil
+}
+
 // folder returns the node for the folder at at, or nil if it has just gone. was may be nil.
-func (s *scanner) folder(at journal.Location, path string, info *journal.Info, was *node) *node {
-	var old []*node
-	if was != nil && was.isDir() {
-		old = was.children
-	}
-	sameNames := was != nil && was.state == listed && !was.racy && was.matches(info) && !s.damaged && datesFolders(info)
+func (s *scanner) folder(at journal.Location, path string, info *journal.Info, was *node, role role) *node {
+	l := s.newListing(path, info, was)
 	// A write to a linked file cannot be taken back, so only the loss of its name is worth seeing.
-	if sameNames && !slices.ContainsFunc(old, func(n *node) bool { return n.state != object }) && !s.newRules {
-		s.seen.Add(int64(len(old)))
+	if l.sameNames && was.role == role && !slices.ContainsFunc(l.old, func(n *node) bool { return n.state != object }) && !s.newRules {
+		s.seen.Add(int64(len(l.old)))
 		return was
 	}
-	racy := isRecent(info.Ctime.UnixNano())
-	l := listing{scanner: s, dir: path, old: old}
-	err := l.fill(at, sameNames)
-	state := listed
-	if isGone(err) && path != "." {
-		return nil
-	} else if err != nil {
-		l.children, state = old, unreadable
-	}
-	// Its own times alone are not worth a new manifest: every git status changes those of .git.
-	n := was
-	if was == nil || was.mode != info.Mode || was.inode != info.Inode || was.state != state || !slices.Equal(old, l.children) {
-		n = describe(at, path, info)
-		n.children, n.state = l.children, state
-	}
-	n.setInfo(info)
-	n.racy = racy || l.incomplete.Load()
-	return n
+	l.role = role
+	l.fill(at)
+	return l.finish()
 }
 
 // datesFolders reports whether the disk can be trusted to change a folder's times with its names.
@@ -109,38 +93,57 @@ func datesFolders(info *journal.Info) bool { return info.Ctime.Nanosecond()%100 
 // listing finds the children of one folder.
 type listing struct {
 	*scanner
-	dir        string
-	old        []*node
+	dir       string
+	info      journal.Info
+	was       *node // or nil
+	old       []*node
+	role      role
+	sameNames bool // it has the names that it had
+	racy      bool
+
 	children   []*node
+	err        error
 	subfolders sync.WaitGroup
 	incomplete atomic.Bool
+
+	// The rest is for a generated folder.
+	region *region
+	result **node
+	sparse bool  // only the names that lead to work are looked at
+	stamp  int64 // of git's answers about the region's top folder, in place of its ctime
 }
 
-// fill looks into the folder at at. With sameNames, it has the names that it had.
-func (l *listing) fill(at journal.Location, sameNames bool) (err error) {
+func (s *scanner) newListing(path string, info *journal.Info, was *node) *listing {
+	l := &listing{scanner: s, dir: path, info: *info, racy: isRecent(info.Ctime.UnixNano())}
+	if was != nil && was.isDir() {
+		l.was, l.old = was, was.children
+		l.sameNames = was.state == listed && !was.racy && was.matches(info) && !s.damaged && datesFolders(info)
+	}
+	return l
+}
+
+// fill looks into the folder at at.
+func (l *listing) fill(at journal.Location) {
+	if l.sparse && len(l.region.leads[l.dir]) == 0 {
+		return
+	}
 	if at.Name != "" {
-		at, err = journal.Locate(at.Dir, at.Name+"/")
-		if err != nil {
-			return err
+		at, l.err = journal.Locate(at.Dir, at.Name+"/")
+		if l.err != nil {
+			return
 		}
 		defer at.Close()
 	}
-	var names []string
-	count := len(l.old)
-	if !sameNames {
-		names, err = at.Names()
-		slices.Sort(names)
-		count = len(names)
-	}
+	names, count := l.names(at)
 	l.seen.Add(int64(count))
-	if err != nil || l.overLimit() {
-		return err
+	if l.err != nil || l.overLimit() {
+		return
 	}
 	l.children = make([]*node, count)
 	old := l.old
 	for i := range count {
 		var was *node
-		if sameNames {
+		if names == nil {
 			was, at.Name = old[i], old[i].name()
 		} else {
 			at.Name = names[i]
@@ -154,11 +157,67 @@ func (l *listing) fill(at journal.Location, sameNames bool) (err error) {
 		l.visit(at, was, &l.children[i])
 	}
 	l.subfolders.Wait()
-	l.children = slices.DeleteFunc(l.children, func(n *node) bool { return n == nil })
-	return nil
 }
 
-// visit sets result to the node for the file at at, by the time that l.subfolders are done.
+// names returns the names to look at, in order, and their number. They are nil if they are those of l.old.
+func (l *listing) names(at journal.Location) (names []string, count int) {
+	count = len(l.old)
+	if !l.sameNames && !l.sparse {
+		names, l.err = at.Names()
+		count = len(names)
+	}
+	if l.region != nil && (l.sparse || !l.region.fits(count)) {
+		l.sparse, names = true, l.region.leads[l.dir]
+	}
+	if names == nil && !l.sparse {
+		return nil, count
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return names, len(names)
+}
+
+// finish returns the folder's node, or nil if it has just gone.
+func (l *listing) finish() *node {
+	children, state := slices.DeleteFunc(l.children, func(n *node) bool { return n == nil }), listed
+	switch {
+	case isGone(l.err) && l.dir != ".":
+		return nil
+	case l.err != nil:
+		children, state = l.old, unreadable
+	case l.sparse && len(children) == 0:
+		state = generated
+	case l.sparse:
+		state = partial
+	case l.stamp != 0:
+		state = built
+	}
+	// Its own times alone are not worth a new manifest: every git status changes those of .git.
+	n, info := l.was, &l.info
+	same := n != nil && n.mode == info.Mode && n.inode == info.Inode && n.state == state && n.role == l.role && slices.Equal(l.old, children)
+	if same && (l.stamp != 0 && n.ctime != l.stamp || l.sparse && n.mtime != info.Mtime.UnixNano()) {
+		same = false // a later checkpoint goes by these
+	}
+	if !same {
+		n = l.describeFolder()
+		n.children, n.state, n.role = children, state, l.role
+	}
+	n.setInfo(info)
+	n.ctime, n.racy = cmp.Or(l.stamp, n.ctime), !l.sparse && (l.racy || l.incomplete.Load())
+	return n
+}
+
+func (l *listing) describeFolder() *node {
+	at, err := journal.Locate(l.archive.Root(), l.dir)
+	if err != nil {
+		return &node{path: l.dir}
+	}
+	defer at.Close()
+	return describe(at, l.dir, &l.info)
+}
+
+// visit sets result to the node for the file at at, by the time that l.subfolders, or all of its
+// region, are done.
 func (l *listing) visit(at journal.Location, was *node, result **node) {
 	var path string
 	if was != nil {
@@ -167,7 +226,7 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		path = join(l.dir, at.Name)
 	}
 	if slices.Contains(l.Skip, path) || l.dir == "." && l.keepfsOwns(at.Name) {
-		*result = leaveOut(path, typeDir, excluded, 0, was)
+		*result = exclude(path, typeDir, was)
 		return
 	}
 	info, err := at.Info()
@@ -181,28 +240,51 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		}
 		return
 	}
-	switch why, stamp := l.judge(path, &info, was); {
-	case why != listed:
-		*result = leaveOut(path, info.Mode, why, stamp, was)
+	role := l.roleOf(path)
+	switch {
+	case l.isExcluded(path, &info, was):
+		*result = exclude(path, info.Mode, was)
+	case info.IsDir() && role == output:
+		l.region.visitFolder(l, path, info, was, result)
 	case info.IsDir():
-		l.descend(at, path, info, was, result)
-	case was != nil && !was.racy && !was.leftOut() && was.matches(&info):
+		l.descend(at, path, info, was, role, result)
+	case was != nil && !was.racy && !was.leftOut() && was.role == role && was.matches(&info):
 		*result = was
 	default:
 		*result = describe(at, path, &info)
+		(*result).role, (*result).older = role, l.sparse && !slices.Contains(l.Written, path)
 	}
 }
 
+// roleOf returns that of a child of l. A folder that is work is a submodule, and work throughout.
+func (l *listing) roleOf(path string) role {
+	if l.region != nil && l.region.work[path] {
+		return work
+	}
+	return l.role
+}
+
 // descend scans a subfolder, on another core if one is free.
-func (l *listing) descend(at journal.Location, path string, info journal.Info, was *node, result **node) {
+func (l *listing) descend(at journal.Location, path string, info journal.Info, was *node, role role, result **node) {
+	older := l.sparse && was == nil
+	scan := func() {
+		if v := l.judge(path, was); v.maker != class.Person {
+			*result = l.generatedFolder(path, &info, was, v)
+		} else {
+			*result = l.folder(at, path, &info, was, role)
+		}
+		if older && *result != nil {
+			(*result).older = true
+		}
+	}
 	select {
 	case l.helpers <- struct{}{}:
 		l.subfolders.Go(func() {
-			*result = l.folder(at, path, &info, was)
+			scan()
 			<-l.helpers
 		})
 	default:
-		*result = l.folder(at, path, &info, was)
+		scan()
 	}
 }
 
@@ -210,46 +292,55 @@ func (s *scanner) keepfsOwns(name string) bool {
 	return s.archive.Reserves(name) || strings.HasPrefix(name, ".keepfs-stage-")
 }
 
-// judge returns why path is left out, or listed. What is held stays so, unless the settings change.
-// A generated folder is judged anew each time, and comes with its stamp if that was for git to say.
-func (s *scanner) judge(path string, info *journal.Info, was *node) (why state, stamp int64) {
+// isExcluded reports whether the settings leave path out, or it is the archive of a project within
+// this one. The last answer holds until the settings change.
+func (s *scanner) isExcluded(path string, info *journal.Info, was *node) bool {
 	known := was != nil && was.kind() == info.Mode&typeMask
 	switch {
-	case known && !s.newRules && !was.leftOut():
-		return listed, 0
-	case known && !s.newRules && (was.state == excluded || class.Generated(was.name())):
-		return was.state, 0
+	case known && !s.newRules:
+		return was.state == excluded
 	case s.excludes(path, info.IsDir()):
-		return excluded, 0
-	case known && !was.leftOut():
-		return listed, 0
-	case !info.IsDir():
-		if new(class.Tree).Generated(path, false) == path {
-			return generated, 0
-		}
-		return listed, 0
+		return true
 	}
-	if class.Archive(path[strings.LastIndexByte(path, '/')+1:], func(file string) bool { return s.classes.Has(path + "/" + file) }) {
-		return excluded, 0 // the archive of a project within this one
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	return info.IsDir() && class.Archive(name, func(file string) bool { return s.has(path + "/" + file) })
+}
+
+// verdict is what a folder is.
+type verdict struct {
+	maker   class.Maker
+	stamp   int64    // of git's answers, and never zero, if it is generated
+	tracked []string // in it, unless the last checkpoint knew that already
+}
+
+// judge says whether a folder is generated. One that has been held as a person's stays so.
+func (s *scanner) judge(folder string, was *node) (v verdict) {
+	known := was != nil && was.isDir() && was.state != excluded
+	if known && was.role != output && !was.incomplete() {
+		return v
+	}
+	if v.maker = s.makerOf(folder); v.maker == class.Person {
+		return v
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.classes.Generated(path, true) == path {
-		return generated, s.stamps[path]
+	v.stamp = 1
+	if s.classes.Stamp != nil {
+		v.stamp += int64(s.classes.Stamp(folder))
 	}
-	return listed, 0
+	switch {
+	case known && was.role == output && was.ctime == v.stamp: // asking git takes as long as the scan
+	case v.maker == class.Build:
+		v.maker = s.classes.Maker(folder)
+	case s.classes.Tracked != nil:
+		v.tracked = s.classes.Tracked(folder)
+	}
+	return v
 }
 
-// ignored is Options.Ignored, unless the last answer still holds: asking git takes as long as the scan.
-func (s *scanner) ignored(folder string) bool {
-	if s.IgnoredStamp != nil {
-		stamp := 1 + int64(s.IgnoredStamp(folder)) // zero is for none
-		s.stamps[folder] = stamp
-		if was := s.old.find(folder); was.path == folder && was.state == generated && was.ctime == stamp {
-			return true
-		}
-	}
-	return s.Ignored != nil && s.Ignored(folder)
+// makerOf says what has made folder, supposing that git ignores it.
+func (s *scanner) makerOf(folder string) class.Maker {
+	return (&class.Tree{Has: s.has, Ignored: func(string) bool { return true }}).Maker(folder)
 }
 
 func (s *scanner) excludes(path string, isDir bool) bool {
@@ -259,12 +350,12 @@ func (s *scanner) excludes(path string, isDir bool) bool {
 	return slices.ContainsFunc(s.Exclude, func(pattern string) bool { return journal.Matches(pattern, path) })
 }
 
-// leaveOut returns a node without times. The stamp takes the place of its ctime.
-func leaveOut(path string, mode uint32, why state, stamp int64, was *node) *node {
-	if was != nil && was.state == why && was.kind() == mode&typeMask && was.ctime == stamp {
+// exclude returns a node without times.
+func exclude(path string, mode uint32, was *node) *node {
+	if was != nil && was.state == excluded && was.kind() == mode&typeMask {
 		return was
 	}
-	return &node{path: path, mode: mode, state: why, ctime: stamp}
+	return &node{path: path, mode: mode, state: excluded}
 }
 
 func describe(at journal.Location, path string, info *journal.Info) *node {

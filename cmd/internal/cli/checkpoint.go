@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
@@ -60,7 +62,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 		request.Mark = &journal.Mark{Name: strings.TrimSpace(args[0])}
 	}
 	if _, err := config.LoadUser(); err != nil {
-		fmt.Fprintf(a.stderr, "keepfs: the default settings apply, because yours are broken: %s\n", text.EscapeLines(err.Error()))
+		fmt.Fprintf(a.stderr, "keepfs: %s\n", text.EscapeLines(err.Error()))
 	}
 	progress, wipe := a.checkpointProgress()
 	request.Progress = progress
@@ -122,13 +124,22 @@ func printTaken(out io.Writer, dir string, taken project.Taken, recorded journal
 	if len(changes) > 0 {
 		fmt.Fprintf(out, "Event %d has the changes since the last one: %s.\n", taken.Event, strings.Join(changes, ", "))
 	}
-	// Those that keepfs only takes for generated may be a surprise, so they come first, and every time.
-	leftOut := slices.DeleteFunc(slices.Clone(taken.Generated), class.Generated)
-	if taken.First {
-		leftOut = append(leftOut, slices.DeleteFunc(taken.Generated, func(folder string) bool { return !class.Generated(folder) })...)
+	// All but those that are known by their names may be a surprise, so they are told every time.
+	var tools, overLimit []string
+	classes := git.Classes(dir)
+	for _, path := range taken.Generated {
+		if classes.Maker(path) != class.Tool {
+			overLimit = append(overLimit, path)
+		} else if taken.First || !class.Generated(path) {
+			tools = append(tools, path)
+		}
 	}
-	if len(leftOut) > 0 {
-		fmt.Fprintf(out, "Left out, since a tool makes them again: %s\n", text.Escape(text.Some(leftOut, 5)))
+	if len(tools) > 0 {
+		fmt.Fprintf(out, "Left out, since a tool makes them again: %s\n", text.Escape(text.Some(tools, 5)))
+	}
+	if len(overLimit) > 0 {
+		fmt.Fprintf(out, "Left out, since a build folder is kept only up to %d files and %d MiB: %s\n",
+			checkpoint.MaxBuildFiles, checkpoint.MaxBuildBytes>>20, text.Escape(text.Some(overLimit, 5)))
 	}
 }
 

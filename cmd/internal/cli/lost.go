@@ -126,7 +126,11 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 		listLesser(out, account)
 	}
 	a.listLosses(out, client, account, options, scope)
-	if rest := account.Rest(); rest != "" && !options.all {
+	folders, besides := account.GoneFolders(keepfs)
+	for _, line := range folders {
+		fmt.Fprintln(out, line)
+	}
+	if rest := besides.Rest(); rest != "" && !options.all {
 		fmt.Fprintf(out, "Deleted or overwritten, but not listed without --all: %s.\n", rest)
 	}
 	older := slices.DeleteFunc(whole.Losses(), func(loss losses.Loss) bool { return len(loss.Open) == 0 || !loss.Open[0].Time.Before(since) })

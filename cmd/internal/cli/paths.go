@@ -107,7 +107,7 @@ func (a *app) unmatched(client *project.Client, args []string, what string, has 
 		failure = errors.Join(failure, errors.New(message))
 	}
 	if _, checkpointed := client.Checkpointed(); failure != nil && checkpointed {
-		failure = fmt.Errorf("%w\nCheckpoints keep no generated folder, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
+		failure = fmt.Errorf("%w\nCheckpoints keep no tool's folder such as node_modules, and no file that came and went between two of them.", failure) //nolint:staticcheck // a whole sentence
 	}
 	if _, paused := project.Paused(client.Dir); failure != nil && paused {
 		failure = fmt.Errorf("%w\nThe checkpoint before the mount may have a copy: type 'keepfs unmount %s', and try again.", failure, text.Quote(client.Dir)) //nolint:staticcheck // a whole sentence

@@ -82,7 +82,7 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 			return err
 		}
 	}
-	r.sayResult(plan, result)
+	r.sayResult(plan, result, len(goal.LeftOut) == 0)
 	for _, note := range describe.Notes(goal, plan) {
 		r.sayf("%s", note)
 	}
@@ -114,10 +114,10 @@ func (r recovery) apply(plan *restore.Plan) (*restore.Result, error) {
 	return plan.Export(r.to, show)
 }
 
-func (r recovery) sayResult(plan *restore.Plan, result *restore.Result) {
+func (r recovery) sayResult(plan *restore.Plan, result *restore.Result, whole bool) {
 	summary := describe.Summary(result.Summary, r.dryRun)
 	switch {
-	case summary == "" && len(result.Problems) == 0:
+	case summary == "" && len(result.Problems) == 0 && whole:
 		r.sayf("Nothing to do: it is all as it was.")
 	case summary == "":
 		r.sayf("Nothing was changed.")

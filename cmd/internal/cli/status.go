@@ -148,7 +148,7 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	case s.Gone:
 		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring back what was kept of it: %s undelete\n", keepfs)
 	case s.Protection == health.Checkpoints:
-		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except generated folders\n", text.When(s.Checkpoint, time.Now()))
+		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except tools' folders such as node_modules\n", text.When(s.Checkpoint, time.Now()))
 		s.tellExposed(out)
 	case runtime.GOOS == "linux":
 		fmt.Fprintln(out, "Protected:\tNO, it is not mounted and has no checkpoint. Use 'keepfs checkpoint', 'keepfs mount' or 'keepfs run -- COMMAND'.")

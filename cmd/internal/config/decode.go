@@ -18,18 +18,28 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// decodeFile reads the TOML file at path into settings. A missing file changes nothing.
-// An unknown key is an error, since a misspelt setting would otherwise be ignored in silence.
-func decodeFile[T any](path string, settings *T) error {
+// readSettings returns the file at path as UTF-8. A missing one is empty.
+func readSettings(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
+		return nil, nil
 	}
+	return UTF8(content), err
+}
+
+// decodeFile reads the TOML file at path into settings.
+func decodeFile[T any](path string, settings *T) error {
+	content, err := readSettings(path)
 	if err != nil {
 		return err
 	}
-	content = UTF8(content)
-	err = toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(settings)
+	return decode(path, content, settings)
+}
+
+// decode reads the content of the TOML file at path into settings. An unknown key is an error, since
+// a misspelt setting would otherwise be ignored in silence.
+func decode[T any](path string, content []byte, settings *T) error {
+	err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(settings)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s, line %d: unknown setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))

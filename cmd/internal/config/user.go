@@ -79,8 +79,8 @@ func (u *User) budget() int64 {
 	return max(u.Checkpoint.MaxSize.Bytes, u.Retention.MaxSize.Bytes)
 }
 
-// LoadUser reads the user's settings. Without a file, or with a broken one, it returns the defaults.
-func LoadUser() (User, error) {
+// parseUser reads the content of the user's file. If anything in it is wrong, it returns the defaults.
+func parseUser(content []byte) (User, error) {
 	defaults := User{Archive: "auto"}
 	defaults.Checkpoint.MaxSize.Bytes = 20 << 30
 	defaults.Checkpoint.MaxIdle.Duration = 30 * 24 * time.Hour
@@ -93,7 +93,7 @@ func LoadUser() (User, error) {
 
 	user := defaults
 	user.MaxCopy.Bytes = unset
-	if err := decodeFile(UserFile(), &user); err != nil {
+	if err := decode(UserFile(), content, &user); err != nil {
 		return defaults, err
 	}
 	for _, setting := range []struct {

@@ -116,7 +116,7 @@ func (s *server) start(dir string, inherited *inheritance) (err error) {
 	}
 	s.mount, err = fs.New(dir, s.archive, fs.Options{
 		Callers: s.callers, Control: s.converse, Log: s.log,
-		Exclude: s.settings.Exclude, MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: s.allowOther, TakeOver: takeOver,
+		Exclude: s.settings.ExcludeIn(dir), MaxCopy: s.settings.MaxCopy.Bytes, AllowOther: s.allowOther, TakeOver: takeOver,
 	})
 	if err != nil {
 		return err

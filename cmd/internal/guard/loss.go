@@ -111,7 +111,7 @@ func (j *judge) wouldMiss(item git.Item, e effect.Effect) bool {
 	name := proc.Relative(place.dir, item.Path)
 	excluded := func(pattern string) bool { return journal.Matches(pattern, name) }
 	switch {
-	case place.zone == temporary, place.zone == mounted && !slices.ContainsFunc(j.user.Exclude, excluded):
+	case place.zone == temporary, place.zone == mounted && !slices.ContainsFunc(j.user.ExcludeIn(place.dir), excluded):
 		return false
 	case place.zone == outside:
 		name = ""

@@ -62,6 +62,8 @@ type narrator struct {
 	setAside map[change][]*Version
 	// hidden has the paths in generated folders to which work has been moved.
 	hidden []string
+	// written has the files that a file tool has written.
+	written map[string]bool
 }
 
 // tell gives each version that entries destroyed the facts that need no disk.
@@ -71,7 +73,7 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 		changed: make(map[change]journal.Op, len(entries)), restored: map[stamp][]uint64{},
 		newObjects: map[string]*journal.Entry{},
 	}
-	n := narrator{story: s, tree: tree, births: births{}, waiting: map[string][]*Version{}, setAside: map[change][]*Version{}}
+	n := narrator{story: s, tree: tree, births: births{}, written: map[string]bool{}, waiting: map[string][]*Version{}, setAside: map[change][]*Version{}}
 	for i := range entries {
 		n.follow(&entries[i])
 	}
@@ -143,7 +145,7 @@ func (n *narrator) waitAgain(undo change) {
 
 // generated reports whether e is about a generated file. Work does not become one by being moved.
 func (n *narrator) generated(e *journal.Entry) bool {
-	if !e.Has(journal.Cache) && n.tree.Generated(e.Path, e.IsDir()) == "" {
+	if n.isWork(e) || !e.Has(journal.Cache) && n.tree.Generated(e.Path, e.IsDir()) == "" {
 		return false
 	}
 	if e.From != "" && !e.Has(journal.Cache|journal.Fresh) && n.tree.Generated(e.From, e.IsDir()) == "" {

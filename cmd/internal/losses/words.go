@@ -183,5 +183,8 @@ func (a *Account) Rest() string {
 		}
 		parts = append(parts, fmt.Sprintf("%s%s (%s)", text.Count(len(files[i]), kind.noun), kind.after, where))
 	}
+	if unkept := a.unkeptFolders(); unkept != "" {
+		parts = append(parts, unkept)
+	}
 	return strings.Join(parts, ", ")
 }

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/session"
@@ -142,6 +144,7 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 	if request.Label.Command == "" {
 		labelOf = c.labelsAt(request.Moment)
 	}
+	named := map[agent.Moment][]string{request.Moment.Kind: request.Moment.In(c.Dir).Files}
 	return checkpoint.Options{
 		Label: func(path string) journal.Event {
 			label := labelOf(path)
@@ -149,8 +152,8 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 			label.Run = cmp.Or(label.Run, request.Label.Run, os.Getenv("KEEPFS_RUN"))
 			return label
 		},
-		Exclude: slices.Concat(settings.Exclude, toolstate.NotWorthKeeping(c.Dir)), Skip: notProjects(c.Dir),
-		Ignored: ignoredIn(c.Dir), IgnoredStamp: ignoredStampIn(c.Dir),
+		Exclude: slices.Concat(settings.ExcludeIn(c.Dir), toolstate.NotWorthKeeping(c.Dir)), Skip: notProjects(c.Dir),
+		Classes: git.Classes(c.Dir), Announced: named[agent.Before], Written: named[agent.After],
 		Committed: func() map[string]bool { return committed(c.Dir, request.Deadline) },
 		MaxCopy:   max(settings.MaxCopy.Bytes, 1),
 		Room:      func() int64 { return c.room(settings) },

@@ -50,7 +50,7 @@ func (r *Run) mountProjects() error {
 			failed = errors.Join(failed, failures[i])
 		default:
 			why := append([]string{text.EscapeLines(failures[i].Error())}, health.AppArmor(dir)...)
-			r.warnf("%s is protected by checkpoints, which keep no generated folder, and no file that comes and goes between two of them. It is not mounted:\n  %s",
+			r.warnf("%s is protected by checkpoints, which keep no tool's folder such as node_modules, and no file that comes and goes between two of them. It is not mounted:\n  %s",
 				text.Quote(dir), strings.ReplaceAll(strings.Join(why, "\n"), "\n", "\n  "))
 		}
 	}

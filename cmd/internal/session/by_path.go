@@ -78,7 +78,7 @@ func (t Calls) owners(dir string, m Moment) Owners {
 }
 
 func (c *Call) label(prompt uint64) journal.Event {
-	label := journal.Event{Command: c.Command, Starter: string(c.Agent), Run: c.Run, Prompt: prompt}
+	label := journal.Event{Command: c.Command, Starter: string(c.Agent), Run: c.Run, Prompt: prompt, FileTool: !c.anywhere()}
 	if c.Shell {
 		label.Launch = c.Began.UnixMicro()
 	}

@@ -87,6 +87,9 @@ func Problem(problem restore.Problem) string {
 // Notes returns what the user should know of a goal's exactness, a sentence each.
 func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 	notes, now := Gaps(goal.Gaps), time.Now()
+	if len(goal.LeftOut) > 0 {
+		notes = append(notes, "Generated, and not kept whole by checkpoints: "+text.Escape(text.Some(goal.LeftOut, 5))+". Install or build that again.")
+	}
 	if len(goal.AsOf) > 0 && plan.Summary().Files > 0 {
 		notes = append(notes, AsOf(goal.AsOf...))
 	}
