@@ -114,6 +114,20 @@ func TestAChangeInTheJournalIsAChangeToTheDatabase(t *testing.T) {
 	})
 }
 
+func TestRestoringADatabaseAgainStepsFurtherBack(t *testing.T) {
+	watchedBothWays(t, "wal", func(w *world, step func(string) string) {
+		server := w.serveSQL()
+		server.do(addCustomers)
+		step("sqlite3 dev.db 'delete from customers where n > 200'")
+		step("sqlite3 dev.db 'delete from customers where n > 100'")
+		server.kill()
+		for _, customers := range []int{200, 300, 0} {
+			w.keepfs("restore", "dev.db")
+			w.hasCustomers("dev.db", customers)
+		}
+	})
+}
+
 func TestAnOpenDatabaseIsNeverReplaced(t *testing.T) {
 	for _, mode := range []string{"wal", "delete"} {
 		t.Run(mode, func(t *testing.T) {

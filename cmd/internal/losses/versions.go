@@ -59,13 +59,20 @@ func StepBack(client *project.Client, newest []restore.Deletion, since time.Time
 // justRestored returns the earliest entry with the version that is now at path, if the last
 // change there was a plain restore.
 func justRestored(client *project.Client, path string, now *restore.Version) (*journal.Entry, error) {
-	entries, err := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{path}}})
+	scope, err := client.WithJournals(journal.Scope{Paths: []string{path}})
+	if err != nil {
+		return nil, err
+	}
+	entries, err := client.Entries(journal.Query{Scope: scope})
 	if err != nil || now == nil || len(entries) == 0 {
 		return nil, err
 	}
 	last, err := client.Event(entries[len(entries)-1].Event)
 	if err != nil || !restoresByPath(&last) {
 		return nil, err
+	}
+	if ofDatabase, err := client.EarliestAsToday(path); ofDatabase != nil || err != nil {
+		return ofDatabase, err
 	}
 	for i := range entries {
 		e := &entries[i]
