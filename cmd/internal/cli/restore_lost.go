@@ -55,12 +55,13 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 	return err
 }
 
-func (r recovery) mend(mending *losses.Mending) error {
-	goalOf := mending.Goal
-	if r.to != "" {
-		goalOf = func() (*restore.Goal, error) { return r.client.Alone(mending.Versions()) }
+func (r recovery) mend(mending *losses.Mending) (err error) {
+	var goal *restore.Goal
+	if r.to == "" {
+		goal, err = mending.Goal(r.client)
+	} else {
+		goal, err = r.client.Alone(mending.Versions())
 	}
-	goal, err := goalOf()
 	if err != nil {
 		return err
 	}

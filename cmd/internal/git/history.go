@@ -122,3 +122,8 @@ func (r Repo) LastCommitted(ctx context.Context, since time.Time) map[string]tim
 	}
 	return times
 }
+
+// ChangedBy returns the files in which commit differs from its first parent.
+func (r Repo) ChangedBy(ctx context.Context, commit string) ([]string, error) {
+	return r.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit+"^", commit)
+}

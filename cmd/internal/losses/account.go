@@ -25,8 +25,8 @@ type Query struct {
 type Version struct {
 	*journal.Entry
 	Verdict
-	By   *journal.Event // with its Tally only if it has a Loss
-	Back bool           // it has been in the project again since
+	By   *journal.Event
+	Back bool // it has been in the project again since
 
 	facts facts
 	// next is the version that was destroyed after it in the same file. Without one, that file is

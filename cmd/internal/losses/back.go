@@ -40,7 +40,7 @@ func (r *reading) findBack(versions []*Version) {
 		case v.Back || !v.Restorable() || v.Worth == Draft:
 		case v.facts.dropsCommits: // the same bytes may be overruled by another of git's files
 		case v.IsDir():
-			v.Back = !v.facts.gone && r.today.File(v.place) == nil
+			v.Back = !v.facts.gone && r.source.file(v.place) == nil
 		default:
 			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && v.next != nil && r.share(v.file(), r.current(v)) == 1
 			for later, n := v.next, 0; later != nil && n < farEnough && v.Worth == Lost && !v.Back; later, n = later.next, n+1 {

@@ -69,7 +69,7 @@ type candidate struct {
 }
 
 // choose offers events to consider, newest first. only, if set, says which versions count at all.
-func choose(client *project.Client, q Query, only func(*Version) bool, consider func(*reading, candidate) (*Choice, error)) (*Choice, error) {
+func choose(client *project.Client, q Query, only func(*Version) bool, consider func(*reading, *project.Client, candidate) (*Choice, error)) (*Choice, error) {
 	var lastResort *Choice
 	starts := []time.Time{q.Since}
 	if q.Since.IsZero() { // most accidents are recent, and the whole log may be long
@@ -90,7 +90,7 @@ func choose(client *project.Client, q Query, only func(*Version) bool, consider 
 			}
 			for _, c := range batch {
 				c.versions = worthRecovering(c.versions)
-				switch choice, err := consider(r, c); {
+				switch choice, err := consider(r, client, c); {
 				case err != nil || choice != nil && !choice.lastResort:
 					return choice, err
 				case lastResort == nil:
@@ -108,22 +108,21 @@ func choose(client *project.Client, q Query, only func(*Version) bool, consider 
 // examine gathers all facts about candidates.
 func (r *reading) examine(candidates []candidate) error {
 	var versions []*Version
-	var events []*journal.Event
 	for _, c := range candidates {
-		versions, events = append(versions, c.versions...), append(events, c.event)
+		versions = append(versions, c.versions...)
 	}
 	slices.SortFunc(versions, func(a, b *Version) int { return cmp.Compare(a.ID, b.ID) })
 	// A file that is gone is wanted back whether or not git has it, unless its removal was committed.
 	for _, v := range versions {
 		if v.Worth == Lost && v.Deletes() && v.next == nil {
 			repo := r.repositories.of(v.Home())
-			v.askedGit = v.askedGit || repo != nil && !r.mayBeCommitted(repo, v.Event) && !r.has(v.place)
+			v.askedGit = v.askedGit || repo != nil && !r.mayBeCommitted(repo, v.Event) && !r.source.has(v.place)
 		}
 	}
 	r.findLosses(versions)
 	r.refine(versions)
 	r.findCommitted(versions)
-	return r.addTallies(events)
+	return r.err
 }
 
 // candidates returns the events that may have left something to recover, the last to do so first.
@@ -154,12 +153,12 @@ func worthRecovering(versions []*Version) []*Version {
 	})
 }
 
-func (r *reading) undeleting(c candidate) (*Choice, error) {
-	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.today.File(v.Home()) == nil })
+func (r *reading) undeleting(client *project.Client, c candidate) (*Choice, error) {
+	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.source.file(v.Home()) == nil })
 	if !missing && !slices.ContainsFunc(c.versions, (*Version).Open) {
 		return nil, nil
 	}
-	goal, err := r.client.UndeleteEvent(c.event, journal.Scope{})
+	goal, err := client.UndeleteEvent(c.event, journal.Scope{})
 	if errors.Is(err, restore.ErrNothing) {
 		return nil, nil
 	} else if err != nil {
@@ -173,7 +172,7 @@ func (r *reading) undeleting(c candidate) (*Choice, error) {
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
 	return &Choice{
-		Client: r.client, Event: *c.event, Goal: goal, lastResort: overwrote,
+		Client: client, Event: *c.event, Goal: goal, lastResort: overwrote,
 		onlyLoss: !overwrote && r.lostOnlyDeletionsOf(c.event.ID), lastRead: r.entries[len(r.entries)-1].ID,
 	}, nil
 }
@@ -188,14 +187,14 @@ func (r *reading) lostOnlyDeletionsOf(event uint64) bool {
 	return !slices.ContainsFunc(rest, func(v *Version) bool { return !v.IsDir() && v.Open() })
 }
 
-func (r *reading) undoing(c candidate) (*Choice, error) {
+func (r *reading) undoing(client *project.Client, c candidate) (*Choice, error) {
 	// What undelete has already named as blocked is no reason to stop at an event again.
 	tried := r.stands(c.event.UndeletedBy)
 	left := slices.ContainsFunc(c.versions, func(v *Version) bool { return !tried || !v.Deletes() || v.remade })
 	if !left && !r.leftMoves(c.event.ID) {
 		return nil, nil
 	}
-	goal, err := r.client.Undo([]journal.Event{*c.event})
+	goal, err := client.Undo([]journal.Event{*c.event})
 	if err != nil {
 		return nil, err
 	}
@@ -203,14 +202,14 @@ func (r *reading) undoing(c candidate) (*Choice, error) {
 	if err != nil || len(plan.Steps)+len(plan.Problems)+len(plan.Conflicts) == 0 {
 		return nil, err
 	}
-	goal, err = r.client.Undo([]journal.Event{*c.event}) // one that has been planned cannot be merged
-	return &Choice{Client: r.client, Event: *c.event, Goal: goal}, err
+	goal, err = client.Undo([]journal.Event{*c.event}) // one that has been planned cannot be merged
+	return &Choice{Client: client, Event: *c.event, Goal: goal}, err
 }
 
 // leftMoves reports whether a rename or a change of mode by an event is still in force, and not committed.
 func (r *reading) leftMoves(event uint64) bool {
 	return slices.ContainsFunc(r.deeds[event].moves, func(e *journal.Entry) bool {
-		if e.Path != "." && !r.has(e.Path) {
+		if e.Path != "." && !r.source.has(e.Path) {
 			return false
 		}
 		committed := false

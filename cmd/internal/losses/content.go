@@ -19,15 +19,15 @@ func (r *reading) successor(v *Version) *restore.Version {
 			return v.next.file()
 		}
 	}
-	return r.today.File(v.place)
+	return r.source.file(v.place)
 }
 
 // current returns what has become of v's file today, or nil.
 func (r *reading) current(v *Version) *restore.Version {
 	if v.next == nil {
-		return r.today.File(v.place)
+		return r.source.file(v.place)
 	}
-	return r.today.File(v.Home())
+	return r.source.file(v.Home())
 }
 
 // share returns how much of before is in after, from 0 to 1.
@@ -134,7 +134,7 @@ func (r *reading) rowFrom(first *Version) (row []*Version) {
 		var size int64
 		if v.next != nil {
 			size = v.next.Size
-		} else if now := r.today.File(v.place); now != nil {
+		} else if now := r.source.file(v.place); now != nil {
 			size = now.Size
 		}
 		if 4*size < 3*first.Size || 3*size > 4*first.Size {
@@ -158,7 +158,7 @@ func (r *reading) same(v *Version, other *restore.Version) bool {
 	case v.Size > large && other.Mtime.Equal(v.Mtime) && other.Inode == v.Inode:
 		return true
 	}
-	same, err := r.client.Same(v.file().Source, other.Source)
+	same, err := r.source.Same(v.file().Source, other.Source)
 	return same && err == nil
 }
 
@@ -179,7 +179,7 @@ func (r *reading) findTwins(versions []*Version) {
 		}
 		namesakes, others := r.twins.byName[stamp{path: path.Base(v.Home()), size: v.Size}], r.twins.bySize[v.Size]
 		for _, other := range slices.Concat(namesakes[:min(len(namesakes), few)], others[:min(len(others), few)]) {
-			if other != v.Home() && r.same(v, r.today.File(other)) {
+			if other != v.Home() && r.same(v, r.source.file(other)) {
 				v.facts.twin = other
 				break
 			}
@@ -203,7 +203,7 @@ func (r *reading) indexTwins() *twins {
 		size := e.Size
 		if (size == 0 || e.Op != journal.Create && e.Op != journal.Rename) && looks > 0 {
 			looks--
-			if file := r.today.File(e.Path); file != nil {
+			if file := r.source.file(e.Path); file != nil {
 				size = file.Size
 			}
 		}

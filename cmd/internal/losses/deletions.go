@@ -26,7 +26,7 @@ func WithMissingFiles(client *project.Client, events []journal.Event) (ids []uin
 		return nil
 	}
 	for _, c := range candidates {
-		if slices.ContainsFunc(worthRecovering(c.versions), func(v *Version) bool { return v.Restorable() && !r.has(v.Home()) }) {
+		if slices.ContainsFunc(worthRecovering(c.versions), func(v *Version) bool { return v.Restorable() && !r.source.has(v.Home()) }) {
 			ids = append(ids, c.event.ID)
 		}
 	}

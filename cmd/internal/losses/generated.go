@@ -39,7 +39,7 @@ func (a *Account) goneFolders() map[string]*goneFolder {
 			name += "/"
 		}
 		// A tool removes folders from its own all the time. One that a mark made generated has lost that too.
-		if top := r.tree.Generated(v.Home(), true); v.LeftOut() || (top == v.Home() || top == "") && !r.has(v.Home()) {
+		if top := r.tree.Generated(v.Home(), true); v.LeftOut() || (top == v.Home() || top == "") && !r.source.has(v.Home()) {
 			gone[v.Home()] = &goneFolder{name: name}
 		}
 	}

@@ -2,6 +2,7 @@ package losses
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -14,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/git"
-	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -24,24 +23,19 @@ const gitPatience = 8 * time.Second
 
 // repositories are the working trees that a project's files lie in.
 type repositories struct {
-	project  string
-	formerly *repository            // of a linked worktree that has been removed
+	source   source
 	byFolder map[string]*repository // nil for a folder in none
+	byRoot   map[string]*repository
 	timeLeft time.Duration
 }
 
-func newRepositories(client *project.Client) *repositories {
-	all := &repositories{project: client.Dir, byFolder: map[string]*repository{}, timeLeft: gitPatience}
-	if shared := client.Repository(); shared != "" {
-		all.formerly = &repository{git.At(shared), client.Dir}
-		all.formerly.Root = client.Dir
-	}
-	return all
+func newRepositories(from source) *repositories {
+	return &repositories{from, map[string]*repository{}, map[string]*repository{}, gitPatience}
 }
 
 type repository struct {
-	git.Repo
-	project string
+	gitRepo
+	root, project string // both are absolute
 }
 
 // of returns the working tree that holds file, or nil.
@@ -51,12 +45,9 @@ func (all *repositories) of(file string) *repository {
 	if known {
 		return found
 	}
-	found = all.formerly
-	if repo, ok := git.Find(filepath.Join(all.project, folder)); ok && found == nil {
-		if all.byFolder[repo.Root] == nil {
-			all.byFolder[repo.Root] = &repository{repo, all.project}
-		}
-		found = all.byFolder[repo.Root]
+	if repo, root := all.source.workTree(folder); repo != nil {
+		found = cmp.Or(all.byRoot[root], &repository{repo, root, all.source.dir()})
+		all.byRoot[root] = found
 	}
 	all.byFolder[folder] = found
 	return found
@@ -86,7 +77,7 @@ func (all *repositories) askEach(versions []*Version, question func(context.Cont
 
 // name returns the project's file as git names it.
 func (repo *repository) name(file string) string {
-	name, _ := filepath.Rel(repo.Root, filepath.Join(repo.project, file)) // both are absolute
+	name, _ := filepath.Rel(repo.root, filepath.Join(repo.project, file)) // both are absolute
 	return filepath.ToSlash(name)
 }
 
@@ -127,7 +118,7 @@ func (r *reading) blobIDs(file *restore.Version, idLength int) []string {
 		return hex.EncodeToString(sum.Sum(nil))
 	}
 	if file.Size > headSize {
-		return []string{id(file.Size, r.client.Read(file.Source))}
+		return []string{id(file.Size, r.source.Read(file.Source))}
 	}
 	content, read := r.head(file)
 	if !read {
@@ -194,8 +185,8 @@ func (r *reading) findInGit(versions []*Version) {
 
 // seesCommits reports whether repo's own files are in the project, so that the log has its commits.
 func (r *reading) seesCommits(repo *repository) bool {
-	top, err := filepath.Rel(repo.project, repo.Root)
-	return err == nil && filepath.IsLocal(top) && r.has(path.Join(filepath.ToSlash(top), ".git/objects"))
+	top, err := filepath.Rel(repo.project, repo.root)
+	return err == nil && filepath.IsLocal(top) && r.source.has(path.Join(filepath.ToSlash(top), ".git/objects"))
 }
 
 // findThrownBack finds the versions that gave way to what git had already. A commit of an edit
@@ -239,7 +230,7 @@ func (r *reading) findCommitted(versions []*Version) {
 		head, idLength := repo.atHead(ctx, homes(versions))
 		for _, v := range versions {
 			committed, tracked := head[v.Home()]
-			switch now := r.today.File(v.Home()); {
+			switch now := r.source.file(v.Home()); {
 			case !r.mayBeCommitted(repo, v.Event):
 			case now == nil:
 				v.committed = !tracked && v.facts.inGit

@@ -32,7 +32,7 @@ func (r *reading) head(file *restore.Version) ([]byte, bool) {
 	if head, known := r.heads.bySource[file.Source]; known {
 		return head, true
 	}
-	head, err := r.client.ReadAt(file.Source, 0, headSize)
+	head, err := r.source.ReadAt(file.Source, 0, headSize)
 	if err != nil || int64(len(head)) < min(file.Size, headSize) {
 		return nil, false
 	}
@@ -54,7 +54,7 @@ func (r *reading) readAhead(files []*restore.Version) {
 	if len(sources) == 0 {
 		return
 	}
-	contents, _ := r.client.ReadMany(sources) // head asks again for what is missing
+	contents, _ := r.source.ReadMany(sources) // head asks again for what is missing
 	for i, content := range contents {
 		if int64(len(content)) == sources[i].Size {
 			r.heads.add(sources[i], content)

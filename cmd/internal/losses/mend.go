@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
@@ -54,8 +55,8 @@ func (m *Mending) Empty() bool { return len(m.versions)+len(m.refs) == 0 }
 func (m *Mending) Versions() []restore.Deletion { return deletionsOf(m.versions) }
 
 // Goal returns today's tree with what m brings back.
-func (m *Mending) Goal() (*restore.Goal, error) {
-	goal, err := m.reading.client.Versions(m.Versions())
+func (m *Mending) Goal(client *project.Client) (*restore.Goal, error) {
+	goal, err := client.Versions(m.Versions())
 	if err == nil {
 		goal.BringBackRefs(m.refs)
 	}
@@ -106,7 +107,7 @@ func (a *Account) earliest() *Mending {
 func (m *Mending) spareFiles() error {
 	r := m.reading
 	files := filter(m.versions, func(v *Version) bool { return !v.facts.dropsCommits })
-	changed, err := r.client.ChangedSince(deletionsOf(files))
+	changed, err := r.source.ChangedSince(deletionsOf(files))
 	if err != nil {
 		return err
 	}
@@ -136,18 +137,18 @@ func (m *Mending) spareFiles() error {
 
 // committedSince returns the versions whose place a file has taken that was then committed.
 func (r *reading) committedSince(versions []*Version) (committed []*Version) {
-	versions = filter(versions, func(v *Version) bool { return v.facts.git == class.None && r.today.File(v.Home()) != nil })
+	versions = filter(versions, func(v *Version) bool { return v.facts.git == class.None && r.source.file(v.Home()) != nil })
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		earliest := time.Now()
 		for _, v := range versions {
-			if written := r.today.File(v.Home()).Mtime; written.Before(earliest) {
+			if written := r.source.file(v.Home()).Mtime; written.Before(earliest) {
 				earliest = written
 			}
 		}
 		head, idLength := repo.atHead(ctx, homes(versions))
 		times := repo.LastCommitted(ctx, earliest)
 		for _, v := range versions {
-			now := r.today.File(v.Home())
+			now := r.source.file(v.Home())
 			commit, written := times[repo.name(v.Home())], now.Mtime.Truncate(time.Second)
 			// Git counts whole seconds, so within one it matters whether git wrote the file.
 			later := commit.After(written) || commit.Equal(written) && !v.facts.thrownBack
@@ -182,7 +183,7 @@ func (m *Mending) chooseRefs(versions []*Version, force bool) {
 			taken[ref] = true
 		}
 		// With its repository gone too, that comes back from the later time, and the refs by name.
-		notWhole[v] = notWhole[v] || !m.reading.client.IsRepository(v.refs[0].Repository)
+		notWhole[v] = notWhole[v] || !m.reading.source.IsRepository(v.refs[0].Repository)
 	}
 	// A version that is asked for closes its loss.
 	m.versions = filter(m.versions, func(v *Version) bool { return !notWhole[v] })

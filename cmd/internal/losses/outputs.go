@@ -89,7 +89,7 @@ func (r *reading) databaseHeader(file *restore.Version) []byte {
 	if file == nil || !file.IsRegular() || file.Size == 0 || file.Size%smallestPage != 0 {
 		return nil
 	}
-	header, _ := r.client.ReadAt(file.Source, 0, headerSize) // what cannot be read cannot be brought back either
+	header, _ := r.source.ReadAt(file.Source, 0, headerSize) // what cannot be read cannot be brought back either
 	if !bytes.HasPrefix(header, []byte("SQLite format 3\x00")) {
 		return nil
 	}

@@ -82,7 +82,7 @@ func forLosses(client *project.Client, q Query) (*Choice, error) {
 	} else if mending.Empty() {
 		return nil, restore.ErrNothing
 	}
-	goal, err := mending.Goal()
+	goal, err := mending.Goal(client)
 	return &Choice{Client: client, Event: *account.Losses()[0].Event, Goal: goal, lastResort: true}, err
 }
 

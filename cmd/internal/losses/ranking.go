@@ -50,8 +50,8 @@ func inBatches(versions []*Version) [][]*Version {
 // Rank goes on judging with client, and reports false if it has stopped because pause said so.
 func (k *Ranker) Rank(client *project.Client, pause func() bool) (_ journal.Ranking, done bool, err error) {
 	r := k.reading
-	r.client, r.heads = client, heads{}
-	if r.today, err = client.Undelete(nil); err != nil {
+	r.heads = heads{}
+	if r.source, err = sourceOf(client); err != nil {
 		return nil, false, err
 	}
 	for len(k.batches) > 0 {
@@ -67,7 +67,7 @@ func (k *Ranker) Rank(client *project.Client, pause func() bool) (_ journal.Rank
 		}
 	}
 	findMissing(r.versions, r.sizeToday)
-	return rankAll(r.story, r.tree), true, nil
+	return rankAll(r.story, r.tree), true, r.err
 }
 
 // findShrunk finds the databases that had fewer pages in use afterwards, as after a DROP TABLE.
@@ -82,7 +82,7 @@ func (r *reading) findShrunk(versions []*Version) {
 // sizeToday returns the size of the file at the place of v, which no version follows, or -1.
 func (r *reading) sizeToday(v *Version) int64 {
 	if !v.facts.gone {
-		if file := r.today.File(v.place); file != nil {
+		if file := r.source.file(v.place); file != nil {
 			return file.Size
 		}
 	}

@@ -1,23 +1,19 @@
 package losses
 
 import (
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
-	"github.com/keepfs/keepfs/restore"
 )
 
 // reading is one look at a stretch of the log, at the project and at git.
 type reading struct {
-	client *project.Client
+	source source
 	query  Query
-	today  *restore.Goal
 	tree   *class.Tree
 	*story
 
@@ -29,49 +25,55 @@ type reading struct {
 
 // read finds the losses among what q selects. It knows of the files that were made up to lookBack before that.
 func read(client *project.Client, q Query, lookBack time.Duration) (*Account, error) {
-	account, err := skim(client, q, lookBack)
+	from, err := sourceOf(client)
+	if err != nil {
+		return nil, err
+	}
+	return readFrom(from, q, lookBack)
+}
+
+func readFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
+	account, err := skimFrom(from, q, lookBack)
 	if err != nil {
 		return nil, err
 	}
 	r := account.reading
 	r.findLosses(account.Versions)
 	findMissing(account.Versions, r.sizeToday)
-	var lossy []*journal.Event
-	for _, loss := range account.Losses() {
-		lossy = append(lossy, loss.Event)
-	}
-	return account, errors.Join(r.err, r.addTallies(lossy))
+	return account, r.err
 }
 
 // skim judges what q selects by the log alone.
 func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, error) {
-	entries, err := entriesFor(client, q, lookBack)
+	from, err := sourceOf(client)
 	if err != nil {
 		return nil, err
 	}
-	events, err := eventsOf(client, entries)
+	return skimFrom(from, q, lookBack)
+}
+
+func skimFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
+	entries, err := entriesFor(from, q, lookBack)
 	if err != nil {
 		return nil, err
 	}
-	today, err := client.Undelete(nil)
+	events, err := eventsOf(from, entries)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{client: client, query: q, today: today}
-	r.repositories = newRepositories(client)
+	r := &reading{source: from, query: q, tree: from.classes(), repositories: newRepositories(from)}
 	deleted := map[string]bool{}
 	for i := range entries {
 		if e := &entries[i]; e.Deletes() {
 			deleted[e.Home()] = true
 		}
 	}
-	r.tree = git.Classes(client.Dir)
-	r.tree.Has = func(path string) bool { return deleted[path] || r.has(path) }
+	r.tree.Has = func(path string) bool { return deleted[path] || r.source.has(path) }
 	r.story = tell(entries, events, r.tree)
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
-	if toolstate.Kept(client.Dir) {
+	if toolstate.Kept(from.dir()) {
 		for _, v := range versions {
-			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(client.Dir, v.Home())
+			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(from.dir(), v.Home())
 		}
 	}
 	for _, v := range versions {
@@ -80,11 +82,11 @@ func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 	return &Account{versions, r}, nil
 }
 
-func entriesFor(client *project.Client, q Query, lookBack time.Duration) ([]journal.Entry, error) {
+func entriesFor(from source, q Query, lookBack time.Duration) ([]journal.Entry, error) {
 	since := q.Since
 	if len(q.Events) > 0 {
 		first := ^uint64(0)
-		list, err := client.Events(journal.EventQuery{IDs: q.Events})
+		list, err := from.Events(journal.EventQuery{IDs: q.Events})
 		for _, event := range list.Events {
 			if event.Tally.Entries > 0 && event.Tally.First < first {
 				first, since = event.Tally.First, event.Time
@@ -97,11 +99,11 @@ func entriesFor(client *project.Client, q Query, lookBack time.Duration) ([]jour
 	if !since.IsZero() {
 		since = since.Add(-lookBack)
 	}
-	return client.Entries(journal.Query{Since: since})
+	return from.Entries(journal.Query{Since: since})
 }
 
 // eventsOf returns the events of entries, by number.
-func eventsOf(client *project.Client, entries []journal.Entry) (map[uint64]*journal.Event, error) {
+func eventsOf(from source, entries []journal.Entry) (map[uint64]*journal.Event, error) {
 	events := map[uint64]*journal.Event{}
 	var query journal.EventQuery
 	for i := range entries {
@@ -112,7 +114,7 @@ func eventsOf(client *project.Client, entries []journal.Entry) (map[uint64]*jour
 	if len(entries) == 0 {
 		return events, nil
 	}
-	list, err := client.Events(query)
+	list, err := from.Events(query)
 	for i := range list.Events {
 		events[list.Events[i].ID] = &list.Events[i]
 	}
@@ -124,36 +126,17 @@ func eventsOf(client *project.Client, entries []journal.Entry) (map[uint64]*jour
 	return events, err
 }
 
-// addTallies completes some of r's events.
-func (r *reading) addTallies(events []*journal.Event) error {
-	var query journal.EventQuery
-	for _, event := range events {
-		query.IDs = append(query.IDs, event.ID)
-	}
-	if len(events) == 0 {
-		return nil
-	}
-	list, err := r.client.Events(query)
-	for _, event := range list.Events {
-		r.events[event.ID].Tally = event.Tally
-	}
-	return err
-}
-
 func (r *reading) selects(e *journal.Entry) bool {
 	q := &r.query
 	return !e.Time.Before(q.Since) && (q.Scope.Covers(e.Path) || q.Scope.Covers(e.Home())) &&
 		(len(q.Events) == 0 || slices.Contains(q.Events, e.Event)) && (q.Run == "" || r.events[e.Event].Run == q.Run)
 }
 
-// has reports whether there is a file or folder at path today.
-func (r *reading) has(path string) bool { return r.today.Has(journal.Scope{Paths: []string{path}}) }
-
 // findGone finds the versions whose place nothing has taken.
 func (r *reading) findGone(versions []*Version) {
 	for _, v := range versions {
 		if v.Worth > Generated || v.facts.git == class.Head {
-			v.facts.gone = v.next == nil && !r.has(v.place)
+			v.facts.gone = v.next == nil && !r.source.has(v.place)
 			v.Verdict = judge(v.facts)
 		}
 	}

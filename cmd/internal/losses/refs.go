@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -38,7 +36,7 @@ func (r *reading) commitsIn(name string, file *restore.Version) (commits []strin
 func (r *reading) onRefs(commits map[string][]string) map[string]map[string]bool {
 	found := map[string]map[string]bool{}
 	for dir, ids := range commits {
-		r.repositories.ask(func(ctx context.Context) { found[dir] = git.At(filepath.Join(r.client.Dir, dir)).OnRefs(ctx, ids) })
+		r.repositories.ask(func(ctx context.Context) { found[dir] = r.source.gitFolder(dir).OnRefs(ctx, ids) })
 	}
 	return found
 }
@@ -54,7 +52,7 @@ func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 		return d.changedWork
 	}
 	r.repositories.ask(func(ctx context.Context) {
-		files, err := git.At(filepath.Join(r.client.Dir, gitDir)).List(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit+"^", commit)
+		files, err := r.source.gitFolder(gitDir).ChangedBy(ctx, commit)
 		popped = err == nil && !runsGit(r.wordsOf(v.Event), "drop", "clear") &&
 			!slices.ContainsFunc(files, func(file string) bool { return r.changed[change{v.Event, path.Join(path.Dir(gitDir), file)}] == "" })
 	})
@@ -83,7 +81,7 @@ func (r *reading) findReplacedRepositories(versions []*Version) {
 	for _, v := range filter(versions, func(v *Version) bool { return v.facts.repositoryDeleted && !v.facts.draft() }) {
 		place := r.tree.Git(v.Home())
 		if _, known := stands[place.Dir]; !known {
-			stands[place.Dir] = r.client.IsRepository(place.Dir)
+			stands[place.Dir] = r.source.IsRepository(place.Dir)
 		}
 		cache := strings.HasPrefix(place.Name, "objects/info/") && place.Name != "objects/info/alternates"
 		stillOfUse := place.Part == class.Other || place.Part == class.Object && !cache
@@ -108,7 +106,7 @@ func (r *reading) findDroppedCommits(versions []*Version) {
 	}
 	commits := map[string][]string{}
 	for dir := range events {
-		changes, err := r.client.RefChanges(dir, events[dir])
+		changes, err := r.source.RefChanges(dir, events[dir])
 		r.err = cmp.Or(r.err, err)
 		for _, c := range changes {
 			var v *Version
@@ -151,7 +149,7 @@ func (r *reading) takesAway(v *Version, c restore.EventRefChange) bool {
 // the same branch.
 func (r *reading) movedOn(c restore.EventRefChange) (had bool) {
 	r.repositories.ask(func(ctx context.Context) {
-		had = git.At(filepath.Join(r.client.Dir, c.Repository)).HasHad(ctx, c.Name, c.From)
+		had = r.source.gitFolder(c.Repository).HasHad(ctx, c.Name, c.From)
 	})
 	return had
 }

@@ -157,13 +157,13 @@ func (r *reading) countCommits() (count int) {
 			continue
 		}
 		seen[e.Path] = true
-		now, offset := r.today.File(e.Path), e.Size
+		now, offset := r.source.file(e.Path), e.Size
 		if now == nil {
 			continue
 		} else if e.Op == journal.Create {
 			offset = 0
 		}
-		content, _ := io.ReadAll(r.client.Read(now.Source)) // what cannot be read counts for nothing
+		content, _ := io.ReadAll(r.source.Read(now.Source)) // what cannot be read counts for nothing
 		for line := range strings.Lines(string(content[min(offset, int64(len(content))):])) {
 			if _, action, _ := strings.Cut(line, "\t"); makesCommit(action) {
 				count++

@@ -60,6 +60,9 @@ type narrator struct {
 	// setAside has the versions that were waiting when a recovery, since undone, put a file at a path,
 	// by the undo. They go on waiting after it, as if that file had never been there.
 	setAside map[change][]*Version
+	// lent has the versions that a full disk made a recovery move out of the archive. Once an undo has
+	// taken one in again, its new entry stands for the loss.
+	lent map[journal.Identity]bool
 	// hidden has the paths in generated folders to which work has been moved.
 	hidden []string
 	// written has the files that a file tool has written.
@@ -73,7 +76,10 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 		changed: make(map[change]journal.Op, len(entries)), restored: map[stamp][]uint64{},
 		newObjects: map[string]*journal.Entry{},
 	}
-	n := narrator{story: s, tree: tree, births: births{}, written: map[string]bool{}, waiting: map[string][]*Version{}, setAside: map[change][]*Version{}}
+	n := narrator{
+		story: s, tree: tree, births: births{}, written: map[string]bool{},
+		waiting: map[string][]*Version{}, setAside: map[change][]*Version{}, lent: map[journal.Identity]bool{},
+	}
 	for i := range entries {
 		n.follow(&entries[i])
 	}
@@ -106,11 +112,14 @@ func (n *narrator) follow(e *journal.Entry) {
 		key := stampOf(e.Path, &e.Meta)
 		n.restored[key] = append(n.restored[key], e.Event)
 	}
+	if e.Has(journal.Moved) {
+		n.lent[e.Identity()] = true
+	}
 	generated := n.generated(e)
 	if e.Destroys() {
 		n.versions = append(n.versions, &Version{Entry: e, By: event, place: e.Home(), facts: facts{
 			orphan: e.Has(journal.Orphan), folder: e.IsDir(), generated: generated, noise: e.Has(journal.Housekeeping),
-			fresh: e.Has(journal.Fresh), byRecovery: event.Recovery, deleted: e.Deletes(),
+			fresh: e.Has(journal.Fresh), byRecovery: event.Recovery && !n.lent[e.Identity()], deleted: e.Deletes(),
 		}})
 	}
 	if generated {

@@ -48,7 +48,7 @@ func (a *Account) remedy(loss Loss) string {
 	r, all := a.reading, loss.Event.Tally.All
 	blocked := func(v *Version) bool {
 		for file := v.Home(); file != "."; file = path.Dir(file) {
-			if r.today.File(file) != nil {
+			if r.source.file(file) != nil {
 				return true
 			}
 		}
