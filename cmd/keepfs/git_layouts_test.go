@@ -290,3 +290,20 @@ func TestANamedFileOfRefsBringsBackThoseThatAreMissing(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoingOtherPathsLeavesRefsInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && git tag -d v1 && echo mine > notes && " + w.tidy)
+		want := w.refs()
+		w.sh(w.begin)
+		w.does("rm notes && git branch -qD spike", "git branch later")
+		later := w.refs()
+		w.keepfs("undo", "1", "notes")
+		w.holds("notes", "mine\n")
+		w.hasRefs(later)
+		w.keepfs("restore", "--lost")
+		maps.Copy(want, later)
+		w.hasRefs(want)
+	})
+}
