@@ -101,7 +101,8 @@ func (s *databaseStory) recoverSomehow() {
 		s.endServer()
 		s.note()
 	}
-	events := s.rows("log", "dev.db")
+	// To undo an undelete would rightly remove the database.
+	events := slices.DeleteFunc(s.rows("log", "dev.db"), func(event row) bool { return strings.Contains(event.Command, "undelete") })
 	switch kind := s.random.IntN(5); {
 	case kind == 0 && len(events) > 0:
 		s.recover(fmt.Sprint("keepfs undo --force ", events[s.random.IntN(len(events))].ID), "dev.db", s.everHad()...)

@@ -157,7 +157,7 @@ func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err erro
 		}
 		if err == nil {
 			part.goal.Narrow(scope)
-			err = part.checkConflicts(options)
+			err = part.checkConflicts(options, scope)
 		}
 		if err != nil && nameFolders {
 			return fmt.Errorf("in %s: %w", text.Quote(part.client.Dir), err)
@@ -175,7 +175,7 @@ func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err erro
 }
 
 // checkConflicts refuses to displace later work unless forced.
-func (part *undoPart) checkConflicts(options *undoOptions) error {
+func (part *undoPart) checkConflicts(options *undoOptions, scope journal.Scope) error {
 	var merged []string
 	if options.merge {
 		merged = part.goal.Merge()
@@ -186,7 +186,7 @@ func (part *undoPart) checkConflicts(options *undoOptions) error {
 	}
 	work := losses.LaterWork(part.client, plan)
 	if len(work) > 0 && !options.force {
-		return part.refusal(work, options)
+		return part.refusal(work, options, scope)
 	}
 	if len(merged) > 0 {
 		part.sayf("Keeping the later edits in %s.", text.Escape(text.Some(merged, maxProblemsTold)))
@@ -198,7 +198,7 @@ func (part *undoPart) checkConflicts(options *undoOptions) error {
 }
 
 // refusal names the later work that is in the way, and the commands that get round it.
-func (part *undoPart) refusal(work []restore.Problem, options *undoOptions) error {
+func (part *undoPart) refusal(work []restore.Problem, options *undoOptions, scope journal.Scope) error {
 	undo := part.keepfs() + " undo " + part.argument
 	for _, path := range options.paths {
 		absolute, _ := part.absolute(path) // it has been found already
@@ -208,7 +208,7 @@ func (part *undoPart) refusal(work []restore.Problem, options *undoOptions) erro
 		undo += " --merge"
 	}
 	message := "nothing was changed, because of later work:\n" + part.tellProblems(work)
-	if !options.merge && losses.MergesCleanly(part.client, part.events) {
+	if !options.merge && losses.MergesCleanly(part.client, part.events, scope) {
 		message += "\nTo undo, and keep those later edits in the files: " + undo + " --merge"
 	}
 	message += "\nTo undo all the same, keeping that work in the archive: " + undo + " --force"

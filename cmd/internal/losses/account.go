@@ -38,6 +38,10 @@ type Version struct {
 
 	refs []restore.EventRefChange // that it held, and that its repository lacks today
 
+	// database is the version with its journals, if it is a database's that is judged by its rows.
+	database *restore.Version
+	needs    []uint64 // the other entries that have to stay for as long as it does
+
 	askedGit    bool   // whether it has these bytes
 	othersWrote bool   // the file after it holds more than the agent wrote there
 	remade      bool   // its own event put another file in its place

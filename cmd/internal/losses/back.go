@@ -39,6 +39,7 @@ func (r *reading) findBack(versions []*Version) {
 		switch {
 		case v.Back || !v.Restorable() || v.Worth == Draft:
 		case v.facts.dropsCommits: // the same bytes may be overruled by another of git's files
+		case v.database != nil: // its rows say
 		case v.IsDir():
 			v.Back = !v.facts.gone && r.source.file(v.place) == nil
 		default:

@@ -17,9 +17,12 @@ func LaterWork(client *project.Client, plan *restore.Plan) []restore.Problem {
 }
 
 // MergesCleanly reports whether a merge lets events be undone without displacing later work.
-func MergesCleanly(client *project.Client, events []journal.Event) bool {
+func MergesCleanly(client *project.Client, events []journal.Event, scope journal.Scope) bool {
 	goal, err := client.Undo(events)
-	if err != nil || len(goal.Merge()) == 0 {
+	if err != nil {
+		return false
+	}
+	if goal.Narrow(scope); len(goal.Merge()) == 0 {
 		return false
 	}
 	plan, err := goal.Plan()

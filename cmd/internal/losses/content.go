@@ -10,7 +10,12 @@ import (
 )
 
 // file returns v as a file that can be read.
-func (v *Version) file() *restore.Version { return restore.VersionOf(v.Entry) }
+func (v *Version) file() *restore.Version {
+	if v.database != nil {
+		return v.database
+	}
+	return restore.VersionOf(v.Entry)
+}
 
 // successor returns the file that took v's place, as far as its bytes are known, or nil.
 func (r *reading) successor(v *Version) *restore.Version {

@@ -173,6 +173,12 @@ func (f *fake) RefChanges(_ string, events map[uint64]bool) ([]restore.EventRefC
 	return filter(f.refs, func(c restore.EventRefChange) bool { return events[c.Event] }), nil
 }
 
+func (f *fake) DatabaseChanges([]*journal.Entry) (map[string][]restore.DatabaseChange, error) {
+	return nil, nil
+}
+
+func (f *fake) SameContent(_, _ *restore.Version) bool { return false }
+
 func (f *fake) IsRepository(string) bool          { return true }
 func (f *fake) dir() string                       { return filepath.FromSlash("/project") }
 func (f *fake) classes() *class.Tree              { return &class.Tree{} }

@@ -152,6 +152,9 @@ func rankAll(s *story, tree *class.Tree) journal.Ranking {
 	all := make(ranks, len(s.versions))
 	for _, v := range s.versions {
 		all.need(v.ID, v.rank(), false)
+		for _, entry := range v.needs {
+			all.need(entry, v.rank(), v.By.Pinned)
+		}
 	}
 	all.keepDatabasesWhole(s.versions)
 	all.keepCommits(s, tree)

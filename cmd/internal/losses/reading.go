@@ -70,8 +70,14 @@ func skimFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
 	}
 	r.tree.Has = func(path string) bool { return deleted[path] || r.source.has(path) }
 	r.story = tell(entries, events, r.tree)
+	ofTool := toolstate.Kept(from.dir())
+	if !ofTool { // a tool tidies its own databases
+		if err := r.findLostRows(); err != nil {
+			return nil, err
+		}
+	}
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
-	if toolstate.Kept(from.dir()) {
+	if ofTool {
 		for _, v := range versions {
 			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(from.dir(), v.Home())
 		}
@@ -183,5 +189,8 @@ func gather(versions []*Version, least Worth, find func([]*Version)) {
 // isWork reports whether v's worth depends on its content.
 func (v *Version) isWork() bool {
 	f := &v.facts
+	if inSeveralFiles := v.database != nil && len(v.database.Parts()) > 1; inSeveralFiles {
+		return false
+	}
 	return !f.folder && !f.orphan && !f.byRecovery && !f.repositoryDeleted && (f.git == class.None || f.git == class.Other)
 }

@@ -24,6 +24,8 @@ type source interface {
 	Same(one, other journal.Source) (bool, error)
 	ChangedSince([]restore.Deletion) (map[string]bool, error)
 	RefChanges(gitDir string, events map[uint64]bool) ([]restore.EventRefChange, error)
+	DatabaseChanges([]*journal.Entry) (map[string][]restore.DatabaseChange, error)
+	SameContent(one, other *restore.Version) bool
 	IsRepository(gitDir string) bool
 
 	dir() string

@@ -254,8 +254,10 @@ func (n *narrator) noteJournal(v *Version) {
 	}
 	op, changed := n.changed[change{v.Event, database}]
 	switch {
-	case op == journal.Unlink || !n.tree.Has(database):
-	case changed || v.Size == 0 || !v.Deletes() || strings.HasSuffix(v.Path, "-shm"):
+	case !n.tree.Has(database):
+	case strings.HasSuffix(v.Path, class.SharedMemory), v.Size == 0: // those never hold a row
+		v.facts.noise = true
+	case op != journal.Unlink && (changed || !v.Deletes()):
 		v.facts.noise = true
 	}
 }

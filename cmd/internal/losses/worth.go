@@ -60,6 +60,8 @@ type facts struct {
 	dropsCommits      bool // it is a ref to commits that no other leads to
 	stash             bool // that ref is a stash
 
+	rows string // which of a database's tables lost theirs, in words
+
 	// Where else its bytes are.
 	inGit bool
 	twin  string
@@ -93,6 +95,8 @@ func judge(f facts) Verdict {
 		return Verdict{Spare, "git has it"}
 	case f.twin != "":
 		return Verdict{Spare, "the same bytes are in " + f.twin}
+	case f.rows != "":
+		return Verdict{Lost, f.rows}
 	case f.thrownBack:
 		return Verdict{Lost, "thrown back to what git has"}
 	case f.draft():
