@@ -84,7 +84,7 @@ func (p *Project) At(at time.Time, scope journal.Scope, exact bool) (*Goal, erro
 		if !scope.Covers(e.Home()) && (!e.Routine() || h.events[e.Event].Recovery) {
 			reachesOut[e.Event] = true
 		}
-		if event := h.events[e.Event]; !event.AsOf.Time.IsZero() && event.AsOf.Time.Before(at) && scope.Covers(e.Path) {
+		if event := h.events[e.Event]; event.AsOf.Time.Before(at) && scope.Covers(e.Path) {
 			g.noteAsOf(event)
 		}
 		if event := h.events[e.Event]; event.Checkpoint && event.Time.Before(at) && scope.Covers(e.Path) && !e.Routine() && !untimed[e.Event] {

@@ -75,3 +75,32 @@ func TestAnUndoSparesALaterEditOfATrackedFileAmongPackages(t *testing.T) {
 		w.holds("node_modules/pad/index.js", "mine\n")
 	})
 }
+
+func TestWhatABuildFolderLostUnkeptTakesOneLine(t *testing.T) {
+	w := checkpointedWith(t, "git init -q; echo dist > .gitignore; mkdir dist; truncate -s 101M dist/{a,b}; echo key > dist/key")
+	w.says(w.keepfs("checkpoint").stdout, "kept only up to 1000 files and 100 MiB: dist/a, dist/b")
+	w.sh("rm -r dist")
+	w.says(w.keepfs("lost").stdout, "\ndist/: generated, deleted and partly kept")
+	w.says(w.keepfs("undelete", "dist").stdout, "not kept whole by checkpoints: dist/a, dist/b")
+	w.holds("dist/key", "key\n")
+	w.says(w.keepfs("lost").stdout, "\npart of dist/: generated, deleted and not kept.\n")
+}
+
+func TestExcludeOutlastsASlipInTheSettings(t *testing.T) {
+	eachWay(t, func(w *world, mounted bool) {
+		w.configure(`exclude = ["~/kenku/secret"]`)
+		if mounted {
+			w.unmount()
+			w.mount()
+		}
+		w.keepfs("checkpoint")
+		w.configure(`exclude = ["~/kenku/secret"`)
+		w.write("secret", "marker")
+		w.says(w.keepfs("checkpoint").stderr, "The last settings that could be read apply")
+		w.sh("rm secret")
+		if mounted {
+			w.unmount()
+		}
+		w.sh("keepfs checkpoint; ! grep -r marker ~")
+	})
+}

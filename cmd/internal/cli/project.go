@@ -93,9 +93,6 @@ func (a *app) inProject(paths []string, use func(*project.Client) error) error {
 		return err
 	}
 	return withProject(dir, func(client *project.Client) error {
-		if _, checkpointed := client.Checkpointed(); checkpointed && a.rewindsByClock {
-			fmt.Fprintln(a.stderr, "Unless the project was mounted at that time, you get it as it was at the last checkpoint before then.")
-		}
 		defer a.warnIfBeneath(dir)
 		defer a.warnIfBehind(client)
 		return use(client)

@@ -17,7 +17,6 @@ type app struct {
 	stdout, stderr io.Writer
 	args           []string // as typed, without the program's name
 	dir            string   // -C
-	rewindsByClock bool     // --at has a time, and not the name of a checkpoint
 	goneProject    string   // the one that projectDir has named, so that it does so once
 }
 

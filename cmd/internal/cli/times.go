@@ -46,7 +46,6 @@ func (a *app) readTimes(command *cobra.Command, paths []string) (err error) {
 		if err == nil {
 			fmt.Fprintf(a.stderr, "--%s %s is %s.\n", flag.Name, text.Quote(f.typed), f.Local().Format("Mon 2006-01-02 15:04:05 MST"))
 		}
-		a.rewindsByClock = a.rewindsByClock || flag.Name == "at" && notTime == nil
 	})
 	return err
 }

@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -10,10 +11,18 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// goneFolder is a generated folder that was deleted, or a file of one that was too large to keep.
+// goneFolder is a generated folder that was deleted.
 type goneFolder struct {
-	name          string
+	path          string
+	inPart        bool // it is there, without something that was left out of checkpoints
 	kept, leftOut bool // some of it was
+}
+
+func (g *goneFolder) name() string {
+	if g.inPart {
+		return "part of " + g.path + "/"
+	}
+	return g.path + "/"
 }
 
 func (g *goneFolder) fate() string {
@@ -34,13 +43,10 @@ func (a *Account) goneFolders() map[string]*goneFolder {
 		if !v.facts.generated || !v.IsDir() && !v.LeftOut() {
 			continue
 		}
-		name := v.Home()
-		if v.IsDir() {
-			name += "/"
-		}
-		// A tool removes folders from its own all the time. One that a mark made generated has lost that too.
-		if top := r.tree.Generated(v.Home(), true); v.LeftOut() || (top == v.Home() || top == "") && !r.source.has(v.Home()) {
-			gone[v.Home()] = &goneFolder{name: name}
+		top := cmp.Or(r.tree.Generated(v.Home(), true), v.Home()) // a folder's mark has gone with it
+		// A tool removes folders from its own all the time.
+		if gone[top] == nil && (v.LeftOut() || top == v.Home() && !r.source.has(top)) {
+			gone[top] = &goneFolder{path: top, inPart: top != v.Home() && r.source.has(top)}
 		}
 	}
 	for folder := range gone {
@@ -50,7 +56,7 @@ func (a *Account) goneFolders() map[string]*goneFolder {
 	}
 	for _, v := range deleted {
 		if g := outermost(gone, v.Home()); g != nil {
-			g.kept, g.leftOut = g.kept || v.Restorable() && !v.IsDir(), g.leftOut || !v.Restorable()
+			g.kept, g.leftOut = g.kept || v.Restorable() && !v.IsDir() && !r.source.has(v.Home()), g.leftOut || !v.Restorable()
 		}
 	}
 	return gone
@@ -70,21 +76,24 @@ func outermost(gone map[string]*goneFolder, file string) (found *goneFolder) {
 func (a *Account) GoneFolders(keepfs string) (lines []string, rest *Account) {
 	type kind struct{ base, fate string }
 	var kinds []kind
-	alike := map[kind][]string{}
+	alike := map[kind][]*goneFolder{}
 	gone := a.goneFolders()
 	for _, folder := range slices.Sorted(maps.Keys(gone)) {
 		k := kind{path.Base(folder), gone[folder].fate()}
 		if alike[k] == nil {
 			kinds = append(kinds, k)
 		}
-		alike[k] = append(alike[k], gone[folder].name)
+		alike[k] = append(alike[k], gone[folder])
 	}
 	for _, k := range kinds {
 		const few = 4
-		names := alike[k]
+		var names, paths []string
+		for _, g := range alike[k] {
+			names, paths = append(names, g.name()), append(paths, g.path)
+		}
 		line := fmt.Sprintf("%s: generated, deleted and %s.", text.Escape(text.Some(names, few)), k.fate)
 		if k.fate != "not kept" && len(names) <= few {
-			line += fmt.Sprintf(" To get it back: %s undelete %s", keepfs, text.Words(asArguments(names)))
+			line += fmt.Sprintf(" To get it back: %s undelete %s", keepfs, text.Words(asArguments(paths)))
 		}
 		lines = append(lines, line)
 	}
@@ -96,7 +105,7 @@ func (a *Account) unkeptFolders() string {
 	var names []string
 	for _, g := range a.goneFolders() {
 		if g.leftOut {
-			names = append(names, g.name)
+			names = append(names, g.name())
 		}
 	}
 	if len(names) == 0 {
