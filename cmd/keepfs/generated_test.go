@@ -64,15 +64,17 @@ func TestTheMoveOfAGeneratedFolderIsUndone(t *testing.T) {
 	})
 }
 
-func TestAnUndoSparesALaterEditOfATrackedFileAmongPackages(t *testing.T) {
+func TestAnUndoSparesLaterWorkAmongPackages(t *testing.T) {
 	eachWay(t, func(w *world, _ bool) {
 		w.sh(generatedFolders)
 		p := w.puppet("one")
-		p.prompt("Patch it")
-		p.writes("node_modules/pad/index.js", "patch")
-		w.sh("echo mine > node_modules/pad/index.js")
-		w.expect(3, "keepfs", "undo", "--prompt", "last")
-		w.holds("node_modules/pad/index.js", "mine\n")
+		for _, file := range []string{"node_modules/pad/index.js", "node_modules/other/index.js"} { // git tracks the first
+			p.prompt("Patch " + file)
+			p.writes(file, "patch")
+			w.sh("echo mine > " + file)
+			w.expect(3, "keepfs", "undo", "--prompt", "last")
+			w.holds(file, "mine\n")
+		}
 	})
 }
 
