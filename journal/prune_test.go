@@ -96,6 +96,18 @@ func TestAPruneThatCannotHelpIsNotDueAgainAtOnce(t *testing.T) {
 	is(true)
 }
 
+func TestArchivesShareABudgetInOneOrder(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	steps := [][]PruneStep{
+		{{RankEdit, at(1), 100}, {RankEdit, at(5), 100}},
+		{{RankGenerated, at(9), 100}, {RankEdit, at(3), 100}, {RankEdit, at(7), 100}},
+		{{RankMissing, at(0), 500}},
+	}
+	if shares := Apportion(steps, 1200, 1000); !slices.Equal(shares, []int64{100, 200, 0}) {
+		t.Errorf("the shares are %v", shares)
+	}
+}
+
 func TestAnEmptyPolicyTakesNothing(t *testing.T) {
 	p, ranking, _ := newMixedProject(t)
 	before := p.versions()

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -59,7 +58,7 @@ func (r Retention) Policy() Policy {
 
 // Pressure is how an archive stands against its limits.
 type Pressure struct {
-	Stored int64 // bytes that the versions take; while they are under the cap, it may be more
+	Stored int64 // bytes that the versions take at most: see Usage
 	Over   bool  // some limit
 	// Due means that a prune is worth its cost, which is a look at every version. An archive that
 	// the last one had to leave over its limits is due again once it has grown, or after a while.
@@ -78,15 +77,12 @@ func (a *Archive) Pressure(r Retention, waiting []int64) (p Pressure, err error)
 		if err != nil {
 			return err
 		}
-		last = sum.Retained
+		p.Stored, last = sum.Stored-sum.Saved, sum.Retained
 		return tx.eachEntry(0, func(e *Entry) bool {
 			oldest = e.Time
 			return false
 		})
 	})
-	if err == nil {
-		p.Stored, err = a.storedUpTo(cmp.Or(r.MaxSize, math.MaxInt64))
-	}
 	if err != nil || oldest.IsZero() {
 		return p, err
 	}
@@ -121,6 +117,51 @@ func (a *Archive) leastWorthFreeing(waiting []int64) int64 {
 		return 0
 	}
 	return slices.Min(amounts)
+}
+
+// Crowding is how much of a nearly full disk is the archive's doing.
+type Crowding struct {
+	Free   int64 // bytes of the disk
+	Stored int64 // bytes that the versions take; zero if the disk has room, or they are too few to matter
+}
+
+// Crowding is quick while the disk has room.
+func (a *Archive) Crowding() (c Crowding, err error) {
+	// A mount cannot stop keeping, so it has to speak well before the disk is full.
+	free, total := a.diskSpace()
+	early := min(total/5, 10<<30)
+	if free >= early || a.unused() {
+		return c, nil
+	}
+	matter := max(free, Large)
+	sum, err := a.summary()
+	if err != nil || sum.Stored-sum.Saved <= matter {
+		return c, err
+	}
+	stored, err := a.Usage()
+	if stored > matter {
+		c = Crowding{free, stored}
+	}
+	return c, err
+}
+
+// Apportion returns how many bytes each of several archives must free, if they take total together
+// and are to fit in budget. steps are from a dry run that takes all it may of each.
+func Apportion(steps [][]PruneStep, total, budget int64) []int64 {
+	var versions []retain.Version
+	for archive, own := range steps {
+		for _, step := range own {
+			// As large ones, they go strictly in order.
+			versions = append(versions, retain.Version{ID: uint64(archive), Time: step.Time.UnixNano(), Rank: step.Rank, Size: Large, Cost: step.Freed})
+		}
+	}
+	slices.SortStableFunc(versions, func(a, b retain.Version) int { return cmp.Compare(a.Time, b.Time) })
+	taken, _ := retain.Choose(versions, nil, retain.Policy{Explicit: true, OverCap: total - budget, Slack: budget / 10})
+	shares := make([]int64, len(steps))
+	for _, v := range taken {
+		shares[v.ID] += v.Freed
+	}
+	return shares
 }
 
 // lowDisk returns how many bytes should be freed for the disk's sake: none until less than 5% and

@@ -210,29 +210,22 @@ func (m *measuring) shareClones() {
 	}
 }
 
-// Usage returns the bytes of disk that the versions really take, beyond the private copy.
+// Usage returns the bytes of disk that the versions really take, beyond the private copy. It looks at
+// every one, and corrects the quick estimate of Overview and Pressure.
 func (a *Archive) Usage() (bytes int64, err error) {
 	if a.unused() {
 		return 0, nil
 	}
+	var sum summary
 	err = a.view(func(tx indexTx) error {
 		u, err := a.measure(tx)
 		if err == nil {
 			bytes = u.bytes
+			sum, err = tx.summary()
 		}
 		return err
 	})
-	return bytes, err
-}
-
-// storedUpTo is Usage, but quick: it may return more, as long as that is no more than limit.
-func (a *Archive) storedUpTo(limit int64) (int64, error) {
-	sum, err := a.summary()
-	if bound := sum.Stored - sum.Saved; err != nil || bound <= limit {
-		return bound, err
-	}
-	bytes, err := a.Usage()
-	if err == nil {
+	if err == nil && !a.readOnly {
 		a.noteUsage(sum, bytes)
 	}
 	return bytes, err

@@ -156,7 +156,7 @@ func TestRetentionSparesTrackedWorkInAnIgnoredBuildFolder(t *testing.T) {
 	w.keepfs("prune")
 	w.keepfs("restore", "--lost")
 	w.says(w.read("src/build/tool.go"), "999")
-	w.says(w.keepfs("lost").stdout, "pruned since (dist/)")
+	w.says(w.keepfs("lost").stdout, "dist/: generated, deleted and not kept")
 }
 
 func TestUndoTakesBackTheLastPromptThatChangedFiles(t *testing.T) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -114,4 +115,58 @@ func TestABuildLoopStaysUnderTheCapAndSparesEdits(t *testing.T) {
 			w.Errorf("the archive has %d bytes", status.Bytes)
 		}
 	})
+}
+
+func TestAllProjectsShareOneBudget(t *testing.T) {
+	w := parallelWorld(t)
+	older, newer := w.in("../older"), w.in("../newer")
+	for _, project := range []*world{older, newer} {
+		project.write("notes", "idea\n")
+		project.steps("seq 20000 > table", "rm notes", "sed -i 1s/$/x/ table", "sed -i 2s/$/x/ table", "sed -i 3s/$/x/ table")
+	}
+	w.configure("[retention]\nmax_total = '800KiB'") // for 7 of their 9 tables, with the copies
+	newer.steps("sed -i 4s/$/x/ table")
+	w.await("the prune of all", func() bool { return older.rows("status")[0].Bytes < 150_000 })
+	if versions := newer.rows("restore", "--list", "table"); len(versions) != 4 {
+		t.Errorf("the newer project has %d versions left", len(versions))
+	}
+	older.sh("undelete notes")
+}
+
+func TestOldVersionsMakeRoomForTheNewest(t *testing.T) {
+	w := otherDisk(t, "small")
+	w.sh("head -c 12M /dev/urandom > table")
+	for range 9 {
+		w.steps("head -c 6M /dev/urandom | dd of=table bs=1M seek=4 conv=notrunc iflag=fullblock")
+	}
+	before := w.snapshot()
+	w.sh("rm table; undelete table")
+	w.is(before)
+}
+
+func TestHooksSayWhenLossesLeaveNoRoom(t *testing.T) {
+	for _, way := range []string{"checkpoints", "mount"} {
+		t.Run(way, func(t *testing.T) {
+			w := otherDisk(t, "small")
+			w.sh("git init -q")
+			if way == "mount" {
+				w.mount()
+			}
+			var told string
+			for n := range 5 {
+				w.sh(fmt.Sprintf("rm -f *.pt; head -c 11M /dev/urandom > %d.pt", n))
+				told += w.sh(`keepfs hook --agent claude <<< '{"hook_event_name": "PostToolUse", "session_id": "one", "cwd": "'$PWD'",
+					"tool_name": "Bash", "tool_input": {"command": "train ` + fmt.Sprint(n) + `"}}'`).stdout
+			}
+			w.says(told, map[string]string{"checkpoints": "no room to keep", "mount": "of space left"}[way])
+			w.sh("keepfs show 0.pt > /dev/null")
+		})
+	}
+}
+
+func TestACheckpointNamesWhatIsTooDeep(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`mkdir -p $(printf 'd/%.0s' {1..300}); echo idea > $(printf 'd/%.0s' {1..256})notes`)
+	w.says(w.expect(3, "keepfs", "checkpoint").output(), "over 256 folders deep")
+	w.sh("rm -r d; undelete; test -f $(printf 'd/%.0s' {1..256})notes")
 }

@@ -207,7 +207,8 @@ func TestEachLabelGetsAnEvent(t *testing.T) {
 
 func TestTooManyFilesAreRefused(t *testing.T) {
 	p := newProject(t, "a", "dir/b", "dir/c")
-	if _, err := Take(p.archive, Options{MaxFiles: 3}); !errors.Is(err, ErrTooMany) {
+	_, err := Take(p.archive, Options{MaxFiles: 3})
+	if refusal, refused := errors.AsType[*TooManyError](err); !refused || !slices.Contains(refusal.Sample, "dir/c") {
 		t.Errorf("got %v", err)
 	}
 	if _, found := Summarize(p.archive.Outside()); found {

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -39,6 +40,9 @@ func (n *node) exposure() (Exposure, bool) {
 		why = "not copied yet"
 	case unreadable:
 		why = whyUnreadable
+		if n.isDir() && isTooDeep(n.path) {
+			why = fmt.Sprintf("over %d folders deep", MaxDepth)
+		}
 	case tooLarge:
 		why = "too large to copy, and cannot be linked"
 	case noRoom:

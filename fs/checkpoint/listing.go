@@ -47,6 +47,10 @@ func (l *listing) fill(at journal.Location) {
 	if l.sparse && len(l.region.leads[l.dir]) == 0 {
 		return
 	}
+	if isTooDeep(l.dir) {
+		l.err = errTooDeep
+		return
+	}
 	if at.Name != "" {
 		at, l.err = journal.Locate(at.Dir, at.Name+"/")
 		if l.err != nil {
@@ -55,7 +59,7 @@ func (l *listing) fill(at journal.Location) {
 		defer at.Close()
 	}
 	names, count := l.names(at)
-	l.seen.Add(int64(count))
+	l.count(l.dir, names, count)
 	if l.err != nil || l.overLimit() {
 		return
 	}

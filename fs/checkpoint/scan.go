@@ -27,6 +27,7 @@ type scanner struct {
 
 	mu      sync.Mutex // guards the rest
 	classes *class.Tree
+	sample  []string // see TooManyError
 	unseen  []Exposure
 }
 
@@ -55,7 +56,7 @@ func scan(archive *journal.Archive, m *manifest, options *Options, placed []stri
 	now := s.folder(root, ".", &info, old, ordinary)
 	switch {
 	case s.overLimit():
-		return nil, nil, fmt.Errorf("%w: it has over %d files and folders", ErrTooMany, s.MaxFiles)
+		return nil, nil, &TooManyError{s.sample}
 	case now.state == unreadable:
 		return nil, nil, fmt.Errorf("list the project's folder: %w", syscall.EACCES)
 	}

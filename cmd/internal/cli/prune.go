@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -34,8 +33,9 @@ Without flags it applies your retention settings, as keepfs does by itself. By
 default everything goes after 30 days, except the last version of a lost file
 that is still missing. While the archive is over 10 GiB, noise, generated and
 spare versions go first, and then the oldest edits. A lost file goes only once
-it is 30 days old. A limit that you type spares only pinned events.
---dry-run says what would go, and why.`,
+it is 30 days old. --all-projects also keeps all archives together within 30 GiB.
+A limit that you type spares only pinned events. --dry-run says what would go,
+and why.`,
 		Example: `  keepfs prune --older-than 7d --dry-run
   keepfs prune --max-size 2GiB
   keepfs prune --path .env
@@ -109,15 +109,11 @@ func runPrune(a *app, options *pruneOptions) error {
 		return a.inProject(nil, func(client *project.Client) error { return pruneProject(a, client, options, request) })
 	}
 	known := project.Known()
-	for _, dir := range known {
+	err = request.PruneAll(known, func(dir string, report journal.PruneReport) {
 		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
-		report, failed := request.PruneInStages(dir)
-		if failed == nil {
-			tellPruned(a.stdout, report, request.Policy)
-			tellPinned(a.stdout, report)
-		}
-		err = errors.Join(err, failed)
-	}
+		tellPruned(a.stdout, report, request.Policy)
+		tellPinned(a.stdout, report)
+	})
 	if len(known) == 0 {
 		fmt.Fprintln(a.stdout, "No project has an archive.")
 	}
@@ -134,7 +130,7 @@ func pruneIfDue(a *app, options *pruneOptions) error {
 		return err
 	}
 	if options.allProjects {
-		return retention.TendOthers(settings)
+		return retention.TendAll(settings)
 	}
 	dir, err := a.workDir()
 	if err != nil {

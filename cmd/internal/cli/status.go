@@ -139,7 +139,10 @@ func (s *statusView) asJSON() statusJSON {
 	return object
 }
 
-func (s *statusView) overCap() bool { return s.Overview.Stored > s.settings.Retention.MaxSize.Bytes }
+func (s *statusView) overCap() bool {
+	limit := s.settings.Retention.MaxSize.Bytes
+	return limit > 0 && s.Overview.Stored > limit
+}
 
 func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	switch {
@@ -243,6 +246,9 @@ func (s *statusView) tellArchive(out io.Writer, keepfs string) {
 	if s.overCap() {
 		fmt.Fprintf(out, "Warning:\tthe archive is over its cap of %s. See '%s prune --help' for how to free more.\n",
 			text.Size(limit), keepfs)
+	}
+	if total, budget := project.Total(), s.settings.Retention.MaxTotal.Bytes; budget > 0 && total > budget {
+		fmt.Fprintf(out, "Warning:\tall archives together take %s, which is over retention.max_total. See 'keepfs status --all'.\n", text.Size(total))
 	}
 	if o.Free < o.Total/20 {
 		fmt.Fprintf(out, "Warning:\tthe disk has only %s free, and an overwrite that cannot be kept will fail. See '%s prune --help'.\n",

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -31,6 +32,8 @@ type User struct {
 	Retention struct {
 		MaxAge  Duration `toml:"max_age"`  // default: 30 days
 		MaxSize Size     `toml:"max_size"` // default: 10 GiB
+		// MaxTotal is for all archives and private copies together. Default: 30 GiB, or the sum of the two max_size.
+		MaxTotal Size `toml:"max_total"`
 	} `toml:"retention"`
 	Sandbox struct {
 		// Allow lists more folders that a run may write, unprotected. Default: none.
@@ -73,10 +76,17 @@ const unset = -1
 
 // budget returns the most that a file could be given of the archives' room.
 func (u *User) budget() int64 {
-	if u.Checkpoint.MaxSize.Bytes == 0 || u.Retention.MaxSize.Bytes == 0 {
-		return math.MaxInt64
+	limit := func(size Size) int64 { return cmp.Or(size.Bytes, math.MaxInt64) }
+	return min(max(limit(u.Checkpoint.MaxSize), limit(u.Retention.MaxSize)), limit(u.Retention.MaxTotal))
+}
+
+// defaultTotal grows with the other limits, so that it does not quietly undo one that the user has raised.
+func (u *User) defaultTotal() int64 {
+	copies, versions := u.Checkpoint.MaxSize.Bytes, u.Retention.MaxSize.Bytes
+	if copies == 0 || versions == 0 || copies+versions < 0 {
+		return 0
 	}
-	return max(u.Checkpoint.MaxSize.Bytes, u.Retention.MaxSize.Bytes)
+	return max(copies+versions, 30<<30)
 }
 
 // parseUser reads the content of the user's file. If anything in it is wrong, it returns the defaults.
@@ -89,10 +99,11 @@ func parseUser(content []byte) (User, error) {
 	defaults.Retention.MaxSize.Bytes = 10 << 30
 	defaults.Guard.Bypass = "allow"
 
+	defaults.Retention.MaxTotal.Bytes = defaults.defaultTotal()
 	defaults.MaxCopy.Bytes = defaults.budget()
 
 	user := defaults
-	user.MaxCopy.Bytes = unset
+	user.MaxCopy.Bytes, user.Retention.MaxTotal.Bytes = unset, unset
 	if err := decode(UserFile(), content, &user); err != nil {
 		return defaults, err
 	}
@@ -103,10 +114,14 @@ func parseUser(content []byte) (User, error) {
 		{"max_copy_size", user.MaxCopy.problem},
 		{"checkpoint.max_size", user.Checkpoint.MaxSize.problem}, {"checkpoint.max_idle", user.Checkpoint.MaxIdle.problem},
 		{"retention.max_size", user.Retention.MaxSize.problem}, {"retention.max_age", user.Retention.MaxAge.problem},
+		{"retention.max_total", user.Retention.MaxTotal.problem},
 	} {
 		if setting.problem != nil {
 			return defaults, fmt.Errorf("%s: %s: %w", UserFile(), setting.name, setting.problem)
 		}
+	}
+	if user.Retention.MaxTotal.Bytes == unset {
+		user.Retention.MaxTotal.Bytes = user.defaultTotal()
 	}
 	if user.MaxCopy.Bytes == unset {
 		user.MaxCopy.Bytes = user.budget()

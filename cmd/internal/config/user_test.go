@@ -50,3 +50,17 @@ func TestBrokenUserSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTotalBudgetUndoesNoRaisedLimit(t *testing.T) {
+	for settings, want := range map[string]int64{
+		"":                                 30 << 30,
+		"[retention]\nmax_size = '1GiB'":   30 << 30,
+		"[retention]\nmax_size = '100GiB'": 120 << 30,
+		"[checkpoint]\nmax_size = '0'":     0,
+		"[retention]\nmax_total = '5GiB'":  5 << 30,
+	} {
+		if user, err := loadUserFrom(t, settings); err != nil || user.Retention.MaxTotal.Bytes != want {
+			t.Errorf("%q gives %d: %v", settings, user.Retention.MaxTotal.Bytes, err)
+		}
+	}
+}

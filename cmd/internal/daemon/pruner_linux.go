@@ -24,7 +24,8 @@ func (s *server) pruneIfDue() error {
 	pressure, err := s.archive.Pressure(project.RetentionOf(s.settings), nil)
 	// The prune reads the settings anew, and by those it may have nothing to do.
 	triedInVain := pressure.Stored == p.stored && time.Since(p.restUntil) < time.Hour
-	if err != nil || !pressure.Due || triedInVain {
+	needed := pressure.Due || project.Drifted(p.stored, pressure.Stored, s.settings) // it also notes the size
+	if err != nil || !needed || triedInVain {
 		return err
 	}
 	mount, err := s.ownMount()

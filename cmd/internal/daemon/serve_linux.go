@@ -58,7 +58,7 @@ func serve(dir string, options Options, inherited *inheritance, logger *log.Logg
 		unix.Umask(umask)
 		if _, err := project.FindMount(dir); errors.Is(err, project.ErrNotMounted) {
 			project.Rest(dir)
-			if pressure.Due {
+			if pressure.Due || project.SizeOutdated(dir, pressure.Stored, settings) {
 				project.StartPrune(dir)
 			}
 		}

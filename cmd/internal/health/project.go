@@ -99,7 +99,10 @@ func (p *Project) ask(client *project.Client, settings config.User) (err error) 
 	} else if last, ok := client.Checkpointed(); ok {
 		p.Protection, p.Checkpoint, p.Exposed, p.Behind = Checkpoints, last, client.Exposed(), client.Behind
 	}
-	p.Overview, err = client.Overview(time.Now())
+	if p.Overview, err = client.Overview(time.Now()); err == nil {
+		p.Overview.Stored, err = client.Usage()
+	}
+	p.CopySize = client.CopySize()
 	if err != nil {
 		return err
 	}

@@ -63,6 +63,9 @@ func (x *exchange) record(m session.Moment, projects []string) (kept []session.P
 
 func (x *exchange) recordIn(dir string, m session.Moment) (place session.Place, protected bool) {
 	recorded, err := project.Record(dir, m)
+	if recorded.Pruned != "" {
+		x.warnOnce(recorded.Pruned, recorded.Pruned)
+	}
 	switch {
 	case errors.Is(err, project.ErrOtherVersion):
 		x.warnOnce("version "+dir, err.Error())
@@ -70,6 +73,8 @@ func (x *exchange) recordIn(dir string, m session.Moment) (place session.Place, 
 		x.warnOnce("bare "+dir, fmt.Sprintf("%s is NOT protected: %v\n"+
 			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(dir), err))
 		return place, false
+	case recorded.Shortage != "":
+		x.warnOnce("room "+dir, recorded.Shortage)
 	case recorded.Partial:
 		x.warnOnce("partial "+dir, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(dir), project.KeepfsFor(dir)))
 	}

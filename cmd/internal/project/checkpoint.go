@@ -94,10 +94,17 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 // compare takes the checkpoint that request asks for, and finds out whether a prune is due.
 func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 	settings, settingsErr := config.LoadUser() // broken settings must not switch protection off
+	if byHook := request.Moment.Kind != agent.Unknown; byHook && c.stillTooMany(settings) {
+		return checkpoint.Result{}, errTooMany(c.Dir)
+	}
 	options := c.checkpointOptions(settings, request)
 	options.MaxFiles = MaxFiles
 	result, err := c.take(options)
-	grew := len(result.Events) > 0 || len(Waiting(result.Exposed)) > 0
+	c.noteTooMany(err, settings)
+	if errors.Is(err, checkpoint.ErrTooMany) {
+		return result, errTooMany(c.Dir)
+	}
+	grew := result.First || len(result.Events) > 0 || len(Waiting(result.Exposed)) > 0
 	if err == nil && settingsErr == nil && grew {
 		err = c.planPrune(settings, result.Exposed)
 	}
@@ -129,8 +136,6 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero()
 	dir := text.Quote(c.Dir)
 	switch {
-	case errors.Is(err, checkpoint.ErrTooMany):
-		err = fmt.Errorf("no checkpoint of %s, which is %w. Leave folders out with exclude in %s", dir, err, text.Quote(config.UserFile()))
 	case journal.NoRoom(err):
 		err = fmt.Errorf("no checkpoint of %s, because the disk of %s is full. The last one still holds. Free a few megabytes, and try again", dir, text.Quote(c.ArchiveDir()))
 	case err != nil:

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"time"
@@ -27,6 +28,9 @@ func (c *Client) expireIfIdle() error {
 // count: they are about to expire.
 func (c *Client) room(settings config.User) int64 {
 	room := settings.Checkpoint.MaxSize.Bytes
+	if total := settings.Retention.MaxTotal.Bytes; total > 0 {
+		room = min(cmp.Or(room, total), total) // versions give way to copies
+	}
 	if room == 0 {
 		return 1 << 62
 	}

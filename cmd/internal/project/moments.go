@@ -21,6 +21,8 @@ type Recorded struct {
 	session.Place
 	// Partial means that its checkpoint lacks some files, or is still being finished.
 	Partial bool
+	// Shortage and Pruned are for the user, unless they are "": that room is short, and what it has cost.
+	Shortage, Pruned string
 }
 
 // Record notes m in the project dir: a mount labels the changes to come, and elsewhere a checkpoint
@@ -33,9 +35,15 @@ func Record(dir string, m session.Moment) (Recorded, error) {
 			m.Prompt = ""
 		}
 	}
+	if m.Kind == agent.Prompt {
+		recorded.Pruned = newsOfPrunedLosses(dir)
+	}
 	client, err := dialCurrent(dir)
 	if err == nil {
 		_, err = noteMoment.call(client, m.In(dir))
+		if err == nil && m.Kind == agent.After {
+			recorded.Shortage = client.crowding()
+		}
 		return recorded, errors.Join(err, client.Close())
 	} else if !errors.Is(err, ErrNotMounted) {
 		return recorded, err
@@ -51,7 +59,7 @@ func Record(dir string, m session.Moment) (Recorded, error) {
 		}
 	}
 	taken, err := TakeCheckpoint(dir, request)
-	recorded.Checkpointed = !taken.Mounted
+	recorded.Checkpointed, recorded.Shortage = !taken.Mounted, lackOfRoom(dir, taken.Exposed)
 	recorded.Partial = taken.Pending > 0 || slices.ContainsFunc(taken.Exposed, func(e Exposure) bool { return !e.Linked })
 	return recorded, err
 }

@@ -23,7 +23,9 @@ const (
 	pausedNote   = "paused"   // see Paused
 	prunedNote   = "pruned"   // see LossesPruned
 	deletingNote = "deleting" // see noteDeleting
+	tooManyNote  = "refused"  // see tooMany
 	remountNote  = "mount"    // see Remount
+	sizeNote     = "size"     // see NoteSize
 )
 
 func notesDir() string { return filepath.Join(config.StateDir(), "notes") }

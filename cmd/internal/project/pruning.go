@@ -28,6 +28,9 @@ func PruneArguments(dir string) []string { return []string{"prune", "--due", "-C
 // StartPrune applies retention to the project dir in the background.
 func StartPrune(dir string) (ended <-chan struct{}) { return inBackground(PruneArguments(dir)...) }
 
+// StartPruneOfAll sees to neglected projects, and to the budget of all, in the background.
+func StartPruneOfAll() { inBackground("prune", "--due", "--all-projects") }
+
 // inBackground runs keepfs. If it cannot, a later checkpoint finds the work still to be done.
 func inBackground(arguments ...string) (ended <-chan struct{}) {
 	done := make(chan struct{})
@@ -59,7 +62,7 @@ func (c chores) start(dir string) (pruned <-chan struct{}) {
 		inBackground("checkpoint", "--finish", "-C", dir)
 	}
 	if c.others {
-		inBackground("prune", "--due", "--all-projects")
+		StartPruneOfAll()
 	}
 	if c.prune {
 		return StartPrune(dir)
@@ -81,6 +84,11 @@ func (c *Client) Pressure(r journal.Retention, waiting []int64) (journal.Pressur
 	return getPressure.call(c, pressureArgument{r, waiting})
 }
 
+var getUsage = newMethod("usage", func(s *conversation, _ none) (int64, error) { return s.archive.Usage() })
+
+// Usage is as journal.Archive's.
+func (c *Client) Usage() (int64, error) { return getUsage.call(c, false) }
+
 // Waiting returns the sizes of those of exposed that a checkpoint had no room for.
 func Waiting(exposed []Exposure) (sizes []int64) {
 	for _, exposure := range exposed {
@@ -95,6 +103,9 @@ func Waiting(exposed []Exposure) (sizes []int64) {
 func (c *Client) planPrune(settings config.User, exposed []Exposure) error {
 	pressure, err := c.Pressure(RetentionOf(settings), Waiting(exposed))
 	c.chores.prune = pressure.Due
+	if err == nil && c.NoteSize(pressure.Stored, settings) && OverBudget(settings) {
+		c.chores.others = true
+	}
 	return err
 }
 
@@ -125,6 +136,7 @@ type PrunedLosses struct {
 	Time  time.Time
 	Files int
 	Paths []string // of a few
+	Told  bool     // by a hook
 }
 
 // String is a sentence for the user.
@@ -149,8 +161,23 @@ func noteLossesPruned(dir string, taken journal.PruneReason) {
 	const few = 20
 	pruned := LossesPruned(dir)
 	paths := append(taken.Paths, pruned.Paths...)
-	content, _ := json.Marshal(PrunedLosses{time.Now(), pruned.Files + taken.Versions, paths[:min(len(paths), few)]})
+	PrunedLosses{Time: time.Now(), Files: pruned.Files + taken.Versions, Paths: paths[:min(len(paths), few)]}.note(dir)
+}
+
+func (p PrunedLosses) note(dir string) {
+	content, _ := json.Marshal(p)
 	_ = writeNote(Note(dir, prunedNote), string(content))
+}
+
+// newsOfPrunedLosses returns what no hook has told the user yet, or "".
+func newsOfPrunedLosses(dir string) string {
+	pruned := LossesPruned(dir)
+	if pruned.Files == 0 || pruned.Told {
+		return ""
+	}
+	pruned.Told = true
+	pruned.note(dir)
+	return "in " + text.Quote(dir) + ": " + pruned.String()
 }
 
 // Prune is as journal.Archive's.

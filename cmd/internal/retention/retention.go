@@ -2,7 +2,6 @@
 package retention
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -15,13 +14,12 @@ import (
 // Request is a prune, which need not know yet what the versions are worth.
 type Request struct {
 	Policy   journal.Policy
-	settings journal.Retention // that Policy comes from, unless it was typed
+	settings config.User // that Policy comes from, unless it was typed
 }
 
 // BySettings returns the prune that the user's settings ask for.
 func BySettings(settings config.User) Request {
-	retention := project.RetentionOf(settings)
-	return Request{retention.Policy(), retention}
+	return Request{project.RetentionOf(settings).Policy(), settings}
 }
 
 // Prune prunes a project that is open.
@@ -35,16 +33,8 @@ func (r Request) Prune(client *project.Client) (journal.PruneReport, error) {
 // their turn. It takes no checkpoint, to which a project that is moved or unplugged would look deleted.
 func (r Request) PruneInStages(dir string) (journal.PruneReport, error) {
 	p := pass{Request: r}
-	for done := false; ; time.Sleep(30 * time.Millisecond) {
-		err := project.InPassing(dir, func(client *project.Client) (err error) {
-			start := time.Now()
-			done, err = p.advance(client, func() bool { return !client.Mounted() && time.Since(start) > time.Second })
-			return err
-		})
-		if done || err != nil {
-			return p.report, err
-		}
-	}
+	err := p.inStages(dir)
+	return p.report, err
 }
 
 // pass is a Request under way.
@@ -54,12 +44,25 @@ type pass struct {
 	report journal.PruneReport
 }
 
+func (p *pass) inStages(dir string) error {
+	for done := false; ; time.Sleep(30 * time.Millisecond) {
+		err := project.InPassing(dir, func(client *project.Client) (err error) {
+			start := time.Now()
+			done, err = p.advance(client, func() bool { return !client.Mounted() && time.Since(start) > time.Second })
+			return err
+		})
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
 // advance judges the versions until pause says to stop, and prunes once all are judged.
 func (p *pass) advance(client *project.Client, pause func() bool) (done bool, err error) {
 	if p.Policy.Retention {
 		p.Policy.Waiting = project.Waiting(client.Exposed())
 	}
-	if p.ranker == nil {
+	if p.ranker == nil && p.Policy.Ranking == nil {
 		matters, err := p.worthMatters(client)
 		if matters && err == nil {
 			p.ranker, err = losses.NewRanker(client)
@@ -69,11 +72,14 @@ func (p *pass) advance(client *project.Client, pause func() bool) (done bool, er
 		}
 	}
 	if p.ranker != nil {
-		if p.Policy.Ranking, done, err = p.ranker.Rank(client, pause); !done {
+		if p.Policy.Ranking, done, err = p.ranker.Rank(client, pause); !done || err != nil {
 			return false, err
 		}
 	}
 	p.report, err = client.Prune(p.Policy)
+	if err == nil && !p.Policy.DryRun {
+		client.NoteSize(p.report.Left, p.settings)
+	}
 	return true, err
 }
 
@@ -83,7 +89,7 @@ func (r Request) worthMatters(client *project.Client) (bool, error) {
 	case r.Policy.Free > 0:
 		return true, nil
 	case r.Policy.Retention:
-		pressure, err := client.Pressure(r.settings, r.Policy.Waiting)
+		pressure, err := client.Pressure(project.RetentionOf(r.settings), r.Policy.Waiting)
 		return pressure.Over, err
 	case r.Policy.MaxSize > 0:
 		return true, nil
@@ -100,8 +106,14 @@ func Tend(dir string, settings config.User) error {
 	var waiting []int64
 	var pressure journal.Pressure
 	err := project.InPassing(dir, func(client *project.Client) (err error) {
+		if _, err := client.Usage(); err != nil { // whoever started this went by an estimate
+			return err
+		}
 		waiting = project.Waiting(client.Exposed())
-		pressure, err = client.Pressure(request.settings, waiting)
+		pressure, err = client.Pressure(project.RetentionOf(settings), waiting)
+		if err == nil && client.NoteSize(pressure.Stored, settings) && project.OverBudget(settings) {
+			project.StartPruneOfAll()
+		}
 		return err
 	})
 	if err != nil || !pressure.Due {
@@ -112,13 +124,4 @@ func Tend(dir string, settings config.User) error {
 		return err
 	}
 	return project.FinishCheckpoint(dir)
-}
-
-// TendOthers applies the settings to the projects that nobody works on any more.
-func TendOthers(settings config.User) (failed error) {
-	for _, dir := range project.Neglected(settings) {
-		_, err := BySettings(settings).PruneInStages(dir)
-		failed = errors.Join(failed, err, project.InPassing(dir, (*project.Client).RemoveIfEmpty))
-	}
-	return failed
 }
