@@ -41,6 +41,7 @@ type Archive struct {
 	apart     bool   // no rename leads from the project to the archive
 	shielded  bool   // dir is one level down, where git passes it by
 	unsettled bool   // a crash has not been cleared up yet, which the next Open must still see
+	halfDone  error  // why a checkpoint's intent is left for the next Open, until which no other may begin
 	created   bool
 	owner     int
 	device    uint64
@@ -267,8 +268,8 @@ func (a *Archive) close(last func() error) error {
 	return errors.Join(err, indexErr, last())
 }
 
-// lastCare cuts and checksums versions for a moment, and for longer while that frees room. The
-// caller holds a.careMu.
+// lastCare cuts and checksums versions for a moment and, at the end of a mount, for longer while that
+// frees room. The caller holds a.careMu.
 func (a *Archive) lastCare() error {
 	const moment, longest = 200 * time.Millisecond, 8 * time.Second
 	end := time.Now().Add(longest)
@@ -277,9 +278,10 @@ func (a *Archive) lastCare() error {
 		a.stopCutting()
 		err = errors.Join(err, a.collect(false))
 	}
-	for shared := -1; err == nil && shared != a.hasher.shared && !isPast(end); {
-		shared = a.hasher.shared
+	for again := err == nil; again; {
+		shared := a.hasher.shared
 		err = a.hashSome(time.Now().Add(moment))
+		again = err == nil && a.mounted && a.hasher.shared > shared && !isPast(end)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
@@ -32,8 +33,15 @@ func operations() []operation {
 		{name: "overwrite", run: func(p *project) error { return p.overwrite("plain", "new") }},
 		{name: "shorten", run: func(p *project) error { return p.shorten("plain", 2) }},
 		{name: "prune", prunes: "secret=hush", run: func(p *project) error {
-			_, err := p.Prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"secret"}}})
+			_, err := p.Prune(Policy{MaxSize: NoLimit, Scope: Scope{Paths: []string{"secret", "large secret"}}})
 			return err
+		}},
+		{name: "overwrite a large file", run: func(p *project) error { return p.overwrite("large", "new") }},
+		{name: "cut a version", run: func(p *project) error {
+			if err := p.rename("plain", "large"); err != nil {
+				return err
+			}
+			return p.cutSome(time.Time{})
 		}},
 		{name: "become a repository", run: func(p *project) error {
 			p.write(".git/HEAD", "")
@@ -49,6 +57,11 @@ func newFurnishedProject(t *testing.T) *project {
 	p := newProject(t)
 	p.lose("old", "kept before", 0)
 	p.lose("secret", "hush", 0)
+	for name, content := range map[string]string{"large secret": "hush", "large": "large bytes"} {
+		p.write(name, content)
+		p.must(os.Truncate(p.path(name), Large)) // so the two share the piece of a hole
+	}
+	p.must(p.overwrite("large secret", ""))
 	p.write("plain", "plain bytes")
 	p.write("linked", "linked bytes")
 	p.must(os.Link(p.path("linked"), p.path("twin")))
@@ -95,7 +108,7 @@ func (p *project) hasLostNothing(op operation) {
 	p.Helper()
 	p.isSound()
 	found := p.versions()
-	for _, name := range []string{"old", "plain", "linked"} {
+	for _, name := range []string{"old", "plain", "linked", "large"} {
 		found = append(found, name+"="+p.read(name))
 	}
 	for _, e := range p.entries() {
@@ -106,8 +119,11 @@ func (p *project) hasLostNothing(op operation) {
 			p.Errorf("the log has a change that was not made: %+v", e)
 		}
 	}
-	for _, want := range []string{"old=kept before", "secret=hush", "plain=plain bytes", "linked=linked bytes"} {
-		if want != op.prunes && !slices.Contains(found, want) {
+	for i := range found {
+		found[i] = strings.TrimRight(found[i], "\x00")
+	}
+	for _, want := range []string{"old=kept before", "secret=hush", "large secret=hush", "plain=plain bytes", "linked=linked bytes", "large=large bytes"} {
+		if pruned := op.prunes != "" && strings.HasSuffix(want, op.prunes); !pruned && !slices.Contains(found, want) {
 			p.Errorf("%q is not among %q", want, found)
 		}
 	}
@@ -172,6 +188,7 @@ func TestACrashAtAnyStepLosesNothing(t *testing.T) {
 		}
 		p.reopen(Options{})
 		p.hasLostNothing(op)
+		p.hasNoSparePiece()
 		p.lose("later", "after the crash", 0)
 		p.hasLostNothing(op)
 	})

@@ -97,6 +97,8 @@ func (p *PrivateCopy) Begin() (err error) {
 		return nil
 	case a.readOnly:
 		return syscall.EROFS
+	case a.halfDone != nil:
+		return a.halfDone
 	case p.dir == noFolder:
 		if err := a.withReserve(Location{a.dir, currentName}.mkdir); err != nil {
 			return err

@@ -97,7 +97,7 @@ func (a *Archive) hashVersion(e *Entry, deadline time.Time, hashed map[[2]string
 		h.offset += int64(len(chunk))
 	}
 	e.Sum = Sum(h.sum.Sum(nil)).String()
-	if e.Stored == 0 || e.Has(Shared) {
+	if tooLong := e.Size >= Large && !a.mounted; tooLong || e.Stored == 0 || e.Has(Shared) { // a hook may be waiting
 		return true
 	}
 	key := [2]string{e.Path, e.Sum}

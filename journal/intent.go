@@ -79,7 +79,8 @@ func (p *PrivateCopy) Commit(f Findings) error {
 		}
 		a.lastChange, a.blank = time.Now(), false
 	}
-	return p.finishIntent()
+	a.halfDone = p.finishIntent()
+	return a.halfDone
 }
 
 func (p *PrivateCopy) syncNames() error { return sys.SyncFolder(p.dir) }
@@ -197,9 +198,11 @@ func (p *PrivateCopy) finishIntent() error {
 			})
 		}
 		if slot, ok := bytes.CutPrefix(line, []byte(intentRemove)); ok {
-			wasList, err := p.slotAt(number(slot)).remove()
-			p.untidy.CompareAndSwap(false, wasList)
-			return err
+			return do(func() error {
+				wasList, err := p.slotAt(number(slot)).remove()
+				p.untidy.CompareAndSwap(false, wasList)
+				return err
+			})
 		}
 		return nil
 	})

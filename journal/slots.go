@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -170,7 +171,7 @@ func InTime(bytes int64, deadline time.Time) bool {
 
 func (p *PrivateCopy) fill(slot uint64, create func() error) error {
 	err := create()
-	if errors.Is(err, syscall.EEXIST) && p.slotAt(slot).plain.Remove() == nil { // left by an earlier try
+	if errors.Is(err, syscall.EEXIST) && p.slotAt(slot).plain.removeTree() == nil { // left by an earlier try
 		err = create()
 	}
 	if err == nil {
@@ -189,7 +190,8 @@ func (p *PrivateCopy) clone(at Location, o *Original) (Copied, error) {
 	}
 	if err := cloneOrCopy(at, o.File, o.Size, CloneOnly, p.finishCopy); err != nil {
 		p.refused.Add(1)
-		return Copied{}, err
+		// An empty file that is left from the try would hide a list.
+		return Copied{}, cmp.Or(p.archive.withReserve(at.removeTree), err)
 	}
 	p.refused.Store(0)
 	sum, err := sumInTime(at, o.Size, o.Deadline)

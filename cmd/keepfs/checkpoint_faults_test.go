@@ -31,9 +31,11 @@ func TestACheckpointSurvivesAnyFault(t *testing.T) {
 // checkpointWithFault reports whether a checkpoint got as far as the nth call.
 func checkpointWithFault(t *testing.T, call, fault string, nth int) bool {
 	w := newWorld(t)
-	w.sh("mkdir dir; for f in deleted edited appended dir/moved; do echo $f > $f; done; keepfs checkpoint start")
+	// The large files are mostly holes. Each version is a piece and a hole, and appending leaves a piece to collect.
+	w.sh(`mkdir dir; for f in deleted edited appended dir/moved large longer; do echo $f > $f; done
+		truncate -s 4M large longer; echo end >> longer; keepfs checkpoint start`)
 	before := w.snapshot()
-	w.sh("rm deleted; echo new > edited; echo more >> appended; mv dir renamed; echo new > created")
+	w.sh("rm deleted; echo new > edited; echo more >> appended; mv dir renamed; echo new > created; echo new 1<> large; echo more >> longer")
 	after := w.snapshot()
 	w.run("strace", "-fo", "../trace", "-e", "trace="+call, "-e", fmt.Sprintf("inject=%s:%s:when=%d", call, fault, nth), "keepfs", "checkpoint")
 	trace := w.read("../trace")
@@ -41,7 +43,9 @@ func checkpointWithFault(t *testing.T, call, fault string, nth int) bool {
 	if events := w.rows("log", "--all"); len(events) != 1 {
 		t.Fatalf("after a fault at call %d, the changes are in %d events", nth, len(events))
 	}
-	w.sh("keepfs verify; test $(ls " + w.dataArchive() + "/current | wc -l) = 5")
+	w.sh("set -e; keepfs verify; keepfs prune; cd " + w.dataArchive() + `
+		test $( (ls current; ls lists | grep copy) | wc -l) = 7
+		test "$(find lists -type f -exec cat {} + | sort -u)" = "$(ls pieces | sort)"`)
 	w.keepfs("restore", "--exact", "--at", "start")
 	w.is(before)
 	w.keepfs("restore", "--exact", "--at", "end")
@@ -126,7 +130,8 @@ func TestALinkedFileIsNeverGivenBackChanged(t *testing.T) {
 	w.says(w.expect(3, "keepfs", "undo").output(), "both", "written", "too large")
 	w.lacks("both")
 	w.expect(1, "keepfs", "restore", "written")
-	w.sh("undelete both; test $(head -n 1 both) = x") // as it was when it was deleted
+	w.says(w.expect(3, "undelete", "both").output(), "written in place")
+	w.sh("test $(head -n 1 both) = x") // as it was when it was deleted
 	if w.snapshot()["deleted"] != before["deleted"] {
 		t.Error("the deleted file is not back")
 	}

@@ -25,9 +25,13 @@ var cuts = flag.Uint64("cuts", 16, "how many power cuts to try, over all kinds o
 
 const filesPerCut = 100
 
-func TestRootPowerCutsLoseNoVersionAndNoName(t *testing.T) {
+func TestRootPowerCutsLoseNoVersionAndNoName(t *testing.T) { eachCut(t, cutPower, "ext4", "xfs") }
+
+// Only on a disk without clones are there pieces.
+func TestRootPowerCutsLoseNoPiece(t *testing.T) { eachCut(t, cutPowerAmongPieces, "ext4") }
+
+func eachCut(t *testing.T, cut func(home *world, random *rand.Rand), kinds ...string) {
 	needRoot(t)
-	kinds := []string{"ext4", "xfs"}
 	for i, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
@@ -41,7 +45,7 @@ func TestRootPowerCutsLoseNoVersionAndNoName(t *testing.T) {
 			t.Cleanup(func() { w.run("umount", "--lazy", "--recursive", "../disk") })
 			for n := uint64(i); n < *cuts; n += uint64(len(kinds)) {
 				t.Run(fmt.Sprint("seed", *firstSeed+n), func(t *testing.T) {
-					cutPower(&world{t, w.home, w.project}, rand.New(rand.NewPCG(*firstSeed+n, 0)))
+					cut(&world{t, w.home, w.project}, rand.New(rand.NewPCG(*firstSeed+n, 0)))
 				})
 			}
 		})
@@ -96,6 +100,47 @@ func cutPower(home *world, random *rand.Rand) {
 		if got, _ := os.ReadFile(w.path(name)); string(got) != want {
 			w.Fatalf("%s has %d bytes that are not its own, after:\n%s", name, len(got), rewind.output())
 		}
+	}
+}
+
+// cutPowerAmongPieces edits two large files that share their pieces and prunes one, on a mount or
+// with checkpoints, and cuts the power meanwhile.
+func cutPowerAmongPieces(home *world, random *rand.Rand) {
+	home.sh("rm -rf ../disk/home; mkdir -p ../disk/home/project")
+	w := &world{home.TB, home.path("../disk/home"), home.path("../disk/home/project")}
+	w.sh(makeTable + "; cp table other; keepfs checkpoint; sync -f .")
+	mounted, daemon := random.IntN(2) == 0, 0
+	if mounted {
+		w.sh("cd /; keepfs mount $OLDPWD")
+		daemon = w.rows("status")[0].PID
+	}
+	// Each version is noted off the disk, once keepfs has said that it has it.
+	work := w.command("bash", "-c", `set -e; for n in $(seq 99); do
+		old=$(sha256sum < table); `+editTable+`; head -c 1M /dev/urandom 1<> other
+		keepfs checkpoint; echo "$old" >> "$0"; keepfs prune --path other
+	done`, home.path("noted"))
+	home.sh("rm -f noted")
+	w.must(work.Start())
+	home.await("a version", func() bool { return home.exists("noted") })
+	time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
+	if random.IntN(2) > 0 {
+		syncedWrite(home, "../disk/unrelated")
+	}
+	shutDown(home, "../disk")
+	_ = syscall.Kill(-work.Process.Pid, syscall.SIGKILL) // it may have failed already
+	_ = work.Wait()
+	if mounted {
+		w.must(syscall.Kill(daemon, syscall.SIGKILL))
+		home.sh("umount -l " + w.project)
+	}
+	home.await("the disk to be free", func() bool { return home.run("umount", "../disk").status == 0 })
+	home.sh("mount -o loop ../image ../disk")
+
+	w.sh("keepfs verify")
+	kept := w.sh(`cd ~/.local/share/keepfs/archives/*; for n in $(awk -F '\t' '$6 ~ /kept/ && $7 == "table" { print $2 }' log); do
+		(cat kept/$n || (cd pieces && xargs zstd -dc < ../lists/$n)) | sha256sum; done`).stdout
+	for version := range strings.Lines(home.read("noted")) {
+		w.says(kept, version)
 	}
 }
 

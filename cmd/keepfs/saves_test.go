@@ -20,7 +20,7 @@ import (
 func (w *world) overwrites() (contents []string, entries []journal.Entry) {
 	w.Helper()
 	w.unmount()
-	archive, err := journal.Open(w.project, journal.Options{})
+	archive, err := journal.Open(w.project, journal.Options{Outside: w.dataArchive()})
 	w.must(err)
 	defer func() { w.must(archive.Close()) }()
 	entries, err = archive.Entries(journal.Query{})

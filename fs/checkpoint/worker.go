@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 const (
@@ -24,9 +25,10 @@ const (
 // worker copies files, and keeps the folder of the last one open.
 type worker struct {
 	*copier
-	folder string
-	at     journal.Location
-	alone  bool // the file in hand belongs with no other
+	folder  string
+	at      journal.Location
+	classes class.Tree
+	alone   bool // the file in hand belongs with no other
 }
 
 func (w *worker) leave() {
@@ -173,7 +175,7 @@ func (w *worker) copy(n *node) state {
 	default:
 		n.setInfo(&info)
 	}
-	if n.isGitObject() && w.link(n, at) {
+	if w.isGitObject(n) && w.link(n, at) {
 		return object
 	}
 	file, err := at.Open()
@@ -186,6 +188,15 @@ func (w *worker) copy(n *node) state {
 		return torn
 	}
 	return result
+}
+
+// isGitObject is node.isGitObject, but also knows a git folder that is not called .git, or that is
+// the project itself, as the one that work trees share is.
+func (w *worker) isGitObject(n *node) bool {
+	if w.classes.Has == nil {
+		w.classes.Has = func(path string) bool { return w.tree.find(path).path == path }
+	}
+	return n.mode&0o222 == 0 && w.classes.Git(n.path).Part == class.Object
 }
 
 // limitFor returns how many bytes n's copy may add to the disk.

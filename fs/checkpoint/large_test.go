@@ -1,0 +1,136 @@
+package checkpoint
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/keepfs/keepfs/journal"
+)
+
+func noise(size int) string {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return string(data)
+}
+
+func (p *project) append(file, text string) {
+	log, err := os.OpenFile(p.path(file), os.O_WRONLY|os.O_APPEND, 0)
+	p.must(err)
+	_, err = log.WriteString(text)
+	p.must(err, log.Close())
+}
+
+// lastVersion deletes file, and returns its entry and what that keeps.
+func (p *project) lastVersion(file string) (journal.Entry, string) {
+	p.Helper()
+	p.must(os.Remove(p.path(file)))
+	entries, err := p.archive.Entries(journal.Query{Event: p.take(Options{}).Events[0]})
+	p.must(err)
+	e := entries[len(entries)-1]
+	content, err := p.archive.ReadAt(journal.Source{Entry: e.ID, Size: e.Size}, 0, int(e.Size))
+	p.must(err)
+	return e, string(content)
+}
+
+func (p *project) count(folder string) int {
+	p.must(os.Chmod(filepath.Join(p.archive.Outside(), folder), 0o700))
+	names, err := os.ReadDir(filepath.Join(p.archive.Outside(), folder))
+	p.must(err)
+	return len(names)
+}
+
+func TestALogThatNeverStandsStillIsCopiedWhole(t *testing.T) {
+	p, first := newProject(t, "log"), noise(journal.Large)
+	p.write("log", first)
+	log, err := os.OpenFile(p.path("log"), os.O_WRONLY|os.O_APPEND, 0)
+	p.must(err)
+	stop, stopped := make(chan struct{}), make(chan error)
+	go func() {
+		for {
+			select {
+			case <-stop:
+				stopped <- log.Close()
+				return
+			case <-time.After(time.Millisecond):
+				_, _ = log.WriteString("a line\n") // Close reports a failure
+			}
+		}
+	}()
+	for range 4 {
+		if result := p.take(Options{}); len(result.Exposed)+result.Pending > 0 {
+			t.Errorf("the checkpoint gave %+v", result)
+		}
+	}
+	close(stop)
+	p.must(<-stopped)
+	if overview, err := p.archive.Overview(time.Time{}); err != nil || overview.Versions > 0 {
+		t.Errorf("appends have made %d versions, or %v", overview.Versions, err)
+	}
+	if e, content := p.lastVersion("log"); e.Flags != journal.Kept || content[:len(first)] != first {
+		t.Errorf("its last version is %+v", e)
+	}
+}
+
+func TestFinishCopiesALogThatHasGrownButDoubtsIt(t *testing.T) {
+	p, first := newProject(t, "log"), noise(journal.Large)
+	p.write("log", first)
+	p.take(Options{Deadline: time.Now().Add(-time.Second)})
+	p.append("log", "more")
+	result, err := Finish(p.archive, Options{})
+	p.must(err)
+	if e, content := p.lastVersion("log"); result.Pending > 0 || e.Flags != journal.Kept|journal.Torn || content != first {
+		t.Errorf("%d are pending, and the last version is %+v", result.Pending, e)
+	}
+}
+
+func TestFinishGoesOnWithinALargeFile(t *testing.T) {
+	p, content := newProject(t, "table"), noise(2*journal.Large)
+	p.write("table", content)
+	time.Sleep(50 * time.Millisecond) // a file that is newer than that has to be read again
+	result := p.take(Options{Deadline: time.Now().Add(-time.Second)})
+	for rounds := 0; result.Pending > 0; rounds++ {
+		var err error
+		result, err = Finish(p.archive, Options{Deadline: time.Now().Add(time.Duration(rounds) * time.Millisecond)})
+		p.must(err)
+	}
+	if p.count("lists") > 1 {
+		t.Error("an unfinished list is left")
+	}
+	if e, got := p.lastVersion("table"); e.Flags != journal.Kept || got != content {
+		t.Errorf("its last version is %+v", e)
+	}
+}
+
+func TestAHugeSparseFileIsCopiedAndComparedInTime(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells where the holes are")
+	}
+	p := newProject(t, "image")
+	p.must(os.Truncate(p.path("image"), 500<<30))
+	for _, mode := range []os.FileMode{0o644, 0o600} {
+		p.must(os.Chmod(p.path("image"), mode))
+		if result := p.take(Options{Deadline: time.Now().Add(10 * time.Second)}); len(result.Exposed) > 0 {
+			t.Errorf("the checkpoint gave %+v", result)
+		}
+	}
+	p.must(os.Chtimes(p.path("image"), time.Time{}, time.Unix(1e9, 0)))
+	p.records("chmod image touch")
+}
+
+func TestTheCopiesOfAKilledCheckpointGoBeforeNewOnesAreMade(t *testing.T) {
+	p := newProject(t, "notes")
+	current := filepath.Join(p.archive.Outside(), "current")
+	p.must(os.Mkdir(current, 0o700))
+	for _, name := range []string{"next", "1", "2", "3"} {
+		p.must(os.WriteFile(filepath.Join(current, name), nil, 0o600))
+	}
+	p.take(Options{Progress: func(int, int) {
+		if files := p.count("current"); files != 2 {
+			t.Errorf("there are %d files, not the new copy and the coming manifest", files)
+		}
+	}})
+}
