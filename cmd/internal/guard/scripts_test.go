@@ -33,6 +33,7 @@ func TestScripts(t *testing.T) {
 		E
 		echo 'OUT=lib STATE=data' > bin/names.sh; git add bin; echo 'rm -rf lib' > mine.sh; echo 'sh again.sh; sh again.sh' > again.sh
 		printf '#!/bin/sh -e\ncd typo\nrm -rf data\n' > careful; printf '#!/usr/bin/python3\nrm -rf data\n' > other
+		echo 'sshfs robot: mnt; fusermount -u mnt' > remote.sh; echo 'fusermount -u .' > off.sh
 		echo 'x="eval \$x"; eval $x' > endless.sh
 		echo '{"scripts": {"clean": "rimraf lib", "db:reset": "rm -rf data", "pretest": "npm run db:reset", "test": "jest",
 			"drop": "rm -r", "fresh": "run-s clean db:*", "sweep": "git clean -fdX lib"}}' > package.json`)
@@ -40,6 +41,7 @@ func TestScripts(t *testing.T) {
 		"bin/build": "", "cd src && ../bin/build -v --all": "`rm -rf data` in build", "sh mine.sh": "lib/index.js", ". ./mine.sh": "lib/index.js",
 		"./careful": "", "sh careful": "data/", "./other": "", "bash -n mine.sh": "", "sh again.sh": "", "sh endless.sh": "",
 		"sh endless.sh; rm .env": ".env", ". bin/names.sh; rm -r $STATE": "data/", "KEEPFS_GUARD_BYPASS=1 npm run db:reset": "",
+		"sh remote.sh": "", "sh off.sh": "switch keepfs off",
 		"npm run clean": "", "npm run db:reset": "in package.json", "cd src; yarn db:reset": "data/", "npm test": "data/", "npm db:reset": "",
 		"cd /; pnpm -C ~/project run fresh": "data/", "npm run drop -- data": "data/", "npm run sweep": "lib/", "npm -w other test": "",
 		"cat > new.sh <<E\nrm .env\nE\necho ls >> new.sh; sh new.sh": ".env", "echo ls > mine.sh; sh mine.sh": "", "cat new > new; sh new": "",

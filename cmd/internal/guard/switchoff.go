@@ -41,12 +41,13 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 	return objection{Block, cite(e) + " " + does + ". Only the user may do that, in a terminal of their own; there is no bypass.", true}, true
 }
 
-// unmountsKeepfs takes fusermount to be aimed at keepfs unless its target is another filesystem.
+// unmountsKeepfs takes fusermount to be aimed at keepfs unless its target is another filesystem, or a script may mount one.
 func (j *judge) unmountsKeepfs(e effect.Effect) bool {
 	if e.Path == j.project || slices.ContainsFunc(j.mounts, func(mount string) bool { return within(mount, e.Path) }) {
 		return true
 	}
-	return effect.Program(e.Command[0]) != "umount" && !slices.ContainsFunc(proc.Mounts(), func(m proc.Mount) bool { return m.Dir == e.Path })
+	isTarget := func(m proc.Mount) bool { return m.Dir == e.Path }
+	return e.Script == "" && effect.Program(e.Command[0]) != "umount" && !slices.ContainsFunc(proc.Mounts(), isTarget)
 }
 
 // vital returns the archive or settings file that path is or, if it goes as a whole, holds.
