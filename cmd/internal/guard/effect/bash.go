@@ -163,10 +163,11 @@ func isSimple(statement *syntax.Stmt) bool {
 // each takes a step in every world that is not leaving, and merges the worlds that come out alike.
 func (sh shell) each(worlds []world, step func(world) []world) []world {
 	var merged []world
+	start := len(*sh.stdout)
 	for _, w := range worlds {
 		next := []world{w}
 		if w.leaving == staying && !sh.stopped() {
-			next = step(w)
+			next = sh.instead(start, func() []world { return step(w) })
 		}
 		for _, n := range next {
 			i := slices.IndexFunc(merged, func(m world) bool { return m.leaving == n.leaving && (m.scope == n.scope || n.leaving == exiting) })
@@ -181,15 +182,34 @@ func (sh shell) each(worlds []world, step func(world) []world) []world {
 	return merged
 }
 
+// instead takes a step that runs in place of those that have printed since start. If it is known
+// what they print, its own output is dropped: `$(realpath x || pwd)/build` is one path, not two.
+func (sh shell) instead(start int, step func() []world) []world {
+	middle := len(*sh.stdout)
+	worlds := step()
+	if outputs := *sh.stdout; start < middle && middle < len(outputs) {
+		one, other := sh.joined(slices.Clone(outputs[start:middle])), sh.joined(slices.Clone(outputs[middle:]))
+		*sh.stdout = append(outputs[:start], func() string {
+			text := one()
+			if text == "" || !Known(text) {
+				text += other()
+			}
+			return text
+		})
+	}
+	return worlds
+}
+
 // branch follows then where the last command may have succeeded, and otherwise where it may have failed.
 func (sh shell) branch(worlds []world, then, otherwise func(world) []world) []world {
 	return sh.each(worlds, func(w world) []world {
 		var next []world
+		start := len(*sh.stdout)
 		if w.success != no {
 			next = then(world{scope: w.scope, success: yes})
 		}
 		if w.success != yes {
-			next = append(next, otherwise(world{scope: w.scope, success: no})...)
+			next = append(next, sh.instead(start, func() []world { return otherwise(world{scope: w.scope, success: no}) })...)
 		}
 		return next
 	})
@@ -290,7 +310,7 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 		links = append(links, link)
 	}
 	slices.Reverse(links)
-	firstStep := sh.steps
+	firstStep, firstOutput := sh.steps, len(*sh.stdout)
 	if isPipe(command) {
 		defer sh.doubtMoves(firstStep)
 		stage, previous := sh, links[0].X
@@ -317,7 +337,7 @@ func (sh shell) chain(command *syntax.BinaryCmd, w world) []world {
 			worlds = sh.branch(worlds, right, unchanged)
 		} else {
 			sh.doubtMoves(firstStep)
-			worlds = sh.branch(worlds, unchanged, right)
+			worlds = sh.instead(firstOutput, func() []world { return sh.branch(worlds, unchanged, right) })
 			sh.doubtMoves(firstStep)
 		}
 	}
@@ -387,13 +407,14 @@ func (sh shell) loop(clause *syntax.ForClause, w world) []world {
 func (sh shell) cases(clause *syntax.CaseClause, w world) []world {
 	subject := sh.literal(clause.Word, &w)
 	var worlds []world
+	start := len(*sh.stdout)
 	for _, item := range clause.Items {
 		match := no
 		for _, word := range item.Patterns {
 			match = max(match, sh.matches(subject, word, &w))
 		}
 		if match != no {
-			worlds = append(worlds, sh.list(item.Stmts, unchanged(w))...)
+			worlds = append(worlds, sh.instead(start, func() []world { return sh.list(item.Stmts, unchanged(w)) })...)
 		}
 		if match == yes && item.Op == syntax.Break {
 			return worlds
