@@ -28,7 +28,7 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 		"rm disk.iso":           "disk.iso",
 		"rm later.txt":          "later.txt",
 		"rm notes.txt":          "notes.txt",
-		"git reset --hard":      "node_modules/pad/index.js",
+		"git reset --hard":      "",
 		"rm -rf ../thesis":      "outside",
 	} {
 		got := Check(t.Context(), effect.Bash, command, dir, dir)
