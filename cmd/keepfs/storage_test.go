@@ -114,6 +114,27 @@ func TestAnotherWorkTreeCostsLittle(t *testing.T) {
 	second.is(before)
 }
 
+func TestARemovedWorkTreesCopyGoesUnlessSomethingIsLost(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`set -e; git init -q; echo .env > .gitignore; seq 99 > code; git add .; git commit -qm first; keepfs checkpoint
+		for tree in merged secret deleted moved; do git worktree add -q ../$tree; done; echo TOKEN=1 > ../secret/.env
+		for tree in merged secret deleted moved; do keepfs -C ../$tree checkpoint; done
+		git worktree remove ../merged; git worktree remove ../secret; rm -r ../deleted; git worktree move ../moved ../elsewhere
+		echo edit > code; keepfs checkpoint`)
+	has := func(tree, part string) bool { return w.exists(w.in("../"+tree).dataArchive() + "/" + part) }
+	w.await("the copies to go", func() bool { return !has("merged", "current") && !has("secret", "current") })
+	w.keepfs("prune", "--all-projects")
+	if has("merged", "kept") && w.sh("cat "+w.in("../merged").dataArchive()+"/kept/* | grep -cx 99; true").stdout != "0\n" {
+		t.Error("what git has of the merged one is still kept")
+	}
+	if !has("deleted", "current") || !has("moved", "current") {
+		t.Error("a copy has gone, though git has not removed its work tree")
+	}
+	w.keepfs("-C", "../secret", "undelete")
+	w.holds("../secret/.env", "TOKEN=1\n")
+	w.holds("../secret/.gitignore", ".env\n")
+}
+
 func TestAPurgeLeavesNoPieceAndHarmsNoSharer(t *testing.T) {
 	eachStore(t, func(w *world, protect, seen, rest func()) {
 		w.sh(makeTable + "; (head -c 3M table; echo PASSWORD; tail -c 3M table) > secret")

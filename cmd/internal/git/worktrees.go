@@ -57,6 +57,26 @@ func SharedWith(dir string) string {
 	return ""
 }
 
+// ListedWorktrees returns the linked worktrees that the git folder shared has a record of, whether or
+// not they are still there. It reports false if that is no git folder any more.
+func ListedWorktrees(shared string) (dirs []string, known bool) {
+	entries, _ := os.ReadDir(shared + "/worktrees") // git removes it with the last one
+	for _, entry := range entries {
+		record := filepath.Join(shared, "worktrees", entry.Name())
+		content, err := os.ReadFile(record + "/gitdir")
+		if err != nil {
+			return nil, false
+		}
+		link := filepath.FromSlash(strings.TrimRight(string(content), "\r\n"))
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(record, link)
+		}
+		dirs = append(dirs, filepath.Dir(link))
+	}
+	_, err := os.Stat(shared + "/HEAD")
+	return dirs, err == nil
+}
+
 // Folders returns what to protect along with project: the worktrees and the shared .git.
 // A project that is only a part of its worktree does not bring in the rest of it.
 func (r Layout) Folders(project string) []string {

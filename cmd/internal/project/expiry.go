@@ -21,7 +21,7 @@ func (c *Client) expireIfIdle() error {
 	if last, _ := c.Checkpointed(); err != nil || !isIdle(last, settings) {
 		return err
 	}
-	return c.dropCopy()
+	return c.DropCopy()
 }
 
 // room returns what the other projects leave of the cap on private copies. Idle ones do not
@@ -37,7 +37,7 @@ func (c *Client) room(settings config.User) int64 {
 	for _, project := range Stored() {
 		switch {
 		case project.Archive == c.ArchiveDir():
-		case isNeglected(project, settings):
+		case isNeglected(project, settings), c.sharesRepository(project) && look().gitHasDropped(project):
 			c.chores.others = true
 		default:
 			room -= project.CopySize

@@ -81,8 +81,8 @@ func (e checkpointedEditor) Finish(done journal.Recovered) error {
 	return err
 }
 
-// dropCopy records what has changed, and removes the private copy.
-func (c *Client) dropCopy() error {
+// DropCopy records what has changed, and removes the private copy.
+func (c *Client) DropCopy() error {
 	if err := c.record(0); err != nil {
 		return err
 	}
