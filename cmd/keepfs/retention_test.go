@@ -52,7 +52,7 @@ func TestWorkLostToAResetOutlivesLaterEditsAndACap(t *testing.T) {
 }
 
 func TestWhatIsStillMissingOutlivesItsAge(t *testing.T) {
-	setup := `mkdir -m 700 keys; echo key > keys/a; mkdir node_modules; echo idea > notes; touch -d yesterday notes
+	setup := `mkdir -m 700 keys; echo key > keys/a
 		git checkout -qb spike; echo spike > spike; git add spike; git commit -qm spike; git checkout -q main`
 	mountedAndNot(t, setup, func(w *world) {
 		w.steps("sed -i s/^1$/one/ main.js", "sed -i s/^2$/two/ main.js", "rm -r keys", "git branch -qD spike",
@@ -64,6 +64,30 @@ func TestWhatIsStillMissingOutlivesItsAge(t *testing.T) {
 		w.holds("keys/a", "key\n")
 		w.says(w.sh("stat -c %a keys; git show spike:spike; git fsck").stdout, "700", "spike")
 	})
+}
+
+func TestAPackedBranchOutlivesItsAgeAndLaterRefs(t *testing.T) {
+	setup := "git checkout -qb spike; echo spike > spike; git add spike; git commit -qm spike; git checkout -q main; git gc -q"
+	mountedAndNot(t, setup, func(w *world) {
+		collect := "git reflog expire --expire=now --all; git gc -q --prune=now"
+		w.steps("git branch -qD spike", "git commit -q --allow-empty -m later; git branch later", collect, "git tag v1", collect)
+		time.Sleep(50 * time.Millisecond)
+		w.pruneBy("max_age = '10ms'")
+		w.keepfs("restore", "--lost")
+		w.says(w.sh("git show spike:spike; git log --format=%s -1 later; git fsck").stdout, "spike", "later")
+	})
+}
+
+func TestStatusCountsClonesAsWhatTheyTake(t *testing.T) {
+	t.Parallel()
+	w := otherDisk(t, "xfs")
+	w.sh("head -c 8M /dev/urandom > table")
+	for block := range 4 {
+		w.steps(fmt.Sprintf("head -c 4K /dev/urandom | dd of=table bs=4K seek=%d conv=notrunc; sync table", 500*block))
+	}
+	if bytes := w.rows("status")[0].Bytes; bytes == 0 || bytes > 2<<20 {
+		t.Errorf("four versions that differ by a block take %d bytes", bytes)
+	}
 }
 
 func TestTheUserIsToldWhenALossGoesForSpace(t *testing.T) {
