@@ -84,3 +84,6 @@ func (a *Archive) Pin(event uint64, pinned bool) error {
 	}
 	return a.noteDurably(record{Amend: &amendment{Event: event, Pinned: &pinned}})
 }
+
+// Dismiss gives entries the flag Dismissed.
+func (a *Archive) Dismiss(entries []uint64) error { return a.noteDurably(record{Dismiss: entries}) }

@@ -46,10 +46,11 @@ const (
 	Torn                           // kept, but written all the while that a checkpoint copied it
 	Altered                        // kept through a link, and written in place after the last checkpoint
 	Work                           // in a generated folder, but git tracks it or a file tool has written it
+	Dismissed                      // the user has said that its loss was meant
 	endOfFlags
 )
 
-const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn altered work"
+const flagNames = "kept fresh cache housekeeping append touch exchange shared toolarge excluded throttled pruned moved lost orphan missed torn altered work dismissed"
 
 // Entry is one recorded change to one path.
 type Entry struct {

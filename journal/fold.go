@@ -130,6 +130,12 @@ func (f *folder) apply(r *record, line []byte) error {
 				return err
 			}
 		}
+	case r.Dismiss != nil:
+		for _, id := range r.Dismiss {
+			if err := f.change(id, func(e *Entry) error { e.Flags |= Dismissed; return nil }); err != nil {
+				return err
+			}
+		}
 	case r.Session != nil:
 		f.sum.Mounted = r.Session.Mounted
 		return f.push(sessionsBucket, frameJSON(nil, r.Session))

@@ -9,6 +9,15 @@ import (
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
+// ErrReadOnly means that this process may read the archive, but not change it.
+var ErrReadOnly = errors.New("the archive is read-only here")
+
+// forbidden reports whether err is how a sandbox or a read-only disk refuses a change: EROFS from a
+// mount, EACCES from Landlock, or EPERM on macOS.
+func forbidden(err error) bool {
+	return errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EPERM)
+}
+
 // lock takes the archive for this process, opens its folder, and returns the permissions with
 // which that was left.
 func (a *Archive) lock() (left uint32, err error) {
@@ -45,7 +54,7 @@ func (a *Archive) enter(top Location, perm uint32) (left uint32, err error) {
 	if inner, err := (Location{a.dir, gitName}).stat(); err == nil {
 		left = inner.Mode & 0o777
 	}
-	if err := (Location{Dir: a.dir}).Chmod(modeInUse); errors.Is(err, syscall.EROFS) {
+	if err := (Location{Dir: a.dir}).Chmod(modeInUse); forbidden(err) {
 		a.readOnly = true
 	} else if err != nil {
 		return 0, err

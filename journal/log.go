@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/keepfs/keepfs/journal/internal/sys"
@@ -22,7 +21,7 @@ func syncsWholeDisk(files int) bool { return files > maxUnsynced && sys.CanSyncD
 // back. The caller holds a.mu.
 func (a *Archive) commit(change func() error, records ...record) error {
 	if a.readOnly {
-		return syscall.EROFS
+		return ErrReadOnly
 	}
 	if a.closed {
 		return os.ErrClosed

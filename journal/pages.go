@@ -145,7 +145,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 		if !b.all {
 			if e, err := parseEntry(line); err != nil {
 				return nil, err
-			} else if !b.selects(&e) {
+			} else if !b.Selects(&e) {
 				continue
 			}
 		}

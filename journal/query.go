@@ -21,7 +21,8 @@ type Query struct {
 	Limit        int // only the first so many
 }
 
-func (q *Query) selects(e *Entry) bool {
+// Selects reports whether e is one of those that q asks for, its bounds by number aside.
+func (q *Query) Selects(e *Entry) bool {
 	return (q.Event == 0 || e.Event == q.Event) && (!q.Folders || e.MovesFolder()) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || !e.Time.After(q.Until)) &&
 		(q.Scope.Covers(e.Path) || e.From != "" && q.Scope.Covers(e.From))

@@ -24,6 +24,7 @@ type record struct {
 	Sum      *checksum  `json:"sum,omitzero"`
 	Measured *measured  `json:"measured,omitzero"`
 	Gone     *removal   `json:"gone,omitzero"`
+	Dismiss  []uint64   `json:"dismiss,omitzero"` // entries
 	Session  *session   `json:"session,omitzero"`
 	Run      *Run       `json:"run,omitzero"`
 	Mark     *Mark      `json:"mark,omitzero"`

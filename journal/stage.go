@@ -54,7 +54,7 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 		return nil, err
 	}
 	if a.readOnly {
-		return nil, errors.New("the project is read-only here: restore elsewhere with --to DIR")
+		return nil, fmt.Errorf("%w, so nothing was changed. 'restore --to DIR' can still write a copy", ErrReadOnly)
 	}
 	a.careMu.Lock()
 	defer a.careMu.Unlock()

@@ -35,7 +35,7 @@ func TestBrowseFindsAFileAndRestoresOnlyIt(t *testing.T) {
 	w.sh("git clean -qfdx")
 	w.sh("rm build.sh")
 	w.unmount()
-	b := w.browse(browseProject).await("rm build.sh", "not mounted")
+	b := w.browse(browseProject).await("rm build.sh", "not protected")
 	b.press("CHARAC").await("1 matching file", "hero", "!rm build.sh")
 	b.press("Enter").await("Would restore 1 file").press("Enter").await("Restored 1 file")
 	if w.read("data/character.json") != "hero\n" || w.exists("data/map.bin") {
@@ -82,9 +82,9 @@ func TestBrowsePinsAndLetsGoOfTheProject(t *testing.T) {
 	b := w.browse(browseProject).await("idea").press("C-p").await("[pinned]")
 	w.says(w.keepfs("log").stdout, "pinned")
 	w.unmount()
-	b.press("C-p").await("not mounted", "![pinned]").press("Enter").await("Would restore")
+	b.press("C-p").await("not protected", "![pinned]").press("Enter").await("Would restore")
 	w.mount()
-	b.press("Enter").await("Restored 1 file", "!not mounted")
+	b.press("Enter").await("Restored 1 file", "!not protected")
 }
 
 func TestBrowseEscapesAndFollowsTheTerminal(t *testing.T) {

@@ -216,7 +216,7 @@ func TestACheckpointHoldsForProgramsBeneathALaterMount(t *testing.T) {
 			w.unmount()
 			lost := w.keepfs("lost").output()
 			w.says(lost, "deleted: deleted", "overwritten: ")
-			if strings.Count(lost, "above: deleted") != 1 || strings.Contains(lost, "not mounted from") {
+			if strings.Count(lost, "above: deleted") != 1 || strings.Contains(lost, "not protected from") {
 				t.Errorf("a loss is told twice, or a gap that there was not:\n%s", lost)
 			}
 			w.says(w.expect(3, "keepfs", "restore", "--at", "inside").output(), "at a time that is not known")

@@ -223,7 +223,7 @@ func TestHolesInHistoryAreNamed(t *testing.T) {
 			w.sh(test.unmounted)
 			rewind := w.expect(3, "keepfs", "restore", "--at", at)
 			w.says(rewind.stderr, " hole: ")
-			w.says(rewind.stdout, "not mounted")
+			w.says(rewind.stdout, "not protected")
 			w.holds("whole", "old\n")
 			if test.change != "true" {
 				w.says(w.expect(3, "keepfs", "undo", "1").stderr, " hole: ")

@@ -227,7 +227,7 @@ func TestLostGivesEveryWorthWithItsReason(t *testing.T) {
 	if len(want) > 0 {
 		t.Errorf("missing: %v", want)
 	}
-	w.says(w.keepfs("lost", "--all").stdout, "build.sh: spare (git has it)", "notes.txt: deleted", "not mounted since")
+	w.says(w.keepfs("lost", "--all").stdout, "build.sh: spare (git has it)", "notes.txt: deleted", "not protected since")
 }
 
 func TestWhatWasNotKeptIsListedAndNotPassedOffAsBack(t *testing.T) {
@@ -272,7 +272,7 @@ func TestARecoverySaysWhenNobodyWasWatching(t *testing.T) {
 		w := newWorld(t)
 		w.write("notes", "old\n")
 		w.keepfs("run", "--", "rm", "notes")
-		w.says(w.sh(recovery).stdout, "not mounted since")
+		w.says(w.sh(recovery).stdout, "not protected since")
 	}
 }
 

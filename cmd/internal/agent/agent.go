@@ -36,6 +36,8 @@ type Agent struct {
 
 	// Home is the folder of its settings for all projects.
 	Home string
+	// Skills is the folder of the user's skills. It is "" for an agent without hooks.
+	Skills string
 	// Signs are folders of other programs that read its hooks.
 	Signs []string
 	// State lists the other folders that it writes, and StateFiles the single files.
@@ -133,14 +135,23 @@ func (a Agent) Present() bool {
 // Folders returns Home and State.
 func (a Agent) Folders() []string { return append([]string{a.Home}, a.State...) }
 
-// ProjectSettings returns the files that can turn a hook off, slash-separated and relative to a project.
+// UserFiles returns the files in Home that can turn a hook off.
+func (a Agent) UserFiles() []string { return append([]string{a.Hooks.UserFile}, a.Hooks.Switches...) }
+
+// ProjectFiles returns the files that can turn a hook off, slash-separated and relative to a project.
+func (a Agent) ProjectFiles() []string {
+	names := []string{a.Hooks.ProjectFile}
+	for _, file := range a.Hooks.Switches {
+		names = append(names, filepath.ToSlash(filepath.Join(filepath.Dir(a.Hooks.ProjectFile), file)))
+	}
+	return names
+}
+
+// ProjectSettings returns the ProjectFiles of all agents.
 func ProjectSettings() []string {
 	var names []string
 	for _, a := range Hookable() {
-		names = append(names, a.Hooks.ProjectFile)
-		for _, file := range a.Hooks.Switches {
-			names = append(names, filepath.ToSlash(filepath.Join(filepath.Dir(a.Hooks.ProjectFile), file)))
-		}
+		names = append(names, a.ProjectFiles()...)
 	}
 	return names
 }
@@ -149,7 +160,7 @@ func ProjectSettings() []string {
 func UserSettings() []string {
 	paths := []string{"/etc/claude-code/managed-settings.json"}
 	for _, a := range Hookable() {
-		for _, file := range append([]string{a.Hooks.UserFile}, a.Hooks.Switches...) {
+		for _, file := range a.UserFiles() {
 			paths = append(paths, filepath.Join(a.Home, file))
 		}
 	}

@@ -14,10 +14,12 @@ func All() []Agent {
 	data := func(name string) string { return under("XDG_DATA_HOME", ".local/share", name) }
 	state := func(name string) string { return under("XDG_STATE_HOME", ".local/state", name) }
 	cache := func(name string) string { return under("XDG_CACHE_HOME", ".cache", name) }
+	sharedSkills := config.Home("", ".agents/skills")
 	uid := strconv.Itoa(os.Getuid())
 	return []Agent{{
 		Name: Claude, Title: "Claude Code", Programs: []string{"claude"},
 		Home:       config.Home("CLAUDE_CONFIG_DIR", ".claude"),
+		Skills:     under("CLAUDE_CONFIG_DIR", ".claude", "skills"),
 		State:      []string{data("claude"), state("claude")},
 		StateFiles: []string{under("CLAUDE_CONFIG_DIR", "", ".claude.json")},
 		Daemon:     "/tmp/cc-daemon-" + uid, NoDaemonEnv: []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"},
@@ -29,7 +31,7 @@ func All() []Agent {
 			Matcher: "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|ExitWorktree|mcp__.*",
 		},
 	}, {
-		Name: Codex, Title: "Codex", Programs: []string{"codex"},
+		Name: Codex, Title: "Codex", Programs: []string{"codex"}, Skills: sharedSkills,
 		Home:      config.Home("CODEX_HOME", ".codex"),
 		Worktrees: under("CODEX_HOME", ".codex", "worktrees"),
 		Daemon:    "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
@@ -39,7 +41,7 @@ func All() []Agent {
 			Next: "Codex skips the hooks until you trust them: type /hooks in Codex.",
 		},
 	}, {
-		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"},
+		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"}, Skills: sharedSkills,
 		Home: under("GEMINI_CLI_HOME", "", ".gemini"),
 		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
 			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", TopOnly: true, Comments: true,
@@ -49,7 +51,7 @@ func All() []Agent {
 			},
 		},
 	}, {
-		Name: Cursor, Title: "Cursor", Programs: []string{"cursor", "cursor-agent"},
+		Name: Cursor, Title: "Cursor", Programs: []string{"cursor", "cursor-agent"}, Skills: sharedSkills,
 		Home:      config.Home("", ".cursor"),
 		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
 		Worktrees: config.Home("", ".cursor/worktrees"),
@@ -61,7 +63,7 @@ func All() []Agent {
 			},
 		},
 	}, {
-		Name: Copilot, Title: "Copilot CLI", Programs: []string{"copilot"},
+		Name: Copilot, Title: "Copilot CLI", Programs: []string{"copilot"}, Skills: sharedSkills,
 		Home:   config.Home("COPILOT_HOME", ".copilot"),
 		Signs:  []string{config.Home("", ".vscode"), config.Home("", ".vscode-server"), config.Home("", ".vscode-insiders")},
 		Caches: []string{cache("copilot")},
@@ -70,7 +72,7 @@ func All() []Agent {
 			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true,
 		},
 	}, {
-		Name: OpenCode, Title: "OpenCode", Programs: []string{"opencode", ".opencode"},
+		Name: OpenCode, Title: "OpenCode", Programs: []string{"opencode", ".opencode"}, Skills: sharedSkills,
 		Home:      settings("opencode"),
 		State:     []string{data("opencode"), state("opencode")},
 		Caches:    []string{cache("opencode")},

@@ -14,6 +14,7 @@ space                    mark or unmark a file, a folder or an event
 enter                    plan to restore what is marked, or else chosen
 ^Z                       plan to undo the last restore
 ^P                       pin or unpin the event: no prune takes a pinned one
+^X ^X                    dismiss the losses that are marked, or else chosen
 ^D                       preview the kept version, or its diff against today
 ^T                       show or hide routine events and short-lived files
 ^R                       look for new events
@@ -52,7 +53,7 @@ func (m *model) keysNow() []string {
 	}
 	switch m.focus {
 	case onTimeline:
-		return append(keys, "tab files", "? help", leave, "^L next loss", "^P pin")
+		return append(keys, "tab files", "? help", leave, "^L next loss", "^P pin", "^X dismiss")
 	case onTree:
 		return append(keys, "tab preview", "? help", "esc back", "←→ fold")
 	}

@@ -26,8 +26,11 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	if m.applying.running { // leaving now would hide how it ended
 		return nil
 	}
+	askedToDismiss := m.notice.text == askDismiss
 	m.notice = line{}
 	switch {
+	case name == "ctrl+x" && askedToDismiss:
+		return m.dismissChosen()
 	case name == "ctrl+c":
 		return tea.Quit
 	case m.planning.running:
@@ -101,6 +104,8 @@ func (m *model) pressOnMain(key string) tea.Cmd {
 		return m.undoLast()
 	case "ctrl+p":
 		return m.togglePin()
+	case "ctrl+x":
+		m.notice = line{askDismiss, warning}
 	case "ctrl+d":
 		m.noDiff = !m.noDiff
 		return m.loadPreview()
@@ -176,12 +181,18 @@ func (m *model) markChosen(into marks) {
 	}
 }
 
-// restoreChosen proposes to restore what is marked or, if nothing is, what is under the cursor.
-func (m *model) restoreChosen() tea.Cmd {
+// meant returns what is marked or, if nothing is, what is under the cursor.
+func (m *model) meant() marks {
 	chosen := m.marks.clone()
 	if len(chosen) == 0 && m.timeline.filter == newFilter(m.typed) { // not what a search is about to replace
 		m.markChosen(chosen)
 	}
+	return chosen
+}
+
+// restoreChosen proposes to restore what is meant.
+func (m *model) restoreChosen() tea.Cmd {
+	chosen := m.meant()
 	if len(chosen) == 0 {
 		return nil
 	}

@@ -23,8 +23,8 @@ type plan struct {
 }
 
 // makePlan works out what r comes to today.
-func makePlan(project *restore.Project, r request) (*plan, *restore.Plan, error) {
-	goal, events, err := r.resolve(project)
+func makePlan(client *project.Client, r request) (*plan, *restore.Plan, error) {
+	goal, events, err := r.resolve(client.Project)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,8 +48,8 @@ func makePlan(project *restore.Project, r request) (*plan, *restore.Plan, error)
 	summaryLine := []line{p.lines[len(p.lines)-1]}
 	p.add(warning, describe.Notes(goal, steps)...)
 	remarks := len(p.lines)
-	addProblems(&p.pager, "Later work is in the way. Going ahead moves it to the archive:", steps.Conflicts)
-	addProblems(&p.pager, "These would not be as they were:", steps.Problems)
+	addProblems(&p.pager, client.Dir, "Later work is in the way. Going ahead moves it to the archive:", steps.Conflicts)
+	addProblems(&p.pager, client.Dir, "These would not be as they were:", steps.Problems)
 	p.add(plain, "")
 	p.add(plain, describe.Steps(steps)...)
 	p.substance = slices.Concat(summaryLine, p.lines[remarks:])
@@ -73,15 +73,15 @@ func (p *plan) addEvents(events []journal.Event) {
 	p.add(plain, "")
 }
 
-func addProblems(to *pager, heading string, problems []restore.Problem) {
+func addProblems(to *pager, dir, heading string, problems []restore.Problem) {
 	if len(problems) > 0 {
 		to.add(plain, "")
 		to.add(warning, heading)
 	}
 	for _, problem := range problems {
-		to.add(plain, "  "+describe.Problem(problem))
+		to.add(plain, "  "+project.Aim(describe.Problem(problem), dir))
 		if problem.Copy != 0 {
-			to.add(plain, fmt.Sprintf("    For a copy of that version: keepfs restore --id %d --to DIR", problem.Copy))
+			to.add(plain, fmt.Sprintf("    For a copy of that version: %s restore --id %d --to DIR", project.KeepfsFor(dir), problem.Copy))
 		}
 	}
 }
@@ -92,7 +92,7 @@ func (m *model) propose(r request) tea.Cmd {
 	return m.planning.start(m.ctx, 0, func(ctx context.Context) (update, error) {
 		var proposed *plan
 		err := p.use(ctx, func(client *project.Client) (err error) {
-			proposed, _, err = makePlan(client.Project, r)
+			proposed, _, err = makePlan(client, r)
 			return err
 		})
 		return func(m *model) tea.Cmd {
@@ -119,7 +119,7 @@ func (m *model) carryOut() tea.Cmd {
 		var result *restore.Result
 		err := p.use(ctx, func(client *project.Client) (err error) {
 			var steps *restore.Plan
-			current, steps, err = makePlan(client.Project, r)
+			current, steps, err = makePlan(client, r)
 			if err != nil || !slices.Equal(current.substance, agreed) {
 				return err
 			}
@@ -150,7 +150,7 @@ func (m *model) showResult(result *restore.Result) tea.Cmd {
 		for _, branch := range result.Branches {
 			m.page.add(plain, describe.Branch(branch))
 		}
-		addProblems(m.page, "These are not as they were:", result.Problems)
+		addProblems(m.page, m.project.dir, "These are not as they were:", result.Problems)
 	}
 	return m.reload()
 }

@@ -85,7 +85,7 @@ func (l *listing) readAll(client *project.Client, query journal.EventQuery, toLo
 
 func (l *listing) readPrompts(client *project.Client) error {
 	if _, checkpointed := client.Checkpointed(); !client.Mounted() && !checkpointed {
-		l.cover = "not mounted"
+		l.cover = "not protected"
 	}
 	marks, err := session.Prompts(client)
 	l.prompts = map[uint64]journal.Mark{}

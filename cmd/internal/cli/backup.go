@@ -57,7 +57,7 @@ func runBackup(ctx context.Context, a *app, options *backupOptions) error {
 	}
 	project := guard.ProjectOf(dir)
 	if _, err := os.Stat(project); err != nil {
-		return fmt.Errorf("%w\nIf its mount has died, run 'keepfs mount'", err)
+		return fmt.Errorf("%w\nIf its mount has died, run 'keepfs mount %s'", err, text.Quote(project))
 	}
 	path, err := a.backupPath(project, options.destination)
 	if err != nil {

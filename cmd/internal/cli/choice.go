@@ -39,6 +39,7 @@ func (a *app) around(use func(places []losses.Place) error) (err error) {
 	if err != nil {
 		return err
 	}
+	a.project = places[0].Client.Dir
 	return use(places)
 }
 

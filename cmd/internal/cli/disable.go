@@ -19,7 +19,7 @@ func newDisableCommand(a *app) *cobra.Command {
 		Use:     "disable",
 		GroupID: groupProtect,
 		Short:   "Take out all that 'keepfs enable' set up",
-		Long: `Take keepfs's hooks out of your agents' settings. With the last of them go the
+		Long: `Take keepfs's hooks and skill away from your agents. With the last of them go the
 daily prune and the mounts at login. What has been kept stays, and can still be
 brought back.`,
 		Example: `  keepfs disable
@@ -52,10 +52,12 @@ func runDisable(a *app, options *enableOptions) error {
 			removed = append(removed, "the hooks from "+text.Quote(change.Path))
 		}
 	}
-	othersStay := slices.ContainsFunc(agent.Hookable(), func(other agent.Agent) bool {
-		return install.Enabled(other) && !slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
+	staying := slices.DeleteFunc(agent.Hookable(), func(other agent.Agent) bool {
+		return !install.Enabled(other) || slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
 	})
-	if !othersStay {
+	skills, err := removeSkills(agents, staying, options.dryRun)
+	removed, failures = append(removed, skills...), append(failures, err)
+	if len(staying) == 0 {
 		units, err := install.RemoveAutostart(options.dryRun)
 		for _, unit := range units {
 			removed = append(removed, text.Quote(unit))
@@ -82,4 +84,27 @@ func runDisable(a *app, options *enableOptions) error {
 		fmt.Fprintln(a.stdout, "What has been kept stays: 'keepfs status --all' shows it.")
 	}
 	return inPart(err)
+}
+
+// removeSkills removes the skills of agents that none of those staying reads, and names their files.
+func removeSkills(agents, staying []agent.Agent, dryRun bool) (removed []string, failed error) {
+	spared := map[install.Skill]bool{}
+	for _, each := range staying {
+		spared[install.SkillOf(each)] = true
+	}
+	for _, each := range agents {
+		skill := install.SkillOf(each)
+		if spared[skill] {
+			continue
+		}
+		spared[skill] = true
+		change, err := skill.Uninstall()
+		if err == nil && !dryRun {
+			err = change.Apply()
+		}
+		if failed = errors.Join(failed, err); err == nil && change.Needed() {
+			removed = append(removed, text.Quote(change.Path))
+		}
+	}
+	return removed, failed
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/install"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -50,8 +50,9 @@ Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI with VS Code, and OpenCode.
 They take a checkpoint of the project around each tool call that can write, and
 block the commands that no checkpoint could undo.
 
-It also sets up a daily prune, and mounts your mounted projects again after a
-reboot. Your other settings are kept. 'keepfs disable' takes it all out.`,
+It also gives each agent a skill, so that you can ask it for your files back, and
+sets up a daily prune. Your other settings are kept. 'keepfs disable' takes it
+all out.`,
 		Example: `  keepfs enable
   keepfs enable --agent codex`,
 		Args: cobra.NoArgs,
@@ -74,6 +75,7 @@ func runEnable(a *app, options *enableOptions) error {
 	}
 	var failures []error
 	var next []string
+	var skills []install.Skill
 	changed := false
 	table(a.stdout, func(out io.Writer) {
 		for _, each := range agents {
@@ -94,6 +96,12 @@ func runEnable(a *app, options *enableOptions) error {
 				changed = true
 			}
 			next = append(next, stepsAfter(each, change)...)
+			if skill := install.SkillOf(each); !slices.Contains(skills, skill) {
+				skills = append(skills, skill)
+			}
+		}
+		for _, skill := range skills {
+			fmt.Fprintf(out, "Skill:\t%s\n", enableSkill(skill, options.dryRun))
 		}
 		if len(failures) < len(agents) {
 			err = errors.Join(fixFolders(out, options.dryRun), enableAutostart(out, options.dryRun))
@@ -109,6 +117,22 @@ func runEnable(a *app, options *enableOptions) error {
 		return errors.Join(failures...)
 	}
 	return inPart(errors.Join(append(failures, err)...))
+}
+
+// enableSkill installs a skill, and says how that went. An agent is protected without it.
+func enableSkill(skill install.Skill, dryRun bool) string {
+	change, err := skill.Install()
+	if err == nil && !dryRun {
+		err = change.Apply()
+	}
+	path := text.Quote(string(skill))
+	switch {
+	case err != nil:
+		return "did NOT write " + path + ": " + text.Escape(err.Error())
+	case dryRun && change.Needed():
+		return "would write " + path
+	}
+	return path
 }
 
 func fixFolders(out io.Writer, dryRun bool) error {
@@ -140,7 +164,7 @@ func enableAutostart(out io.Writer, dryRun bool) error {
 	default:
 		fmt.Fprintln(out, "Daily prune:\tstarted by the hooks, since no systemd runs here")
 	}
-	if runtime.GOOS == "linux" {
+	if len(project.Remounts()) > 0 {
 		fmt.Fprintf(out, "Mounts:\tcome back at a session's start, and at login by %s\n", text.Quote(install.LoginUnit().Path()))
 	}
 	return nil

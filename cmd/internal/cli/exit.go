@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
 )
 
 const (
@@ -31,6 +33,12 @@ func (a *app) report(err error) int {
 		return 0
 	}
 	if message := err.Error(); message != "" {
+		if a.project != "" {
+			message = project.Aim(message, a.project)
+		}
+		if errors.Is(err, journal.ErrReadOnly) {
+			message += a.outsideAdvice()
+		}
 		fmt.Fprintln(a.stderr, "keepfs:", text.EscapeLines(message))
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {

@@ -40,7 +40,8 @@ func newLogCommand(a *app) *cobra.Command {
 		GroupID: groupRecover,
 		Short:   "Show which commands and prompts changed what",
 		Long: `List events, newest first: one for each command or tool call that changed files.
-With EVENT, list that event's entries. With PATH, list what happened to it.
+With EVENT, list that event's entries. With PATH, list what happened to it, also
+under the names that it or its folders had before.
 A change to a SQLite database's journal counts as a change to the database.
 
 Write ./12 for a file whose name is a number.`,
@@ -111,6 +112,9 @@ func runLog(a *app, options *logOptions, args []string) error {
 			scope, err = client.WithJournals(scope)
 		}
 		l := logger{a, options, client, out, history.Focus{Scope: scope, All: options.all}, len(paths) > 0}
+		if err == nil {
+			l.focus, err = l.focus.Following(client)
+		}
 		switch {
 		case err != nil:
 			return err

@@ -96,7 +96,7 @@ func (l logger) oneEvent(number string) error {
 	if l.options.wanted() {
 		return l.eventPatches([]journal.Event{event})
 	}
-	entries, err := l.client.Entries(journal.Query{Event: event.ID, Scope: l.focus.Scope, Since: l.options.since.Time, Until: l.options.until.Time})
+	entries, err := l.focus.Entries(l.client, journal.Query{Event: event.ID, Since: l.options.since.Time, Until: l.options.until.Time})
 	if err != nil {
 		return err
 	}

@@ -17,15 +17,33 @@ import (
 )
 
 type lostOptions struct {
-	since     timeFlag
-	all, json bool
+	since              timeFlag
+	event              string
+	all, json, dismiss bool
+}
+
+// when says of which time the losses are.
+func (o *lostOptions) when() string {
+	switch {
+	case o.since.given():
+		return "since " + text.When(o.since.Time, time.Now())
+	case o.event != "":
+		return "in event " + text.Escape(o.event)
+	}
+	return "in the last 24 hours"
 }
 
 // versionJSON is an entry with its worth.
 type versionJSON struct {
 	entryJSON
-	Worth  string `json:"worth"`
-	Reason string `json:"reason"`
+	Worth     string `json:"worth"`
+	Reason    string `json:"reason"`
+	Project   string `json:"project"`
+	Dismissed bool   `json:"dismissed,omitzero"`
+}
+
+func versionAsJSON(client *project.Client, v *losses.Version) versionJSON {
+	return versionJSON{entryAsJSON(v.Entry, v.By), v.Worth.String(), v.Reason, client.Dir, v.Dismissed()}
 }
 
 func newLostCommand(a *app) *cobra.Command {
@@ -39,26 +57,51 @@ back to what git has, and that are not back. It leaves out ordinary edits,
 generated files, an agent's drafts and whatever git still has.
 
 It lists the last 24 hours, and counts older losses. With PATH it names every
-file. 'keepfs restore --lost' puts back all that it lists.`,
+file, and outside a project it lists every project's losses.
+
+'keepfs restore --lost' puts back all that it lists, and --dismiss closes the
+losses that you meant. For what it does not list, look in 'keepfs browse'.`,
 		Example: `  keepfs lost
   keepfs lost data --since 3d
-  keepfs lost --all`,
-		RunE: func(_ *cobra.Command, paths []string) error {
-			err := a.listing(paths, func(client *project.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
-			if len(paths) > 0 || options.json {
+  keepfs lost --all
+  keepfs lost --dismiss notes.txt`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if err := refuseEmpty(command, "event"); err != nil {
 				return err
 			}
-			_, noProject := a.projectDir()
-			if a.sayLostElsewhere() && noProject != nil { // the run changed nothing here
-				return nil
-			}
-			return err
+			return runLostCommand(a, options, paths)
 		},
 	}
 	command.Flags().Var(&options.since, "since", "from `T` on, such as 10m, 14:05 or 3d")
 	command.Flags().BoolVar(&options.all, "all", false, "also list what is worth less, each with its reason")
 	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object a line")
+	command.Flags().StringVar(&options.event, "event", "", "only what event `N` lost")
+	command.Flags().BoolVar(&options.dismiss, "dismiss", false, "close these losses as intended; their versions stay like any others")
 	return command
+}
+
+func runLostCommand(a *app, options *lostOptions, paths []string) error {
+	switch {
+	case options.dismiss && options.all:
+		return usagef("--dismiss closes only losses: leave out --all")
+	case options.dismiss:
+		return a.listing(paths, func(client *project.Client, out io.Writer) error {
+			return dismissLosses(a, client, out, options, paths)
+		})
+	case len(paths) == 0 && options.event == "" && a.outsideProjects():
+		if projects := project.Projects(); len(projects) > 0 {
+			return lostEverywhere(a, options, projects)
+		}
+	}
+	err := a.listing(paths, func(client *project.Client, out io.Writer) error { return runLost(a, client, out, options, paths) })
+	if len(paths) > 0 || options.json {
+		return err
+	}
+	_, noProject := a.projectDir()
+	if a.sayLostElsewhere() && noProject != nil { // the run changed nothing here
+		return nil
+	}
+	return err
 }
 
 // sayLostElsewhere names the folders that this one has replaced, and the others in which the last
@@ -96,14 +139,24 @@ func (a *app) lostScope(client *project.Client, paths []string) (journal.Scope, 
 	return a.scope(client, paths)
 }
 
-func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions, paths []string) error {
+// lossQuery selects the losses at paths: those of an event, if one is named, or else the recent ones.
+func (a *app) lossQuery(client *project.Client, paths []string, number string, since timeFlag) (losses.Query, error) {
 	scope, err := a.lostScope(client, paths)
+	if err != nil || number == "" {
+		return losses.Query{Scope: scope, Since: lostSince(since)}, err
+	}
+	event, err := eventNumbered(client, number)
+	return losses.Query{Scope: scope, Since: since.Time, Events: []uint64{event.ID}}, err
+}
+
+func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions, paths []string) error {
+	query, err := a.lossQuery(client, paths, options.event, options.since)
 	if err != nil {
 		return err
 	}
-	since, query := lostSince(options.since), losses.Query{Scope: scope}
-	if options.json || options.since.given() {
-		query.Since = since
+	since := query.Since
+	if !options.json { // the older ones are counted
+		query.Since = options.since.Time
 	}
 	whole, err := losses.ReadLosses(client, query)
 	if err != nil {
@@ -116,7 +169,7 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if options.json {
 		for _, v := range account.Versions {
 			if v.Open() || v.NotKept() || options.all && !v.Back {
-				writeJSON(out, versionJSON{entryAsJSON(v.Entry, v.By), v.Worth.String(), v.Reason})
+				writeJSON(out, versionAsJSON(client, v))
 			}
 		}
 		return nil
@@ -125,7 +178,7 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if options.all {
 		listLesser(out, account)
 	}
-	a.listLosses(out, client, account, options, scope)
+	a.listLosses(out, client, account, options, query.Scope)
 	folders, besides := account.GoneFolders(keepfs)
 	for _, line := range folders {
 		fmt.Fprintln(out, line)
@@ -133,10 +186,7 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if rest := besides.Rest(); rest != "" && !options.all {
 		fmt.Fprintf(out, "Deleted or overwritten, but not listed without --all: %s.\n", rest)
 	}
-	older := slices.DeleteFunc(whole.Losses(), func(loss losses.Loss) bool { return len(loss.Open) == 0 || !loss.Open[0].Time.Before(since) })
-	if len(older) > 0 {
-		fmt.Fprintf(out, "%s lost files that are not back: %s lost%s\n", text.Count(len(older), "older command"), keepfs, losses.SinceFlag(older))
-	}
+	sayOlder(out, whole, since, keepfs)
 	settings, _ := config.LoadUser() // a broken file gives the defaults
 	if warning := whole.Standing(settings.Retention.MaxAge.Duration, time.Now()).Warning(keepfs); warning != "" {
 		fmt.Fprintln(out, warning)
@@ -145,21 +195,36 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 		fmt.Fprintln(out, pruned)
 	}
 	overview, err := client.Overview(since)
-	for _, note := range describe.Gaps(overview.Gaps) {
+	anyLost := len(account.Losses()) > 0
+	// That protection once began is news only to somebody who finds nothing.
+	gaps := slices.DeleteFunc(overview.Gaps, func(gap journal.Gap) bool { return anyLost && gap.From.IsZero() && !gap.To.IsZero() })
+	for _, note := range describe.Gaps(gaps) {
 		fmt.Fprintln(out, note)
 	}
 	if overview.Horizon.After(since) {
 		fmt.Fprintf(out, "Changes up to %s have been pruned from the log, or lost.\n", text.When(overview.Horizon, time.Now()))
 	}
+	sayWhatNext(out, keepfs, anyLost)
 	return err
 }
 
-func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
-	when := "in the last 24 hours"
-	if options.since.given() {
-		when = "since " + text.When(options.since.Time, time.Now())
+// sayOlder counts the commands whose losses are open, and too old to have been listed.
+func sayOlder(out io.Writer, whole *losses.Account, since time.Time, keepfs string) {
+	older := slices.DeleteFunc(whole.Losses(), func(loss losses.Loss) bool { return len(loss.Open) == 0 || !loss.Open[0].Time.Before(since) })
+	if len(older) > 0 {
+		fmt.Fprintf(out, "%s lost files that are not back: %s lost%s\n", text.Count(len(older), "older command"), keepfs, losses.SinceFlag(older))
 	}
-	open := account.Losses()
+}
+
+func sayWhatNext(out io.Writer, keepfs string, anyLost bool) {
+	if anyLost {
+		fmt.Fprintf(out, "If you meant a loss: %s lost --dismiss --event N\n", keepfs)
+	}
+	fmt.Fprintf(out, "To look through every change: %s browse\n", keepfs)
+}
+
+func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
+	when, open := options.when(), account.Losses()
 	if len(open) == 0 {
 		fmt.Fprintf(out, "No open losses %s.\n", when)
 		return
@@ -180,7 +245,7 @@ func listLesser(out io.Writer, account *losses.Account) {
 	var events []*journal.Event
 	byEvent := map[uint64][]*losses.Version{}
 	for _, v := range account.Versions {
-		if v.Worth == losses.Lost || v.Back || v.IsDir() || v.NotKept() {
+		if v.Worth == losses.Lost && !v.Dismissed() || v.Back || v.IsDir() || v.NotKept() {
 			continue
 		}
 		if byEvent[v.Event] == nil {
@@ -193,8 +258,15 @@ func listLesser(out io.Writer, account *losses.Account) {
 	}
 	for _, event := range slices.Backward(events) {
 		fmt.Fprintf(out, "  %s\n", describe.Heading(event))
-		for _, line := range account.Lines(byEvent[event.ID], func(v *losses.Version) string { return v.Worth.String() + " (" + v.Reason + ")" }) {
+		for _, line := range account.Lines(byEvent[event.ID], whyNotLost) {
 			fmt.Fprintf(out, "      %s\n", line)
 		}
 	}
+}
+
+func whyNotLost(v *losses.Version) string {
+	if v.Dismissed() {
+		return "dismissed (" + v.Reason + ")"
+	}
+	return v.Worth.String() + " (" + v.Reason + ")"
 }

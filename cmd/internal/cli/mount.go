@@ -100,7 +100,7 @@ func runMount(a *app, options *mountOptions, arg string) error {
 		fmt.Fprintf(a.stdout, "%s is already protected.\n", text.Quote(dir))
 	} else {
 		fmt.Fprintf(a.stdout, "%s is protected, until %s.\n"+
-			"After an accident, type 'undelete' or 'keepfs undo'. Deleting frees no space until 'keepfs prune'.\n", text.Quote(dir), until)
+			"After an accident, type 'keepfs lost' there. Deleting frees no space until a prune.\n", text.Quote(dir), until)
 		a.describeNewMount(dir, started.Opened, notes)
 	}
 	a.warnUnprotected(dir, started, true)

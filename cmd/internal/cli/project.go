@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -73,7 +76,10 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	if known := project.Known(); len(known) > 0 {
 		message += "\nTo use another project, cd there or add -C DIR: " + text.Some(known, 5)
 	}
-	return "", errors.New(message + "\nTo protect this one from now on: keepfs checkpoint, or on Linux keepfs mount")
+	if slices.ContainsFunc(agent.Hookable(), install.Enabled) {
+		return "", errors.New(message + "\nA project is protected from the first session of an agent there.")
+	}
+	return "", errors.New(message + "\nTo protect your agents' sessions from now on: keepfs enable")
 }
 
 // sayReplaced says how to reach the folders that were at dir before, and reports whether there are any.
@@ -92,6 +98,7 @@ func (a *app) inProject(paths []string, use func(*project.Client) error) error {
 	if err != nil {
 		return err
 	}
+	a.project = dir
 	return withProject(dir, func(client *project.Client) error {
 		defer a.warnIfBeneath(dir)
 		defer a.warnIfBehind(client)
@@ -100,7 +107,9 @@ func (a *app) inProject(paths []string, use func(*project.Client) error) error {
 }
 
 func (a *app) warnIfBehind(client *project.Client) {
-	if client.Behind != nil {
+	if errors.Is(client.Behind, journal.ErrReadOnly) {
+		fmt.Fprintln(a.stderr, "keepfs: the archive is read-only here, so changes since the last checkpoint are left out.")
+	} else if client.Behind != nil {
 		fmt.Fprintf(a.stderr, "keepfs: the latest changes are not in the archive yet: %s\n", text.EscapeLines(client.Behind.Error()))
 	}
 }

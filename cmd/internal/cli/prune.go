@@ -112,7 +112,7 @@ func runPrune(a *app, options *pruneOptions) error {
 	err = request.PruneAll(known, func(dir string, report journal.PruneReport) {
 		fmt.Fprintf(a.stdout, "%s:\n", text.Escape(dir))
 		tellPruned(a.stdout, report, request.Policy)
-		tellPinned(a.stdout, report)
+		tellPinned(a.stdout, dir, report)
 	})
 	if len(known) == 0 {
 		fmt.Fprintln(a.stdout, "No project has an archive.")
@@ -186,7 +186,7 @@ func pruneProject(a *app, client *project.Client, options *pruneOptions, request
 	if report.Pinned > 0 && len(options.paths) > 0 { // it may be a secret
 		return &exitError{exitPartial, pinnedStayed(report)}
 	}
-	tellPinned(a.stdout, report)
+	tellPinned(a.stdout, client.Dir, report)
 	return nil
 }
 
@@ -209,9 +209,9 @@ func pinnedStayed(report journal.PruneReport) string {
 	return text.Count(report.Pinned, "pinned version") + " stayed: 'keepfs log' shows the pins, and 'keepfs unpin EVENT' lifts one"
 }
 
-func tellPinned(out io.Writer, report journal.PruneReport) {
+func tellPinned(out io.Writer, dir string, report journal.PruneReport) {
 	if report.Pinned > 0 {
-		fmt.Fprintln(out, pinnedStayed(report)+".")
+		fmt.Fprintln(out, project.Aim(pinnedStayed(report), dir)+".")
 	}
 }
 

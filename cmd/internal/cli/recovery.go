@@ -92,7 +92,11 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 	if len(result.Problems) == 0 {
 		return nil
 	}
-	return &exitError{exitPartial, r.shortfall(result) + ":\n" + r.tellProblems(result.Problems)}
+	message := r.shortfall(result) + ":\n" + r.tellProblems(result.Problems)
+	if slices.ContainsFunc(result.Problems, wasForbidden) {
+		message += r.outsideAdvice()
+	}
+	return &exitError{exitPartial, message}
 }
 
 // shortfall says what a recovery with problems has left undone.
@@ -194,7 +198,7 @@ func displacedNames(plan *restore.Plan, problems []restore.Problem) (names []str
 func (r recovery) tellProblems(problems []restore.Problem) string {
 	var lines []string
 	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
-		problem.Why = strings.ReplaceAll(problem.Why, "'keepfs ", "'"+r.keepfs()+" ") // restore knows no project's path
+		problem.Why = project.Aim(problem.Why, r.client.Dir)
 		line := "  " + describe.Problem(problem)
 		if problem.Entry != 0 {
 			line += fmt.Sprintf(". To put the kept version there: %s restore --id %d", r.keepfs(), problem.Entry)

@@ -33,13 +33,15 @@ func newRestoreCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "restore [PATH...]",
 		GroupID: groupRecover,
-		Short:   "List kept versions, or bring one back by path, time or number",
-		Long: `Bring back a file's newest kept version, a folder's last deleted files, or
-anything as it was at an instant. What that displaces is kept. Typed again for
-the same file, it steps further back.
+		Short:   "Put back old versions: the lost ones, or by path, time or number",
+		Long: `Put an old version in place of today's: with --lost, exactly what 'keepfs lost'
+lists, overwritten files too, and nothing else that those commands did. That
+leaves and names each path that has been changed or committed since, unless you
+add --force.
 
-With --lost it puts back all that 'keepfs lost' lists, but leaves and names each
-path that has been changed or committed since, unless you add --force.
+Without --lost it brings back a file's newest kept version, a folder's last
+deleted files, or anything as it was at an instant. What that displaces is kept.
+Typed again for the same file, it steps further back.
 
 PATH is relative to the current folder. One that names no known path is a glob,
 with **. Without arguments, restore lists the kept versions.`,
@@ -61,7 +63,7 @@ with **. Without arguments, restore lists the kept versions.`,
 	flags := command.Flags()
 	flags.BoolVarP(&options.list, "list", "l", false, "list kept versions, oldest first")
 	flags.BoolVar(&options.all, "all", false, "list short-lived files and git's housekeeping too")
-	flags.BoolVar(&options.lost, "lost", false, "put back all that 'keepfs lost' lists")
+	flags.BoolVar(&options.lost, "lost", false, "put back exactly what 'keepfs lost' lists, overwritten files too")
 	flags.StringVar(&options.event, "event", "", "with --lost, only what event `N` lost")
 	flags.BoolVar(&options.force, "force", false, "with --lost, also replace later work, which is kept")
 	flags.Var(&options.at, "at", "as it was at `T`")

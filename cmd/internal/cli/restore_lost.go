@@ -13,17 +13,9 @@ import (
 
 // restoreLost puts back what `lost` lists.
 func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
-	scope, err := r.lostScope(r.client, paths)
+	query, err := r.lossQuery(r.client, paths, options.event, options.since)
 	if err != nil {
 		return err
-	}
-	query := losses.Query{Scope: scope, Since: lostSince(options.since)}
-	if options.event != "" {
-		event, err := eventNumbered(r.client, options.event)
-		if err != nil {
-			return err
-		}
-		query.Events, query.Since = []uint64{event.ID}, options.since.Time
 	}
 	account, err := losses.ReadLosses(r.client, query)
 	if err != nil {

@@ -17,6 +17,7 @@ type app struct {
 	stdout, stderr io.Writer
 	args           []string // as typed, without the program's name
 	dir            string   // -C
+	project        string   // the one that the command has opened, for the hints in its error
 	goneProject    string   // the one that projectDir has named, so that it does so once
 }
 

@@ -26,8 +26,8 @@ func forwardFromSandbox(a *app, root *cobra.Command) {
 			continue
 		}
 		command.RunE = func(command *cobra.Command, args []string) error {
-			if weakensProtection(command) {
-				return fmt.Errorf("cannot %s from inside a sandbox: do it from your own shell", command.Name())
+			if what := weakening(command); what != "" {
+				return fmt.Errorf("cannot %s from inside a sandbox: do it from your own shell", what)
 			}
 			// A mount knows a hook's agent by the hook's parents, and needs no writable archive.
 			dir, _ := a.workDir()
@@ -45,8 +45,17 @@ func forwardFromSandbox(a *app, root *cobra.Command) {
 	}
 }
 
-func weakensProtection(command *cobra.Command) bool {
+// weakening names what a command would do to weaken protection, or returns "".
+func weakening(command *cobra.Command) string {
 	dryRun, _ := command.Flags().GetBool("dry-run")
 	repair, _ := command.Flags().GetBool("repair")
-	return !dryRun && (repair || command.Name() == "prune" || command.Name() == "unpin")
+	dismiss, _ := command.Flags().GetBool("dismiss")
+	switch {
+	case dryRun:
+	case dismiss:
+		return "dismiss a loss"
+	case repair, command.Name() == "prune", command.Name() == "unpin":
+		return command.Name()
+	}
+	return ""
 }

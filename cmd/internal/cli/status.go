@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/health"
+	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -153,13 +154,15 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 	case s.Protection == health.Checkpoints:
 		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except tools' folders such as node_modules\n", text.When(s.Checkpoint, time.Now()))
 		s.tellExposed(out)
-	case runtime.GOOS == "linux":
-		fmt.Fprintln(out, "Protected:\tNO, it is not mounted and has no checkpoint. Use 'keepfs checkpoint', 'keepfs mount' or 'keepfs run -- COMMAND'.")
+	case project.Refuse(s.Dir) != nil:
+		fmt.Fprintln(out, "Protected:\tthis folder cannot be a project. 'keepfs status --all' lists your projects.")
+	case slices.ContainsFunc(s.hooks, func(h health.Hooks) bool { return h.Level == install.Full && h.Fault == "" }):
+		fmt.Fprintln(out, "Protected:\tfrom the moment that you start an agent here. Until then, nothing is kept.")
 	default:
-		fmt.Fprintln(out, "Protected:\tNO, it has no checkpoint. Use 'keepfs checkpoint', or 'keepfs run -- COMMAND'.")
+		fmt.Fprintf(out, "Protected:\tNO. 'keepfs enable' protects your agents' sessions, and '%s checkpoint' what is here now.\n", keepfs)
 	}
 	if s.Remounts && s.Protection != health.Mount {
-		fmt.Fprintln(out, "Mount:\tNOT there now. It comes back at login or a session's start, or with 'keepfs mount'.")
+		fmt.Fprintf(out, "Mount:\tNOT there now. It comes back at login or a session's start, or with '%s mount'.\n", keepfs)
 	}
 }
 

@@ -27,8 +27,8 @@ func newUndeleteCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "undelete [PATH...]",
 		GroupID: groupRecover,
-		Short:   "Bring back what the last command deleted",
-		Long: `Bring back what a command deleted and is still missing. No file is ever replaced.
+		Short:   "Bring back deleted files, and replace nothing",
+		Long: `Bring back only deleted files that are still missing, and never replace one.
 
 Without PATH it takes the newest deletion, here or in the other folders of the last
 run, and typing it again steps further back. It passes over generated files, an

@@ -27,7 +27,8 @@ func newUndoCommand(a *app) *cobra.Command {
 		Use:     "undo [EVENT | --run | --prompt N] [PATH...]",
 		GroupID: groupRecover,
 		Short:   "Reverse all that a command, a prompt or a whole run did",
-		Long: `Reverse what one command deleted, overwrote, renamed and created.
+		Long: `Reverse everything that one command did, its wanted changes too: what it deleted,
+overwrote, renamed and created.
 
 Without EVENT it takes the newest event that left something to recover, here or
 in the other folders of the last run. Typing it again steps further back.

@@ -29,9 +29,9 @@ func Read(ctx context.Context, call agent.Call, terminal ...string) Reading {
 		case call.TooLong:
 			return effect.Reading{Err: effect.ErrTooLong}
 		case call.Action == agent.Writes:
-			return effect.OfTool(ctx, effect.Edit, call.Tool, call.Files, call.Dir)
+			return effect.OfTool(ctx, effect.Edit, call.Tool, call.Files, call.Dir, call.Rewrite)
 		case call.Action == agent.Deletes:
-			return effect.OfTool(ctx, effect.Remove, call.Tool, call.Files, call.Dir)
+			return effect.OfTool(ctx, effect.Remove, call.Tool, call.Files, call.Dir, nil)
 		case call.Action == agent.ExitWorktree:
 			return effect.Of(ctx, effect.Bash, exitWorktree(ctx, call.Dir), call.Dir)
 		}

@@ -104,6 +104,8 @@ type judge struct {
 	alsoKept func(path string, deleted bool) bool
 	// ownScripts says of each script file whether it is the project's own.
 	ownScripts map[string]bool
+	// edited holds the agents' settings files as the effects so far leave them.
+	edited map[string]string
 	// kept is set once the mount or a checkpoint has been found to cover a loss.
 	kept bool
 }
@@ -111,6 +113,7 @@ type judge struct {
 func newJudge(ctx context.Context, dir string) *judge {
 	dir = proc.Physical(dir)
 	j := &judge{ctx: ctx, places: findPlaces(dir), dir: dir, rules: map[string][]config.Rule{}, ownScripts: map[string]bool{}, covers: map[string]func() *project.Cover{}}
+	j.edited = map[string]string{}
 	j.ruleDirs = slices.Concat(ancestors(dir), ancestors(agentProject()))
 	var err error
 	j.user, err = config.LoadUser()
@@ -157,7 +160,7 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 	case v.Bypassed:
 		lines = []string{effect.BypassVariable + "=1 is set on the command."}
 	case v.Decision == Pass && j.kept:
-		lines = []string{"What it deletes is kept, and `keepfs undo` brings it back."}
+		lines = []string{"What it deletes is kept, and can be brought back."}
 	case v.Decision == Pass:
 		lines = []string{"Nothing was found that it would lose for good."}
 	case v.Decision == Block && !slices.ContainsFunc(objections, func(o objection) bool { return o.final }):

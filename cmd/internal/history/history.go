@@ -18,6 +18,10 @@ type Focus struct {
 	All bool
 	// Generated leaves out only git's folders.
 	Generated bool
+
+	// Following sets these: the paths' earlier names, and the entries outside the scope that are about them.
+	formerNames map[string]bool
+	former      []journal.Entry
 }
 
 // Filter returns a test of whether a path of the project dir is in f. It is for one goroutine.
@@ -30,8 +34,10 @@ func (f Focus) Filter(dir string) func(path string) bool {
 		return !machineMade(strings.Join(slices.Concat(s.Paths, s.Globs), ""), true)
 	})
 	return func(path string) bool {
-		return f.Covers(path) &&
-			(f.All || !machineMade(path, false) || slices.ContainsFunc(named, func(s journal.Scope) bool { return s.Covers(path) }))
+		if !f.Covers(path) {
+			return isUnderAny(path, f.formerNames)
+		}
+		return f.All || !machineMade(path, false) || slices.ContainsFunc(named, func(s journal.Scope) bool { return s.Covers(path) })
 	}
 }
 

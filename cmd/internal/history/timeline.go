@@ -65,13 +65,14 @@ type Change struct {
 
 // Of returns, newest first, the events that changed the paths in focus. Of q, only the times count.
 func Of(client *project.Client, focus Focus, q journal.EventQuery) ([]Change, error) {
-	entries, err := client.Entries(journal.Query{Scope: focus.Scope, Since: q.Since, Until: q.Until})
+	entries, err := focus.Entries(client, journal.Query{Since: q.Since, Until: q.Until})
 	if err != nil {
 		return nil, err
 	}
 	wanted := focus.Filter(client.Dir)
 	entries = slices.DeleteFunc(entries, func(e journal.Entry) bool {
-		return !wanted(e.Path) && !wanted(cmp.Or(e.From, e.Path))
+		from := cmp.Or(e.From, e.Path)
+		return (focus.Covers(e.Path) || focus.Covers(from)) && !wanted(e.Path) && !wanted(from)
 	})
 	events, err := client.EventsOf(entries)
 	byEvent := map[uint64][]journal.Entry{}

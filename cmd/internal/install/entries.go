@@ -116,11 +116,15 @@ func onPath() (string, bool) {
 func denyRules() []string {
 	return []string{
 		"Bash(keepfs prune)", "Bash(keepfs prune *)", "Bash(keepfs unmount)", "Bash(keepfs unmount *)",
-		"Bash(keepfs disable)", "Bash(keepfs disable *)",
+		"Bash(keepfs disable)", "Bash(keepfs disable *)", "Bash(keepfs lost --dismiss)", "Bash(keepfs lost --dismiss *)",
 		"Bash(keepfs guard uninstall)", "Bash(keepfs guard uninstall *)", "Bash(fusermount3 -u *)",
-		"Edit(**/.keepfs.toml)", "Edit(**/.claude/settings.json)", "Edit(**/.claude/settings.local.json)",
-		"Edit(~/.claude/settings.json)", "Edit(**/_archive.keepfs/**)",
+		"Edit(**/.keepfs.toml)", "Edit(**/_archive.keepfs/**)",
 	}
+}
+
+// isFormerRule reports whether earlier releases added a deny rule that is not wanted any more.
+func isFormerRule(rule string) bool {
+	return rule == "Edit(**/.claude/settings.json)" || rule == "Edit(**/.claude/settings.local.json)" || rule == "Edit(~/.claude/settings.json)"
 }
 
 // archiveRule covers the archive of the folder that Claude Code is started in.

@@ -1,4 +1,4 @@
-// Package install adds keepfs's hooks to the settings of coding agents and takes them out again. It
+// Package install adds keepfs's hooks and skill to coding agents and takes them out again. It
 // also sets up what keepfs does unasked: the daily prune, and mounting projects again after a reboot.
 package install
 
@@ -122,6 +122,8 @@ func (t Target) Install(level Level) (Change, error) {
 		if change.Old != nil {
 			change.prior = f.inventory()
 		}
+	} else if settings, ok := f.(hookFile); ok {
+		settings.dropFormerRules(readPrior(change.Path))
 	}
 	program, err := Program()
 	if err != nil {
@@ -159,8 +161,7 @@ func (t Target) Uninstall() (Change, error) {
 		return change, err
 	}
 	if _, level := f.installed(); level != Off {
-		noted, _ := os.ReadFile(priorFile(change.Path)) // there is none if the settings came with a clone
-		change.New = f.uninstall(strings.Split(string(noted), "\n"))
+		change.New = f.uninstall(readPrior(change.Path))
 	}
 	if change.New == nil && change.linked {
 		change.New = []byte{}
@@ -210,6 +211,11 @@ func refusal(path string, err error) error {
 	return fmt.Errorf("%s: %w. Mend the file first; keepfs leaves it as it is", path, err)
 }
 
+func readPrior(settings string) []string {
+	noted, _ := os.ReadFile(priorFile(settings)) // there is none if the settings came with a clone
+	return strings.Split(string(noted), "\n")
+}
+
 func priorFile(settings string) string {
 	if folder, err := filepath.EvalSymlinks(filepath.Dir(settings)); err == nil {
 		settings = filepath.Join(folder, filepath.Base(settings))
@@ -229,7 +235,7 @@ func (c Change) Apply() error {
 	}
 	if c.New == nil {
 		err := os.Remove(c.Path)
-		if !c.keepFolder {
+		if folder, statErr := os.Lstat(filepath.Dir(c.Path)); !c.keepFolder && statErr == nil && folder.IsDir() {
 			_ = os.Remove(filepath.Dir(c.Path)) // only if that was all it held
 		}
 		return err

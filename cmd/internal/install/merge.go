@@ -2,6 +2,7 @@ package install
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tailscale/hujson"
 
@@ -29,11 +30,17 @@ func (d hookFile) installed() (program string, level Level) {
 
 func (d hookFile) offBy() string {
 	is := func(value *hujson.Value, literal string) bool { return value != nil && compact(*value) == literal }
+	namesKeepfs := func(hook hujson.Value) bool { return strings.Contains(stringOf(&hook), "keepfs") }
+	bare := member(member(&d.root, "env"), "CLAUDE_CODE_SIMPLE") // what --bare sets
 	switch {
 	case is(member(&d.root, "disableAllHooks"), "true"):
 		return "disableAllHooks"
 	case is(member(member(&d.root, "hooksConfig"), "enabled"), "false"):
 		return "hooksConfig.enabled"
+	case slices.ContainsFunc(elements(member(member(&d.root, "hooksConfig"), "disabled")), namesKeepfs):
+		return "hooksConfig.disabled"
+	case !slices.Contains([]string{"", "0", "false"}, stringOf(bare)), is(bare, "1"), is(bare, "true"):
+		return "CLAUDE_CODE_SIMPLE"
 	}
 	return ""
 }
@@ -143,7 +150,16 @@ func (d hookFile) inventory() []string {
 	return found
 }
 
-func isDenyRule(rule string) bool { return rule == archiveRule || slices.Contains(denyRules(), rule) }
+func isDenyRule(rule string) bool {
+	return rule == archiveRule || isFormerRule(rule) || slices.Contains(denyRules(), rule)
+}
+
+// dropFormerRules takes out the deny rules of earlier releases, unless the user had them before those.
+func (d hookFile) dropFormerRules(prior []string) {
+	removeElements(member(member(&d.root, "permissions"), "deny"), func(rule *hujson.Value) bool {
+		return isFormerRule(stringOf(rule)) && !slices.Contains(prior, stringOf(rule))
+	})
+}
 
 // containers returns the paths of the lists that an installation adds to.
 func (d hookFile) containers() [][2]string {

@@ -52,12 +52,12 @@ type Version struct {
 	backBy      uint64 // the recovery that brought it back, if one did
 }
 
-// Open reports whether v is a loss that can be put back, and has not been.
-func (v *Version) Open() bool { return v.Worth == Lost && !v.Back && v.Restorable() }
+// Open reports whether v is a loss that can be put back, and has been neither that nor dismissed.
+func (v *Version) Open() bool { return v.Worth == Lost && !v.Back && v.Restorable() && !v.Dismissed() }
 
 // NotKept reports whether v may be missed, and is not in the archive.
 func (v *Version) NotKept() bool {
-	if v.Restorable() || v.Back || v.Worth <= Generated || v.IsDir() {
+	if v.Restorable() || v.Back || v.Worth <= Generated || v.IsDir() || v.Dismissed() {
 		return false
 	}
 	// Retention thins out the history of a file that lives on.

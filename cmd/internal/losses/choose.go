@@ -144,11 +144,11 @@ func (a *Account) candidates(only func(*Version) bool) []candidate {
 }
 
 // worthRecovering leaves out of one event's versions noise, generated files, drafts, changes that
-// have been committed, and what is back. Folders go with their files, if there were any.
+// have been committed, and what is back or dismissed. Folders go with their files, if there were any.
 func worthRecovering(versions []*Version) []*Version {
 	anyFile := slices.ContainsFunc(versions, func(v *Version) bool { return !v.IsDir() })
 	return filter(versions, func(v *Version) bool {
-		return v.Worth > Generated && v.Worth != Draft && !v.committed && !v.Back && (!v.IsDir() || !anyFile) &&
+		return v.Worth > Generated && v.Worth != Draft && !v.committed && !v.Back && !v.Dismissed() && (!v.IsDir() || !anyFile) &&
 			(v.Restorable() || v.NotKept() && !v.Has(journal.Throttled))
 	})
 }

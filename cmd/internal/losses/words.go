@@ -3,6 +3,7 @@ package losses
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -43,7 +44,8 @@ func SinceFlag(losses []Loss) string {
 	return " --since " + text.Quote(oldest.Local().Format(time.DateTime))
 }
 
-// remedy returns the words after "keepfs" that mend a loss, and replace no later work.
+// remedy returns the words after "keepfs" that mend a loss, and replace no later work: undelete if
+// files are only missing, and otherwise restore --lost.
 func (a *Account) remedy(loss Loss) string {
 	r, all := a.reading, loss.Event.Tally.All
 	blocked := func(v *Version) bool {
@@ -54,10 +56,40 @@ func (a *Account) remedy(loss Loss) string {
 		}
 		return !v.Deletes() || !v.facts.gone || v.Has(journal.Fresh) || v.facts.dropsCommits
 	}
-	if all.Created+all.Overwritten+len(loss.Unkept) == 0 && !slices.ContainsFunc(loss.Open, blocked) {
-		return fmt.Sprint("undelete --event ", loss.Event.ID)
+	if len(loss.Unkept) > 0 || slices.ContainsFunc(loss.Open, blocked) {
+		return fmt.Sprint("restore --lost --event ", loss.Event.ID)
 	}
-	return fmt.Sprint("restore --lost --event ", loss.Event.ID)
+	words := fmt.Sprint("undelete --event ", loss.Event.ID)
+	// Its other deletions may have been meant, as when a build makes its folder anew.
+	dismissed := func(v *Version) bool { return v.Event == loss.Event.ID && v.Dismissed() }
+	if all.Created+all.Overwritten > 0 || slices.ContainsFunc(a.Versions, dismissed) {
+		words += " " + text.Words(a.missingPaths(loss.Open))
+	}
+	return words
+}
+
+// missingPaths returns a few paths that cover versions, as arguments for a command in the project's folder.
+func (a *Account) missingPaths(versions []*Version) []string {
+	const few = 6
+	missing, tops := map[string]bool{}, map[string]bool{}
+	for _, v := range versions {
+		name := v.Home()
+		top, _, _ := strings.Cut(name, "/")
+		for len(missing) <= few && name != top && !a.reading.source.has(path.Dir(name)) {
+			name = path.Dir(name)
+		}
+		missing[name], tops[top] = true, true
+	}
+	if len(missing) > few {
+		missing = tops
+	}
+	names := slices.Sorted(maps.Keys(missing))
+	for i, name := range names {
+		if strings.HasPrefix(name, "-") || strings.HasPrefix(name, "~") {
+			names[i] = "./" + name
+		}
+	}
+	return names
 }
 
 // reason names the branches and tags that v lost, since the name of its file may not.

@@ -65,6 +65,12 @@ var (
 		}
 		return false, s.archive.Pin(a.Event, a.Pinned)
 	})
+	dismiss = newMethod("dismiss", func(s *conversation, entries []uint64) (none, error) {
+		if err := s.permit("dismiss a loss", true); err != nil {
+			return false, err
+		}
+		return false, s.archive.Dismiss(entries)
+	})
 	verify = newMethod("verify", func(s *conversation, repair bool) (journal.VerifyReport, error) {
 		if err := s.permit("repair", repair); err != nil {
 			return journal.VerifyReport{}, err

@@ -189,6 +189,16 @@ func (c *Client) Pin(event uint64, pinned bool) error {
 	return err
 }
 
+// Dismiss is as journal.Archive's.
+func (c *Client) Dismiss(entries []uint64) error {
+	for page := range slices.Chunk(entries, 50_000) {
+		if _, err := dismiss.call(c, page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Marks is as journal.Archive's.
 func (c *Client) Marks() ([]journal.Mark, error) { return getMarks.call(c, false) }
 

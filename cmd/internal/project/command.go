@@ -3,6 +3,7 @@ package project
 import (
 	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -17,4 +18,15 @@ func KeepfsFor(dir string) string {
 		}
 	}
 	return program + " -C " + text.Quote(dir)
+}
+
+// Aim makes the commands that a message suggests in quotes name the project dir. It is for
+// messages from code that does not know the project's path.
+func Aim(message, dir string) string {
+	var pairs []string
+	keepfs := KeepfsFor(dir)
+	for _, command := range []string{"log", "lost", "restore", "show", "undelete", "unpin", "verify"} {
+		pairs = append(pairs, "'keepfs "+command, "'"+keepfs+" "+command)
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
 }

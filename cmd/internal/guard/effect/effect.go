@@ -50,10 +50,15 @@ type Effect struct {
 	RunFrom string
 	// Script is the script file or package.json in which that command stands, if the call does not hold it.
 	Script string
+	// Rewrite, if set, returns what an Edit makes of the file's content, and whether that is known.
+	Rewrite Rewrite
 
 	dir    string // in which the command runs
 	system *system
 }
+
+// Rewrite is an edit that a call spells out.
+type Rewrite func(content string) (edited string, known bool)
 
 // Unlinks reports whether the file itself goes, so that a hard link to it would keep its content.
 func (k Kind) Unlinks() bool { return k == Remove || k == Replace }

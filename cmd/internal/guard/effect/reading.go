@@ -58,10 +58,10 @@ func (a *analysis) read(dialect Dialect, source, dir string) Reading {
 }
 
 // OfTool reads the call of an agent's own tool, which does kind to the files at paths.
-func OfTool(ctx context.Context, kind Kind, tool string, paths []string, dir string) Reading {
+func OfTool(ctx context.Context, kind Kind, tool string, paths []string, dir string, rewrite Rewrite) Reading {
 	edit := call{analysis: newAnalysis(ctx), dir: dir}
 	for _, path := range paths {
-		edit.with([]string{tool, path}).touch(kind, expandHome(path))
+		edit.with([]string{tool, path}).rewrite(kind, expandHome(path), rewrite)
 	}
 	return Reading{Effects: edit.effects}
 }

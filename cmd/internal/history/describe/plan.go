@@ -142,7 +142,7 @@ func Gaps(gaps []journal.Gap) []string {
 		case gap.To.IsZero():
 			when = "since " + text.When(gap.From, now)
 		}
-		notes = append(notes, "The project was not mounted "+when+", and had no checkpoint: what was deleted or changed then was not kept.")
+		notes = append(notes, "The project was not protected "+when+": what was deleted or changed then was not kept.")
 	}
 	return notes
 }
