@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/keepfs/keepfs/journal/internal/pieces"
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
@@ -104,15 +103,20 @@ type Original struct {
 	Stored int64 // bytes of disk that it takes
 	// Limit is how many bytes the copy may add. With CloneOnly, nothing but a clone will do.
 	Limit int64
-	// Deadline, unless it is zero, is when a large copy stops. The next with the same Stamp goes on from there.
+	// Deadline, unless it is zero, is when a large copy stops. The next of the same Inode goes on from
+	// there if it has the same Size and Stamp, or if it is longer and MayGrow.
 	Deadline time.Time
+	Inode    uint64
 	Stamp    string
+	MayGrow  bool
 }
 
 // Copied tells of a slot that has been filled.
 type Copied struct {
 	Sum   Sum   // zero for a large clone or link that there was no time to read, or that is mostly holes
 	Takes int64 // bytes of disk, less what is shared with the project or with an earlier file
+	// Joined means that it was begun when the file was shorter. It is right only if that has only grown.
+	Joined bool
 }
 
 // Add fills slot with a clone of o, or else with a link to an equal file, a copy, or a list of
@@ -246,55 +250,4 @@ func writeWithHoles(file *os.File, data []byte) error {
 		offset += int64(len(block))
 	}
 	return file.Truncate(offset)
-}
-
-// addPieces makes at the list of the large file o.
-func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err error) {
-	a, store := p.archive, p.archive.lists.store
-	begunAt := a.listAt(begunPrefix + o.Stamp)
-	begun, _, err := a.readList(begunAt)
-	if err != nil || begun.Size() > o.Size {
-		begun = nil
-	}
-	cut := store.Begin(begun)
-	cut.Lenders = p.lenders
-	err = cut.Run(o.File, o.Size, o.Limit, o.Deadline)
-	list := cut.List()
-	if errors.Is(err, ErrOutOfTime) {
-		if _, writeErr := a.writeList(begunAt, list); writeErr != nil {
-			err = writeErr
-		}
-		p.advanced.CompareAndSwap(false, errors.Is(err, ErrOutOfTime) && len(list) > len(begun))
-	} else if err == nil {
-		copied.Sum, err = a.writeList(at, list)
-	}
-	cut.Close()
-	if errors.Is(err, ErrOutOfTime) {
-		return Copied{}, err
-	}
-	_ = begunAt.Remove() // seldom there
-	if err != nil {      // the next file may need the room
-		return Copied{}, errors.Join(err, a.collect(false))
-	}
-	seen := map[pieces.Piece]bool{}
-	for _, piece := range list {
-		if !seen[piece] {
-			seen[piece], copied.Takes = true, copied.Takes+store.Takes(piece)
-		}
-	}
-	return copied, nil
-}
-
-// Advanced reports whether Add has got further with a large file, though not to its end.
-func (p *PrivateCopy) Advanced() bool { return p.advanced.Load() }
-
-// Tidy frees, if there is time, the pieces that this checkpoint has left unused. With complete, no
-// copy is left to go on with.
-func (p *PrivateCopy) Tidy(deadline time.Time, complete bool) error {
-	names, err := p.archive.listNames()
-	stale := complete && slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, begunPrefix) })
-	if err != nil || !p.untidy.Swap(false) && !stale {
-		return err
-	}
-	return p.archive.collectBefore(deadline, stale)
 }

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -102,6 +103,31 @@ func TestFinishGoesOnWithinALargeFile(t *testing.T) {
 	}
 	if e, got := p.lastVersion("table"); e.Flags != journal.Kept || got != content {
 		t.Errorf("its last version is %+v", e)
+	}
+}
+
+func TestACopyGoesOnAfterItsFileHasGrownOnlyIfThatIsAll(t *testing.T) {
+	for name, head := range map[string]string{"appended to": "", "edited too": "edit"} {
+		t.Run(name, func(t *testing.T) {
+			p, content := newProject(t, "log"), noise(journal.Large)
+			p.write("log", content)
+			private, err := p.archive.PrivateCopy()
+			p.must(err, private.Begin())
+			file, err := openAt(p.archive.Root(), "log")
+			info, infoErr := journal.InfoAt(p.archive.Root(), "log")
+			p.must(err, infoErr)
+			_, err = private.Add(1, &journal.Original{File: file, Size: info.Size, Limit: 1 << 30, Deadline: time.Now(), Inode: info.Inode, Stamp: "then"})
+			private.Close()
+			if p.must(file.Close()); !errors.Is(err, journal.ErrOutOfTime) {
+				t.Skip("this disk clones files of any size: ", err)
+			}
+			content = head + content[len(head):] + "more"
+			p.write("log", content)
+			p.take(Options{})
+			if e, got := p.lastVersion("log"); e.Flags != journal.Kept || got != content || p.count("lists") != 1 {
+				t.Errorf("its last version is %+v, among %d lists", e, p.count("lists"))
+			}
+		})
 	}
 }
 

@@ -221,7 +221,8 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
 		original.Limit = w.limitFor(n)
 	}
 	if n.size >= journal.Large {
-		original.Stamp = fmt.Sprintf("%x-%x-%x-%t", n.inode, n.size, n.ctime, n.racy)
+		original.Inode, original.Stamp = n.inode, fmt.Sprintf("%x.%t", n.ctime, n.racy)
+		original.MayGrow = w.alone && !w.isDatabase(n)
 	}
 	err := w.begin()
 	if err == nil {
@@ -230,6 +231,9 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
 		if made, err = w.private.Add(slot, &original); err == nil {
 			n.held = held{slot, made.Takes, made.Sum}
 			w.budget.Add(-made.Takes)
+			if made.Joined {
+				return w.checkJoined(n, at, file)
+			}
 			return copied
 		}
 	}
@@ -251,6 +255,21 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
 		return tooLarge
 	}
 	return noRoom
+}
+
+// checkJoined returns the state of n, whose copy was begun when its file was shorter. If that has not
+// only grown, it is copied afresh.
+func (w *worker) checkJoined(n *node, at journal.Location, file *os.File) state {
+	same, err := startsWithCopy(w.private, file, n, w.Deadline)
+	switch {
+	case err != nil:
+		n.racy = true
+		return torn
+	case same:
+		return copied
+	}
+	w.discard(n)
+	return w.copyFrom(n, at, file)
 }
 
 func (w *worker) link(n *node, at journal.Location) bool {
