@@ -46,7 +46,13 @@ func (a *Archive) noteDisks() {
 		return
 	}
 	root, err := Location{Dir: a.root}.stat()
-	a.apart = err != nil || root.Device != a.device || sys.CrossesMounts(a.root, a.dir)
+	a.apart = err != nil || a.WholeDisk() || root.Device != a.device || sys.CrossesMounts(a.root, a.dir)
+}
+
+// WholeDisk reports whether the project is the root of all paths. It then spans many disks, and is
+// far too large to list.
+func (a *Archive) WholeDisk() bool {
+	return filepath.IsAbs(a.project) && a.project == filepath.Dir(a.project)
 }
 
 // remakeRoot makes the project's folder again, if it is gone.

@@ -36,10 +36,8 @@ func (a *Archive) clearStage(name string) error {
 	if err != nil {
 		return err
 	}
-	if a.apart {
-		if err := a.stageInProject(name).removeTree(); err != nil {
-			return err
-		}
+	if err := a.clearOutposts(name, names); err != nil {
+		return err
 	}
 	moved := &removal{Why: Moved.String()}
 	for _, loan := range names {

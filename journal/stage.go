@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -26,6 +28,7 @@ type Stage struct {
 	archive *Archive
 	name    string
 	dir     int
+	beside  map[int]int // by tree: the folder that it is staged in, if that is not dir
 	trees   [][]*stagedItem
 	lend    bool         // there is no room for copies: kept files themselves go back
 	done    atomic.Int64 // items built
@@ -63,7 +66,7 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	}
 	at := Location{a.scratch, s.name}
 	err := a.withReserve(at.mkdir)
-	if err == nil && a.apart {
+	if err == nil && a.apart && !a.WholeDisk() {
 		at = a.stageInProject(s.name)
 		err = at.mkdir()
 	}
@@ -75,6 +78,9 @@ func (a *Archive) NewStage(trees [][]Item) (*Stage, error) {
 	}
 	// Restored files have their own ACLs, and must not inherit the project's.
 	sys.DropDefaultACL(s.dir)
+	if a.WholeDisk() {
+		s.spread()
+	}
 	a.staging++
 	return s, nil
 }
@@ -118,7 +124,7 @@ func (s *Stage) Root(i int) (Location, error) {
 	if i < 0 || i >= len(s.trees) || len(s.trees[i]) == 0 {
 		return Location{}, syscall.ENOENT
 	}
-	return Location{s.dir, strconv.Itoa(i)}, nil
+	return Location{s.dirOf(i), strconv.Itoa(i)}, nil
 }
 
 // Place renames tree number i to to, as part of event, keeping v, if not nil, which it replaces.
@@ -180,5 +186,8 @@ func (s *Stage) Close() error {
 	defer a.careMu.Unlock()
 	a.staging--
 	closeFolder(&s.dir)
+	for _, dir := range slices.Compact(slices.Sorted(maps.Values(s.beside))) {
+		sys.Close(dir)
+	}
 	return a.clearStage(s.name)
 }

@@ -143,7 +143,9 @@ func (s *Stage) makeLinks(links []*stagedItem) {
 }
 
 func (s *Stage) at(staged string, use func(Location) error) error {
-	at, err := Locate(s.dir, staged)
+	top, _, _ := strings.Cut(staged, "/")
+	tree, _ := strconv.Atoi(top) // unpack has put it there
+	at, err := Locate(s.dirOf(tree), staged)
 	if err != nil {
 		return err
 	}
@@ -246,7 +248,7 @@ func (s *Stage) borrow(item *openItem, at Location) error {
 
 // sync keeps a power cut from leaving a half-written file in the project.
 func (s *Stage) sync(files []*stagedItem) error {
-	if syncsWholeDisk(len(files)) {
+	if syncsWholeDisk(len(files)) && len(s.beside) == 0 {
 		return sys.SyncDisk(s.dir)
 	}
 	for _, file := range files {

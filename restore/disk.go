@@ -15,6 +15,7 @@ type disk struct {
 	root       *file
 	exactNames bool             // see spelling.go
 	unreadable map[string]error // folders, by path
+	recorded   *recorded        // see leadsIn
 	err        error            // the first failure of the store, or of the project's folder
 }
 
@@ -60,7 +61,13 @@ func (d *disk) child(dir *file, name string) *file {
 
 // names lists dir as it was before any step.
 func (d *disk) names(dir *file) []string {
-	if !dir.listed && dir.IsDir() {
+	if leads, only := d.leadsIn(dir); only {
+		for _, name := range leads {
+			if _, known := dir.children[name]; !known {
+				d.read(dir, []string{name})
+			}
+		}
+	} else if !dir.listed && dir.IsDir() {
 		d.read(dir, nil)
 		dir.listed = true
 	}

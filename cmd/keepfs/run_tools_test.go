@@ -87,10 +87,10 @@ func TestRunKeepsLoginsThatAreSingleFiles(t *testing.T) {
 			w.write("../"+file, "what is mine\n")
 		}
 		w.says(w.expect(0, confined(kind, "echo more >> ~/.claude.json")...).stderr, "nothing was lost")
-		w.sh(`test -z "$(ls -A ~/.local/share/keepfs/files)"`)
+		w.copied(false, "what is mine")
 		report := w.expect(0, confined(kind, "echo {} > ~/.claude.json; : > ~/.ssh/known_hosts; rm -r ~/.cache/huggingface")...).stderr
 		w.omits(report, "nothing was lost")
-		w.sh(`test -z "$(find ~/.local/share/keepfs/files -perm /077)"`)
+		w.sh(`test -z "$(find ~/.local/share/keepfs/archives -maxdepth 1 -perm /077)"`)
 		w.paste(report)
 		for _, file := range files {
 			w.says(w.read("../"+file), "mine")
@@ -100,12 +100,12 @@ func TestRunKeepsLoginsThatAreSingleFiles(t *testing.T) {
 
 func TestRunCopiesNoToolsProgramsOrLogs(t *testing.T) {
 	w := newWorld(t).furnish()
-	w.write("../.codex/auth.json", "a login")
+	w.write("../.codex/AGENTS.md", "instructions")
 	for _, file := range []string{"packages/daemon/codex", "logs_2.sqlite", "log/tui.log", "tmp/arg0-linux/one/patch"} {
 		w.write("../.codex/"+file, "bulky")
 	}
 	w.says(w.report("rm -r ~/.codex/{packages,log*,tmp}"), "nothing was lost")
-	w.sh("cd ~/.local/share/keepfs; grep -rq 'a login' && ! grep -rq bulky")
+	w.sh("cd ~/.local/share/keepfs; grep -rq instructions && ! grep -rq bulky")
 }
 
 func TestOverlappingRunsBothTellOfLostState(t *testing.T) {

@@ -33,6 +33,8 @@ type Options struct {
 	Exclude []string
 	// Skip lists folders that are left out, and not even looked at. Default: none.
 	Skip []string
+	// Only, if set, is all that is looked at. Default: the whole project.
+	Only *Selection
 	// Classes says which folders are generated. Without it, build folders are copied like any others.
 	Classes *class.Tree
 	// Announced are the files that a file tool is about to write, and Written those that one just has.
@@ -210,7 +212,7 @@ func (t *taking) compare() (err error) {
 		}
 	}
 	rules := t.rules()
-	now, unseen, err := scan(t.archive, m, t.Options, placedBy(entries))
+	now, unseen, err := scan(t.archive, m, t.Options, entries)
 	if err != nil {
 		return err
 	}
@@ -218,6 +220,9 @@ func (t *taking) compare() (err error) {
 		t.compareSince(m.root, now, entries, quiet)
 	} else if now != m.root {
 		t.run(m.root, now, quiet)
+	}
+	if t.Only != nil {
+		now = t.applySelection(now)
 	}
 	t.changed = t.changed || recovered || now != m.root || rules != m.rules
 	m.root, m.rules, t.result.Exposed = now, rules, unseen
@@ -281,6 +286,7 @@ func (r *Result) describe(m *manifest) {
 		switch exposure, exposed := n.exposure(); {
 		case n.state == pending:
 			r.Pending++
+		case n.isLead():
 		case n.incomplete():
 			if len(r.Generated) == 0 || !journal.Under(n.path, r.Generated[len(r.Generated)-1]) {
 				r.Generated = append(r.Generated, n.path)

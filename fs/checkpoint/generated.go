@@ -196,7 +196,7 @@ func (ch *change) worth() (flags journal.Flags) {
 	switch {
 	case ch.was != nil && ch.was.role == work, ch.is != nil && ch.is.role == work:
 		return journal.Work
-	case ch.op == journal.Rmdir && ch.was.incomplete():
+	case ch.op == journal.Rmdir && ch.was.incomplete() && !ch.was.isLead():
 		return journal.Cache | journal.Missed
 	case isOutput(ch.was) && isOutput(ch.is):
 		return journal.Cache

@@ -168,6 +168,7 @@ func (r *replay) take(file string) *node {
 // put makes n, which may be nil, the node at file.
 func (r *replay) put(file string, n *node, by *journal.Entry) {
 	r.oust(r.take(file), by)
+	r.leadTo(path.Dir(file))
 	folder := r.own(path.Dir(file))
 	if n == nil || folder == nil || !folder.isDir() {
 		r.oust(n, by)

@@ -33,7 +33,7 @@ type scanner struct {
 
 // scan returns today's tree, which is m.root itself if nothing has changed, and the paths that could
 // not be looked at.
-func scan(archive *journal.Archive, m *manifest, options *Options, placed []string) (*node, []Exposure, error) {
+func scan(archive *journal.Archive, m *manifest, options *Options, since []journal.Entry) (*node, []Exposure, error) {
 	old := m.root
 	root := journal.Location{Dir: archive.Root()}
 	if root.Dir < 0 {
@@ -44,7 +44,7 @@ func scan(archive *journal.Archive, m *manifest, options *Options, placed []stri
 		gone.children, gone.inode = nil, 0
 		return &gone, nil, nil
 	}
-	s := &scanner{Options: options, archive: archive, placed: placed, damaged: m.damaged, newRules: m.rules != options.rules()}
+	s := &scanner{Options: options, archive: archive, placed: placedBy(since), damaged: m.damaged, newRules: m.rules != options.rules()}
 	// Some more than there are cores, since those that wait for their subfolders keep their place.
 	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.classes = cmp.Or(options.Classes, &class.Tree{})
@@ -53,7 +53,12 @@ func scan(archive *journal.Archive, m *manifest, options *Options, placed []stri
 	if err != nil {
 		return nil, nil, err
 	}
-	now := s.folder(root, ".", &info, old, ordinary)
+	var now *node
+	if only := options.Only; only != nil {
+		now = s.lead(".", &info, old, choiceOf(chosenIn(old), only.Add, only.New, touchedBy(since)))
+	} else {
+		now = s.folder(root, ".", &info, old, ordinary)
+	}
 	switch {
 	case s.overLimit():
 		return nil, nil, &TooManyError{s.sample}

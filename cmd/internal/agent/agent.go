@@ -4,6 +4,7 @@ package agent
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,11 @@ type Agent struct {
 	Signs []string
 	// State lists the other folders that it writes, and StateFiles the single files.
 	State, StateFiles []string
+	// Logins are the files in its folders that hold tokens.
+	Logins []string
+	// ByHand are patterns, from Home, for what people write there: instructions, memory, subagents,
+	// commands, skills and settings. Its own housekeeping has been known to delete those.
+	ByHand []string
 	// Caches are folders that it needs to write, and can fill again.
 	Caches []string
 	// Worktrees is where it makes git worktrees, if that is outside the repository.
@@ -134,6 +140,20 @@ func (a Agent) Present() bool {
 
 // Folders returns Home and State.
 func (a Agent) Folders() []string { return append([]string{a.Home}, a.State...) }
+
+// HandWritten returns the existing files and folders that ByHand matches, and its Skills.
+func (a Agent) HandWritten() (paths []string) {
+	for _, pattern := range a.ByHand {
+		names, _ := fs.Glob(os.DirFS(a.Home), pattern) // the table's patterns are sound
+		for _, name := range names {
+			paths = append(paths, filepath.Join(a.Home, name))
+		}
+	}
+	if _, err := os.Lstat(a.Skills); err == nil {
+		paths = append(paths, a.Skills)
+	}
+	return paths
+}
 
 // UserFiles returns the files in Home that can turn a hook off.
 func (a Agent) UserFiles() []string { return append([]string{a.Hooks.UserFile}, a.Hooks.Switches...) }

@@ -15,6 +15,7 @@ func All() []Agent {
 	state := func(name string) string { return under("XDG_STATE_HOME", ".local/state", name) }
 	cache := func(name string) string { return under("XDG_CACHE_HOME", ".cache", name) }
 	sharedSkills := config.Home("", ".agents/skills")
+	gemini := func(name string) string { return under("GEMINI_CLI_HOME", "", ".gemini/"+name) }
 	uid := strconv.Itoa(os.Getuid())
 	return []Agent{{
 		Name: Claude, Title: "Claude Code", Programs: []string{"claude"},
@@ -24,6 +25,11 @@ func All() []Agent {
 		StateFiles: []string{under("CLAUDE_CONFIG_DIR", "", ".claude.json")},
 		Daemon:     "/tmp/cc-daemon-" + uid, NoDaemonEnv: []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"},
 		NoHooksFlags: []string{"--bare"},
+		Logins:       []string{under("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")},
+		ByHand: []string{
+			"CLAUDE.md", "settings.json", "settings.local.json", "keybindings.json", "agents", "commands", "skills", "rules",
+			"hooks", "output-styles", "agent-memory", "projects/*/memory",
+		},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.json", Switches: []string{"settings.local.json"},
 			SubfolderFile: ".claude/settings.local.json",
@@ -35,6 +41,9 @@ func All() []Agent {
 		Home:      config.Home("CODEX_HOME", ".codex"),
 		Worktrees: under("CODEX_HOME", ".codex", "worktrees"),
 		Daemon:    "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
+		Logins: []string{under("CODEX_HOME", ".codex", "auth.json"), under("CODEX_HOME", ".codex", ".credentials.json")},
+		// It installs its own skills in skills/.system.
+		ByHand: []string{"AGENTS.md", "AGENTS.override.md", "config.toml", "hooks.json", "agents", "prompts", "rules", "memories", "skills/[^.]*"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".codex/hooks.json", Switches: []string{"config.toml"},
 			TimeoutUnits: 1, Events: claudeEvents("PostToolUse"), Matcher: "Bash|apply_patch|mcp__.*",
@@ -42,7 +51,9 @@ func All() []Agent {
 		},
 	}, {
 		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"}, Skills: sharedSkills,
-		Home: under("GEMINI_CLI_HOME", "", ".gemini"),
+		Home:   gemini(""),
+		Logins: []string{gemini("oauth_creds.json"), gemini("mcp-oauth-tokens.json"), gemini(".env")},
+		ByHand: []string{"GEMINI.md", "settings.json", "agents", "commands", "skills", "policies", "hooks", "tmp/*/memory"},
 		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
 			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", TopOnly: true, Comments: true,
 			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*",
@@ -55,6 +66,8 @@ func All() []Agent {
 		Home:      config.Home("", ".cursor"),
 		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
 		Worktrees: config.Home("", ".cursor/worktrees"),
+		Logins:    []string{under("CURSOR_CONFIG_DIR", ".config/cursor", "auth.json")},
+		ByHand:    []string{"hooks.json", "hooks", "rules", "agents", "commands", "skills"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true,
 			Events: map[Moment][]string{
@@ -67,6 +80,8 @@ func All() []Agent {
 		Home:   config.Home("COPILOT_HOME", ".copilot"),
 		Signs:  []string{config.Home("", ".vscode"), config.Home("", ".vscode-server"), config.Home("", ".vscode-insiders")},
 		Caches: []string{cache("copilot")},
+		Logins: []string{under("COPILOT_HOME", ".copilot", "config.json")}, // where there is no keyring
+		ByHand: []string{"copilot-instructions.md", "settings.json", "instructions", "agents", "skills", "hooks"},
 		Hooks: Hooks{
 			UserFile: "hooks/keepfs.json", ProjectFile: ".github/hooks/keepfs.json", Format: Flat,
 			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true,
@@ -77,6 +92,8 @@ func All() []Agent {
 		State:     []string{data("opencode"), state("opencode")},
 		Caches:    []string{cache("opencode")},
 		Worktrees: data("opencode/worktree"),
+		Logins:    []string{data("opencode/auth.json"), data("opencode/mcp-auth.json")},
+		ByHand:    []string{"AGENTS.md", "opencode.json*", "tui.json*", "agent*", "command*", "skill*", "plugin*", "tool*"},
 		Hooks: Hooks{ // our plugin speaks as Claude Code does
 			UserFile: "plugins/keepfs.js", ProjectFile: ".opencode/plugins/keepfs.js", Format: Plugin,
 			Events: claudeEvents("PostToolUse"),

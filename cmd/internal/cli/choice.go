@@ -14,7 +14,7 @@ import (
 // recoveryDir is projectDir, or else the folder that a run from here would have protected: one
 // that changed only its other folders leaves no archive here.
 func (a *app) recoveryDir() (string, error) {
-	if dir, err := a.projectDir(); err == nil {
+	if dir, err := a.historyDir(); err == nil {
 		return dir, nil
 	}
 	return a.projectHere()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,8 @@ func newDisableCommand(a *app) *cobra.Command {
 		GroupID: groupProtect,
 		Short:   "Take out all that 'keepfs enable' set up",
 		Long: `Take keepfs's hooks and skill away from your agents. With the last of them go the
-daily prune and the mounts at login. What has been kept stays, and can still be
-brought back.`,
+daily prune, the mounts at login and, after a last checkpoint, each project's
+private copy. What has been kept stays, and can still be brought back.`,
 		Example: `  keepfs disable
   keepfs disable --agent cursor`,
 		Args: cobra.NoArgs,
@@ -39,6 +40,13 @@ func runDisable(a *app, options *enableOptions) error {
 	if len(agents) == 0 {
 		agents = agent.Hookable()
 	}
+	staying := slices.DeleteFunc(agent.Hookable(), func(other agent.Agent) bool {
+		return !install.Enabled(other) || slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
+	})
+	remains := "What has been kept stays: 'keepfs status --all' shows it.\n"
+	if !options.dryRun && slices.ContainsFunc(agents, install.Enabled) { // first, or the edits below would count as losses
+		remains = cmp.Or(dropCopies(len(staying) == 0), remains)
+	}
 	var failures []error
 	var removed []string
 	for _, each := range agents {
@@ -52,9 +60,6 @@ func runDisable(a *app, options *enableOptions) error {
 			removed = append(removed, "the hooks from "+text.Quote(change.Path))
 		}
 	}
-	staying := slices.DeleteFunc(agent.Hookable(), func(other agent.Agent) bool {
-		return !install.Enabled(other) || slices.ContainsFunc(agents, func(each agent.Agent) bool { return each.Name == other.Name })
-	})
 	skills, err := removeSkills(agents, staying, options.dryRun)
 	removed, failures = append(removed, skills...), append(failures, err)
 	if len(staying) == 0 {
@@ -81,7 +86,7 @@ func runDisable(a *app, options *enableOptions) error {
 	case len(removed) == 0:
 		fmt.Fprintln(a.stdout, "There was nothing to take out.")
 	case !options.dryRun:
-		fmt.Fprintln(a.stdout, "What has been kept stays: 'keepfs status --all' shows it.")
+		fmt.Fprint(a.stdout, remains)
 	}
 	return inPart(err)
 }

@@ -127,7 +127,10 @@ func runLog(a *app, options *logOptions, args []string) error {
 		case l.byPath:
 			return l.paths()
 		}
-		return l.allEvents()
+		if err := l.allEvents(); err != nil || options.json {
+			return err
+		}
+		return l.eventsBeyond()
 	})
 }
 

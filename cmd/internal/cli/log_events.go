@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -20,7 +21,7 @@ func (l logger) allEvents() error {
 		return err
 	}
 	if len(timeline.Events) == 0 {
-		l.sayf("Nothing was deleted or overwritten.")
+		l.sayf("Nothing was deleted or overwritten %s.", project.Where(l.client.Dir))
 	}
 	if l.options.wanted() {
 		err = l.eventPatches(timeline.Events)

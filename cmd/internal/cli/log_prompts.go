@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -68,11 +69,25 @@ func (l logger) listPrompts(list []session.Prompt) error {
 	return err
 }
 
-func (l logger) onePrompt() error {
-	p, err := session.FindPrompt(l.client, l.options.prompt, nil)
+func (l logger) onePrompt() (err error) {
+	others := projectsBesides(l.client)
+	defer func() { err = errors.Join(err, others.open.Close()) }()
+	elsewhere := session.Others(others.logsOf)
+	if l.byPath || l.options.json { // they are of this project
+		elsewhere = nil
+	}
+	p, err := session.FindPrompt(l.client, l.options.prompt, elsewhere)
 	if err != nil {
 		return err
 	}
+	err = l.promptHere(p)
+	for _, part := range p.Elsewhere {
+		err = errors.Join(err, l.listElsewhere(others.open[part.Dir], part.Events))
+	}
+	return err
+}
+
+func (l logger) promptHere(p session.Prompt) error {
 	if l.options.wanted() {
 		return l.patches([][]journal.Event{p.Events}, func(int) string { return promptHeading(&p) })
 	}
@@ -97,7 +112,7 @@ func (l logger) onePrompt() error {
 	})
 	events, more := newest(events, l.options.limit)
 	l.sayf("%s", promptHeading(&p))
-	if len(events)+routine == 0 {
+	if len(events)+routine+len(p.Elsewhere) == 0 {
 		l.sayf("No change of its has been recorded.")
 	}
 	l.listEvents(events, effects(events, &judgement))

@@ -154,6 +154,20 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if err != nil {
 		return err
 	}
+	if err := a.tellLost(client, out, options, query); err != nil || !query.Scope.Whole() || len(query.Events) > 0 {
+		return err
+	}
+	tell := func(b losses.Beyond) error {
+		return a.tellLost(b.Client, out, options, losses.Query{Events: b.Events(), Since: query.Since})
+	}
+	if options.all {
+		return beyond(client, tell)
+	}
+	return lossesBeyond(client, options.since.Time, tell)
+}
+
+// tellLost lists the losses of one project that query selects.
+func (a *app) tellLost(client *project.Client, out io.Writer, options *lostOptions, query losses.Query) error {
 	since := query.Since
 	if !options.json { // the older ones are counted
 		query.Since = options.since.Time
@@ -226,10 +240,13 @@ func sayWhatNext(out io.Writer, keepfs string, anyLost bool) {
 func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
 	when, open := options.when(), account.Losses()
 	if len(open) == 0 {
-		fmt.Fprintf(out, "No open losses %s.\n", when)
+		fmt.Fprintf(out, "No open losses %s %s.\n", project.Where(client.Dir), when)
 		return
 	}
 	keepfs := project.KeepfsFor(client.Dir)
+	if project.IsOutside(client.Dir) {
+		when = project.Where(client.Dir) + " " + when
+	}
 	fmt.Fprintf(out, "Lost %s, and not back:\n%s", when, account.Tell(open, len(open), keepfs))
 	if len(open) > 1 && account.MendsAtOnce() && scope.Whole() {
 		flag := losses.SinceFlag(open)

@@ -49,8 +49,11 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	}
 	dir, found := project.Find(start)
 	if len(paths) > 0 {
-		if path, err := a.absolute(paths[0]); err == nil && (!found || !proc.Within(path, dir)) {
-			if other, ok := project.Find(proc.Physical(path)); ok {
+		if path, err := a.absolute(paths[0]); err == nil && (!found || leaves(path, dir)) {
+			other, ok := project.Find(proc.Physical(path))
+			if outside, newer := a.outsideFor(path, other); newer {
+				return outside, nil
+			} else if ok {
 				return other, nil
 			}
 		}
@@ -82,6 +85,14 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	return "", errors.New(message + "\nTo protect your agents' sessions from now on: keepfs enable")
 }
 
+// leaves reports whether path, or the link that it is, may lead out of the project dir.
+func leaves(path, dir string) bool {
+	if project.IsOutside(dir) {
+		return false
+	}
+	return !proc.Within(path, dir) || project.IsOutside(project.NewKeepers().Of(proc.Physical(path)))
+}
+
 // sayReplaced says how to reach the folders that were at dir before, and reports whether there are any.
 func sayReplaced(out io.Writer, dir string) bool {
 	earlier := project.Replaced(dir)
@@ -94,10 +105,14 @@ func sayReplaced(out io.Writer, dir string) bool {
 
 // inProject runs use on the current project. paths may name another: see projectDir.
 func (a *app) inProject(paths []string, use func(*project.Client) error) error {
-	dir, err := a.projectDir(paths...)
+	dir, err := a.historyDir(paths...)
 	if err != nil {
 		return err
 	}
+	return a.inProjectAt(dir, use)
+}
+
+func (a *app) inProjectAt(dir string, use func(*project.Client) error) error {
 	a.project = dir
 	return withProject(dir, func(client *project.Client) error {
 		defer a.warnIfBeneath(dir)

@@ -106,7 +106,7 @@ func runPrune(a *app, options *pruneOptions) error {
 	case options.due:
 		return pruneIfDue(a, options)
 	case !options.allProjects:
-		return a.inProject(nil, func(client *project.Client) error { return pruneProject(a, client, options, request) })
+		return pruneHere(a, options, request)
 	}
 	known := project.Known()
 	err = request.PruneAll(known, func(dir string, report journal.PruneReport) {
@@ -121,6 +121,17 @@ func runPrune(a *app, options *pruneOptions) error {
 		return &exitError{exitPartial, err.Error()}
 	}
 	return nil
+}
+
+func pruneHere(a *app, options *pruneOptions, request retention.Request) error {
+	dirs, err := a.pruneDirs(options.paths)
+	for i := 0; err == nil && i < len(dirs); i++ {
+		if len(dirs) > 1 {
+			sayWhere(a.stdout, dirs[i])
+		}
+		err = a.inProjectAt(dirs[i], func(client *project.Client) error { return pruneProject(a, client, options, request) })
+	}
+	return err
 }
 
 // pruneIfDue is the prune that a checkpoint or a daemon starts.

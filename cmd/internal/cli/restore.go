@@ -106,6 +106,11 @@ func runRestore(a *app, options *restoreOptions, paths []string) (err error) {
 	if options.list || len(paths) == 0 && !options.at.given() && options.id == "" && !options.lost {
 		return a.listing(paths, func(client *project.Client, out io.Writer) error { return listVersions(a, client, out, options, paths) })
 	}
+	if options.at.given() && len(paths) == 0 { // a folder that is no project must not rewind all others like it
+		if _, err := a.projectDir(); err != nil {
+			return err
+		}
+	}
 	if options.to != "" {
 		options.to, err = a.absolute(options.to)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -17,6 +18,17 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if len(paths) > 0 || options.event != "" {
+		return r.restoreLosses(options, query)
+	}
+	return errors.Join(r.restoreLosses(options, query), lossesBeyond(r.client, query.Since, func(b losses.Beyond) error {
+		r.client = b.Client
+		sayWhere(r.out(), r.client.Dir)
+		return r.restoreLosses(options, losses.Query{Events: b.Events(), Since: query.Since})
+	}))
+}
+
+func (r recovery) restoreLosses(options *restoreOptions, query losses.Query) error {
 	account, err := losses.ReadLosses(r.client, query)
 	if err != nil {
 		return err
@@ -28,7 +40,7 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 	if !mending.Empty() {
 		err = r.mend(mending)
 	} else if len(account.Losses()) == 0 {
-		r.sayf("Nothing to do: there is no such open loss. '%s lost' lists recent ones, and counts older ones.", r.keepfs())
+		r.sayf("Nothing to do: there is no such open loss %s. '%s lost' lists recent ones, and counts older ones.", project.Where(r.client.Dir), r.keepfs())
 	}
 	superseded := mending.Superseded
 	for _, v := range superseded[:min(len(superseded), maxProblemsTold)] {

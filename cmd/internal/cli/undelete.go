@@ -11,7 +11,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
-	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -70,7 +69,7 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 	for _, choice := range choices {
 		r := recovery{a, &options.recoveryOptions, choice.Client}
 		if several {
-			r.sayf("In %s:", text.Quote(r.client.Dir))
+			sayWhere(r.out(), r.client.Dir)
 		}
 		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
 		choice.Goal = nil // it may be large, and so may the account of other losses

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -161,16 +162,20 @@ func undoAll(parts []undoPart, options *undoOptions, nameFolders bool) (err erro
 			err = part.checkConflicts(options, scope)
 		}
 		if err != nil && nameFolders {
-			return fmt.Errorf("in %s: %w", text.Quote(part.client.Dir), err)
+			return fmt.Errorf("%s: %w", project.Where(part.client.Dir), err)
 		} else if err != nil {
 			return err
 		}
 	}
+	// A folder outside any project may be the one that has to hold a project again.
+	if i := slices.IndexFunc(parts, func(part undoPart) bool { return project.IsOutside(part.client.Dir) }); i > 0 {
+		parts = slices.Concat(parts[i:i+1], parts[:i], parts[i+1:])
+	}
 	for _, part := range parts {
 		if nameFolders {
-			part.sayf("In %s:", text.Quote(part.client.Dir))
+			sayWhere(part.out(), part.client.Dir)
 		}
-		err = errors.Join(err, part.carryOut(part.goal))
+		err = errors.Join(err, part.carryOut(part.goal), part.sayUnnamed())
 	}
 	return err
 }

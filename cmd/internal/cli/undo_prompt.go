@@ -16,7 +16,7 @@ import (
 
 // undoPrompt takes a prompt back in every project that it changed.
 func undoPrompt(r recovery, options *undoOptions) (err error) {
-	others := otherProjects{here: r.client.Dir, open: losses.Projects{}, missed: map[string]error{}}
+	others := projectsBesides(r.client)
 	defer func() { err = errors.Join(err, others.open.Close()) }()
 	elsewhere := session.Others(others.logsOf)
 	if len(options.paths) > 0 { // they are all in this project
@@ -55,7 +55,9 @@ func undoPrompt(r recovery, options *undoOptions) (err error) {
 // overlaps reports whether the checkpoints of both parts have some of the same files, as those of
 // a repository inside another do. Each would then undo what the other has just undone.
 func (part undoPart) overlaps(other undoPart) bool {
-	covers := func(outer, inner *project.Client) bool { return proc.Within(inner.Dir, outer.Dir) && !inner.Mounted() }
+	covers := func(outer, inner *project.Client) bool {
+		return proc.Within(inner.Dir, outer.Dir) && !inner.Mounted() && !project.IsOutside(outer.Dir)
+	}
 	return covers(part.client, other.client) || covers(other.client, part.client)
 }
 
@@ -64,6 +66,10 @@ type otherProjects struct {
 	here   string
 	open   losses.Projects
 	missed map[string]error
+}
+
+func projectsBesides(client *project.Client) otherProjects {
+	return otherProjects{here: client.Dir, open: losses.Projects{}, missed: map[string]error{}}
 }
 
 func (o otherProjects) logsOf(prompt journal.Mark) map[string]session.Log {
@@ -91,13 +97,17 @@ func (o otherProjects) logsOf(prompt journal.Mark) map[string]session.Log {
 }
 
 func hasTurn(dir, turn string) bool {
+	return hasMark(dir, func(m journal.Mark) bool { return m.Turn == turn })
+}
+
+func hasMark(dir string, fits func(journal.Mark) bool) bool {
 	client, err := project.OpenAsIs(dir)
 	if err != nil {
 		return false
 	}
 	defer client.Close()
 	marks, _ := client.Marks()
-	return slices.ContainsFunc(marks, func(m journal.Mark) bool { return m.Turn == turn })
+	return slices.ContainsFunc(marks, fits)
 }
 
 func (o otherProjects) shortfall() (all error) {

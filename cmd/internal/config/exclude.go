@@ -42,6 +42,13 @@ const wholeProject = "/*"
 
 // within returns what an absolute pattern matches in dir, as patterns from dir.
 func within(pattern, dir string) []string {
+	if dir == filepath.Dir(dir) { // every path is below it
+		above, name := filepath.Split(filepath.FromSlash(strings.TrimSuffix(pattern, "/")))
+		if rest, ok := proc.Below(dir, filepath.Join(proc.Physical(above), name)); ok {
+			return []string{"/" + rest}
+		}
+		return nil
+	}
 	names := strings.Split(pattern, "/")
 	var found []string
 	for i := 2; i <= len(names); i++ {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -54,4 +55,19 @@ func (j *judge) keptByRun(e effect.Effect) bool {
 func (j *judge) safeThroughout(dir string) bool {
 	safe := func(z zone) bool { return z == temporary || z == mounted && len(j.user.Exclude) == 0 }
 	return safe(j.zone(dir)) && !slices.ContainsFunc(j.areas, func(a area) bool { return within(a.dir, dir) && !safe(j.zone(a.dir)) })
+}
+
+// harmsUnkept objects to moving or editing what could not be kept first. losesFiles weighs the other harms.
+func (j *judge) harmsUnkept(e effect.Effect) (objection, bool) {
+	if why := j.missed[e.Path]; why != "" && (e.Kind == effect.Move || e.Kind == effect.Edit) {
+		return objection{decision: Block, reason: fmt.Sprintf("%s would change %s, which is outside any project and could not be kept first: %s. Leave it to the user.",
+			cite(e), j.name(e.Path), why)}, true
+	}
+	return objection{}, false
+}
+
+// Temporary returns what says whether a path lies in a temp folder or a cache, for a call in dir.
+func Temporary(dir string) func(path string) bool {
+	places := findPlaces(dir)
+	return func(path string) bool { return places.zone(path) == temporary }
 }

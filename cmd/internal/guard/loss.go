@@ -91,8 +91,10 @@ func (j *judge) advice(path string) string {
 	case j.coverOf(path) != nil:
 		return "The checkpoint cannot give that back: it is too large, excluded, in a generated folder or not copied yet. " +
 			"Move it aside instead, or run `keepfs backup` first."
+	case z == outside && j.missed[path] != "":
+		return "That is outside the project, and could not be kept first: " + j.missed[path] + ". Leave it to the user."
 	case z == outside:
-		return "That is outside the project, where keepfs keeps nothing. Move it aside instead, or leave it to the user."
+		return "That is outside the project, and no copy of it is kept. Move it aside instead, or leave it to the user."
 	case z == beneath:
 		return "The project is mounted, but this agent was started before that and sees the bare folder. " +
 			"The user can run `cd .` and start it again."

@@ -60,6 +60,8 @@ type Kept struct {
 	// Holds, if set, is asked about each other file or git folder that would be lost. It reports
 	// whether that is kept and may go. deleted is false if it would be overwritten or replaced.
 	Holds func(path string, deleted bool) bool
+	// Missed has, by path, why something outside any project could not be kept, which the call would harm.
+	Missed map[string]string
 }
 
 // Judge gives the verdict on the call.
@@ -70,7 +72,7 @@ func (r Reading) Judge(ctx context.Context, kept Kept) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit-r.took)
 	defer cancel()
 	j := newJudge(ctx, r.dir)
-	j.alsoKept = kept.Holds
+	j.alsoKept, j.missed = kept.Holds, kept.Missed
 	for _, dir := range kept.Checkpointed {
 		j.covers[dir] = sync.OnceValue(func() *project.Cover { return project.LastCheckpoint(dir) })
 	}
@@ -102,6 +104,8 @@ type judge struct {
 	covers map[string]func() *project.Cover
 	// alsoKept is Kept.Holds.
 	alsoKept func(path string, deleted bool) bool
+	// missed is Kept.Missed.
+	missed map[string]string
 	// ownScripts says of each script file whether it is the project's own.
 	ownScripts map[string]bool
 	// edited holds the agents' settings files as the effects so far leave them.
@@ -184,7 +188,7 @@ func (j *judge) noteWorktrees(dir string) {
 // objections returns at most one objection of each kind, so that a long command gets a short answer.
 func (j *judge) objections(effects []effect.Effect) []objection {
 	var found []objection
-	for _, check := range []func(effect.Effect) (objection, bool){j.switchesOff, j.denied, j.beyondRecall, j.askedFor} {
+	for _, check := range []func(effect.Effect) (objection, bool){j.switchesOff, j.denied, j.beyondRecall, j.harmsUnkept, j.askedFor} {
 		for _, e := range effects {
 			if o, ok := check(e); ok {
 				found = append(found, o)

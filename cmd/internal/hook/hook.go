@@ -19,6 +19,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -43,6 +44,12 @@ type exchange struct {
 	session *session.Session
 	// reading is what the guard makes of the call, read once.
 	reading func() guard.Reading
+	keepers func() *project.Keepers
+	// ownProject is the one that the session started in. Unless hasProject, keepfs refuses to protect that folder.
+	ownProject func() string
+	hasProject func() bool
+	// made are the files outside any project that the call which is ending has made.
+	made    []string
 	arrived time.Time
 	answer  agent.Answer
 }
@@ -71,6 +78,8 @@ func (x *exchange) handle(ctx context.Context) {
 		x.warnOnce("notes", fmt.Sprintf("it cannot keep its notes on this session, so losses may go unreported: %v", err))
 	}
 	defer func() { x.complain(x.session.Close()) }()
+	x.keepers = sync.OnceValue(project.NewKeepers)
+	x.findProject()
 	if x.session.Folder == "" || x.call.Session == "" {
 		x.settle()
 	}
@@ -102,7 +111,7 @@ func (x *exchange) start() {
 	if x.session.Followed {
 		x.reviveMounts()
 	}
-	x.pass(x.call.Moment, x.projectsInReach())
+	x.pass(x.call.Moment, slices.Concat(x.projectsInReach(), x.agentsFolder()))
 	x.checkSettings()
 }
 
@@ -110,13 +119,17 @@ func (x *exchange) prompt() {
 	if !x.session.BeginTurn(session.Digest(x.call.Turn, x.call.Prompt), x.arrived) {
 		return
 	}
-	x.pass(x.call.Moment, slices.Concat(x.projectsInReach(), x.projectsTouched()))
+	projects := slices.Concat(x.projectsInReach(), x.projectsTouched(), x.endTurn())
+	if !x.hasProject() { // or its prompts would be recorded nowhere
+		projects = append(projects, project.OutsideOf(x.session.Folder))
+	}
+	x.pass(x.call.Moment, projects)
 	x.checkSettings()
 }
 
 func (x *exchange) stop() {
 	x.session.Prompt = ""
-	x.pass(x.call.Moment, x.projectsTouched())
+	x.pass(x.call.Moment, slices.Concat(x.projectsTouched(), x.endTurn(), x.agentsFolder()))
 	if x.session.Followed {
 		x.complain(install.PruneIfDue())
 	}
@@ -127,6 +140,7 @@ func (x *exchange) settle() {
 	s := x.session
 	repo, _ := git.FindLayout(x.call.Workspace) // a dead mount is told of elsewhere
 	s.Folder, s.Siblings, s.Git = x.call.Workspace, repo.Worktrees, ""
+	x.findProject()
 	if own := x.ownProject(); slices.Contains(repo.Worktrees, own) && !proc.Within(repo.Shared, own) && !proc.Within(own, repo.Shared) {
 		s.Git = repo.Shared
 	}

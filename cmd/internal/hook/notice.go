@@ -33,6 +33,8 @@ func (x *exchange) after(ctx context.Context) {
 	default:
 		projects, _ = call.Projects()
 		since = x.session.UntoldSince(call)
+		x.made = x.madeFiles(call)
+		x.session.NoteWork(call)
 	}
 
 	var notice strings.Builder

@@ -2,11 +2,12 @@ package hook
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -14,15 +15,22 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-func (x *exchange) ownProject() string {
-	dir, _ := project.Of(x.session.Folder)
-	return dir
+// findProject readies ownProject and hasProject. A call that only reads asks neither.
+func (x *exchange) findProject() {
+	x.ownProject = sync.OnceValue(func() string {
+		dir, _ := project.Of(x.session.Folder)
+		return dir
+	})
+	x.hasProject = sync.OnceValue(func() bool {
+		_, mounted := proc.KeepfsMount(x.ownProject())
+		return mounted || project.Refuse(x.ownProject()) == nil
+	})
 }
 
 // gitProject returns what protects the session's commits and branches, if its own project does not.
 // The rest of the main worktree is left out: whoever changes that is not this session.
 func (x *exchange) gitProject() []string {
-	if _, err := os.Lstat(x.session.Git); err != nil {
+	if !exists(x.session.Git) {
 		return nil
 	}
 	if mount, ok := proc.KeepfsMount(x.session.Git); ok {
@@ -38,14 +46,22 @@ func worktreesOf(dir string) []string {
 
 // projectsInReach returns the projects that the call may change.
 func (x *exchange) projectsInReach() []string {
+	aboutTool := x.call.Moment == agent.Before || x.call.Moment == agent.After
+	if aboutTool && x.reading().OnlyReads {
+		return nil
+	}
 	own := x.ownProject()
 	var projects []string
+	if !x.hasProject() && x.session.Followed {
+		x.warnOnce("bare "+own, text.Quote(own)+" is NOT protected as a whole, since it cannot be a project. Kept are the repositories "+
+			"that commands enter or name, and the files that a call is seen to overwrite or move. What a program destroys elsewhere is not.")
+	}
 	places := x.files()
 	if len(places) == 0 {
-		projects, places = []string{own}, []string{x.call.Dir}
-		if os.Getenv("KEEPFS_RUN") == "" { // a run has chosen its folders
+		places = []string{own, x.call.Dir}
+		if !inRun() { // a run has chosen its folders
 			projects = append(projects, x.gitProject()...)
-			places = append(places, x.foldersEntered()...)
+			places = append(places, x.placesNamed()...)
 		}
 		// The path of a worktree that lies in another is no mention of that one.
 		command := strings.ReplaceAll(x.call.Command, own, "")
@@ -58,24 +74,24 @@ func (x *exchange) projectsInReach() []string {
 	}
 	for _, place := range places {
 		place = proc.Physical(place)
-		if proc.Within(place, own) {
+		if proc.Within(place, own) && x.hasProject() {
 			projects = append(projects, own)
 		}
 		if place == own {
 			continue
 		}
-		if dir, ok := project.Of(place); ok {
+		if dir := x.keepers().Of(place); !project.IsOutside(dir) {
 			projects = append(projects, dir)
 		}
 	}
 	return projects
 }
 
-func (x *exchange) foldersEntered() []string {
+func (x *exchange) placesNamed() []string {
 	if !x.runsCommand() {
 		return nil
 	}
-	return x.reading().Entered()
+	return slices.Concat(x.reading().Entered(), x.reading().Named())
 }
 
 // mentions reports whether a command has the name as a word, or as a step of a path.
@@ -86,10 +102,7 @@ func mentions(command, name string) bool {
 
 // projectsTouched returns the projects that the session has been recorded in, and that are still there.
 func (x *exchange) projectsTouched() []string {
-	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(dir string) bool {
-		_, err := os.Lstat(dir)
-		return err != nil
-	})
+	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(dir string) bool { return project.IsOutside(dir) || !exists(dir) })
 }
 
 // reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.

@@ -22,6 +22,7 @@ func (x *exchange) moment(kind agent.Moment) session.Moment {
 		Kind: kind, Agent: x.call.Agent, Session: x.call.Session, Turn: x.session.Turn, Run: os.Getenv("KEEPFS_RUN"),
 		Call: x.callKey(), Command: x.label(), Shell: x.runsCommand(), Dir: x.call.Dir,
 	}
+	m.Reach = session.Reach{Held: x.session.Reach.Held, New: slices.Concat(x.session.Reach.New, x.made)}
 	if kind == agent.Prompt {
 		m.Prompt = x.call.Prompt
 	}
@@ -45,7 +46,7 @@ func (x *exchange) record(m session.Moment, projects []string) (kept []session.P
 		mounted := func() bool { _, found := proc.KeepfsMount(dir); return found }
 		// A project that has some of the session's moments needs them all.
 		inner := !slices.Contains(x.session.Projects, dir) &&
-			slices.ContainsFunc(kept, func(outer session.Place) bool { return proc.Within(dir, outer.Dir) })
+			slices.ContainsFunc(kept, func(outer session.Place) bool { return proc.Within(dir, outer.Dir) && !project.IsOutside(outer.Dir) })
 		switch {
 		case !x.session.Followed && mounted():
 			kept = append(kept, session.Place{Dir: dir})
@@ -69,16 +70,22 @@ func (x *exchange) recordIn(dir string, m session.Moment) (place session.Place, 
 	switch {
 	case errors.Is(err, project.ErrOtherVersion):
 		x.warnOnce("version "+dir, err.Error())
+	case err != nil && project.IsOutside(dir):
+		if !inRun() { // a sandbox lets no hook write that archive
+			x.warnOnce("bare "+dir, fmt.Sprintf("nothing is kept outside projects now: %v", err))
+		}
+		return place, false
 	case err != nil:
 		x.warnOnce("bare "+dir, fmt.Sprintf("%s is NOT protected: %v\n"+
 			"What is deleted there cannot be brought back, so the guard blocks the losses that it can foresee.", text.Quote(dir), err))
 		return place, false
 	case recorded.Shortage != "":
 		x.warnOnce("room "+dir, recorded.Shortage)
-	case recorded.Partial:
+	case recorded.Partial && !project.IsOutside(dir): // there the guard blocks the call
 		x.warnOnce("partial "+dir, fmt.Sprintf("not all of %s is protected now. '%s status' says what is missing.", text.Quote(dir), project.KeepfsFor(dir)))
 	}
-	if !slices.Contains(x.session.Projects, dir) {
+	onlyAgentsFolder := project.IsOutside(dir) && (m.Kind == agent.Start || m.Kind == agent.Stop)
+	if !slices.Contains(x.session.Projects, dir) && !onlyAgentsFolder {
 		x.session.Projects = append(x.session.Projects, dir)
 	}
 	return recorded.Place, true

@@ -22,15 +22,26 @@ const echo = 2 * time.Second
 // before judges every arrival of a call, so that none passes for having been seen.
 func (x *exchange) before(ctx context.Context) {
 	x.session.Prompt = "" // the same words again are a new prompt, even if this one is interrupted
+	harm, reach := x.harmOutside(), x.session.Reach
+	projects := x.projectsInReach()
+	if !x.reading().OnlyReads {
+		projects = append(projects, x.hold(harm)...)
+	}
 	moment := x.moment(agent.Before)
 	call := x.session.Calls.Find(moment)
 	if call == nil || call.State == session.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
-		places := x.record(moment, x.projectsInReach())
+		if len(harm.existing()) > 0 { // or another session's checkpoint could let go of the copies
+			x.complain(x.session.Save())
+		}
+		places := x.record(moment, projects)
 		call = x.session.Begin(moment, time.Now(), places)
-		x.complain(x.session.Save())
+		call.Made, call.Work = harm.made, harm.work
+		if len(places) > 0 {
+			x.complain(x.session.Save())
+		}
 	}
 	projects, checkpointed := call.Projects()
-	verdict := x.reading().Judge(ctx, guard.Kept{Checkpointed: checkpointed})
+	verdict := x.reading().Judge(ctx, x.kept(harm, checkpointed))
 	for _, warning := range verdict.Warnings {
 		fmt.Fprintln(x.Stderr, "keepfs guard:", warning)
 	}
@@ -53,6 +64,7 @@ func (x *exchange) before(ctx context.Context) {
 		x.answer.Ask = "keepfs guard: " + verdict.Reason
 	case guard.Block:
 		x.answer.Deny = "keepfs guard blocked this. " + verdict.Reason
+		x.session.Reach = reach
 		if call.State == session.Running { // the agent will not say that it has ended
 			x.record(x.moment(agent.After), projects)
 			call.State = session.Dropped

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -15,10 +14,26 @@ import (
 type Place struct {
 	Client *project.Client
 	Query  Query
+
+	lastResort bool // it is meant only if no other place has anything to recover
 }
 
-// Around returns the project dir, if it has an archive, and the other folders of its last run.
+// Around returns the project dir, if it has an archive, the other folders of its last run, and what
+// concerns it outside any project.
 func (p Projects) Around(dir string) ([]Place, error) {
+	places, err := p.withLastRun(dir)
+	if err != nil || len(places) == 0 {
+		return places, err
+	}
+	beyond, err := p.Beyond(dir)
+	for _, b := range beyond {
+		more, failed := b.places()
+		places, err = append(places, more...), errors.Join(err, failed)
+	}
+	return places, err
+}
+
+func (p Projects) withLastRun(dir string) ([]Place, error) {
 	var places []Place
 	runs, err := p.runsOver(dir)
 	if p[dir] != nil {
@@ -35,7 +50,7 @@ func (p Projects) Around(dir string) ([]Place, error) {
 	}
 	for _, part := range run.Parts {
 		if part.Client != p[dir] {
-			places = append(places, Place{part.Client, Query{Run: run.ID, Since: run.Time}})
+			places = append(places, Place{Client: part.Client, Query: Query{Run: run.ID, Since: run.Time}})
 		}
 	}
 	return places, nil
@@ -47,11 +62,12 @@ func Choose(places []Place, chooser Chooser) ([]*Choice, error) {
 	var choices []*Choice
 	for _, place := range places {
 		choose := chooser
-		if place.Query.Run != "" && toolstate.Kept(place.Client.Dir) {
+		if place.Query.Run != "" && holdsToolState(place.Client.Dir) {
 			choose = forLosses
 		}
 		choice, err := choose(place.Client, place.Query)
 		if err == nil {
+			choice.lastResort = choice.lastResort || place.lastResort
 			choices = append(choices, choice)
 		} else if !errors.Is(err, restore.ErrNothing) {
 			return nil, err
@@ -95,7 +111,7 @@ func Elsewhere(dir string) (folders []string) {
 	run, projects := runs[len(runs)-1], Projects{}
 	defer func() { _ = projects.Close() }() // they were only read
 	for _, other := range run.Folders {
-		if other == dir || toolstate.Kept(other) {
+		if other == dir || holdsToolState(other) {
 			continue
 		}
 		client, _ := projects.Get(other) // one that cannot be opened has nothing to offer

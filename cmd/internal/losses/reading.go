@@ -77,11 +77,7 @@ func skimFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
 		}
 	}
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
-	if ofTool {
-		for _, v := range versions {
-			v.facts.toolState, v.facts.noise = toolstate.Rewrites(v.Home()), v.facts.noise || toolstate.Routine(from.dir(), v.Home())
-		}
-	}
+	noteToolState(from.dir(), versions)
 	for _, v := range versions {
 		v.Verdict = judge(v.facts)
 	}

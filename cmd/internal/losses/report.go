@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -46,7 +45,7 @@ func Report(run journal.Run, ending Ending) string {
 		}
 		losses := account.tellRunsLosses(dir, project.KeepfsFor(dir))
 		lost += losses
-		if toolstate.Kept(dir) { // the rest is the tool's own work
+		if holdsToolState(dir) { // the rest is the tool's own work
 			continue
 		}
 		edits, commits = edits+account.countEdits(), commits+account.reading.countCommits()
@@ -68,9 +67,9 @@ func Report(run journal.Run, ending Ending) string {
 	case told == "" && ending.Unfinished:
 		return "keepfs: nothing was lost so far. What those processes go on to do will be in: " + keepfs + " log\n"
 	case told == "" && ending.Open:
-		return "keepfs: nothing was lost in the protected folders.\n"
+		return "keepfs: nothing was lost in the protected folders. The command could also write elsewhere, which was not watched.\n"
 	case told == "":
-		return "keepfs: nothing was lost in this run.\n"
+		return "keepfs: nothing was lost in the protected folders. Caches and temp folders were not watched.\n"
 	}
 	told = ending.Besides + told
 	if unknown != "" {
@@ -104,7 +103,7 @@ func (a *Account) tellRunsLosses(dir, keepfs string) string {
 	slices.SortStableFunc(losses, func(a, b Loss) int {
 		return cmp.Or(cmp.Compare(len(b.Unkept), len(a.Unkept)), cmp.Compare(len(b.Open), len(a.Open)))
 	})
-	return fmt.Sprintf("keepfs: in %s this run destroyed files that have no other copy. %s:\n%s", text.Quote(dir), fate, a.Tell(losses, maxTold, keepfs))
+	return fmt.Sprintf("keepfs: %s this run destroyed files that have no other copy. %s:\n%s", project.Where(dir), fate, a.Tell(losses, maxTold, keepfs))
 }
 
 func alsoReverts(edits, commits int) string {

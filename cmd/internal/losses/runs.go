@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -126,7 +125,7 @@ func (p Projects) partsOf(recorded journal.Run, here string) *Run {
 			err = fmt.Errorf("%s is gone: if it has moved, use 'keepfs undo --run' there", text.Quote(dir))
 		}
 		part := RunPart{Client: client, Events: list.Events}
-		if len(part.Events) > 0 && toolstate.Kept(dir) {
+		if len(part.Events) > 0 && holdsToolState(dir) {
 			var choice *Choice
 			choice, err = forLosses(client, Query{Run: run.ID, Since: run.Time})
 			if errors.Is(err, restore.ErrNothing) {

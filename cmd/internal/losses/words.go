@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -140,12 +142,13 @@ func (a *Account) Lines(versions []*Version, say func(*Version) string) []string
 	var groups []*group
 	index := map[key]*group{}
 	for _, v := range versions {
-		k := key{v.Home(), say(v)}
-		if top, _, nested := strings.Cut(k.name, "/"); nested && len(versions) > few {
+		name, top := a.nameAndGroup(v)
+		k := key{name, say(v)}
+		if top != "" && len(versions) > few {
 			k.name = top + "/"
 		}
 		if index[k] == nil {
-			index[k] = &group{key: k, files: map[string]bool{}, first: v.Home()}
+			index[k] = &group{key: k, files: map[string]bool{}, first: name}
 			groups = append(groups, index[k])
 		}
 		index[k].files[v.Home()] = true
@@ -168,6 +171,18 @@ func (a *Account) Lines(versions []*Version, say func(*Version) string) []string
 		lines = append(lines, name+": "+text.Escape(g.said))
 	}
 	return lines
+}
+
+// nameAndGroup returns how v is named, and the folder that stands for it among many, or "".
+func (a *Account) nameAndGroup(v *Version) (name, folder string) {
+	if dir := a.reading.source.dir(); project.IsOutside(dir) {
+		name = filepath.ToSlash(dir) + v.Home()
+		return name, path.Dir(name)
+	}
+	if top, _, nested := strings.Cut(v.Home(), "/"); nested {
+		return v.Home(), top
+	}
+	return v.Home(), ""
 }
 
 // Rest folds what a destroyed besides its losses into counts: "2 edited files, 14 generated files
@@ -198,7 +213,11 @@ func (a *Account) Rest() string {
 				files[i] = map[string]bool{}
 			}
 			files[i][v.Home()] = true
-			if top := strings.SplitAfterN(v.Home(), "/", 2)[0]; len(tops[i]) <= 2 && !slices.Contains(tops[i], top) {
+			top, folder := a.nameAndGroup(v)
+			if folder != "" {
+				top = folder + "/"
+			}
+			if len(tops[i]) <= 2 && !slices.Contains(tops[i], top) {
 				tops[i] = append(tops[i], top)
 			}
 			break

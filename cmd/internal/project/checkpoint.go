@@ -32,6 +32,8 @@ type Checkpoint struct {
 	Label journal.Event
 	// Moment is the one at which a hook takes it. Without a Label, running tool calls get their changes.
 	Moment session.Moment
+	// Logins has a checkpoint outside any project copy those that a run may write.
+	Logins bool
 	// Mark, if not nil, is recorded after those changes.
 	Mark *journal.Mark
 	// Deadline is when waiting and copying stop, and another process takes over. Default: none.
@@ -55,7 +57,8 @@ type Taken struct {
 // TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one.
 func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 	_, mounted := MountOf(dir)
-	if err := Refuse(dir); err != nil && !mounted {
+	selects := IsOutside(dir) && (request.Logins || request.Moment.Kind != agent.Unknown)
+	if err := Refuse(dir); err != nil && !mounted && !selects {
 		return Taken{}, err
 	}
 	until := cmp.Or(request.Deadline, time.Now().Add(patience))
@@ -94,7 +97,7 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 // compare takes the checkpoint that request asks for, and finds out whether a prune is due.
 func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 	settings, settingsErr := config.LoadUser() // broken settings must not switch protection off
-	if byHook := request.Moment.Kind != agent.Unknown; byHook && c.stillTooMany(settings) {
+	if byHook := request.Moment.Kind != agent.Unknown; byHook && !IsOutside(c.Dir) && c.stillTooMany(settings) {
 		return checkpoint.Result{}, errTooMany(c.Dir)
 	}
 	options := c.checkpointOptions(settings, request)
@@ -157,7 +160,8 @@ func (c *Client) checkpointOptions(settings config.User, request Checkpoint) che
 			label.Run = cmp.Or(label.Run, request.Label.Run, os.Getenv("KEEPFS_RUN"))
 			return label
 		},
-		Exclude: slices.Concat(settings.ExcludeIn(c.Dir), toolstate.NotWorthKeeping(c.Dir)), Skip: notProjects(c.Dir),
+		Exclude: slices.Concat(settings.ExcludeIn(c.Dir), toolstate.NotWorthKeeping(c.Dir), secretsIn(c.Dir)),
+		Skip:    notProjects(c.Dir), Only: c.selection(request),
 		Classes: git.Classes(c.Dir), Announced: named[agent.Before], Written: named[agent.After],
 		Committed: func() map[string]bool { return committed(c.Dir, request.Deadline) },
 		MaxCopy:   max(settings.MaxCopy.Bytes, 1),

@@ -30,3 +30,11 @@ func Aim(message, dir string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(message)
 }
+
+// Where returns the words for "in the project dir".
+func Where(dir string) string {
+	if IsOutside(dir) {
+		return "outside any project"
+	}
+	return "in " + text.Quote(dir)
+}

@@ -59,3 +59,12 @@ func (c *Cover) Lacks(path string, overwrite bool) []string {
 	}
 	return paths
 }
+
+// Exposed returns what is not protected, or only by half, besides what is left out on purpose.
+func (c *Cover) Exposed() []Exposure {
+	exposed := c.cover.Exposed()
+	for i := range exposed {
+		exposed[i].Path = filepath.Join(c.dir, exposed[i].Path)
+	}
+	return exposed
+}

@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
@@ -68,7 +69,7 @@ func (s *survey) holdsHome(dir string) bool {
 	return dir == filepath.Dir(dir) || s.home != "" && proc.Within(s.home, dir)
 }
 
-// Refuse fails for a folder that is far more than one project, or is keepfs's own.
+// Refuse fails for a folder that is far more than one project, is keepfs's own, or holds keys.
 func Refuse(dir string) error {
 	why := ""
 	switch {
@@ -78,6 +79,8 @@ func Refuse(dir string) error {
 		why = "has your whole home folder"
 	case proc.Within(dir, config.DataDir()):
 		why = "is keepfs's own"
+	case slices.ContainsFunc(toolstate.KeyFolders(), func(keys string) bool { return proc.Within(dir, proc.Physical(keys)) }):
+		why = "holds keys that should have no second copy"
 	default:
 		return nil
 	}

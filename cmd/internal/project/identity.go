@@ -38,9 +38,10 @@ func (s *survey) isInPlace(r record) bool {
 	return found && owner.name == r.name && s.exists(r.dir) && !s.isAway(r)
 }
 
-// idOf does not look into a mount, whose daemon may be silent.
+// idOf does not look into a mount, whose daemon may be silent. The root of all paths goes by its
+// path: each start of a container gives it another id.
 func (s *survey) idOf(dir string) string {
-	if _, mounted := s.mountAround(dir); mounted {
+	if _, mounted := s.mountAround(dir); mounted || IsOutside(dir) {
 		return ""
 	}
 	return s.folderID(dir)

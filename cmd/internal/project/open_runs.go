@@ -22,7 +22,9 @@ import (
 func OpenRun(dirs []string, run journal.Run) (end func()) {
 	note := func(dir string) string { return filepath.Join(Note(dir, openRunsNote), run.ID) }
 	for _, dir := range dirs {
-		rememberRun(dir, run)
+		if !IsOutside(dir) { // nobody takes a run back from there
+			rememberRun(dir, run)
+		}
 		_ = writeNote(note(dir), identity(os.Getpid())) // it costs only labels
 	}
 	return func() {

@@ -48,7 +48,7 @@ func ArchiveStays(dir string) bool {
 // startsInside reports whether dir's first archive is to be in it.
 func (s *survey) startsInside(dir string, toMount bool) bool {
 	settings, _ := config.LoadUser()
-	return settings.Archive != "data" && (toMount || s.wouldLeak(dir))
+	return settings.Archive != "data" && !IsOutside(dir) && (toMount || s.wouldLeak(dir))
 }
 
 // openWherever opens the archive of dir, which is not mounted, and returns the project's record.

@@ -90,6 +90,16 @@ func (c *Client) DropCopy() error {
 	return checkpoint.Drop(c.local.archive)
 }
 
+// DropCopy takes a last checkpoint of the project dir and, if that has worked, removes its private copy.
+func DropCopy(dir string) error {
+	return InPassing(dir, func(c *Client) error {
+		if run, _ := openRun(c.project); c.Mounted() || run != "" {
+			return errors.New("a mount or a run is using it")
+		}
+		return c.DropCopy()
+	})
+}
+
 // pauseCheckpoints readies the project for a mount. The private copy stays, since it alone has what
 // programs destroy beneath the mount.
 func (c *Client) pauseCheckpoints() error {

@@ -91,6 +91,9 @@ func (r record) writeInArchive() error {
 func firstRecord(m machine, dir string, fits func(record) bool) (record, bool) {
 	const longest = 40
 	base := strings.TrimLeft(filepath.Base(dir), `./\`)
+	if IsOutside(dir) {
+		base = "outside"
+	}
 	base = strings.ToValidUTF8(base[:min(len(base), longest)], "")
 	for sum := sha256.Sum256([]byte(dir)); ; sum = sha256.Sum256(sum[:]) {
 		name := fmt.Sprintf("%s-%x", base, sum[:6])

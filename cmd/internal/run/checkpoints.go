@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -21,12 +23,21 @@ func (r *Run) protect() error {
 	if os.Getenv(idVariable) == "" { // else the outer run keeps it
 		r.folders.state = r.stateToKeep()
 	}
-	r.spec.Run.Folders, r.spec.Run.Time = slices.Concat(r.folders.projects, r.folders.state), time.Now()
 	r.spec.Protected = append(r.spec.Protected, r.folders.state...)
+	if os.Getenv(idVariable) == "" {
+		r.folders.state = append(slices.DeleteFunc(r.folders.state, holdsKeys), loginsProject())
+	}
+	r.spec.Run.Folders, r.spec.Run.Time = slices.Concat(r.folders.projects, r.folders.state), time.Now()
 	if r.DryRun {
 		return r.mountProjects()
 	}
-	before := project.Checkpoint{Progress: r.Progress}
+	before := project.Checkpoint{Progress: r.Progress, Logins: true}
+	before.Then = func(client *project.Client, _ project.Taken) error {
+		if project.IsOutside(client.Dir) { // at once, or the next checkpoint would let go of the copies
+			r.end, r.holdsLogins = project.OpenRun([]string{client.Dir}, r.spec.Run), true
+		}
+		return nil
+	}
 	keepState := sync.OnceValue(func() []checkpointResult { return checkpointAll(r.folders.state, before) })
 	// Mounting is mostly waiting. But a worktree in an agent's folder must be mounted before that is read.
 	if !slices.ContainsFunc(r.folders.projects, r.inState) {
@@ -40,16 +51,32 @@ func (r *Run) protect() error {
 	if err := r.checkpointProjects(before); err != nil {
 		return err
 	}
-	if os.Getenv(idVariable) == "" {
-		r.saveFiles()
-	}
 	r.began, r.end = time.Now(), project.OpenRun(slices.Concat(r.unmounted(), r.folders.state), r.spec.Run)
 	return nil
 }
 
 func (r *Run) inState(dir string) bool {
-	_, found := folderOf(dir, r.folders.state)
-	return found
+	return slices.ContainsFunc(r.folders.state, func(state string) bool { return !project.IsOutside(state) && proc.Within(dir, state) })
+}
+
+// holdsKeys reports whether a tool's folder is kept as a login, and not as a project.
+func holdsKeys(dir string) bool { return dir == proc.Physical(toolstate.GnuPG()) }
+
+func loginsProject() string { return project.OutsideOf(toolstate.GnuPG()) }
+
+// dropLogins lets go of the copies of logins, unless another run needs them. This one has ended.
+func (r *Run) dropLogins() {
+	if !r.holdsLogins {
+		return
+	}
+	r.holdsLogins = false
+	client, err := project.Open(loginsProject()) // its checkpoint finds nobody who needs them
+	if err == nil {
+		err = errors.Join(client.Behind, client.Close())
+	}
+	if err != nil && !errors.Is(err, journal.ErrNoArchive) {
+		r.warnf("the copies of logins stay until the next run: %s", text.EscapeLines(err.Error()))
+	}
 }
 
 func (r *Run) checkpointProjects(before project.Checkpoint) error {
@@ -94,7 +121,7 @@ func (r *Run) checkpointAfter() (unharmed, shared []string) {
 		label.Starter = string(started.Name)
 	}
 	var mu sync.Mutex // guards the results
-	after := project.Checkpoint{Label: label, Then: func(client *project.Client, _ project.Taken) error {
+	after := project.Checkpoint{Label: label, Logins: true, Then: func(client *project.Client, _ project.Taken) error {
 		own, othersLose, err := r.harmIn(client)
 		isState := slices.Contains(r.folders.state, client.Dir)
 		mu.Lock()

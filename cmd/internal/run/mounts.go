@@ -109,7 +109,7 @@ func (r *Run) clearDeadMounts() {
 // Close ends the run, and leaves the mounts to end by themselves once nothing needs them.
 func (r *Run) Close() {
 	r.end()
-	r.dropSavedFiles()
+	r.dropLogins()
 	for _, held := range r.mounts {
 		held.root.Close()
 	}

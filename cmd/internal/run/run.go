@@ -51,12 +51,12 @@ type Run struct {
 	folders struct {
 		layout   git.Layout
 		projects []string // each has an archive of its own; the command's first, and none within another
-		state    []string // of tools
+		state    []string // of tools; the last is the project outside all others, which keeps their logins
 	}
-	mounts map[string]*mount
-	saved  []savedFile
-	began  time.Time // once the first checkpoints were taken
-	end    func()    // after it, checkpoints no longer take changes for this run's
+	mounts      map[string]*mount
+	holdsLogins bool
+	began       time.Time // once the first checkpoints were taken
+	end         func()    // after it, checkpoints no longer take changes for this run's
 }
 
 // Prepare protects the run's folders. The caller closes the result.
@@ -143,6 +143,7 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	}
 	unharmed, shared := r.checkpointAfter()
 	r.end()
+	r.dropLogins()
 	r.explainWorktrees()
 	if refusal := outcome.Sandbox.Refusal(); refusal != "" && outcome.Status != 0 && outcome.Signal == 0 {
 		r.warnf("if the command failed with %q outside the project, keepfs refused that write. Add --also DIR to protect a folder too, or --allow DIR to leave it unkept.", refusal)
@@ -155,7 +156,6 @@ func (r *Run) report(outcome sandbox.Outcome) {
 	}
 	ending := losses.Ending{Own: r.spec.Protected[0], Unfinished: outcome.Background, Nested: os.Getenv(idVariable) != ""}
 	ending.Open = outcome.Sandbox == sandbox.Off || len(r.spec.Allowed) > 0
-	ending.Besides = r.tellDestroyedFiles()
 	for _, dir := range shared {
 		ending.Besides += fmt.Sprintf("keepfs: this run or another session destroyed files in %s. To list them: %s lost\n", text.Quote(dir), project.KeepfsFor(dir))
 	}

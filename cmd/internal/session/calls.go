@@ -32,6 +32,8 @@ type Moment struct {
 	Dir     string
 	// Files are the absolute paths that a tool for files was given.
 	Files []string
+	// Reach is the session's, as it is to be from this moment on.
+	Reach Reach `json:"-"`
 }
 
 // Mark returns the mark of m's prompt.
@@ -57,6 +59,9 @@ type Call struct {
 	State State
 	// Places are the projects that keep what it destroys. It owns no change anywhere else.
 	Places []Place
+	// Outside any project, Made are the new paths that it writes, and Work is where it may leave files of its own.
+	Made []string `json:",omitempty"`
+	Work []Work   `json:",omitempty"`
 	// Logged is whether the guard's verdict on it is in the guard's log.
 	Logged bool
 

@@ -59,6 +59,8 @@ type Session struct {
 	TurnBegan time.Time `json:"turn_began"`
 	Calls     Calls     `json:"table"`
 	Terminal  Terminal  `json:"terminal,omitzero"`
+	Reach     Reach     `json:"reach,omitzero"`
+	Work      []Work    `json:"work,omitempty"`
 	// Told is the time up to which losses are no news.
 	Told   time.Time `json:"told"`
 	Warned []string  `json:"warned"`

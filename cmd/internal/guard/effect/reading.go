@@ -22,6 +22,8 @@ type Reading struct {
 	OnlyReads bool
 	// Ends lists the folders that its shell may be left in.
 	Ends []string
+	// Moves has, for each path to which it moves something, where that is now.
+	Moves map[string]string
 	// Err is why it could not be read to its end: [ErrTooLong], [ErrTooDeep] or [ErrTooComplex].
 	Err error
 }
@@ -52,7 +54,7 @@ func (a *analysis) read(dialect Dialect, source, dir string) Reading {
 		start.applyPatch(source)
 	}
 	r.OnlyReads = !a.stopped() && r.OnlyReads // git gives no answers once ctx has ended
-	r.Effects, r.Err = a.effects, a.err
+	r.Effects, r.Moves, r.Err = a.effects, a.moved, a.err
 	r.Ends = slices.DeleteFunc(r.Ends, func(dir string) bool { return !Known(dir) })
 	return r
 }
@@ -68,7 +70,11 @@ func OfTool(ctx context.Context, kind Kind, tool string, paths []string, dir str
 
 // Or joins two readings of one call, for when it is not known which of them holds.
 func (r Reading) Or(other Reading) Reading {
+	moves := map[string]string{}
+	maps.Copy(moves, r.Moves)
+	maps.Copy(moves, other.Moves)
 	return Reading{
+		Moves:   moves,
 		Effects: slices.Concat(r.Effects, other.Effects), OnlyReads: r.OnlyReads && other.OnlyReads,
 		Ends: slices.Concat(r.Ends, other.Ends), Err: cmp.Or(r.Err, other.Err),
 	}
@@ -115,6 +121,32 @@ func (r Reading) Entered() []string {
 // change. For a path that is not there, or is known only in part, that is the nearest folder that
 // is. A program's own file is left out. The paths have no symlinks.
 func (r Reading) Named() []string {
+	nearest := map[string]bool{}
+	for path := range r.named() {
+		for path = proc.Physical(path); !exists(path) && path != filepath.Dir(path); {
+			path = filepath.Dir(path)
+		}
+		nearest[path] = true
+	}
+	return slices.Sorted(maps.Keys(nearest))
+}
+
+// Absent returns what Named passes over for not being there: for each such path, the first step that is missing.
+func (r Reading) Absent() []string {
+	absent := map[string]bool{}
+	for path := range r.named() {
+		if exists(path) {
+			continue
+		}
+		for path = proc.Physical(path); !exists(filepath.Dir(path)) && path != filepath.Dir(path); {
+			path = filepath.Dir(path)
+		}
+		absent[path] = true
+	}
+	return slices.Sorted(maps.Keys(absent))
+}
+
+func (r Reading) named() map[string]bool {
 	named := map[string]bool{}
 	add := func(path string) {
 		if known, _, cut := strings.Cut(path, unknown); cut {
@@ -142,14 +174,7 @@ func (r Reading) Named() []string {
 			add(e.Path)
 		}
 	}
-	nearest := map[string]bool{}
-	for path := range named {
-		for path = proc.Physical(path); !exists(path) && path != filepath.Dir(path); {
-			path = filepath.Dir(path)
-		}
-		nearest[path] = true
-	}
-	return slices.Sorted(maps.Keys(nearest))
+	return named
 }
 
 // pathsIn returns the parts of an argument that may be paths: all of it, and what stands between

@@ -3,6 +3,7 @@
 package toolstate
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,15 +12,12 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // Folders hold memory, history, settings and logins. A run may write them, and keeps them by checkpoints.
 func Folders() []string {
-	gh := os.Getenv("GH_CONFIG_DIR")
-	if !filepath.IsAbs(gh) {
-		gh = filepath.Join(config.Home("XDG_CONFIG_HOME", ".config"), "gh")
-	}
-	folders := []string{config.Home("GNUPGHOME", ".gnupg"), gh}
+	folders := []string{GnuPG(), gitHubFolder()}
 	docker := config.Home("DOCKER_CONFIG", ".docker")
 	if _, err := os.Stat(filepath.Join(docker, "desktop")); err == nil { // it has Docker Desktop's whole disk
 		folders = append(folders, filepath.Join(docker, "buildx"), filepath.Join(docker, "contexts"))
@@ -32,11 +30,6 @@ func Folders() []string {
 	return folders
 }
 
-// GnuPGKeys returns the folder of gpg's secret keys.
-func GnuPGKeys() string {
-	return filepath.Join(config.Home("GNUPGHOME", ".gnupg"), "private-keys-v1.d")
-}
-
 // Kept reports whether dir, which is without symlinks, is one of Folders.
 func Kept(dir string) bool {
 	return slices.ContainsFunc(Folders(), func(folder string) bool {
@@ -45,18 +38,35 @@ func Kept(dir string) bool {
 	})
 }
 
+// Placer returns what finds the rest of a physical path below one of Folders or Logins, slash-separated.
+// For a login itself, that is its name.
+func Placer() func(file string) (relative string, found bool) {
+	places := slices.Concat(Folders(), Logins())
+	for i := range places {
+		places[i] = proc.Physical(places[i])
+	}
+	return func(file string) (string, bool) {
+		for _, place := range places {
+			if relative, found := proc.Below(place, file); found {
+				return cmp.Or(relative, filepath.Base(file)), true
+			}
+		}
+		return "", false
+	}
+}
+
 // NotWorthKeeping returns patterns for the caches, logs and programs in dir, if that is one of Folders.
 // They are most of its bytes, and Codex's log is a database that would be a new version after every run.
 func NotWorthKeeping(dir string) []string {
 	if !Kept(dir) {
 		return nil
 	}
-	return []string{"/.tmp/", "/cache/", "/debug/", "/log/", "/logs/", "/logs_*.sqlite*", "/packages/", "/telemetry/", "/tmp/arg0*/", "/versions/"}
+	return []string{"/.tmp/", "/backups/", "/cache/", "/debug/", "/log/", "/logs/", "/logs_*.sqlite*", "/packages/", "/telemetry/", "/tmp/arg0*/", "/versions/"}
 }
 
 // Routine reports whether tools themselves remove or replace the file at the slash-separated path
 // relative in their folder, so that its loss is no news.
-func Routine(_, relative string) bool {
+func Routine(relative string) bool {
 	top, _, _ := strings.Cut(relative, "/")
 	scratch := []string{"backups", "ide", "locks", "paste-cache", "session-env", "shell-snapshots", "shell_snapshots", "statsig", "todos"}
 	if slices.Contains(scratch, top) {
@@ -78,19 +88,6 @@ func Routine(_, relative string) bool {
 func Rewrites(relative string) bool {
 	name := strings.TrimPrefix(path.Base(relative), ".")
 	return slices.Contains([]string{"", ".json", ".yml", ".yaml", ".toml", ".sqlite", ".db", ".kbx", ".gpg"}, path.Ext(name))
-}
-
-// KnownHosts returns the file in which ssh notes the hosts that it has met.
-func KnownHosts() string { return config.Home("", ".ssh/known_hosts") }
-
-// Logins are the files outside Folders that a run may write, and that nothing makes again.
-func Logins() []string {
-	huggingFace := filepath.Join(config.Home("XDG_CACHE_HOME", ".cache"), "huggingface")
-	files := []string{KnownHosts(), filepath.Join(huggingFace, "token"), filepath.Join(huggingFace, "stored_tokens")}
-	for _, a := range agent.All() {
-		files = append(files, a.StateFiles...)
-	}
-	return files
 }
 
 // Files lie in folders that stay read-only, so a run can rewrite them but not replace them.
