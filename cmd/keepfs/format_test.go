@@ -65,14 +65,7 @@ func TestAnArchiveInAWorkTreeStillOpens(t *testing.T) {
 // Nor must this one, of a project and the archive that its checkpoints wrote, with the private copy.
 func TestAFormat1ArchiveOfCheckpointsStillOpens(t *testing.T) {
 	t.Parallel()
-	unpack := func(t *testing.T) *world {
-		w := parallelWorld(t)
-		w.in(w.home).expect(0, "tar", "-xpzf", source("testdata/format1-checkpoints.tar.gz"), "--no-same-owner")
-		// The archive names its project by the folder's inode, birth and path, which are new here.
-		w.sh(`printf '%s\n' "$(stat -c '%i %.9W' .)" "$PWD" > "$(echo ~/.local/share/keepfs/archives/*)/project"`)
-		w.says(w.keepfs("verify").stdout, "sound")
-		return w
-	}
+	unpack := func(t *testing.T) *world { return unpackHome(t, "format1-checkpoints") }
 	const changedTable, firstTable = "bae4dd1d2d31b484", "30b1fbf340681c0e"
 
 	t.Run("its versions", func(t *testing.T) {
@@ -84,6 +77,12 @@ func TestAFormat1ArchiveOfCheckpointsStillOpens(t *testing.T) {
 		}
 		w.says(w.sh("sha256sum ../start/data/table").stdout, firstTable)
 	})
+	t.Run("its copies get checksums", func(t *testing.T) {
+		w := unpack(t)
+		w.sh("keepfs checkpoint; printf X 1<> $(grep -lx second " + restingArchive + "/current/[0-9]*); rm notes")
+		w.says(w.run("keepfs", "undelete").output(), "damaged")
+		w.lacks("notes")
+	})
 	t.Run("its private copy", func(t *testing.T) {
 		w := unpack(t)
 		w.must(os.RemoveAll(w.project))
@@ -93,4 +92,14 @@ func TestAFormat1ArchiveOfCheckpointsStillOpens(t *testing.T) {
 		}
 		w.says(w.sh("git fsck && git log --format=%s && sha256sum data/table").stdout, "first", changedTable)
 	})
+}
+
+// unpackHome returns a world with a fixture's project, and with its archive in the data folder.
+func unpackHome(t *testing.T, fixture string) *world {
+	w := parallelWorld(t)
+	w.in(w.home).expect(0, "tar", "-xpzf", source("testdata/"+fixture+".tar.gz"), "--no-same-owner")
+	// The archive names its project by the folder's inode, birth and path, which are new here.
+	w.sh(`printf '%s\n' "$(stat -c '%i %.9W' .)" "$PWD" > "$(echo ~/.local/share/keepfs/archives/*)/project"`)
+	w.says(w.keepfs("verify").stdout, "sound")
+	return w
 }

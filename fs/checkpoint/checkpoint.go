@@ -148,7 +148,7 @@ func take(archive *journal.Archive, options *Options, onlyPending, mayGiveUp boo
 		if err := t.compare(); err != nil {
 			return Result{}, err
 		}
-		t.dropDamaged()
+		t.checkCopies()
 	}
 	c := &copier{Options: options, archive: archive, private: private, changes: t.changes, asListed: onlyPending}
 	copied, err := c.run(t.m)

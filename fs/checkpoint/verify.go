@@ -31,7 +31,7 @@ func Verify(archive *journal.Archive, report *journal.VerifyReport) error {
 			continue
 		}
 		report.Copies++
-		if private.Check(n.slot, n.size, n.sum) != nil || differsFromUnchanged(archive, private, n) {
+		if private.Check(n.slot, n.size, n.sum) != nil || differsFromUnchanged(archive, private, n, time.Time{}) {
 			damaged = append(damaged, n.slot)
 			report.Findings = append(report.Findings, journal.Finding{Problem: "its private copy is damaged", Path: n.path, OfCopy: true})
 		}
@@ -43,7 +43,7 @@ func Verify(archive *journal.Archive, report *journal.VerifyReport) error {
 }
 
 // differsFromUnchanged reports whether n's copy, if it has no checksum, is not like its file, which has not changed.
-func differsFromUnchanged(archive *journal.Archive, private *journal.PrivateCopy, n *node) bool {
+func differsFromUnchanged(archive *journal.Archive, private *journal.PrivateCopy, n *node, deadline time.Time) bool {
 	if n.sum != (journal.Sum{}) || n.racy {
 		return false
 	}
@@ -52,19 +52,27 @@ func differsFromUnchanged(archive *journal.Archive, private *journal.PrivateCopy
 		return false
 	}
 	defer live.Close()
-	same, err := startsWithCopy(private, live, n, time.Time{})
+	same, err := startsWithCopy(private, live, n, deadline)
 	info, infoErr := journal.InfoAt(archive.Root(), n.path)
 	return !same && err == nil && infoErr == nil && n.matches(&info)
 }
 
-// dropDamaged gives up the damaged copies of the files that are still as they were.
-func (t *taking) dropDamaged() {
-	damaged := t.private.Distrusted()
-	if len(damaged) == 0 {
-		return
-	}
+// checkCopies gives up the damaged copies of the files that are still as they were. It also spends a
+// moment on those that have no checksum: format 1's, and clones that there was no time to read.
+func (t *taking) checkCopies() {
+	damaged, end := t.private.Distrusted(), time.Now().Add(time.Second/4)
 	for n := range t.m.root.all {
-		if damaged[n.slot] {
+		if n.slot == 0 || n.isLink() {
+			continue
+		}
+		sound := !damaged[n.slot]
+		if sound && n.sum == (journal.Sum{}) && !isPast(end) && !isPast(t.Deadline) {
+			if sum := t.private.SumOf(n.slot, n.size, t.Deadline); sum != n.sum {
+				sound = !differsFromUnchanged(t.archive, t.private, n, t.Deadline)
+				n.sum, t.changed = sum, true
+			}
+		}
+		if !sound {
 			t.spent, t.changed = append(t.spent, n.slot), true
 			n.held, n.state = held{}, pending
 		}

@@ -114,7 +114,7 @@ func printTaken(out io.Writer, dir string, taken project.Taken, recorded journal
 		fmt.Fprintf(out, "%s is mounted, so every change through the mount is kept already.\n", text.Escape(dir))
 		return
 	}
-	fmt.Fprintf(out, "Took a checkpoint of %s: %s, %s.\n", text.Escape(dir), text.Count(taken.Files, "file"), text.Size(taken.Bytes))
+	fmt.Fprintf(out, "Took a checkpoint of %s: %s, whose copy takes %s.\n", text.Escape(dir), text.Count(taken.Files, "file"), text.Size(taken.Bytes))
 	var changes []string
 	for i, count := range []int{recorded.Deleted, recorded.Overwritten, recorded.Appended, recorded.Renamed, recorded.Created} {
 		if count > 0 {

@@ -44,6 +44,10 @@ func runVerify(a *app, options *verifyOptions) error {
 		return err
 	}
 	repair := options.repair && !options.dryRun
+	mender := "checkpoint"
+	if client.Mounted() {
+		mender = "unmount" // which takes the next one
+	}
 	done := a.busy("Verifying")
 	report, err := client.Verify(repair)
 	done()
@@ -58,7 +62,7 @@ func runVerify(a *app, options *verifyOptions) error {
 	}
 	switch {
 	case slices.ContainsFunc(report.Findings, func(f journal.Finding) bool { return f.OfCopy }):
-		return fmt.Errorf("the private copy is damaged: run '%s checkpoint', which copies those files again, and then verify again", project.KeepfsFor(dir))
+		return fmt.Errorf("the private copy is damaged: run '%s %s', which copies those files again, and then verify again", project.KeepfsFor(dir), mender)
 	case len(report.Findings) == 0:
 		fmt.Fprintf(a.stdout, "%s: all is sound.\n", checked)
 	case left == 0:
