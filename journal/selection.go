@@ -102,7 +102,9 @@ func (s *selection) planRewrite(tx indexTx, policy Policy, survey *survey) error
 		return e.Restorable() && !taken
 	}
 	err := tx.eachEntry(0, func(e *Entry) bool {
-		if stays(e) {
+		// An append that took a database's rows can be taken back only through all that follow it.
+		ranked, found := policy.Ranking.of(e.ID)
+		if lostByAppend := found && ranked.Rank >= RankLoss && e.Has(Append); stays(e) || lostByAppend {
 			leading = leading && survey.events[e.Event].pinned
 		} else if e.Restorable() || e.Has(Pruned) {
 			// History before a hole is of little use, but the hole's own event should still name it.
@@ -123,7 +125,7 @@ func (s *selection) planRewrite(tx indexTx, policy Policy, survey *survey) error
 		delete(born, hash)
 		delete(born, survey.hash(e.From))
 		_, ranked := policy.Ranking.of(e.ID)
-		explains := policy.Retention && ranked && !e.Destroys()
+		explains := ranked && !e.Destroys() && (policy.Retention || !e.Time.Before(policy.Before))
 		switch {
 		case stays(e), survey.events[e.Event].pinned, explains:
 		case e.Time.Before(cutoff):

@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -96,5 +97,26 @@ func TestTheRowsThatWereLostOutliveAFullArchive(t *testing.T) {
 		w.keepfs("prune")
 		w.keepfs("restore", "--lost", "--to", "../look")
 		w.hasCustomers("../look/dev.db", 300)
+	})
+}
+
+func TestRowsLostInTheJournalOutliveEveryPrune(t *testing.T) {
+	watchedBothWays(t, "wal", func(w *world, step func(string) string) {
+		server := w.serveSQL()
+		server.do(addCustomers)
+		w.sh("seq 99999 > table")
+		step("sqlite3 dev.db 'drop table customers'")
+		for n := range 3 {
+			server.do("create table if not exists orders(n); insert into orders values(1)")
+			step(fmt.Sprintf("sed -i %ds/$/x/ table", n+1))
+		}
+		server.stop()
+		w.pruneBy("max_size = '1KiB'")
+		for _, limits := range []string{"", "--older-than 7d", "--max-size 1GiB"} {
+			w.sh("keepfs prune " + limits)
+			w.says(w.keepfs("lost").stdout, "customers was dropped")
+		}
+		w.keepfs("restore", "--lost", "--force", "dev.db")
+		w.hasCustomers("dev.db", 300)
 	})
 }

@@ -83,15 +83,10 @@ func (p *pass) advance(client *project.Client, pause func() bool) (done bool, er
 	return true, err
 }
 
-// worthMatters reports whether r may take some versions and leave others by what they are worth.
+// worthMatters reports whether r may take some versions and leave others by what they are worth. Even
+// a prune that takes none shortens the log, and must leave the entries that open losses need.
 func (r Request) worthMatters(client *project.Client) (bool, error) {
-	switch {
-	case r.Policy.Free > 0:
-		return true, nil
-	case r.Policy.Retention:
-		pressure, err := client.Pressure(project.RetentionOf(r.settings), r.Policy.Waiting)
-		return pressure.Over, err
-	case r.Policy.MaxSize > 0:
+	if r.Policy.Scope.Whole() || r.Policy.Retention || r.Policy.MaxSize > 0 {
 		return true, nil
 	}
 	list, err := client.Events(journal.EventQuery{Routine: true}) // a pin also holds what its event needs
