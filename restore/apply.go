@@ -48,6 +48,9 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			result.Problems = append(result.Problems, Problem{Path: path, Why: whys[path]})
 		}
 	}
+	for _, problem := range plan.openedSince() {
+		result.Problems, broken[problem.Path] = append(result.Problems, problem), true
+	}
 	var byGit []Step
 	for i := range plan.Steps {
 		step := &plan.Steps[i]

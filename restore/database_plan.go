@@ -59,11 +59,14 @@ func (p *planner) spareDatabases() {
 				continue
 			}
 			p.touched[database] = true
-			if problem := p.harmTo(database, wanted, now); problem.Why != "" {
-				spared[database] = true
-				if wanted == nil || !p.disk.sameDatabase(wanted.files, now) {
-					p.Problems, p.postponed = append(p.Problems, problem), true
-				}
+			problem := p.harmTo(database, wanted, now)
+			if problem.Why == "" {
+				p.unopened = append(p.unopened, problem)
+				continue
+			}
+			spared[database] = true
+			if wanted == nil || !p.disk.sameDatabase(wanted.files, now) {
+				p.Problems, p.postponed = append(p.Problems, problem), true
 			}
 		}
 	}
@@ -74,16 +77,13 @@ func (p *planner) spareDatabases() {
 
 // harmTo says why the database, whose files are now, must stay as it is. wanted may be nil.
 func (p *planner) harmTo(database string, wanted *wantedDatabase, now state) Problem {
-	problem := Problem{Path: database}
+	problem := Problem{Path: database, Why: p.project.whoHasOpen(database)}
 	if wanted != nil && wanted.files[0] != nil {
 		problem.Copy = wanted.entry
 	} else if n := p.tree.get(database); n != nil {
 		problem.Copy = n.source.Entry
 	}
-	files := class.DatabaseFiles(database)
-	if user, open := p.userOf(append(files[:], database+class.SharedMemory)); open {
-		problem.Why = cmp.Or(user, "a program") + " has this database open, so it was left as it is. Stop that, and run this again"
-	} else if now[0] != nil && wanted != nil && wanted.files.torn() {
+	if problem.Why == "" && now[0] != nil && wanted != nil && wanted.files.torn() {
 		problem.Why = "that version of the database was being written while it was copied, and may not be whole, so today's was left as it is"
 	}
 	return problem
@@ -113,16 +113,32 @@ func (p *planner) isDatabase(n *node) bool {
 	return file != nil && sqlite.HasHeader(file)
 }
 
-// userOf reports whether another program has one of files open, and names it if it can.
-func (p *planner) userOf(files []string) (user string, open bool) {
+// whoHasOpen says that another program has one of a database's files open, or returns "".
+func (p *Project) whoHasOpen(database string) string {
 	var opened []*os.File
-	for _, name := range files {
-		if file := p.project.openLive(name); file != nil {
+	files := class.DatabaseFiles(database)
+	for _, name := range append(files[:], database+class.SharedMemory) {
+		if file := p.openLive(name); file != nil {
 			defer file.Close()
 			opened = append(opened, file)
 		}
 	}
-	return inuse.By(opened)
+	user, open := inuse.By(opened)
+	if !open {
+		return ""
+	}
+	return cmp.Or(user, "a program") + " has this database open, so it was left as it is. Stop that, and run this again"
+}
+
+// openedSince returns the databases that a program has opened since the plan was made. Staging a large
+// one takes a while, and so may a person who is asked to confirm.
+func (plan *Plan) openedSince() (problems []Problem) {
+	for _, problem := range plan.unopened {
+		if problem.Why = plan.goal.project.whoHasOpen(problem.Path); problem.Why != "" {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
 }
 
 // dropSteps leaves out the steps on some databases, and the removal of the folders above those.
@@ -146,7 +162,8 @@ func (p *planner) dropSteps(databases map[string]bool) {
 	p.Trees = trees
 }
 
-// brokenDatabases are those of which a file could not be staged or changed. Their other steps are not taken.
+// brokenDatabases are those that have been opened, or of which a file could not be staged or changed.
+// Their other steps are not taken.
 type brokenDatabases map[string]bool
 
 func (b brokenDatabases) note(g *Goal, file string) {

@@ -48,6 +48,8 @@ type Plan struct {
 	touched map[string]bool // paths that steps change, before or after them
 	// postponed says that a database was left for now, so the same request should be found again.
 	postponed bool
+	// unopened are the databases that steps change, each as the problem that it would be if it were open.
+	unopened []Problem
 }
 
 // Inexact is a file that comes back as it was at another instant than the one asked for.
