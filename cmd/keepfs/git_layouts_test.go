@@ -197,6 +197,21 @@ func TestHistoryThatWasStartedAfreshComesBackInEveryLayout(t *testing.T) {
 	}
 }
 
+func TestHistoryThatWasStartedAfreshStepByStepComesBackInEveryLayout(t *testing.T) {
+	t.Parallel()
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh(spike + " && git gc -q")
+		want := w.refs()
+		w.sh(w.begin)
+		w.sh("rm -rf .git && " + w.after)
+		w.does(w.init, "git add -A && git commit -qm clean")
+		w.follow(w.keepfs("lost").stdout, "to get back: ")
+		w.hasRefs(want)
+		w.sh("git fsck && git diff --quiet --cached")
+		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}
+
 func TestABranchWhoseNameWasReusedStaysLostInEveryLayout(t *testing.T) {
 	t.Parallel()
 	inEveryLayout(t, func(w gitWorld) {

@@ -172,7 +172,7 @@ func (m *Mending) chooseRefs(versions []*Version, force bool) {
 				ref.From = c.From
 			case taken[ref]:
 				why = c.Name + " was lost before too, and can be at only one commit"
-			case c.Today != "" && c.Today != c.To && !force:
+			case c.Today != "" && c.Today != c.To && !force && !m.reading.startedAfresh(c):
 				why = c.Name + " has other commits now"
 			}
 			if why != "" {
@@ -187,6 +187,19 @@ func (m *Mending) chooseRefs(versions []*Version, force bool) {
 	}
 	// A version that is asked for closes its loss.
 	m.versions = filter(m.versions, func(v *Version) bool { return !notWhole[v] })
+}
+
+// startedAfresh reports whether c's event deleted the history, and its ref now has only the first commit
+// of a new one. That commit completes the accident, however many commands it took, and is no later work.
+func (r *reading) startedAfresh(c restore.EventRefChange) (afresh bool) {
+	if r.deeds[c.Event].lostObjects {
+		r.repositories.ask(func(ctx context.Context) {
+			commit, parent := c.Today+"^0", c.Today+"^"
+			found := r.source.gitFolder(c.Repository).Objects(ctx, []string{commit, parent})
+			afresh = found[commit].ID != "" && found[parent].ID == ""
+		})
+	}
+	return afresh
 }
 
 // NotKept returns the losses that nothing can mend.
