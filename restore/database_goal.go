@@ -195,9 +195,9 @@ func (d *database) othersChanged(spells []spell, i int) bool {
 	return slices.ContainsFunc(spells, func(s spell) bool { return !s.chosen && s.end > i && d.changedIn(s) })
 }
 
-// changedSince reports whether the version of e would replace what other events have made of the database.
-func (d *database) changedSince(e *journal.Entry) bool {
-	now := d.before(len(d.entries))
+// changedSince reports whether the version of e would replace what other events have made of the
+// database, whose files are now.
+func (d *database) changedSince(e *journal.Entry, now state) bool {
 	spells := d.spells(map[uint64]bool{e.Event: true})
 	return now != state{} && d.othersChanged(spells, d.indexOf(e.ID)) && !d.disk.sameDatabase(d.versionOf(e.ID), now)
 }

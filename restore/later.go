@@ -20,24 +20,31 @@ func (p *Project) ChangedSince(versions []Deletion) (map[string]bool, error) {
 	today, past := newTree(d), newTree(d)
 	changed := map[string]bool{}
 	waiting := map[string]uint64{} // for the last entry that this event has there
-	first := ^uint64(0)
-	requests, err := (&Goal{project: p, tree: today}).newDatabaseRequests(versions)
+	places := map[string]string{}  // where each of those would come back
+	first, g := ^uint64(0), &Goal{project: p, tree: today}
+	requests, err := g.newDatabaseRequests(versions)
+	if err != nil {
+		return nil, err
+	}
+	moves, err := g.movesSince(versions)
 	if err != nil {
 		return nil, err
 	}
 	for i := range versions {
 		v := &versions[i]
-		switch now := today.get(v.Path); {
-		case requests.take(v, v.Path):
+		place := placeOf(today, v, moves)
+		switch now := today.get(place); {
+		case requests.take(v, place):
 		case now == nil || d.same(now, versionOf(&v.Entry)):
 		case now.IsDir() && len(today.names(now)) > 0:
 			changed[ThingAt(v.Path)] = true
 		default:
-			waiting[v.Path], first = v.Entry.Event, min(first, v.Entry.ID)
+			waiting[v.Path], places[v.Path], first = v.Entry.Event, place, min(first, v.Entry.ID)
 		}
 	}
 	for database, versions := range requests.versions {
-		if e := decisive(versions, database.path); e != nil && database.changedSince(e) {
+		place := ThingAt(versions[0].Path)
+		if e := decisive(versions, place); e != nil && database.changedSince(e, stateIn(today, place)) {
 			changed[database.path] = true
 		}
 	}
@@ -57,7 +64,7 @@ func (p *Project) ChangedSince(versions []Deletion) (map[string]bool, error) {
 			return
 		}
 		delete(waiting, thing)
-		if then, now := past.get(thing), today.get(thing); now != nil && (!d.same(now, then) || h.changedAfter(then, e)) {
+		if then, now := past.get(thing), today.get(places[thing]); now != nil && (!d.same(now, then) || h.changedAfter(then, e)) {
 			changed[ThingAt(thing)] = true
 		}
 	}

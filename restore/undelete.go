@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -79,7 +80,10 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		sorted[i] = &deletions[i]
 	}
 	slices.SortStableFunc(sorted, func(a, b *Deletion) int { return len(a.Path) - len(b.Path) })
-	moves, fetched := []journal.Entry(nil), false
+	moves, err := g.movesSince(deletions)
+	if err != nil {
+		return err
+	}
 	requests, err := g.newDatabaseRequests(deletions)
 	if err != nil {
 		return err
@@ -90,19 +94,7 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 			g.missLeftOut(file, deletions)
 			continue
 		}
-		if t.root.origin != nil && t.get(parentOf(file)) == nil {
-			if !fetched {
-				var err error
-				first := slices.MinFunc(deletions, func(a, b Deletion) int { return int(a.Entry.ID) - int(b.Entry.ID) }).Entry.ID
-				moves, err = g.project.Entries(journal.Query{First: first, Folders: true})
-				if err != nil {
-					return err
-				}
-				fetched = true
-			}
-			later, _ := slices.BinarySearchFunc(moves, e.ID, func(r journal.Entry, id uint64) int { return int(r.ID) - int(id) })
-			file = follow(t, file, moves[later:])
-		}
+		file = placeOf(t, deletion, moves)
 		e, err := g.project.stillKept(e)
 		if err != nil {
 			return err
@@ -147,6 +139,22 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 		}
 	}
 	return errors.Join(g.dateVersions(deletions), g.recallFolders(t.root, ""))
+}
+
+// movesSince returns what has been done to folders since the first of deletions, if one's folder is not in g.
+func (g *Goal) movesSince(deletions []Deletion) ([]journal.Entry, error) {
+	homeless := func(d Deletion) bool { return g.tree.get(parentOf(d.Path)) == nil }
+	if g.tree.root.origin == nil || !slices.ContainsFunc(deletions, homeless) {
+		return nil, nil
+	}
+	first := slices.MinFunc(deletions, func(a, b Deletion) int { return cmp.Compare(a.Entry.ID, b.Entry.ID) })
+	return g.project.Entries(journal.Query{First: first.Entry.ID, Folders: true})
+}
+
+// placeOf returns where in t a deletion comes back: in its folder, wherever moves have taken that.
+func placeOf(t *tree, d *Deletion, moves []journal.Entry) string {
+	later, _ := slices.BinarySearchFunc(moves, d.Entry.ID, func(e journal.Entry, id uint64) int { return cmp.Compare(e.ID, id) })
+	return follow(t, d.Path, moves[later:])
 }
 
 // noteRecovered notes the events all of whose losses are among entries.

@@ -44,6 +44,16 @@ func TestRestoreLostSparesLaterWork(t *testing.T) {
 	}
 }
 
+func TestRestoreLostSparesLaterWorkInARenamedFolder(t *testing.T) {
+	mountedAndNot(t, "mkdir data; seq 9 > data/edited; seq 8 > data/idle", func(w *world) {
+		w.steps(": > data/edited; : > data/idle", "echo afternoon >> data/edited", "mv data stuff")
+		left := w.expect(3, "keepfs", "restore", "--lost").stderr
+		w.holds("stuff/edited", "afternoon\n")
+		w.follow(left, "to replace it: ")
+		w.sh("seq 9 | cmp - stuff/edited && seq 8 | cmp - stuff/idle")
+	})
+}
+
 func TestUndoingARecoveryOpensTheLossAgain(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ accident, recovery, meanwhile string }{
