@@ -249,11 +249,7 @@ func (g *Goal) keepRefFiles(r *repository, h *refHistory, today *tree) {
 	if len(h.changes) == 0 && !slices.ContainsFunc(h.files, func(file string) bool { return !journal.Under(file, logs) }) {
 		return
 	}
-	named := map[string]bool{}
-	for version, asked := range r.versions {
-		named[version.path] = asked.replace && r.only == nil
-	}
-	back := map[string]*node{}
+	named, back := r.named(), map[string]*node{}
 	if dir := g.tree.get(logs); dir != nil {
 		dir.eachVersion(logs, func(file string, n *node) {
 			if free := today.get(file) == nil && today.obstacle(file) == ""; file != join(r.dir, stashLog) && (free || named[file]) {
@@ -271,6 +267,15 @@ func (g *Goal) keepRefFiles(r *repository, h *refHistory, today *tree) {
 	g.problems = slices.DeleteFunc(g.problems, func(p Problem) bool { return files.Covers(p.Path) && p.Entry != 0 })
 }
 
+// named returns the files that were asked for by name, in place of today's.
+func (r *repository) named() map[string]bool {
+	named := map[string]bool{}
+	for version, asked := range r.versions {
+		named[version.path] = asked.replace && r.only == nil
+	}
+	return named
+}
+
 // keep makes g leave file as it is today.
 func (g *Goal) keep(file string, today *tree) {
 	g.tree.take(file)
@@ -285,9 +290,11 @@ func (g *Goal) settleIndex(r *repository, h *refHistory, want map[string]string,
 	index := join(r.dir, "index")
 	switch commit, old := checkedOut(want), h.past.get(index); {
 	case commit != checkedOut(h.before.values):
+		named := r.named()
 		for _, file := range r.state {
-			if today.get(file) != nil || file != index {
+			if missingIndex := file == index && today.get(file) == nil; !missingIndex && !named[file] {
 				g.keep(file, today)
+				g.problems = slices.DeleteFunc(g.problems, func(p Problem) bool { return p.Path == file })
 			}
 		}
 	case commit != checkedOut(h.today.values) && !r.undoesAll() && old != nil && old.missing == "":

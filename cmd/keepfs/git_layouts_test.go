@@ -212,6 +212,20 @@ func TestHistoryThatWasStartedAfreshStepByStepComesBackInEveryLayout(t *testing.
 	})
 }
 
+func TestAFirstCommitOfNewFilesIsLaterWork(t *testing.T) {
+	mountedAndNot(t, "true", func(w *world) {
+		w.steps("rm -rf .git", "git init -q -b main; echo mine > mine; git add mine; git commit -qm mine")
+		later := w.refs()
+		if left := w.expect(3, "keepfs", "undelete", "--event", "1").stderr; strings.Contains(left, "index") {
+			w.Errorf("an index that belongs to another commit is offered:\n%s", left)
+		}
+		w.says(w.expect(3, "keepfs", "restore", "--lost").stderr, "main has other commits now")
+		w.hasRefs(later)
+		w.keepfs("restore", ".git/index")
+		w.says(w.sh("git ls-files").stdout, "main.js")
+	})
+}
+
 func TestABranchWhoseNameWasReusedStaysLostInEveryLayout(t *testing.T) {
 	t.Parallel()
 	inEveryLayout(t, func(w gitWorld) {

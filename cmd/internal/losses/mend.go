@@ -2,6 +2,7 @@ package losses
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -189,17 +190,31 @@ func (m *Mending) chooseRefs(versions []*Version, force bool) {
 	m.versions = filter(m.versions, func(v *Version) bool { return !notWhole[v] })
 }
 
-// startedAfresh reports whether c's event deleted the history, and its ref now has only the first commit
-// of a new one. That commit completes the accident, however many commands it took, and is no later work.
+// startedAfresh reports whether c's event deleted the history, and its ref now has only a first commit
+// of the files as they were then. That completes the accident, however many commands it took.
 func (r *reading) startedAfresh(c restore.EventRefChange) (afresh bool) {
-	if r.deeds[c.Event].lostObjects {
-		r.repositories.ask(func(ctx context.Context) {
-			commit, parent := c.Today+"^0", c.Today+"^"
-			found := r.source.gitFolder(c.Repository).Objects(ctx, []string{commit, parent})
-			afresh = found[commit].ID != "" && found[parent].ID == ""
-		})
+	if !r.deeds[c.Event].lostObjects || r.committedWorkAfter(c.Event) {
+		return false
 	}
+	r.repositories.ask(func(ctx context.Context) {
+		commit, parent := c.Today+"^0", c.Today+"^"
+		found := r.source.gitFolder(c.Repository).Objects(ctx, []string{commit, parent})
+		afresh = found[commit].ID != "" && found[parent].ID == ""
+	})
 	return afresh
+}
+
+// committedWorkAfter reports whether files were changed after event, and a commit or fetch followed.
+func (s *story) committedWorkAfter(event uint64) bool {
+	worked := false
+	for _, id := range slices.Sorted(maps.Keys(s.deeds)) {
+		if d := s.deeds[id]; id > event && !s.events[id].Recovery {
+			if worked = worked || d.changedWork; worked && (d.committed || d.fetched) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // NotKept returns the losses that nothing can mend.
