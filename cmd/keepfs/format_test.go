@@ -94,6 +94,29 @@ func TestAFormat1ArchiveOfCheckpointsStillOpens(t *testing.T) {
 	})
 }
 
+// Nor must this one, which has pieces from checkpoints and from a mount, a hole, and linked files.
+func TestAFormat2ArchiveStillOpens(t *testing.T) {
+	t.Parallel()
+	const firstTable, laterTable, lastTable = "045e502b87e8e2fd", "7499aff7804a7d4a", "413790e95e5232ea"
+	const ends = "head -c 4 data/image; tail -c 4 data/image; stat -c %s data/image; sha256sum data/table"
+
+	t.Run("its versions", func(t *testing.T) {
+		w := unpackHome(t, "format2")
+		w.keepfs("restore", "--at", "start", "--to", "../start")
+		w.says(w.in("../start").sh(ends).stdout, "bootend\n1073741828", firstTable)
+		w.holds("../start/notes", "first\n")
+		w.holds("../start/data/twin", "hero\n")
+		w.says(w.sh("keepfs restore --at later data/table && sha256sum data/table").stdout, laterTable)
+	})
+	t.Run("its private copy", func(t *testing.T) {
+		w := unpackHome(t, "format2")
+		w.must(os.RemoveAll(w.project))
+		w.in(w.home).keepfs("-C", w.project, "undelete")
+		w.says(w.sh(ends).stdout, "BOOTend\n1073741828", lastTable)
+		w.holds("data/one", "hero\n")
+	})
+}
+
 // unpackHome returns a world with a fixture's project, and with its archive in the data folder.
 func unpackHome(t *testing.T, fixture string) *world {
 	w := parallelWorld(t)
