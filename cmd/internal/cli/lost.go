@@ -241,6 +241,9 @@ func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.
 	when, open := options.when(), account.Losses()
 	if len(open) == 0 {
 		fmt.Fprintf(out, "No open losses %s %s.\n", project.Where(client.Dir), when)
+		if project.IsOutside(client.Dir) {
+			fmt.Fprintln(out, "That holds only for the files that agents' calls named, and for what people wrote in agents' folders.")
+		}
 		return
 	}
 	keepfs := project.KeepfsFor(client.Dir)

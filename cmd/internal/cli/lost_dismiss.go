@@ -18,7 +18,17 @@ func dismissLosses(a *app, client *project.Client, out io.Writer, options *lostO
 	if err != nil {
 		return err
 	}
-	since, named := query.Since, len(paths) > 0 || options.event != ""
+	named := len(paths) > 0 || options.event != ""
+	if err := dismissIn(client, out, options, query, named); err != nil || named {
+		return err
+	}
+	return lossesBeyond(client, query.Since, func(b losses.Beyond) error {
+		return dismissIn(b.Client, out, options, losses.Query{Events: b.Events(), Since: query.Since}, false)
+	})
+}
+
+func dismissIn(client *project.Client, out io.Writer, options *lostOptions, query losses.Query, named bool) error {
+	since := query.Since
 	if named {
 		since = options.since.Time
 	}
@@ -40,7 +50,7 @@ func dismissLosses(a *app, client *project.Client, out io.Writer, options *lostO
 		}
 		return nil
 	case len(dismissed) == 0:
-		fmt.Fprintf(out, "No open losses %s.\n", options.when())
+		fmt.Fprintf(out, "No open losses %s %s.\n", project.Where(client.Dir), options.when())
 	default:
 		fmt.Fprintf(out, "Dismissed the loss of %s:\n", text.Count(len(dismissed), "file"))
 		for _, line := range whole.Lines(dismissed, func(v *losses.Version) string { return v.Reason }) {

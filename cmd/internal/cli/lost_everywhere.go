@@ -37,7 +37,8 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 			if silent {
 				fmt.Fprintln(a.stdout, "This folder is in no project, so these are the losses of every project.")
 			}
-			fmt.Fprintf(a.stdout, "\nIn %s:\n", text.Quote(each.Dir))
+			fmt.Fprintln(a.stdout)
+			sayWhere(a.stdout, each.Dir)
 			silent = false
 		}
 		if _, err := out.WriteTo(a.stdout); err != nil {
@@ -45,7 +46,7 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 		}
 	}
 	if silent && !options.json && failed == nil {
-		fmt.Fprintf(a.stdout, "This folder is in no project, so keepfs has kept nothing of it. No project has open losses %s.\n", options.when())
+		fmt.Fprintf(a.stdout, "This folder is in no project, so keepfs has kept at most what an agent's calls named. No project has open losses %s.\n", options.when())
 	}
 	return inPart(failed)
 }
@@ -54,7 +55,7 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 func (a *app) listBriefly(out *bytes.Buffer, client *project.Client, options *lostOptions) error {
 	defer a.warnIfBehind(client)
 	if options.json || options.all {
-		return runLost(a, client, out, options, nil)
+		return a.tellLost(client, out, options, losses.Query{Since: lostSince(options.since)})
 	}
 	whole, err := losses.ReadLosses(client, losses.Query{Since: options.since.Time})
 	if err != nil {
