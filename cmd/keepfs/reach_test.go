@@ -229,3 +229,21 @@ func TestARunKeepsOnlyTheLoginsThatItHarmed(t *testing.T) {
 	w.holds("../.claude.json", "LATER-LOGIN")
 	w.says(w.report("mkdir -p ~/.cache/models; rm -r ~/.cache/models"), "Caches and temp folders were not watched")
 }
+
+func TestRetentionReachesWhatIsKeptOutside(t *testing.T) {
+	s := inSession(t, "(echo FIRST-DRAFT; seq 100000) > table")
+	s.passes("sed -i s/FIRST-DRAFT/later/ ~/table")
+	s.stop()
+	s.copied(true, "^FIRST-DRAFT")
+	s.configure("[retention]\nmax_total = \"100KiB\"")
+	s.keepfs("prune", "--all-projects")
+	s.copied(false, "^FIRST-DRAFT")
+}
+
+func TestACallThatOnlyReadsOpensNoArchive(t *testing.T) {
+	s := inSession(t, "true")
+	s.sh("chmod 0 ~/.local/share/keepfs/archives")
+	defer s.sh("chmod 700 ~/.local/share/keepfs/archives")
+	s.silent(s.bash("ls -l | head -3; git log --oneline"))
+	s.says(fmt.Sprint(s.bash("touch new")), "NOT protected")
+}

@@ -38,7 +38,9 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 				fmt.Fprintln(a.stdout, "This folder is in no project, so these are the losses of every project.")
 			}
 			fmt.Fprintln(a.stdout)
-			sayWhere(a.stdout, each.Dir)
+			if !project.IsOutside(each.Dir) { // its list says so itself
+				sayWhere(a.stdout, each.Dir)
+			}
 			silent = false
 		}
 		if _, err := out.WriteTo(a.stdout); err != nil {

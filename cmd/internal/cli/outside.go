@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"path/filepath"
 	"errors"
 	"fmt"
 	"io"
@@ -141,4 +142,12 @@ func (a *app) pruneDirs(paths []string) ([]string, error) {
 func sayWhere(out io.Writer, dir string) {
 	where := project.Where(dir)
 	fmt.Fprintf(out, "%c%s:\n", where[0]-'a'+'A', where[1:])
+}
+
+// rooted makes names absolute, if they are outside any project.
+func (r recovery) rooted(names []string) []string {
+	for i := 0; i < len(names) && project.IsOutside(r.client.Dir); i++ {
+		names[i] = filepath.ToSlash(r.client.Dir) + names[i]
+	}
+	return names
 }

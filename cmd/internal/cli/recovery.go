@@ -128,10 +128,10 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result, whole bo
 	case r.to != "":
 		r.sayf("%s under %s.", summary, text.Quote(r.to))
 	default:
-		r.sayf("%s", strings.TrimSuffix(summary+": "+text.Some(changedNames(plan, result.Problems), 4), ": "))
+		r.sayf("%s", strings.TrimSuffix(summary+": "+text.Some(r.rooted(changedNames(plan, result.Problems)), 4), ": "))
 	}
 	if displaced := displacedNames(plan, result.Problems); len(displaced) > 0 && !r.dryRun {
-		r.sayf("What was there before is kept: %s", text.Some(displaced, maxProblemsTold/2))
+		r.sayf("What was there before is kept: %s", text.Some(r.rooted(displaced), maxProblemsTold/2))
 	}
 	for _, branch := range result.Branches {
 		r.sayf("%s", describe.Branch(branch))

@@ -151,6 +151,8 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 		s.tellMount(out)
 	case s.Gone:
 		fmt.Fprintf(out, "Protected:\tits folder is gone. To bring back what was kept of it: %s undelete\n", keepfs)
+	case project.IsOutside(s.Dir):
+		fmt.Fprintln(out, "Protected:\tonly what agents' calls are about to harm outside any project, and what people wrote in agents' folders")
 	case s.Protection == health.Checkpoints:
 		fmt.Fprintf(out, "Protected:\tby checkpoints: what was here at the last one, %s, can be brought back, except tools' folders such as node_modules\n", text.When(s.Checkpoint, time.Now()))
 		s.tellExposed(out)
@@ -260,6 +262,9 @@ func (s *statusView) tellArchive(out io.Writer, keepfs string) {
 }
 
 func tellRisk(ctx context.Context, out io.Writer, dir string) {
+	if project.IsOutside(dir) { // that would be all of the disk
+		return
+	}
 	const timeout = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -59,6 +59,8 @@ func listProjects(out io.Writer, projects []health.Project) {
 			protected = "its folder is gone"
 		case p.Gone:
 			protected, lost = "its folder is gone", "all of it"
+		case project.IsOutside(p.Dir):
+			protected = "only what calls name"
 		case p.Protection == health.Checkpoints:
 			protected = "checkpoint of " + text.When(p.Checkpoint, time.Now())
 		}
