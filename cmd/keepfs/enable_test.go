@@ -116,7 +116,8 @@ func TestEnabledSessionSaysOnceWhereItCannotProtect(t *testing.T) {
 	}
 	s.silent(s.prompt("Look around"))
 	s.silent(s.bash("ls"))
-	if !blocked(s.bash("rm -rf kenku")) {
+	s.write("papers/thesis.tex", "years")
+	if !blocked(s.bash("rm -rf papers")) {
 		t.Error("a loss that nothing keeps passed")
 	}
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"testing"
 )
@@ -122,7 +123,9 @@ func TestOnlyTheSessionsOwnFilesMayGoOutsideTheProject(t *testing.T) {
 func TestWhatCannotBeKeptOutsideIsBlocked(t *testing.T) {
 	s := inSession(t, "mkdir locked; echo a > locked/a; chmod 0 locked/a; head -c 2000000 /dev/urandom > large")
 	s.configure("max_copy_size = \"1MiB\"")
-	s.refuses("mv ~/locked ~/elsewhere")
+	if os.Geteuid() != 0 { // root can read it
+		s.refuses("mv ~/locked ~/elsewhere")
+	}
 	s.refuses("echo > ~/large")
 	if !blocked(s.writeTool("../large", "")) {
 		t.Error("a file tool may replace what has no copy")

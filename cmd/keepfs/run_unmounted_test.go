@@ -20,7 +20,7 @@ func TestRunTakesCheckpointsWhereItCannotMount(t *testing.T) {
 		w.holdLock()
 		before := w.snapshot()
 		r := w.expect(0, confined(kind, `set -e
-			hook() { echo "{\"hook_event_name\":\"$1\",\"session_id\":\"s\",\"cwd\":\"$PWD\",\"tool_name\":\"Bash\",\"tool_use_id\":\"$2\",\"tool_input\":{\"command\":\"true\"}}" | keepfs hook --agent claude; }
+			hook() { echo "{\"hook_event_name\":\"$1\",\"session_id\":\"s\",\"cwd\":\"$PWD\",\"tool_name\":\"Bash\",\"tool_use_id\":\"$2\",\"tool_input\":{\"command\":\"make\"}}" | keepfs hook --agent claude; }
 			echo brief > between; hook PreToolUse 1; rm between; hook PostToolUse 1
 			keepfs undelete between; grep brief between; rm -r data`)...)
 		w.says(r.stderr, "checkpoints", "build.sh", "data/", "undo --run")

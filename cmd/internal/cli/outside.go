@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"path/filepath"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
