@@ -180,3 +180,11 @@ func (c *Census) Continues(before *Census) bool {
 	}
 	return !hadRows
 }
+
+// Rows returns how many all tables have together. That of a large table is an estimate.
+func (c *Census) Rows() (rows int64) {
+	for _, t := range c.tables {
+		rows += t.rows
+	}
+	return rows
+}

@@ -19,6 +19,9 @@ type Query struct {
 	Scope  journal.Scope
 	Events []uint64 // only these events'
 	Run    string   // only this run's
+
+	// deadline, if set, is when a hook can wait no longer. From then on, files are compared by their sizes.
+	deadline time.Time
 }
 
 // Version is what one entry destroyed, with its worth.
@@ -33,8 +36,6 @@ type Version struct {
 	// now at place, if anywhere.
 	next, previous *Version
 	place          string
-	// rewritten is when the agent began to write all of the file anew, if nobody else has since.
-	rewritten time.Time
 
 	refs []restore.EventRefChange // that it held, and that its repository lacks today
 

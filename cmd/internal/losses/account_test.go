@@ -22,12 +22,12 @@ func TestTheWorthOfAVersion(t *testing.T) {
 	}{
 		"a deleted file":     {func(f *fake) { f.run("rm a").remove("a") }, "deleted", true},
 		"an emptied file":    {func(f *fake) { f.run(": > a").write("a", "") }, "emptied", true},
-		"a rewrite":          {func(f *fake) { f.run("vi a").write("a", "other\n") }, "mostly replaced", true},
+		"a rewrite":          {func(f *fake) { f.run("vi a").write("a", strings.ToUpper(essay)) }, "mostly replaced", true},
 		"an edit":            {func(f *fake) { f.run("vi a").write("a", essay+"seven\n") }, "most of it lives on", false},
 		"a committed file":   {func(f *fake) { f.commit("a").run("rm a").remove("a") }, "git has it", false},
 		"a copied file":      {func(f *fake) { f.run("cp a b").write("b", essay).run("rm a").remove("a") }, "the same bytes are in b", false},
 		"a package":          {func(f *fake) { f.run("rm -r node_modules").remove("node_modules/a") }, "a tool makes it again", false},
-		"the agent's draft":  {func(f *fake) { f.agentRuns("Write b").write("b", "b").agentRuns("rm b").remove("b") }, "a draft that was made minutes before", false},
+		"the agent's draft":  {func(f *fake) { f.agentRuns("Write b").write("b", "b").agentRuns("rm b").remove("b") }, "a draft of the same turn", false},
 		"the user's new one": {func(f *fake) { f.run("vi b").write("b", "b").agentRuns("rm b").remove("b") }, "deleted", true},
 		"an edit that git threw back": {func(f *fake) {
 			f.commit("a").files["a"] = fakeFile{essay + "seven\n", f.now}

@@ -7,7 +7,7 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// draftAge is for how long after the agent made it a file is a draft.
+// draftAge is for how long a draft lasts at most. It also ends a turn that no hook has told of.
 const draftAge = 15 * time.Minute
 
 // longestWrite is how long before its entry a file may have been written: a checkpoint sees it
@@ -23,6 +23,7 @@ type births map[string]birth
 type birth struct {
 	time, mtime time.Time // zero for an older file
 	agents      bool      // only the agent has written it
+	prompt      uint64    // that it was made for
 	written     time.Time // when the last event to change it ended
 	older       bool      // it has had an mtime from before its arrival
 	removedBy   uint64
@@ -45,7 +46,7 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 	case e.Op == journal.Chmod:
 		return
 	case e.Op == journal.Create && !saved:
-		b[e.Path] = birth{time: e.Time, mtime: e.Mtime, agents: true}
+		b[e.Path] = birth{time: e.Time, mtime: e.Mtime, agents: true, prompt: event.Prompt}
 	case e.Op == journal.Rename:
 		delete(b, e.Path)
 		moveKeys(b, e, func(_, moved birth) birth { return moved })
@@ -64,14 +65,34 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 	b[e.Path] = now
 }
 
-// agents reports whether e is the agent's change to a file that it made minutes ago.
+// agents reports whether e is the agent's change to a file that it made in the same turn.
 func (b births) agents(e *journal.Entry, event *journal.Event) bool {
 	file := b[e.Path]
 	if e.Op == journal.Rename {
 		file = b[e.From]
 	}
-	// An editor beneath the mount leaves no entry, only a later time.
-	return file.agents && e.Time.Sub(file.time) < draftAge && byAgent(event) && (e.IsDir() || !e.Mtime.After(file.written.Add(clockSlack)))
+	sameTurn := file.prompt == event.Prompt && e.Time.Sub(file.time) < draftAge
+	return file.agents && sameTurn && byAgent(event) && (e.IsDir() || !changedUnseen(e, file.written))
+}
+
+// changedUnseen reports whether the file of e was changed after the log saw it written. An editor
+// beneath the mount leaves no entry, only a later time.
+func changedUnseen(e *journal.Entry, written time.Time) bool {
+	return e.Mtime.After(written.Add(clockSlack))
+}
+
+// inOneTurn reports whether two events are the agent's work for one prompt.
+func inOneTurn(earlier, later *journal.Event) bool {
+	return byAgent(earlier) && byAgent(later) && earlier.Prompt == later.Prompt && later.Time.Sub(earlier.Time) < draftAge
+}
+
+// followsInTurn reports whether v is what the agent wrote over previous, in the turn that destroyed v too.
+func followsInTurn(previous, v *Version) bool {
+	start := previous.Time.Add(-clockSlack)
+	if previous.By.Checkpoint {
+		start = previous.Time.Add(-longestWrite)
+	}
+	return inOneTurn(previous.By, v.By) && !previous.othersWrote && v.Mtime.After(start) && !changedUnseen(v.Entry, previous.By.End)
 }
 
 // fromElsewhere reports whether the file that e destroyed is older than its arrival in the project.

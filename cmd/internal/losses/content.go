@@ -35,73 +35,46 @@ func (r *reading) current(v *Version) *restore.Version {
 	return r.source.file(v.Home())
 }
 
-// share returns how much of before is in after, from 0 to 1.
-func (r *reading) share(before, after *restore.Version) float64 {
-	if after == nil || before.Type() != after.Type() {
-		return 0
+// outcome returns the file that took v's place once v's event was over, or nil. An event may empty a
+// file before it fills it.
+func (r *reading) outcome(v *Version) *restore.Version {
+	for v.next != nil && v.next.Event == v.Event {
+		v = v.next
 	}
-	if before.Size > headSize && after.Size <= before.Size/2 {
-		return 0
-	}
-	old, read := r.head(before)
-	later, readToo := r.head(after)
-	if !read || !readToo {
-		return 0
-	}
-	return min(survivingShare(old, later), survivingPages(old, later))
+	return r.successor(v)
 }
-
-func (r *reading) livesOn(before, after *restore.Version) bool { return r.share(before, after) > 0.5 }
 
 // compare finds out what has become of each version's content.
 func (r *reading) compare(versions []*Version) {
+	const atOnce = 128
 	r.passOverEdits(versions)
-	versions = filter(versions, func(v *Version) bool { return !v.facts.livesOn && !v.facts.gone })
-	var files []*restore.Version
-	for _, v := range versions {
-		files = append(files, v.file(), r.successor(v))
-	}
-	r.readAhead(files)
-	for _, v := range versions {
-		if r.continuesRewrite(v) {
-			continue
+	for some := range slices.Chunk(filter(versions, func(v *Version) bool { return !v.facts.livesOn && !v.facts.gone }), atOnce) {
+		var files []*restore.Version
+		for _, v := range some {
+			files = append(files, v.file(), r.successor(v))
 		}
-		before, after := v.file(), r.successor(v)
-		v.facts.livesOn = r.livesOn(before, after) || v.next != nil && r.livesOn(before, r.current(v))
-		if after == nil || v.facts.livesOn {
-			continue
-		}
-		old, _ := r.head(before)
-		later, _ := r.head(after)
-		v.facts.emptied, v.facts.recompiled = after.Size == 0, compiled(old) && compiled(later)
-		v.facts.renewed = v.facts.toolState && 2*after.Size >= before.Size
-		if r.writtenByPrevious(v) && r.share(v.previous.file(), before) == 0 {
-			v.rewritten, v.facts.agents = v.previous.Time, true
+		r.readAhead(files)
+		for _, v := range some {
+			r.compareOne(v)
 		}
 	}
 }
 
-// writtenByPrevious reports whether the agent overwrote v minutes after it wrote it, in the event
-// that destroyed the version before. If none of that lived on in v, then v is a draft.
-func (r *reading) writtenByPrevious(v *Version) bool {
-	p := v.previous
-	if p == nil || v.Deletes() || !p.Restorable() || p.othersWrote || !byAgent(p.By) || !byAgent(v.By) {
-		return false
+func (r *reading) compareOne(v *Version) {
+	f, before, after := &v.facts, v.file(), r.successor(v)
+	fate := r.fateOf(before, after)
+	if !fate.livesOn() && v.next != nil && v.next.Event == v.Event {
+		after = r.outcome(v)
+		fate = r.fateOf(before, after)
 	}
-	start := p.Time.Add(-clockSlack)
-	if p.By.Checkpoint {
-		start = p.Time.Add(-longestWrite)
+	// Other lines that have made up its size again do not bring back those that it lost.
+	returned := func() bool { return v.next != nil && r.fateOf(before, r.current(v)).share >= 2.0/3 }
+	if f.livesOn = fate.livesOn() || returned(); f.livesOn || after == nil {
+		return
 	}
-	return v.Time.Sub(p.Time) < draftAge && v.Mtime.After(start) && !v.Mtime.After(p.By.End.Add(clockSlack))
-}
-
-// continuesRewrite takes v for a draft if the agent made it out of one that was all its own.
-func (r *reading) continuesRewrite(v *Version) bool {
-	if !r.writtenByPrevious(v) || v.Time.Sub(v.previous.rewritten) >= draftAge {
-		return false
-	}
-	v.rewritten, v.facts.agents = v.previous.rewritten, true
-	return true
+	f.cut, f.recompiled = fate.cut, fate.recompiled
+	f.renewed = f.toolState && 2*after.Size >= before.Size
+	f.rewrittenAgain = v.previous != nil && v.previous.Restorable() && !v.previous.facts.livesOn && followsInTurn(v.previous, v)
 }
 
 // passOverEdits spares reading every version of a much edited file. If the first of a long row of
@@ -124,7 +97,7 @@ func (r *reading) passOverEdits(versions []*Version) {
 	}
 	r.readAhead(ends)
 	for i, row := range rows {
-		if r.livesOn(ends[2*i], ends[2*i+1]) {
+		if r.fateOf(ends[2*i], ends[2*i+1]).livesOn() {
 			for _, v := range row {
 				v.facts.livesOn = true
 			}

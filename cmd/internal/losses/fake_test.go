@@ -5,10 +5,12 @@ import (
 	"crypto/sha1"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
@@ -25,12 +27,13 @@ type fake struct {
 	entries []journal.Entry
 	events  []journal.Event
 
-	head      map[string]string // the last commit's blob at each path
-	committed map[string]time.Time
-	held      map[string]bool // the blobs and commits that a ref leads to
-	had       map[string]bool // by a ref's name and a commit
-	refs      []restore.EventRefChange
-	changed   map[string]bool // what ChangedSince answers
+	head              map[string]string // the last commit's blob at each path
+	committed         map[string]time.Time
+	held              map[string]bool // the blobs and commits that a ref leads to
+	had               map[string]bool // by a ref's name and a commit
+	refs              []restore.EventRefChange
+	changed           map[string]bool // what ChangedSince answers
+	squashed, ignored map[string]bool
 }
 
 type fakeFile struct {
@@ -43,6 +46,7 @@ func newFake(files ...string) *fake {
 	f := &fake{
 		now: time.Now().Add(-time.Hour), files: map[string]fakeFile{}, kept: map[uint64]string{},
 		head: map[string]string{}, committed: map[string]time.Time{}, held: map[string]bool{}, had: map[string]bool{},
+		squashed: map[string]bool{}, ignored: map[string]bool{},
 	}
 	for pair := range slices.Chunk(append(files, ".git/objects/pack", ""), 2) {
 		f.files[pair[0]] = fakeFile{pair[1], f.now.Add(-24 * time.Hour)}
@@ -98,6 +102,13 @@ func (f *fake) write(path, content string) *fake {
 	if !exists {
 		f.record(journal.Create, path)
 	}
+	return f
+}
+
+func (f *fake) append(path, more string) *fake {
+	f.record(journal.Write, path)
+	f.entries[len(f.entries)-1].Flags = journal.Append
+	f.files[path] = fakeFile{f.files[path].content + more, f.now}
 	return f
 }
 
@@ -214,3 +225,33 @@ func (f *fake) LastCommitted(context.Context, time.Time) map[string]time.Time { 
 func (f *fake) Holds(context.Context, []string) map[string]bool               { return f.held }
 func (f *fake) OnRefs(context.Context, []string) map[string]bool              { return f.held }
 func (f *fake) HasHad(_ context.Context, name, commit string) bool            { return f.had[name+" "+commit] }
+func (f *fake) Squashed(_ context.Context, commit string) bool                { return f.squashed[commit] }
+func (f *fake) Ignored(context.Context, []string) map[string]bool             { return f.ignored }
+
+func (f *fake) Tracked(_ context.Context, paths []string) map[string]bool {
+	tracked := map[string]bool{}
+	for _, path := range paths {
+		tracked[path] = f.head[path] != ""
+	}
+	return tracked
+}
+
+// disk also has the files whose paths begin with "../".
+func (f *fake) disk() disk { return f }
+
+func (f *fake) name(path string) string {
+	name, _ := filepath.Rel(f.dir(), path)
+	return filepath.ToSlash(name)
+}
+
+func (f *fake) exists(path string) bool { return f.has(f.name(path)) }
+
+func (f *fake) open(path string) (diskFile, fs.FileInfo) {
+	file, exists := f.files[f.name(path)]
+	if !exists {
+		return nil, nil
+	}
+	opened, _ := fstest.MapFS{"file": {Data: []byte(file.content), ModTime: file.mtime}}.Open("file")
+	info, _ := opened.Stat()
+	return opened.(diskFile), info
+}

@@ -5,7 +5,7 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// headSize is how much of a file is compared. Beyond it, the sizes decide.
+// headSize is how much of a file is read in one call, and remembered.
 const headSize = 1 << 20
 
 // heads are the beginnings of the files that were read last.

@@ -7,27 +7,29 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
-	"github.com/keepfs/keepfs/journal"
 )
 
 // maxTold bounds the events in a notice or a report.
 const maxTold = 6
 
+// hookPatience bounds the time that one reading for a hook spends on comparing files.
+const hookPatience = 3 * time.Second
+
 // Notice tells what the command that q selects has lost, and how to get it back, in commands that
-// begin with keepfs. It is "" unless there is a real loss.
+// begin with keepfs. It is "" unless one of its losses alarms.
 func Notice(client *project.Client, q Query, keepfs string) (string, error) {
 	var account *Account
 	var losses []Loss
 	// Knowing the agent's drafts only ever lowers a worth, and most commands lose nothing as it is.
 	for _, lookBack := range []time.Duration{0, draftAge} {
 		var err error
+		q.deadline = time.Now().Add(hookPatience)
 		account, err = read(client, q, lookBack)
 		if err != nil {
 			return "", err
 		}
-		// A busy database would otherwise raise a notice after every command.
-		losses = slices.DeleteFunc(account.Losses(), func(loss Loss) bool {
-			return len(loss.Open) == 0 && !slices.ContainsFunc(loss.Unkept, func(v *Version) bool { return !v.Has(journal.Throttled) })
+		losses = filter(account.Losses(), func(loss Loss) bool {
+			return slices.ContainsFunc(slices.Concat(loss.Open, loss.Unkept), (*Version).alarms)
 		})
 		if len(losses) == 0 {
 			return "", nil

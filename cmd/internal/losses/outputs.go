@@ -34,8 +34,7 @@ func (s *story) findReruns() {
 		e := &s.entries[i]
 		by, writer := s.events[e.Event], writerOf(e.Path)
 		if len(versions) > 0 && versions[0].Entry == e {
-			// An editor beneath the mount leaves no entry, only a later time.
-			versions[0].rerun = isRerun(by, writer) && !e.Mtime.After(writer.End.Add(clockSlack))
+			versions[0].rerun = isRerun(by, writer) && !changedUnseen(e, writer.End)
 			versions = versions[1:]
 		}
 		ownWrite := by.Launch != 0 && !e.Deletes()
@@ -64,8 +63,7 @@ func isRerun(event, earlier *journal.Event) bool {
 // file that is gone, thrown back to what git has, or over a third smaller.
 func (r *reading) findOutputs(versions []*Version) {
 	for _, v := range versions {
-		gone := v.facts.gone || v.Deletes() && !v.remade
-		if !v.rerun || gone || v.facts.thrownBack || !v.IsRegular() {
+		if !v.rerun || v.facts.isGone() || v.facts.thrownBack || v.facts.cut != "" || !v.IsRegular() {
 			continue
 		}
 		var after int64
@@ -74,7 +72,7 @@ func (r *reading) findOutputs(versions []*Version) {
 		} else {
 			after = r.sizeToday(v)
 		}
-		v.facts.output = 3*after >= 2*v.Size && !namedAsDatabase(v.Home()) && r.databaseHeader(v.file()) == nil
+		v.facts.output = !overAThirdLess(v.Size, after) && !namedAsDatabase(v.Home()) && r.databaseHeader(v.file()) == nil
 	}
 }
 

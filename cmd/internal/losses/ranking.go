@@ -56,7 +56,7 @@ func (k *Ranker) Rank(client *project.Client, pause func() bool) (_ journal.Rank
 	}
 	for len(k.batches) > 0 {
 		versions := k.batches[0]
-		k.batches, r.repositories.timeLeft = k.batches[1:], gitPatience
+		k.batches, r.repositories.timeLeft, r.unpacker.spent = k.batches[1:], gitPatience, 0
 		r.findLosses(versions)
 		r.refine(versions)
 		edits := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && v.Worth >= Draft && !v.Open() })
@@ -244,11 +244,11 @@ func (all ranks) keepCommits(s *story, tree *class.Tree) {
 
 // keepStories gives each open loss what shows it to be one, or the next prune would judge it
 // otherwise: the entries that say how its file came to be there, and the version that it was thrown
-// back to. A missing file also keeps the folders that went with it.
+// back or cut down to. A missing file also keeps the folders that went with it.
 func (all ranks) keepStories(s *story) {
 	paths, folders := map[string]bool{}, map[change]journal.Rank{}
 	for _, v := range filter(s.versions, (*Version).Open) {
-		if v.facts.thrownBack && v.next != nil {
+		if (v.facts.thrownBack || v.facts.cut != "") && v.next != nil {
 			all.need(v.next.ID, v.rank(), false)
 		}
 		paths[v.Path] = true

@@ -20,6 +20,7 @@ type reading struct {
 	repositories *repositories
 	heads        heads
 	twins        *twins
+	unpacker     unpacker
 	err          error // the first failure to read the archive while gathering facts
 }
 
@@ -158,6 +159,10 @@ func (r *reading) findLosses(versions []*Version) {
 	files = filter(files, func(v *Version) bool { return !v.Back })
 	gather(files, Lost, r.findInGit)
 	gather(files, Lost, r.findTwins)
+	gather(files, Lost, r.findTakenBack)
+	gather(files, Lost, r.findMoved)
+	gather(files, Lost, r.findCompressed)
+	gather(filter(versions, func(v *Version) bool { return v.isWork() && !v.Back }), Lost, r.findTrifles)
 }
 
 // refine gathers the facts that tell the lower worths apart.

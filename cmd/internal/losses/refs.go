@@ -125,11 +125,24 @@ func (r *reading) findDroppedCommits(versions []*Version) {
 			return c.Today != "" && (spare || r.movedOn(c))
 		})
 		for _, c := range v.refs {
-			if c.Today != "" || !held[c.Repository][c.From] {
+			switch {
+			case c.Today == "" && held[c.Repository][c.From]:
+			case r.squashed(c):
+				v.facts.squashed = true
+			default:
 				v.facts.dropsCommits, v.facts.stash = true, v.facts.stash || c.Name == restore.Stash
 			}
 		}
 	}
+}
+
+// squashed reports whether c deleted a branch whose changes another has in one commit.
+func (r *reading) squashed(c restore.EventRefChange) (squashed bool) {
+	if c.To != "" || !strings.HasPrefix(c.Name, "refs/heads/") || r.deeds[c.Event].lostObjects {
+		return false
+	}
+	r.repositories.ask(func(ctx context.Context) { squashed = r.source.gitFolder(c.Repository).Squashed(ctx, c.From) })
+	return squashed
 }
 
 // takesAway reports whether c, of v's event, deleted a branch, tag or stash that is not back. If the

@@ -33,6 +33,8 @@ type source interface {
 	file(path string) *restore.Version
 	// has reports whether there is a file or folder at path today.
 	has(path string) bool
+	// disk holds every file of the machine, by its absolute path.
+	disk() disk
 	classes() *class.Tree
 	// workTree returns the repository whose working tree holds folder, and the top of that tree. It
 	// returns nil if there is none.
@@ -49,6 +51,9 @@ type gitRepo interface {
 	Holds(ctx context.Context, ids []string) map[string]bool
 	OnRefs(ctx context.Context, ids []string) map[string]bool
 	HasHad(ctx context.Context, name, commit string) bool
+	Squashed(ctx context.Context, commit string) bool
+	Tracked(ctx context.Context, paths []string) map[string]bool
+	Ignored(ctx context.Context, paths []string) map[string]bool
 }
 
 // openProject is the source of a real project. It looks at each of today's files only once.
@@ -67,6 +72,7 @@ func sourceOf(client *project.Client) (source, error) {
 func (p openProject) dir() string                       { return p.Dir }
 func (p openProject) file(path string) *restore.Version { return p.today.File(path) }
 func (p openProject) has(path string) bool              { return p.today.Has(journal.Scope{Paths: []string{path}}) }
+func (p openProject) disk() disk                        { return realDisk{} }
 func (p openProject) classes() *class.Tree              { return git.Classes(p.Dir) }
 func (p openProject) gitFolder(gitDir string) gitRepo   { return git.At(filepath.Join(p.Dir, gitDir)) }
 

@@ -92,6 +92,7 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 		}
 	}
 	for _, v := range s.versions {
+		v.facts.remade = v.remade
 		if v.facts.git != class.None {
 			n.noteGitsDoing(v)
 		} else if !v.facts.generated {
@@ -142,7 +143,7 @@ func (n *narrator) follow(e *journal.Entry) {
 	}
 	for _, v := range n.waiting[e.Path] {
 		v.remade = v.remade || v.Event == e.Event && (e.Op == journal.Create || e.Op == journal.Rename)
-		v.othersWrote = v.othersWrote || !byAgent(event) || e.Op == journal.Rename && !e.Has(journal.Fresh)
+		v.othersWrote = v.othersWrote || !inOneTurn(v.By, event) || e.Op == journal.Rename && !e.Has(journal.Fresh)
 	}
 	n.births.note(e, event)
 }

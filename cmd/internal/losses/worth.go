@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -12,8 +13,8 @@ const (
 	Noise     Worth = iota // a tool's own business
 	Generated              // a tool makes it again
 	Spare                  // it is still to be had
-	Draft                  // the agent made it minutes ago, and then rewrote it or removed it by name
-	Edited                 // the only copy, but the file lives on with most of its content
+	Draft                  // the agent made it in this turn, and then rewrote it or removed it by name
+	Edited                 // the only copy, but most of its content lives on
 	Lost                   // the only copy
 )
 
@@ -41,18 +42,23 @@ type facts struct {
 	// Where it came from.
 	fromElsewhere bool // its mtime is older than its creation
 	fresh         bool // the command that destroyed it had just made it
-	agents        bool // the agent made it minutes ago, and nobody else has changed it
+	agents        bool // the agent made it in this turn, and nobody else has changed it
+	trifle        bool // the guard would have let it go, by its name
+	log           bool // it is a mere log
 
 	// What happened to it.
 	byRecovery        bool
-	deleted           bool // rather than overwritten
-	named             bool // the command names it, or a folder above it that the agent made
-	swept             bool // the command is git clean
-	gone              bool // nothing took its place
-	emptied           bool
-	recompiled        bool // it and the file after it are compiled programs
-	output            bool // see findOutputs
-	renewed           bool // it is toolState, and the file after it is not much smaller
+	deleted           bool   // rather than overwritten
+	named             bool   // the command names it, or a folder above it that the agent made
+	swept             bool   // the command is git clean
+	gone              bool   // nothing took its place
+	remade            bool   // the command that deleted it put another file in its place
+	cut               string // how it was emptied or became over a third smaller, in words
+	rewrittenAgain    bool   // the agent wrote it in this turn, over a version that did not live on in it
+	takenBack         bool   // see findTakenBack
+	recompiled        bool   // it and the file after it are compiled programs
+	output            bool   // see findOutputs
+	renewed           bool   // it is toolState, and the file after it is not much smaller
 	livesOn           bool
 	thrownBack        bool
 	repositoryDeleted bool
@@ -63,8 +69,10 @@ type facts struct {
 	rows string // which of a database's tables lost theirs, in words
 
 	// Where else its bytes are.
-	inGit bool
-	twin  string
+	inGit    bool
+	twin     string
+	movedTo  string // a file outside the project, or a compressed one
+	squashed bool   // it is a branch, and another has its changes in one commit
 }
 
 // judge is the policy.
@@ -97,25 +105,46 @@ func judge(f facts) Verdict {
 		return Verdict{Spare, "the same bytes are in " + f.twin}
 	case f.rows != "":
 		return Verdict{Lost, f.rows}
+	case f.takenBack:
+		return Verdict{Draft, "the agent took back a few lines of its own"}
+	case f.movedTo != "":
+		return Verdict{Edited, "it lives on in " + f.movedTo}
 	case f.thrownBack:
 		return Verdict{Lost, "thrown back to what git has"}
 	case f.draft():
-		return Verdict{Draft, "a draft that was made minutes before"}
+		return Verdict{Draft, "a draft of the same turn"}
+	case f.log && !f.isGone():
+		return Verdict{Noise, "a log"}
 	case f.folder:
 		return Verdict{Spare, "a folder has no content of its own"}
 	case f.livesOn:
 		return Verdict{Edited, "most of it lives on"}
 	case f.renewed:
 		return Verdict{Edited, "its tool rewrites it"}
+	case f.isGone():
+		return Verdict{Lost, "deleted"}
+	case f.cut != "":
+		return Verdict{Lost, f.cut}
 	case f.output:
 		return Verdict{Generated, "a new run of the command that wrote it replaced it"}
-	case f.deleted || f.gone:
-		return Verdict{Lost, "deleted"}
-	case f.emptied:
-		return Verdict{Lost, "emptied"}
+	case f.rewrittenAgain:
+		return Verdict{Draft, "a draft of the same turn"}
 	}
-	return Verdict{Lost, "mostly replaced"}
+	return mostlyReplaced
 }
+
+var mostlyReplaced = Verdict{Lost, "mostly replaced"}
+
+// alarms reports whether the model and the user are told of v at once. Other losses wait for whoever asks.
+func (v *Version) alarms() bool {
+	if v.Open() {
+		return v.Verdict != mostlyReplaced && !v.facts.trifle
+	}
+	// A busy database would otherwise raise a notice after every command.
+	return v.NotKept() && !v.Has(journal.Throttled)
+}
+
+func (f facts) isGone() bool { return f.gone || f.deleted && !f.remade }
 
 func (f facts) draft() bool {
 	return !f.fromElsewhere && (f.fresh && !f.deleted || f.agents && (f.named || !f.deleted))
@@ -125,6 +154,8 @@ func (f facts) draft() bool {
 func judgeGits(f facts) Verdict {
 	switch {
 	case f.folder || f.tidied || f.repositoryDeleted:
+	case f.squashed:
+		return Verdict{Spare, "another branch has its changes, squashed"}
 	case f.git == class.Ref && f.inGit:
 		return Verdict{Spare, "git still has its commits"}
 	case f.git == class.Ref:

@@ -17,7 +17,7 @@ func TestJudge(t *testing.T) {
 	}{
 		"nothing is known":             {facts{}, Lost, "mostly replaced"},
 		"rm":                           {facts{deleted: true, gone: true}, Lost, "deleted"},
-		"an empty redirect":            {facts{emptied: true}, Lost, "emptied"},
+		"an empty redirect":            {facts{cut: "emptied"}, Lost, "emptied"},
 		"an ordinary edit":             {facts{livesOn: true}, Edited, "lives on"},
 		"reset --hard":                 {facts{livesOn: true, thrownBack: true}, Lost, "thrown back"},
 		"reset --hard over a draft":    {facts{agents: true, thrownBack: true}, Lost, "thrown back"},

@@ -54,13 +54,14 @@ type Session struct {
 	Projects []string `json:"projects"`
 	// Prompt is the digest of the latest, until the agent acts on it.
 	Prompt string `json:"prompt"`
-	// Turn names the time from that prompt to the next, and TurnBegan is when it arrived.
-	Turn      string    `json:"turn"`
-	TurnBegan time.Time `json:"turn_began"`
-	Calls     Calls     `json:"table"`
-	Terminal  Terminal  `json:"terminal,omitzero"`
-	Reach     Reach     `json:"reach,omitzero"`
-	Work      []Work    `json:"work,omitempty"`
+	// Turn names the time from that prompt to the next, and Unreviewed is the time from which
+	// the user has not been told what it changed.
+	Turn       string    `json:"turn"`
+	Unreviewed time.Time `json:"unreviewed"`
+	Calls      Calls     `json:"table"`
+	Terminal   Terminal  `json:"terminal,omitzero"`
+	Reach      Reach     `json:"reach,omitzero"`
+	Work       []Work    `json:"work,omitempty"`
 	// Told is the time up to which losses are no news.
 	Told   time.Time `json:"told"`
 	Warned []string  `json:"warned"`
@@ -140,7 +141,7 @@ func (s *Session) BeginTurn(digest string, now time.Time) bool {
 	if digest == s.Prompt {
 		return false
 	}
-	s.Prompt, s.Turn, s.TurnBegan, s.Told = digest, Digest(s.name, fmt.Sprint(now.UnixNano())), now, now
+	s.Prompt, s.Turn, s.Unreviewed, s.Told = digest, Digest(s.name, fmt.Sprint(now.UnixNano())), now, now
 	return true
 }
 

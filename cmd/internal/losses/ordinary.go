@@ -1,0 +1,105 @@
+package losses
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
+)
+
+// findTakenBack finds the files that the agent threw back by name, when they differed from what git
+// has only in a few lines that it had written in the same turn, such as a line for debugging.
+func (r *reading) findTakenBack(versions []*Version) {
+	const few = 5
+	for _, v := range versions {
+		if !v.facts.thrownBack || !byAgent(v.By) || !names(r.wordsOf(v.Event), v.Home()) {
+			continue
+		}
+		gits, read := r.whole(r.successor(v))
+		own, readToo := r.whole(v.file())
+		if removed, added := changedLines(own, gits); read && readToo && max(removed, added) <= few {
+			v.facts.takenBack = r.turnBeganWith(v, gits)
+		}
+	}
+}
+
+// turnBeganWith reports whether v's file had content at some time in v's turn, and only the agent has
+// changed it since.
+func (r *reading) turnBeganWith(v *Version, content []byte) bool {
+	changes := filter(r.entriesAt(v.Home()), func(e *journal.Entry) bool { return e.ID < v.ID && e.Op != journal.Chmod })
+	held, later := v.Entry, v.Entry // held is the next entry with the file's bytes, since an append keeps none
+	for _, e := range slices.Backward(changes) {
+		by := r.events[e.Event]
+		if !inOneTurn(by, v.By) || changedUnseen(later, by.End) {
+			return false
+		}
+		if e.Op == journal.Create || e.Op == journal.Rename { // a save's last step
+			continue
+		}
+		if later = e; e.Destroys() {
+			held = e
+		}
+		if e.Size == int64(len(content)) {
+			if kept, read := r.whole((&Version{Entry: held}).file()); read && bytes.HasPrefix(kept, content) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *story) entriesAt(file string) (found []*journal.Entry) {
+	for i := range s.entries {
+		if e := &s.entries[i]; e.Home() == file {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// findTrifles finds the logs and temporary files that the guard would have let go.
+func (r *reading) findTrifles(versions []*Version) {
+	versions = filter(versions, func(v *Version) bool { return isLog(v.Home(), "") || class.Disposable(v.Home(), "") })
+	tracked, ignoredAs := r.gitsView(versions)
+	for _, v := range versions {
+		v.facts.log = !tracked[v] && isLog(v.Home(), ignoredAs[v])
+		// A swap file that is not noise by now is none, and neither is a file that came from elsewhere.
+		byName := class.Disposable(v.Home(), "") && !v.facts.fromElsewhere && !class.Swap(v.Home())
+		v.facts.trifle = v.facts.log || !tracked[v] && byName
+	}
+}
+
+// gitsView returns which of the files of versions git tracks, and the outermost file or folder by which it ignores each.
+func (r *reading) gitsView(versions []*Version) (tracked map[*Version]bool, ignoredAs map[*Version]string) {
+	tracked, ignoredAs = map[*Version]bool{}, map[*Version]string{}
+	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
+		var files, places []string
+		for _, v := range versions {
+			files = append(files, repo.name(v.Home()))
+			places = append(places, withFolders(repo.name(v.Home()))...)
+		}
+		inIndex, ignored := repo.Tracked(ctx, files), repo.Ignored(ctx, slices.Compact(slices.Sorted(slices.Values(places))))
+		for i, v := range versions {
+			tracked[v] = inIndex[files[i]] || ctx.Err() != nil
+			for _, place := range slices.Backward(withFolders(files[i])) {
+				if ignored[place] {
+					ignoredAs[v] = cmp.Or(ignoredAs[v], path.Clean(place))
+				}
+			}
+		}
+	})
+	return tracked, ignoredAs
+}
+
+// withFolders returns file and the folders above it, which end in a slash since they may be gone.
+func withFolders(file string) []string {
+	places := []string{file}
+	for folder := path.Dir(file); folder != "." && folder != "/"; folder = path.Dir(folder) {
+		places = append(places, folder+"/")
+	}
+	return places
+}

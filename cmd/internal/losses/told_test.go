@@ -1,0 +1,203 @@
+package losses
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+)
+
+func numbered(format string, from, to int) string {
+	var lines strings.Builder
+	for n := from; n <= to; n++ {
+		fmt.Fprintf(&lines, format+"\n", n)
+	}
+	return lines.String()
+}
+
+// pack returns a compressed file of the given kind, which holds content.
+func pack(t *testing.T, kind, content string) string {
+	t.Helper()
+	var packed bytes.Buffer
+	var file io.Closer
+	var inside io.Writer
+	var err error
+	switch kind {
+	case "gz":
+		file = gzip.NewWriter(&packed)
+	case "xz":
+		file, err = xz.NewWriter(&packed)
+	case "zst":
+		file, err = zstd.NewWriter(&packed)
+	case "tar":
+		archive := tar.NewWriter(&packed)
+		file, err = archive, archive.WriteHeader(&tar.Header{Name: "a", Size: int64(len(content))})
+	case "zip":
+		archive := zip.NewWriter(&packed)
+		file = archive
+		inside, err = archive.Create("a")
+	}
+	if inside == nil {
+		inside = file.(io.Writer)
+	}
+	if err == nil {
+		_, err = io.WriteString(inside, content)
+	}
+	if err != nil || file.Close() != nil {
+		t.Fatal(err)
+	}
+	return packed.String()
+}
+
+// whoIsTold says where what f destroyed is heard of, and returns the first version of that.
+func whoIsTold(t *testing.T, f *fake) (string, *Version) {
+	t.Helper()
+	account := f.account(t)
+	switch {
+	case slices.ContainsFunc(account.Versions, (*Version).alarms):
+		return "alarm", account.Versions[0]
+	case len(account.Losses()) > 0:
+		return "lost", account.Versions[0]
+	}
+	return "nobody", account.Versions[0]
+}
+
+func TestWhatBecameOfAFile(t *testing.T) {
+	rows, wide := numbered("row %03d", 1, 300), "a row of a table that is larger than can be compared whole, number %06d"
+	large := numbered(wide, 1, 80_000)
+	long := numbered("a line that is a good deal longer than the rest %d", 1, 50)
+	for name, test := range map[string]struct{ before, after, told, reason string }{
+		"over a third of the lines go": {rows, numbered("row %03d", 1, 190), "alarm", "went from 300 lines to 190"},
+		"a quarter goes":               {rows, numbered("row %03d", 1, 225), "nobody", "most of it"},
+		"many short lines go":          {long + numbered("short %d", 1, 50), long, "alarm", "went from 100 lines to 50"},
+		"a column goes":                {numbered("%d,a long label", 1, 50), numbered("%d,", 1, 50), "alarm", "went from"},
+		"an empty list is left":        {rows, "[]\n", "alarm", "emptied"},
+		"a rewrite":                    {rows, numbered("new %03d", 1, 280), "lost", "mostly replaced"},
+		"a rewrite in longer lines":    {rows, numbered("another %05d", 1, 150), "lost", "mostly replaced"},
+		"a formatter":                  {numbered("f(x%d='a')", 1, 50), numbered("f(\n  x%d = \"a\",\n);", 1, 50), "nobody", "most of it"},
+		"a minifier":                   {numbered("    {\n      \"n\": %d\n    },", 1, 50), strings.ReplaceAll(numbered(`{"n":%d},`, 1, 50), "\n", ""), "nobody", "most of it"},
+		"a large file is cut":          {large, large[:len(large)*6/10], "alarm", "went from"},
+		"it is wiped past its start":   {large, large[:2<<20] + strings.Repeat("\x00", len(large)-2<<20), "alarm", "over a third"},
+		"it is garbled there":          {large, large[:2<<20] + strings.Repeat("x\x01\xfe\n", (len(large)-2<<20)/4), "alarm", "over a third"},
+		"it has other rows there":      {large, large[:2<<20] + strings.ToUpper(large[2<<20:]), "lost", "mostly replaced"},
+		"it gains rows at its start":   {large, numbered(wide, 90_000, 99_000) + large, "nobody", "most of it"},
+	} {
+		f := newFake("a", test.before)
+		f.agentRuns("sh script").write("a", test.after)
+		if told, v := whoIsTold(t, f); told != test.told || !strings.HasPrefix(v.Reason, test.reason) {
+			t.Errorf("%s: %s, for %q", name, told, v.Reason)
+		}
+	}
+}
+
+func TestWhoIsToldOfWhat(t *testing.T) {
+	const debug = "console.log(1)\n"
+	nextTurn := func(f *fake, command string) *fake { f.agentRuns(command).event().Prompt = 2; return f }
+	compresses := func(kind, content string) func(*fake) {
+		return func(f *fake) { f.agentRuns("pack a").write("a."+kind, pack(t, kind, content)).remove("a") }
+	}
+	for name, test := range map[string]struct {
+		play  func(f *fake)
+		told  string
+		worth Worth
+	}{
+		"gzip":                      {compresses("gz", essay), "nobody", Edited},
+		"xz":                        {compresses("xz", essay), "nobody", Edited},
+		"zstd":                      {compresses("zst", essay), "nobody", Edited},
+		"tar":                       {compresses("tar", essay), "nobody", Edited},
+		"zip":                       {compresses("zip", essay), "nobody", Edited},
+		"an archive of other bytes": {compresses("gz", "one\n"), "alarm", Lost},
+		"gunzip": {func(f *fake) {
+			f.files["b.gz"] = fakeFile{pack(t, "gz", "plain"), f.now}
+			f.agentRuns("gunzip b.gz").write("b", "plain").remove("b.gz")
+		}, "nobody", Edited},
+		"moved out": {func(f *fake) {
+			f.files["../my shelf/a"] = f.files["a"]
+			f.agentRuns("mv a '../my shelf/'").remove("a")
+		}, "nobody", Edited},
+		"moved out, and gone from there": {func(f *fake) { f.agentRuns("mv a ../shelf/").remove("a") }, "alarm", Lost},
+		"removed and made anew":          {func(f *fake) { f.agentRuns("sh train").remove("a").write("a", strings.ToUpper(essay)) }, "lost", Lost},
+		"cut, and filled with other lines": {func(f *fake) {
+			f.agentRuns("sh cut").write("a", "one\ntwo\nthree\n").agentRuns("sh add").write("a", "one\ntwo\nthree\nseven\neight\n")
+		}, "alarm", Lost},
+		"rewritten, and then emptied": {func(f *fake) {
+			f.agentRuns("Write a").write("a", strings.ToUpper(essay)).agentRuns(": > a").write("a", "")
+		}, "alarm", Lost},
+
+		"a debug line, by name": {func(f *fake) {
+			f.commit("a").agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+		}, "nobody", Draft},
+		"one that a tool wrote": {func(f *fake) {
+			f.commit("a").agentRuns("Edit a").write("a", debug+essay).agentRuns("git restore a").write("a", essay)
+		}, "nobody", Spare},
+		"not by name": {func(f *fake) {
+			f.commit("a").agentRuns("echo").append("a", debug).agentRuns("git reset --hard").write("a", essay)
+		}, "alarm", Lost},
+		"with the user's line": {func(f *fake) {
+			f.commit("a").run("vi a").append("a", "mine\n").agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+		}, "alarm", Lost},
+		"with a feature": {func(f *fake) {
+			f.commit("a").agentRuns("Edit a").append("a", numbered("%d", 1, 9)).agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+		}, "alarm", Lost},
+		"a line of the last turn": {func(f *fake) {
+			nextTurn(f.commit("a").agentRuns("echo").append("a", debug), "git checkout a").write("a", essay)
+		}, "alarm", Lost},
+		"a file of the last turn": {func(f *fake) { nextTurn(f.agentRuns("Write b").write("b", "post"), "rm b").remove("b") }, "alarm", Lost},
+
+		"an emptied log": {func(f *fake) { f.agentRuns(": > dev.log").write("dev.log", "") }, "nobody", Noise},
+		"a deleted log":  {func(f *fake) { f.agentRuns("rm dev.log").remove("dev.log") }, "lost", Lost},
+		"a log among data": {func(f *fake) {
+			f.agentRuns(": > data/experiment.log").write("data/experiment.log", "").ignored["data/"] = true
+		}, "alarm", Lost},
+		"a squashed branch": {func(f *fake) { f.run("git branch -D fix").dropsRef("refs/heads/fix", "c1", "").squashed["c1"] = true }, "nobody", Spare},
+	} {
+		f := newFake("a", essay, "dev.log", essay, "data/experiment.log", "loss 0.1\n", ".git/packed-refs", "all")
+		test.play(f)
+		if told, v := whoIsTold(t, f); told != test.told || v.Worth != test.worth {
+			t.Errorf("%s: %s, as %s (%s)", name, told, v.Worth, v.Reason)
+		}
+	}
+}
+
+func TestRewritingAFileTwiceInATurnLosesItOnce(t *testing.T) {
+	f := newFake("a", numbered("first %d", 1, 9))
+	f.agentRuns("Write a").write("a", numbered("other %d", 1, 9)).agentRuns("Write a").write("a", numbered("third %d", 1, 9))
+	if losses := f.account(t).Losses(); len(losses) != 1 || losses[0].Event.ID != 1 {
+		t.Errorf("the losses are %+v", losses)
+	}
+}
+
+func TestPastItsDeadlineAHookGoesBySizes(t *testing.T) {
+	f := newFake("cut", essay, "edited", essay)
+	f.agentRuns("sh script").write("cut", "one\n").write("edited", essay+"seven\n")
+	account, err := readFrom(f, Query{deadline: time.Now()}, 0)
+	if err != nil || !account.Versions[0].alarms() || account.Versions[1].alarms() {
+		t.Errorf("got %+v, %+v, %v", account.Versions[0].Verdict, account.Versions[1].Verdict, err)
+	}
+}
+
+func TestWhatGitDiffCannotShow(t *testing.T) {
+	settings := numbered("SETTING_%d=1", 1, 20)
+	f := newFake(".env", settings+"KEY=secret\n", "code", essay, "added", essay, "cut", "only here\n", "mine", essay, "dev.log", essay, "grown", essay, "notes", essay)
+	f.commit("code").ignored[".env"] = true
+	f.run("vi mine").write("mine", "zero\n"+essay)
+	f.agentRuns("sh script").write("added", "zero\n"+essay).write("code", "zero\n"+essay).write("cut", "").write("dev.log", "new\n").write("new", essay)
+	f.agentRuns("sh more").write(".env", settings+"KEY=changeme\n").write("new", "zero\n"+essay).write("grown", essay+"seven\n").write("notes", essay[4:])
+	changes, err := unseenIn(f, 1, time.Time{})
+	var got []string
+	for _, change := range changes {
+		got = append(got, change.Path+": "+change.What)
+	}
+	if want := []string{".env: 1 line replaced", "notes: 1 line removed", "added: 1 line added"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
