@@ -84,7 +84,7 @@ func TestAPruneThatCannotHelpIsNotDueAgainAtOnce(t *testing.T) {
 	limits := Retention{MaxAge: 30 * day, MaxSize: 100}
 	is := func(due bool) {
 		t.Helper()
-		if pressure, err := p.Pressure(limits, nil); err != nil || !pressure.Over || pressure.Due != due {
+		if pressure, err := p.Pressure(limits, nil); err != nil || pressure.Due != due {
 			t.Errorf("the pressure is %+v, %v", pressure, err)
 		}
 	}

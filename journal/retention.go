@@ -59,8 +59,7 @@ func (r Retention) Policy() Policy {
 // Pressure is how an archive stands against its limits.
 type Pressure struct {
 	Stored int64 // bytes that the versions take at most: see Usage
-	Over   bool  // some limit
-	// Due means that a prune is worth its cost, which is a look at every version. An archive that
+	// Due means that it is over a limit, and a prune is worth its look at every version. An archive that
 	// the last one had to leave over its limits is due again once it has grown, or after a while.
 	Due bool
 }
@@ -92,12 +91,12 @@ func (a *Archive) Pressure(r Retention, waiting []int64) (p Pressure, err error)
 	expired := r.MaxAge > 0 && time.Since(oldest) > r.MaxAge
 	overCap := r.MaxSize > 0 && p.Stored > r.MaxSize
 	short := least > 0 && p.Stored >= least
-	p.Over = expired || overCap || short
+	over := expired || overCap || short
 
 	stuckOverCap := last.Cap > 0 && last.Cap <= r.MaxSize && last.Left > r.MaxSize && grown <= r.MaxSize/20
 	stuckShort := last.Short && grown < min(least, Large)
 	newlyOver := overCap && !stuckOverCap || short && !stuckShort
-	p.Due = p.Over && (stale || newlyOver) && !a.recovering()
+	p.Due = over && (stale || newlyOver) && !a.recovering()
 	return p, nil
 }
 

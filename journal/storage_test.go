@@ -85,7 +85,7 @@ func TestSharedPiecesAreFreedWithTheirLastVersion(t *testing.T) {
 	if both < Large || both > Large*5/4 {
 		t.Errorf("they take %d bytes", both)
 	}
-	if pressure, err := p.Pressure(Retention{MaxSize: Large * 3 / 2}, nil); err != nil || pressure.Over {
+	if pressure, err := p.Pressure(Retention{MaxSize: Large * 3 / 2}, nil); err != nil || pressure.Due {
 		t.Errorf("the pressure is %+v, or %v", pressure, err)
 	}
 	if report := p.prune(Policy{Scope: Scope{Paths: []string{"one"}}}); report.Freed > Large/4 || report.Left != p.usage() {

@@ -70,10 +70,16 @@ func (p *pass) advance(client *project.Client, pause func() bool) (done bool, er
 		if err != nil {
 			return false, err
 		}
+		if matters && pause() {
+			return false, nil
+		}
 	}
 	if p.ranker != nil {
 		if p.Policy.Ranking, done, err = p.ranker.Rank(client, pause); !done || err != nil {
 			return false, err
+		}
+		if p.ranker = nil; pause() {
+			return false, nil
 		}
 	}
 	p.report, err = client.Prune(p.Policy)
