@@ -157,7 +157,7 @@ func (a *Archive) openPart(at Location) (int, error) {
 func (a *Archive) openParts() (err error) {
 	a.log, err = a.openFile(logName, os.O_RDWR|os.O_CREATE)
 	// A sandbox may allow chmod and still forbid writing.
-	if errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EACCES) {
+	if forbidden(err) {
 		a.readOnly = true
 		a.log, err = a.openFile(logName, os.O_RDONLY)
 	}

@@ -22,7 +22,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{"mount file", 1, "not a folder"},
 		{"mount ../locked", 1, "read-only"},
 		{"mount sub", 1, "already protected"},
-		{"mount ..", 1, "kenku"},
+		{"mount ..", 1, "home folder"},
 		{"mount", 0, "already protected"},
 		{"unmount ../plain", 0, "not mounted"},
 		{"-C ../plain undelete", 1, "keepfs enable"},

@@ -29,6 +29,8 @@ func keepsItsNet(w *world, kind string) {
 	w.expect(0, confined(kind, fmt.Sprintf(`
 		rm -r data
 		keepfs prune --older-than 0s && exit 10
+		keepfs lost --dismiss && exit 16
+		env -u KEEPFS_SANDBOX keepfs lost --dismiss && exit 17
 		cd /
 		keepfs unmount ~/kenku && exit 11
 		fusermount3 -uz ~/kenku && exit 12

@@ -19,18 +19,24 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 	var does string
 	switch e.Kind {
 	case effect.SwitchOff:
-		does = "would switch keepfs off, or destroy what it has kept"
+		does = "would switch keepfs off, or give up what it has kept"
 	case effect.Unmount:
 		if j.unmountsKeepfs(e) {
 			does = "would switch keepfs off"
 		}
 	case effect.Remove, effect.Replace, effect.Move, effect.Erase, effect.Overwrite, effect.Edit, effect.Modify:
-		path, ok := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move)
+		var path, harm string
+		files := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move)
+		for _, path = range slices.Compact(slices.Sorted(slices.Values(files))) {
+			if harm = j.harmTo(path, e); harm != "" {
+				break
+			}
+		}
 		cleans := effect.Program(e.Command[0]) == "git" && slices.Contains(e.Command, "clean")
-		if !ok || cleans && j.isArchive(path) && j.keptByRun(e) { // the mount hides the archive from git
+		if harm == "" || cleans && j.isArchive(path) && j.keptByRun(e) { // the mount hides the archive from git
 			break
 		}
-		does = fmt.Sprintf("would change or remove %s, on which keepfs's protection rests", j.name(path))
+		does = "would " + harm
 		if cleans {
 			does += fmt.Sprintf(" (`-e %s` leaves it out, except with -X)", j.name(path))
 		}
@@ -50,30 +56,35 @@ func (j *judge) unmountsKeepfs(e effect.Effect) bool {
 	return e.Script == "" && effect.Program(e.Command[0]) != "umount" && !slices.ContainsFunc(proc.Mounts(), isTarget)
 }
 
-// vital returns the archive or settings file that path is or, if it goes as a whole, holds.
+// vital returns the archives and settings files that path is or, if it goes as a whole, holds.
 // One that is named counts whether or not it exists; one that is only held must exist.
-func (j *judge) vital(path string, whole bool) (string, bool) {
+func (j *judge) vital(path string, whole bool) (found []string) {
 	for _, file := range j.vitalFiles() {
 		if within(path, file) || whole && within(file, path) && exists(file) {
-			return file, true
+			found = append(found, file)
 		}
 	}
 	if j.zone(path) == temporary {
-		return "", false
+		return found
 	}
 	for _, name := range append(agent.ProjectSettings(), config.ProjectFile) {
 		name = string(filepath.Separator) + filepath.FromSlash(name)
 		folder := filepath.Dir(name)
-		if strings.HasSuffix(fold(path), name) || whole && len(folder) > 1 && strings.HasSuffix(fold(path), folder) {
-			return path, true
+		if strings.HasSuffix(fold(path), name) {
+			found = append(found, path)
+		} else if whole && len(folder) > 1 && strings.HasSuffix(fold(path), folder) {
+			found = append(found, filepath.Join(path, filepath.Base(name)))
 		}
 	}
 	for _, above := range ancestors(path) {
 		if j.isArchive(above) {
-			return above, true
+			found = append(found, above)
 		}
 	}
-	return filepath.Join(path, class.ArchiveName), whole && hasArchive(path)
+	if whole && hasArchive(path) {
+		found = append(found, filepath.Join(path, class.ArchiveName))
+	}
+	return found
 }
 
 func (j *judge) isArchive(path string) bool {

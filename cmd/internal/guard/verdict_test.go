@@ -87,8 +87,9 @@ func TestCommands(t *testing.T) {
 
 func TestStateOfTheDisk(t *testing.T) {
 	const (
-		excludes = `mkdir -p ~/.config/keepfs; echo 'exclude = ["*.json"]' > ~/.config/keepfs/config.toml`
-		rules    = `printf '%s\n' '[[guard.rule]]' 'path = "data/"' 'reason = "the real character"' '[[guard.rule]]' 'command = "npm run db:*"' \
+		withHooks = "mkdir .claude; echo '" + hookedSettings + "' > .claude/settings.json"
+		excludes  = `mkdir -p ~/.config/keepfs; echo 'exclude = ["*.json"]' > ~/.config/keepfs/config.toml`
+		rules     = `printf '%s\n' '[[guard.rule]]' 'path = "data/"' 'reason = "the real character"' '[[guard.rule]]' 'command = "npm run db:*"' \
 			'action = "ask"' '[[guard.rule]]' 'command = "git push * main"' '[[guard.rule]]' 'path = "*.md"' > .keepfs.toml`
 		oldEnv = "git add -f .env; git commit -qm x; git branch old; git rm -q --cached .env; git commit -qm y; echo TOKEN=2 > .env; "
 		// The branch other tracks the ignored .env.
@@ -146,7 +147,7 @@ func TestStateOfTheDisk(t *testing.T) {
 		{"mkdir -p ~/.local/share/keepfs", mounted, "KEEPFS_GUARD_BYPASS=1 rm -rf ~/.local", Block, "no bypass"},
 		{"", beneath, "rm -rf data", Block, "cd ."},
 		{"", hidden, "rm -rf data", Block, "keepfs mount"},
-		{"", mounted, "rm -rf data", Pass, "keepfs undo"},
+		{"", mounted, "rm -rf data", Pass, "can be brought back"},
 		{"", bare, "git stash drop", Pass, ""},
 		{"", bare, "git stash; git stash drop", Block, "stash"},
 		{"", bare, "rm -rf .git", Pass, ""},
@@ -157,7 +158,7 @@ func TestStateOfTheDisk(t *testing.T) {
 		{oldEnv, bare, "git switch old", Block, ".env"},
 		{oldEnv, bare, "git switch -c new", Pass, ""},
 		{"mkdir _archive; echo 1 > _archive/FORMAT", bare, "keepfs run -- git clean -fdx", Pass, ""},
-		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fdx -e .claude/settings.json", Pass, ""},
+		{withHooks, mounted, "git clean -fdx -e .claude/settings.json", Pass, ""},
 		{"git add src", bare, "git commit -m x && git reset --hard", Pass, ""},
 		{"echo x > data/chat.log", bare, "rm data/chat.log", Block, "chat.log"},
 		{"echo logs/ >> .gitignore; mkdir logs; echo x > logs/a.log", bare, "rm -r logs", Pass, ""},
@@ -177,8 +178,11 @@ func TestStateOfTheDisk(t *testing.T) {
 		{"git clone -q ../remote.git ../other; echo x >> ../other/docs/guide.md", mounted, "git -C ../other reset --hard", Block, "outside"},
 		{"mkdir _archive; echo x > _archive/old; git add .; git commit -qm x", bare, "rm -rf _archive", Pass, ""},
 		{clean + "mkdir _archive; echo 1 > _archive/FORMAT", bare, "KEEPFS_GUARD_BYPASS=1 rm -rf *", Block, "_archive"},
-		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fd", Block, ".claude/settings.json"},
-		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "rm -rf ../project", Block, ".claude/settings.json"},
+		{"mkdir .claude; echo {} > .claude/settings.json", mounted, "git clean -fd", Pass, ""},
+		{withHooks, mounted, "git clean -fd", Block, ".claude/settings.json"},
+		{withHooks, mounted, "KEEPFS_GUARD_BYPASS=1 rm -rf .claude", Block, "no bypass"},
+		{withHooks, mounted, "KEEPFS_GUARD_BYPASS=1 mv .claude /tmp", Block, "no bypass"},
+		{withHooks, mounted, "rm -rf ../project", Block, ".claude/settings.json"},
 		{"mkdir ~/.claude; echo {} > agent.json; ln -s $PWD/agent.json ~/.claude/settings.json", mounted, "echo > agent.json", Block, "no bypass"},
 		{"echo x > .keepfs.toml", mounted, "git stash -u", Block, ".keepfs.toml"},
 		{"mkdir data/build; echo x > data/build/x", bare, "rm -rf data/build", Block, "data/build/x"},

@@ -31,8 +31,7 @@ func (f Focus) Following(log entrySource) (Focus, error) {
 		folders, err = log.Entries(journal.Query{Scope: tops, Folders: true})
 		entries = append(entries, folders...)
 	}
-	var probe Focus
-	probe.Scope = f.Scope
+	probe := Focus{Scope: f.Scope}
 	if probe.trace(entries); err != nil || len(probe.formerNames)+len(probe.former) == 0 {
 		return f, err
 	}
@@ -56,7 +55,6 @@ func (f *Focus) trace(entries []journal.Entry) {
 			if concerns || f.Covers(e.Path) {
 				before = append(before, e.From)
 			}
-			concerns = concerns || isUnderAny(e.From, then)
 			delete(then, e.Path)
 			delete(then, e.From) // until here, that name was another file's
 			if e.IsDir() {

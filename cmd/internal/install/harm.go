@@ -18,10 +18,14 @@ import (
 )
 
 // SettingsAt returns the agent's settings that the file is: the user's, those of the project dir
-// under any name that links give them, or those of any other folder.
+// under any name that links give them, or those of any other folder. A file that is
+// keepfs's from end to end is none.
 func SettingsAt(file, dir string) (Target, bool) {
 	physical := proc.Physical(file)
 	for _, a := range agent.Hookable() {
+		if strings.HasPrefix(path.Base(a.Hooks.UserFile), "keepfs.") {
+			continue
+		}
 		for _, name := range a.UserFiles() {
 			if proc.Physical(filepath.Join(a.Home, name)) == physical {
 				return Target{a, "", name}, true
@@ -42,9 +46,6 @@ func (t Target) Harm(before, after []byte) string {
 	const removes, turnsOff = "remove or alter keepfs's hooks", "turn the hooks off"
 	if bytes.Equal(before, after) {
 		return ""
-	}
-	if t.Agent.Hooks.Format == agent.Plugin {
-		return removes
 	}
 	if path.Ext(t.name) == ".toml" {
 		if !reflect.DeepEqual(codexSwitches(before), codexSwitches(after)) {
