@@ -10,6 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -87,10 +88,11 @@ func (j *judge) count(l *loss, item git.Item, e effect.Effect) {
 
 // advice says why keepfs would not keep what is lost at path, and what to do.
 func (j *judge) advice(path string) string {
+	backup := "`" + project.KeepfsFor(j.project) + " backup`"
 	switch z := j.zone(path); {
 	case j.coverOf(path) != nil:
 		return "The checkpoint cannot give that back: it is too large, excluded, in a generated folder or not copied yet. " +
-			"Move it aside instead, or run `keepfs backup` first."
+			"Move it aside instead, or run " + backup + " first."
 	case z == outside && j.missed[path] != "":
 		return "That is outside the project, and could not be kept first: " + j.missed[path] + ". Leave it to the user."
 	case z == outside:
@@ -99,10 +101,10 @@ func (j *judge) advice(path string) string {
 		return "The project is mounted, but this agent was started before that and sees the bare folder. " +
 			"The user can run `cd .` and start it again."
 	case z == mounted:
-		return "The user's settings exclude that from keeping. Move it aside instead, or run `keepfs backup` first."
+		return "The user's settings exclude that from keeping. Move it aside instead, or run " + backup + " first."
 	default:
-		return "The project is not mounted and no checkpoint was taken for this command, so keepfs may keep nothing. " +
-			"Commit or stash the work, move it aside, or run `keepfs backup` first. " +
+		return "No checkpoint was taken for this command, so keepfs may keep nothing. " +
+			"Commit or stash the work, move it aside, or run " + backup + " first. " +
 			"After `keepfs enable`, or under `keepfs run`, most such commands can be undone, and pass."
 	}
 }

@@ -230,7 +230,7 @@ func (j *judge) beyondRecall(e effect.Effect) (objection, bool) {
 	case e.Kind == effect.EraseDisk:
 		reason = "would erase a disk or a volume, with all that is on it. Leave that to the user."
 	case (e.Kind == effect.Erase || e.Kind.Unlinks()) && j.zone(e.Path) == hidden:
-		reason = "would delete files beneath a keepfs mount that has died. Run `keepfs mount`, then `cd .`."
+		reason = "would delete files beneath a keepfs mount that has died. Run `keepfs mount " + text.Quote(j.project) + "`, then `cd .`."
 	default:
 		return objection{}, false
 	}
