@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 )
@@ -85,7 +86,7 @@ func (u Unit) Install(program string) error {
 	command := fmt.Sprintf("Environment=%s %s %s\nExecStart=%s %s",
 		unitWord("XDG_CONFIG_HOME="+filepath.Dir(filepath.Dir(config.UserFile()))),
 		unitWord("XDG_STATE_HOME="+filepath.Dir(config.StateDir())),
-		unitWord("XDG_DATA_HOME="+filepath.Dir(config.DataDir())), unitWord(program), u.args)
+		unitWord("XDG_DATA_HOME="+filepath.Dir(config.DataDir())), unitProgram(program), u.args)
 	content := strings.Replace(u.text, "COMMAND", command, 1)
 	if err := os.MkdirAll(filepath.Dir(u.Path()), 0o755); err != nil {
 		return err
@@ -103,6 +104,15 @@ func (u Unit) Install(program string) error {
 }
 
 func unitWord(word string) string { return strconv.Quote(strings.ReplaceAll(word, "%", "%%")) }
+
+// unitProgram returns how a command line starts program. systemd refuses a program with a quote, a
+// backslash or a control character in its path, however that is escaped, but takes them in an argument.
+func unitProgram(program string) string {
+	if !strings.ContainsAny(program, `"'\$`) && !strings.ContainsFunc(program, unicode.IsControl) {
+		return unitWord(program)
+	}
+	return `/bin/sh -c 'exec "$$@"' keepfs ` + unitWord(strings.ReplaceAll(program, "$", "$$"))
+}
 
 // Start makes an installed unit count now.
 func (u Unit) Start() error {
