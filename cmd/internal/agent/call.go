@@ -124,12 +124,13 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 	if tooLong {
 		input = wholeMembers(input)
 	}
-	var w wire
-	err := json.Unmarshal(config.UTF8(input), &w)
-	if _, oneField := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !oneField {
-		w = wire{}
+	input = config.UTF8(input)
+	w := parse(input)
+	if w.sender(installedFor) == Cursor {
+		if original, misread := beforeCodePage(input); misread {
+			w = parse(original)
+		}
 	}
-	w.Event = cmp.Or(w.Event, w.CodeEvent)
 	in := w.Input
 	c := Call{
 		Agent: w.sender(installedFor), Moment: momentOf(w.Event), Event: w.Event,
@@ -164,6 +165,15 @@ func Read(stdin io.Reader, installedFor Name, dir string) Call {
 		c.ID = "" // its second event for the command has none
 	}
 	return c
+}
+
+func parse(input []byte) (w wire) {
+	err := json.Unmarshal(input, &w)
+	if _, oneField := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !oneField {
+		return wire{}
+	}
+	w.Event = cmp.Or(w.Event, w.CodeEvent)
+	return w
 }
 
 // wholeMembers closes a JSON object that was cut short after its last whole member. What is long
