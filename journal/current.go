@@ -116,7 +116,7 @@ func (p *PrivateCopy) Begin() (err error) {
 	return p.write(nextName, nil)
 }
 
-// syncAdded makes the new copies durable.
+// syncAdded has the new copies reach the disk before the manifest that names them.
 func (p *PrivateCopy) syncAdded() error {
 	var names []string
 	lists := false
@@ -137,7 +137,7 @@ func (p *PrivateCopy) syncAdded() error {
 	if !lists {
 		return nil
 	}
-	return sys.SyncFolder(p.archive.lists.dir)
+	return sys.OrderFolder(p.archive.lists.dir)
 }
 
 // Distrust notes that slots are damaged, so that the next checkpoint copies their files again.
@@ -178,7 +178,7 @@ func (p *PrivateCopy) write(name string, fill func(io.Writer) error) error {
 			return file.Close()
 		}
 		out := bufio.NewWriterSize(file, 256<<10)
-		return errors.Join(fill(out), out.Flush(), sys.SyncData(file), file.Close())
+		return errors.Join(fill(out), out.Flush(), sys.OrderData(file), file.Close())
 	})
 }
 

@@ -31,7 +31,7 @@ func (a *Archive) fold(x *index) error {
 		return err
 	}
 	if !a.readOnly && !x.inMemory {
-		if err := a.attempt("index: fold", func() error { return sys.SyncData(a.log) }); err != nil {
+		if err := a.attempt("index: fold", func() error { return sys.OrderData(a.log) }); err != nil {
 			return err
 		}
 	}

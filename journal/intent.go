@@ -58,7 +58,7 @@ func (p *PrivateCopy) Commit(f Findings) error {
 		err = p.write(intentName, func(out io.Writer) error { return p.writeIntent(out, f, first) })
 	}
 	if err == nil {
-		err = p.syncNames()
+		err = sys.OrderFolder(p.dir)
 	}
 	start := a.logSize
 	if err == nil {
@@ -82,8 +82,6 @@ func (p *PrivateCopy) Commit(f Findings) error {
 	a.halfDone = p.finishIntent()
 	return a.halfDone
 }
-
-func (p *PrivateCopy) syncNames() error { return sys.SyncFolder(p.dir) }
 
 // writeIntent numbers f's entries from id. out keeps its first error for its owner.
 func (p *PrivateCopy) writeIntent(out io.Writer, f Findings, id uint64) error {
@@ -167,7 +165,7 @@ func (p *PrivateCopy) appendIntent() error {
 		return err
 	}
 	a.logSize = max(a.logSize, end)
-	return sys.SyncData(a.log)
+	return sys.OrderData(a.log)
 }
 
 // finishIntent does what follows the intent's records. Whatever is gone has been done before.
@@ -208,7 +206,7 @@ func (p *PrivateCopy) finishIntent() error {
 	})
 	for folder := range changed {
 		if err == nil {
-			err = sys.SyncFolder(folder)
+			err = sys.OrderFolder(folder)
 		}
 	}
 	if err == nil {
@@ -223,7 +221,7 @@ func (p *PrivateCopy) finishIntent() error {
 	if err != nil {
 		return err
 	}
-	return p.syncNames()
+	return sys.SyncFolder(p.dir) // on macOS, the one step that waits for the drive
 }
 
 // settleCurrent finishes the checkpoint that a crash has interrupted, if its intent is whole.

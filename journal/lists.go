@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal/internal/pieces"
+	"github.com/keepfs/keepfs/journal/internal/sys"
 )
 
 // A list in lists/ is named by the number of the entry whose version it is, or with one of these.
@@ -95,7 +96,7 @@ func (a *Archive) draftList(list pieces.List) (draft, Sum, error) {
 			return d.Make(&Meta{Mode: typeRegular}, func(file *os.File) error {
 				a.giveToOwner(int(file.Fd()))
 				_, err := file.Write(text)
-				return errors.Join(err, file.Sync())
+				return errors.Join(err, sys.OrderData(file))
 			})
 		})
 	}

@@ -123,13 +123,13 @@ func openOnLoan(dir int, name string, flags int) (int, error) {
 	return fd, err
 }
 
-// sync makes the bytes of the file at l durable. One that is gone or cannot be opened needs nothing.
+// sync readies the file at l for sys.Drain. One that is gone or cannot be opened needs nothing.
 func (l Location) sync() error {
 	file, err := l.Reopen(sys.ForSyncing)
 	if err != nil {
 		return nil //nolint:nilerr // pruned meanwhile, or another user's
 	}
-	return errors.Join(file.Sync(), file.Close())
+	return errors.Join(sys.Fsync(file), file.Close())
 }
 
 // RenameNew renames l to a name that must not exist.

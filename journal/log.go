@@ -106,6 +106,9 @@ func (a *Archive) Sync() error {
 	for _, id := range unsynced {
 		failed = errors.Join(failed, a.keptAt(id).sync())
 	}
+	if len(unsynced) > 0 {
+		failed = errors.Join(failed, sys.Drain(a.kept))
+	}
 	return errors.Join(failed, a.syncPaths())
 }
 

@@ -14,6 +14,8 @@ type Info struct {
 	Meta
 	Device uint64    // with Inode, the file's identity
 	Ctime  time.Time // of the last change to its bytes or its metadata
+	// InCloud is set if its bytes, or a folder's names, are only in iCloud, OneDrive or the like. A read would download them.
+	InCloud bool
 }
 
 func metaOf(info sys.Info) Meta {
@@ -33,7 +35,7 @@ func (l Location) Info() (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	info := Info{metaOf(stat), stat.Device, stat.Ctime}
+	info := Info{metaOf(stat), stat.Device, stat.Ctime, stat.InCloud}
 	if info.Mode&typeMask == typeSymlink {
 		info.Target, err = sys.Readlink(l.Dir, l.Name)
 	}

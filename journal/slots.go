@@ -207,7 +207,8 @@ func (p *PrivateCopy) clone(at Location, o *Original) (Copied, error) {
 
 func (p *PrivateCopy) finishCopy(file *os.File) error {
 	p.archive.giveToOwner(int(file.Fd()))
-	return sys.Flush(file)
+	// Here, and not in Commit, so that a slow flush counts against the caller's deadline.
+	return p.archive.attempt("copy: flush", func() error { return sys.Flush(file) })
 }
 
 var smallFiles = sync.Pool{New: func() any { return new([]byte) }}

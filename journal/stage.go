@@ -150,6 +150,7 @@ func (s *Stage) Place(event uint64, i int, to Location, v *Outgoing) error {
 	if err != nil {
 		return err
 	}
+	_ = sys.InheritACL(to.Dir, to.Name) // it is back even so, with the permissions of the user's data folder
 	if locked {
 		err = to.Chmod(root.Perm())
 	}

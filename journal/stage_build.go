@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -259,5 +260,9 @@ func (s *Stage) sync(files []*stagedItem) error {
 			}
 		}
 	}
-	return nil
+	err := sys.Drain(s.dir)
+	for _, dir := range slices.Compact(slices.Sorted(maps.Values(s.beside))) {
+		err = errors.Join(err, sys.Drain(dir))
+	}
+	return err
 }

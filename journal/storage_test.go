@@ -171,3 +171,28 @@ func TestAnUpgradeMayBeCutShortAnywhere(t *testing.T) {
 		})
 	}
 }
+
+// Windows can only flush files one by one. If that waited for Commit, no deadline would bound it.
+func TestEachCopyIsFlushedAsItIsMade(t *testing.T) {
+	p := newProject(t)
+	private, err := p.PrivateCopy()
+	p.must(err, private.Begin())
+	defer private.Close()
+	flushes := uint64(0)
+	p.fault = func(label string) error {
+		if label == "copy: flush, taken" {
+			flushes++
+		}
+		return nil
+	}
+	for slot := uint64(1); slot <= 3; slot++ {
+		p.write("file", noise(byte(slot), 10))
+		file, err := Location{p.root, "file"}.Open()
+		p.must(err)
+		_, err = private.Add(slot, &Original{Path: "file", File: file, Size: 10, Stored: 4096, Limit: 4096})
+		p.must(err, file.Close())
+		if flushes != slot {
+			t.Fatalf("%d flushes after %d copies", flushes, slot)
+		}
+	}
+}

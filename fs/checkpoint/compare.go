@@ -102,7 +102,7 @@ func (c *comparison) pair(was, is *node, quiet bool) {
 		if modeKnown := was.inode != 0 || was.placed; modeKnown && was.mode != is.mode && was.told&toldMode == 0 {
 			c.add(journal.Chmod, 0, was, is)
 		}
-		cameIntoSight := was.incomplete() && is.state != partial || was.state == unreadable && len(was.children) == 0
+		cameIntoSight := was.incomplete() && is.state != partial || was.neverListed()
 		c.folder(was.children, is, quiet || cameIntoSight)
 	default:
 		was.taken = true
@@ -264,6 +264,8 @@ func (c *comparison) sameContent(was, is *node) bool {
 		return was.mtime == is.mtime || is.isGitObject()
 	case looksSame && was.ctime == is.ctime && !was.racy:
 		return true
+	case is.state == inCloud: // it may have a new id
+		return was.mtime == is.mtime && was.state != torn
 	}
 	return c.sameBytes(was, is, looksSame)
 }
@@ -274,5 +276,8 @@ func openAt(root int, path string) (*os.File, error) {
 		return nil, err
 	}
 	defer at.Close()
+	if info, _ := infoOf(at); info.InCloud { // Open reports any failure
+		return nil, errInCloud
+	}
 	return at.Open()
 }

@@ -41,7 +41,7 @@ type copier struct {
 
 // wantsCopy reports whether n has no copy, and may be given one.
 func (c *copier) wantsCopy(n *node) bool {
-	if !n.isRegular() || n.leftOut() || n.slot != 0 && n.state != linked {
+	if !n.isRegular() || n.leftOut() || n.state == inCloud || n.slot != 0 && n.state != linked {
 		return false
 	}
 	return n.cost() <= c.MaxCopy || n.state != tooLarge && n.state != linked

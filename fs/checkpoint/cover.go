@@ -43,6 +43,8 @@ func (n *node) exposure() (Exposure, bool) {
 		if n.isDir() && isTooDeep(n.path) {
 			why = fmt.Sprintf("over %d folders deep", MaxDepth)
 		}
+	case inCloud:
+		why = "in the cloud, and not downloaded"
 	case tooLarge:
 		why = "too large to copy, and cannot be linked"
 	case noRoom:

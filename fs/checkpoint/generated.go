@@ -172,7 +172,7 @@ func (c *comparison) outOfSight(was *node, file string) {
 		return
 	}
 	info, err := journal.InfoAt(c.root, file)
-	strayed := was.role == ordinary && !was.replayed && !was.leftOut() // work that was moved there keeps a version
+	strayed := was.role == ordinary && !was.replayed && !was.leftOut() && !was.neverListed() // work that was moved there keeps a version
 	switch {
 	case err != nil || info.Mode&typeMask != was.kind() || strayed:
 		c.unpaired = append(c.unpaired, was)

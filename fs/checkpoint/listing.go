@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,6 +50,10 @@ func (l *listing) fill(at journal.Location) {
 	}
 	if isTooDeep(l.dir) {
 		l.err = errTooDeep
+		return
+	}
+	if l.info.InCloud && l.dir != "." {
+		l.err = errInCloud
 		return
 	}
 	if at.Name != "" {
@@ -107,6 +112,8 @@ func (l *listing) finish() *node {
 	switch {
 	case isGone(l.err) && l.dir != ".":
 		return nil
+	case errors.Is(l.err, errInCloud):
+		children, state = l.old, inCloud
 	case l.err != nil:
 		children, state = l.old, unreadable
 	case l.sparse && len(children) == 0:
@@ -153,7 +160,7 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		*result = exclude(path, typeDir, was)
 		return
 	}
-	info, err := at.Info()
+	info, err := infoOf(at)
 	if err != nil {
 		l.incomplete.Store(true)
 		if !isGone(err) {
@@ -164,15 +171,17 @@ func (l *listing) visit(at journal.Location, was *node, result **node) {
 		}
 		return
 	}
-	role := l.roleOf(path)
+	role, downloaded := l.roleOf(path), was != nil && was.state == inCloud && !info.InCloud
 	switch {
 	case l.isExcluded(path, &info, was):
 		*result = exclude(path, info.Mode, was)
 	case info.IsDir() && role == output:
 		l.region.visitFolder(l, path, info, was, result)
+	case info.IsDir() && info.InCloud:
+		*result = l.cloudFolder(at, path, &info, was, role)
 	case info.IsDir():
 		l.descend(at, path, info, was, role, result)
-	case was != nil && !was.racy && !was.leftOut() && was.role == role && was.matches(&info):
+	case was != nil && !was.racy && !was.leftOut() && was.role == role && was.matches(&info) && !downloaded:
 		*result = was
 	default:
 		*result = describe(at, path, &info)

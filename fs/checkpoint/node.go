@@ -27,11 +27,12 @@ const (
 	excluded
 	built    // the top of a build folder, listed whole
 	partial  // a generated folder, of which only work is listed
+	inCloud  // and not downloaded; a folder keeps the children that it had
 	vanished // between the scan and its copy; the manifest leaves it out
 )
 
 var stateNames = [...]string{
-	"listed", "copied", "torn", "linked", "object", "pending", "unreadable", "toolarge", "noroom", "generated", "excluded", "built", "partial",
+	"listed", "copied", "torn", "linked", "object", "pending", "unreadable", "toolarge", "noroom", "generated", "excluded", "built", "partial", "cloud",
 }
 
 // node is a file or folder as one checkpoint saw it. The next one shares the nodes of all that
@@ -80,6 +81,11 @@ func (n *node) name() string    { return n.path[strings.LastIndexByte(n.path, '/
 
 // incomplete reports whether n is generated, and has more in it than the checkpoint knows of.
 func (n *node) incomplete() bool { return n.state == generated || n.state == partial }
+
+// neverListed reports whether n is a folder into which no checkpoint has been able to look.
+func (n *node) neverListed() bool {
+	return (n.state == unreadable || n.state == inCloud) && len(n.children) == 0
+}
 
 // isGitObject reports whether n is a file that git never changes, though it may renew its mtime.
 func (n *node) isGitObject() bool {

@@ -123,7 +123,7 @@ type verdict struct {
 
 // judge says whether a folder is generated. One that has been held as a person's stays so.
 func (s *scanner) judge(folder string, was *node) (v verdict) {
-	known := was != nil && was.isDir() && was.state != excluded
+	known := was != nil && was.isDir() && was.state != excluded && !was.neverListed()
 	if known && was.role != output && !was.incomplete() {
 		return v
 	}
@@ -171,6 +171,9 @@ func describe(at journal.Location, path string, info *journal.Info) *node {
 	n.setInfo(info)
 	if n.isRegular() {
 		n.state = pending
+		if info.InCloud {
+			n.state = inCloud
+		}
 	}
 	var xattrs []journal.Xattr
 	if n.isRegular() || n.isDir() {

@@ -55,7 +55,7 @@ func (w *worker) look(n *node) (journal.Location, journal.Info, error) {
 	if err != nil {
 		return at, journal.Info{}, err
 	}
-	info, err := at.Info()
+	info, err := infoOf(at)
 	return at, info, err
 }
 
@@ -163,6 +163,8 @@ func (w *worker) copy(n *node) state {
 	// A log that never stands still would never be copied. But nothing shows that it has only grown.
 	grown := changed && w.asListed && n.size >= journal.Large && w.hasGrown(n, &info)
 	switch gone := isGone(err) || err == nil && !info.IsRegular(); {
+	case info.InCloud:
+		return inCloud
 	case grown:
 	case w.asListed && (err != nil || changed):
 		return n.state

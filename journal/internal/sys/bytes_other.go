@@ -2,17 +2,26 @@
 
 package sys
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 // NextData takes all of a file for data. macOS reports holes where there are data, which is why
 // GNU cp does not ask it either.
 func NextData(_ *os.File, offset, size int64) (start, end int64) { return offset, size }
 
 // Flush readies a new file for SyncFlushed, by handing its bytes to the drive.
-func Flush(file *os.File) error { return flush(file) }
+func Flush(file *os.File) error { return Fsync(file) }
 
-// SyncFlushed makes durable the files in a folder that have had their Flush, with their names.
-func SyncFlushed(dir int, _ []string) error { return SyncFolder(dir) }
+// SyncFlushed is OrderFolder, also for the files in the folder that have had their Flush.
+func SyncFlushed(dir int, _ []string) error { return OrderFolder(dir) }
+
+// CanSyncDisk says that SyncDisk works. On Windows it takes an administrator, and macOS's sync(2) does not wait.
+const CanSyncDisk = false
+
+// SyncDisk fails.
+func SyncDisk(int) error { return errors.ErrUnsupported }
 
 // Unopened reports false, since only Linux can tell that nothing else has a file open.
 func Unopened(*os.File) bool { return false }

@@ -54,8 +54,6 @@ func Copy(to, from *os.File, _ *Info, size int64) error { return copyPlainly(to,
 // Allocate grows a file from its present size to size, with blocks of its own.
 func Allocate(file *os.File, _, size int64) error { return file.Truncate(size) }
 
-func flush(file *os.File) error { return file.Sync() }
-
 // SyncData makes a file's bytes durable.
 func SyncData(file *os.File) error { return file.Sync() }
 
@@ -64,9 +62,6 @@ func SyncFolder(dir int) error {
 	_ = with(dir, "", windows.FILE_APPEND_DATA, windows.FlushFileBuffers) // FAT and network disks refuse
 	return nil
 }
-
-// SyncDisk fails: only an administrator can sync a whole disk.
-func SyncDisk(int) error { return errors.ErrUnsupported }
 
 // Nameless returns a file that lasts until it is closed, in the folder for temporary files.
 func Nameless(label string) (*os.File, error) {

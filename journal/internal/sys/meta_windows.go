@@ -70,6 +70,8 @@ func describe(handle windows.Handle) (Info, error) {
 		Mtime: timeOf(basic.written), Ctime: timeOf(basic.changed), Links: uint64(file.NumberOfLinks),
 		Device: uint64(file.VolumeSerialNumber), Inode: uint64(file.FileIndexHigh)<<32 | uint64(file.FileIndexLow),
 	}
+	// Not RECALL_ON_OPEN, which only listings have: here the same bit stands for extended attributes.
+	info.InCloud = basic.attributes&(windows.FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS|windows.FILE_ATTRIBUTE_OFFLINE) != 0
 	const cluster = 4096
 	info.Stored = (info.Size + cluster - 1) / cluster * cluster
 	folder := basic.attributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0
@@ -157,3 +159,46 @@ func Chown(int, string, int, int) error { return nil }
 
 // DropDefaultACL does nothing: Windows's ACLs are not kept, so a file does best to inherit them.
 func DropDefaultACL(int) {}
+
+// InheritACL gives a file that was renamed into dir, and all under it, the permissions of one that is
+// made there. A rename leaves it with those of the folder that it came from.
+func InheritACL(dir int, name string) error {
+	if inheritable, err := passesOnACL(dir); err != nil || !inheritable {
+		return nil //nolint:nilerr // the disk has no ACLs, or the file would be left with an empty one
+	}
+	nothingOfItsOwn, err := windows.SecurityDescriptorFromString("D:")
+	if err != nil {
+		return err
+	}
+	empty, _, err := nothingOfItsOwn.DACL()
+	if err != nil {
+		return err
+	}
+	return with(dir, name, windows.READ_CONTROL|windows.WRITE_DAC, func(handle windows.Handle) error {
+		if tag, err := reparseTag(handle); err != nil || isLink(tag) {
+			return err
+		}
+		const inherited = windows.DACL_SECURITY_INFORMATION | windows.UNPROTECTED_DACL_SECURITY_INFORMATION
+		return windows.SetSecurityInfo(handle, windows.SE_FILE_OBJECT, inherited, nil, nil, empty, nil)
+	})
+}
+
+// passesOnACL reports whether a folder grants anybody anything in both its new files and its new folders.
+func passesOnACL(dir int) (passes bool, err error) {
+	err = with(dir, "", windows.READ_CONTROL, func(handle windows.Handle) error {
+		security, err := windows.GetSecurityInfo(handle, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+		if err != nil {
+			return err
+		}
+		acl, _, err := security.DACL()
+		for i := uint32(0); err == nil && acl != nil && !passes && i < uint32(acl.AceCount); i++ {
+			const toAll = windows.OBJECT_INHERIT_ACE | windows.CONTAINER_INHERIT_ACE
+			var entry *windows.ACCESS_ALLOWED_ACE
+			err = windows.GetAce(acl, i, &entry)
+			passes = err == nil && entry.Header.AceType == windows.ACCESS_ALLOWED_ACE_TYPE &&
+				entry.Header.AceFlags&(toAll|windows.NO_PROPAGATE_INHERIT_ACE) == toAll
+		}
+		return err
+	})
+	return passes, err
+}

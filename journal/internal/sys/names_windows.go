@@ -65,19 +65,20 @@ func Link(dir int, name string, toDir int, to string) error {
 
 // RenameNew renames a file to a name that must not exist.
 func RenameNew(dir int, name string, toDir int, to string) error {
-	return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, 0)
+	return persistently(func() error { return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, 0) })
 }
 
 // Rename renames a file, and replaces what has that name.
 func Rename(dir int, name string, toDir int, to string) error {
-	return despiteReadOnly(toDir, to, func() error {
+	rename := func() error {
 		// Only the newer call replaces a file that somebody is reading. FAT and wine lack it.
 		const fileRenameInformationEx, replace = 65, windows.FILE_RENAME_REPLACE_IF_EXISTS
 		if giveName(dir, name, windows.DELETE, fileRenameInformationEx, toDir, to, replace|windows.FILE_RENAME_POSIX_SEMANTICS) == nil {
 			return nil
 		}
 		return giveName(dir, name, windows.DELETE, windows.FileRenameInformation, toDir, to, replace)
-	})
+	}
+	return persistently(func() error { return despiteReadOnly(toDir, to, rename) })
 }
 
 // despiteReadOnly runs change, which removes a file: on Unix, a file's own mode does not stop that.

@@ -22,8 +22,6 @@ const (
 	LocksFolders = false
 	// FoldersHaveModes says that Stat shows what Chmod gave a folder.
 	FoldersHaveModes = false
-	// CanSyncDisk says that SyncDisk works.
-	CanSyncDisk = false
 
 	// ForLookup opens a folder only to name what is in it.
 	ForLookup = 1 << 29
@@ -80,6 +78,19 @@ func translate(err error) error {
 func patiently(try func() error) error {
 	for wait := 5 * time.Millisecond; ; wait *= 2 {
 		if err := translate(try()); !errors.Is(err, errInUse) || wait > 100*time.Millisecond {
+			return err
+		}
+		time.Sleep(wait)
+	}
+}
+
+// persistently is patiently for a rename, which is denied while a file in the folder, or the one to
+// be replaced, is open. It waits as long as Go's own tools do.
+func persistently(rename func() error) error {
+	giveUp := time.Now().Add(2 * time.Second)
+	for wait := time.Millisecond; ; wait = min(2*wait, 100*time.Millisecond) {
+		err := rename()
+		if mayBeOpen := errors.Is(err, syscall.EACCES) || errors.Is(err, errInUse); !mayBeOpen || time.Now().After(giveUp) {
 			return err
 		}
 		time.Sleep(wait)

@@ -18,6 +18,7 @@ type Info struct {
 	Size, Stored               int64
 	Mtime, Ctime               time.Time
 	Device, Inode, Links, Rdev uint64
+	InCloud                    bool // reading or listing it would download it
 }
 
 // Xattr is an extended attribute.

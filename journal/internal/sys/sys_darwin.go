@@ -106,8 +106,24 @@ func Allocate(file *os.File, present, size int64) error {
 	return err
 }
 
-// flush leaves a file's bytes in the drive's cache, which SyncFolder then empties once for all files.
-func flush(file *os.File) error { return unix.Fsync(int(file.Fd())) }
+func inCloud(st *unix.Stat_t) bool { return st.Flags&unix.SF_DATALESS != 0 }
+
+// Fsync hands a file's bytes to the drive, in whose cache they may stay until Drain.
+func Fsync(file *os.File) error { return unix.Fsync(int(file.Fd())) }
+
+// OrderData has a file's bytes reach the disk before anything that is written later.
+func OrderData(file *os.File) error { return OrderFolder(int(file.Fd())) }
+
+// OrderFolder is OrderData for the names in a folder. Both cover all that has had its Fsync.
+func OrderFolder(dir int) error {
+	if _, err := unix.FcntlInt(uintptr(dir), unix.F_BARRIERFSYNC, 0); err == nil {
+		return nil
+	}
+	return SyncFolder(dir) // only APFS and HFS+ have barriers
+}
+
+// Drain makes durable all that has been handed to a folder's drive.
+func Drain(dir int) error { return SyncFolder(dir) }
 
 // SyncData makes a file's bytes durable.
 func SyncData(file *os.File) error { return file.Sync() }
@@ -120,9 +136,6 @@ func SyncFolder(dir int) error {
 	}
 	return unix.Fsync(dir)
 }
-
-// SyncDisk makes everything on a folder's disk durable.
-func SyncDisk(dir int) error { return errors.Join(unix.Sync(), SyncFolder(dir)) }
 
 // Nameless returns a file that lasts until it is closed, in the folder for temporary files.
 func Nameless(label string) (*os.File, error) {

@@ -107,6 +107,8 @@ func copyRange(to, from *os.File, offset, end int64) error {
 	return nil
 }
 
+func inCloud(*unix.Stat_t) bool { return false }
+
 // Allocate grows a file from its present size to size, with blocks of its own.
 func Allocate(file *os.File, _, size int64) error { return unix.Fallocate(int(file.Fd()), 0, 0, size) }
 
@@ -115,6 +117,9 @@ func SyncData(file *os.File) error { return unix.Fdatasync(int(file.Fd())) }
 
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(dir int) error { return whileReadable(dir, func() error { return unix.Fsync(dir) }) }
+
+// CanSyncDisk says that SyncDisk works.
+const CanSyncDisk = true
 
 // SyncDisk makes everything on a folder's disk durable.
 func SyncDisk(dir int) error { return unix.Syncfs(dir) }

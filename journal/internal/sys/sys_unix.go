@@ -20,8 +20,6 @@ const (
 	LocksFolders = true
 	// FoldersHaveModes says that Stat shows what Chmod gave a folder.
 	FoldersHaveModes = true
-	// CanSyncDisk says that SyncDisk works.
-	CanSyncDisk = true
 
 	// ForListing opens a folder for Names, SyncFolder and Lock.
 	ForListing = unix.O_RDONLY | unix.O_DIRECTORY
@@ -139,7 +137,7 @@ func InfoOf(st *unix.Stat_t) Info {
 	return Info{
 		Mode: uint32(st.Mode), UID: st.Uid, GID: st.Gid, Size: st.Size, Stored: stored(st),
 		Mtime: time.Unix(st.Mtim.Unix()), Ctime: time.Unix(st.Ctim.Unix()),
-		Device: uint64(st.Dev), Inode: st.Ino, Links: uint64(st.Nlink), Rdev: uint64(st.Rdev),
+		Device: uint64(st.Dev), Inode: st.Ino, Links: uint64(st.Nlink), Rdev: uint64(st.Rdev), InCloud: inCloud(st),
 	}
 }
 
@@ -227,6 +225,9 @@ func Xattrs(dir int, name string) (xattrs []Xattr) {
 func SetXattr(dir int, name string, x Xattr) error {
 	return unix.Lsetxattr(Path(dir, name), x.Name, []byte(x.Value), 0)
 }
+
+// InheritACL does nothing: a file's mode is kept, and on Linux its ACL too.
+func InheritACL(int, string) error { return nil }
 
 // Lock locks an open file until it is closed, or fails with syscall.EWOULDBLOCK.
 func Lock(fd int) error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) }
