@@ -65,6 +65,7 @@ const patience = 30 * time.Second
 
 // open waits until the given time for other commands.
 func open(dir string, options journal.Options, until time.Time) (*Client, error) {
+	dir = look().spelled(dir)
 	for ; ; time.Sleep(10 * time.Millisecond) {
 		client, err := dialCurrent(dir)
 		if !errors.Is(err, ErrNotMounted) {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -57,6 +58,18 @@ func (s *survey) newest(fits func(record) bool) (newest record, found bool) {
 }
 
 func samePath(one, other string) bool { return proc.Within(one, other) && proc.Within(other, one) }
+
+// spelled returns dir as its record has it, if the folder is gone: a recovery makes it under that
+// name, and on Windows it may have been typed in another case.
+func (s *survey) spelled(dir string) string {
+	if runtime.GOOS != "windows" || s.exists(dir) {
+		return dir
+	}
+	if r, found := s.recordOf(dir); found && samePath(r.dir, dir) {
+		return r.dir
+	}
+	return dir
+}
 
 // isCopy reports whether r's folder is still in its place, and dir is another. A snapshot or an
 // image of a disk has the ids of its original.
