@@ -55,7 +55,7 @@ func TestAFolderReplacedByAToolCallIsItsLoss(t *testing.T) {
 	w.write("../fresh.sh", "cd; git clone -q kenku up; rm -rf kenku; git clone -q up kenku")
 	s := w.enabled()
 	s.start()
-	s.followNotice(s.bash("sh ~/fresh.sh"))
+	s.followNotice(s.bash("sh ~/fresh.sh")[1:]) // the first comes before the call
 	w.says(w.read(".env"), "TOKEN")
 }
 
@@ -122,4 +122,16 @@ func TestAnEncryptedProjectIsNotCopiedOffItsVolume(t *testing.T) {
 	home.sh("git init -q vault/app; echo TOKEN=1 > vault/app/.env")
 	w.sh("keepfs checkpoint && rm .env && undelete && keepfs verify && ! grep -rq TOKEN ~/.local")
 	w.holds(".env", "TOKEN=1\n")
+}
+
+func TestTheWayBackIsGivenBeforeACallRemovesItsOwnFolder(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("rm -r node_modules")
+	before, s := w.snapshot(), w.enabled()
+	s.start()
+	s.silent(s.send(s.toolCall("Bash", "rm -rf src")))
+	warned := s.send(s.toolCall("Bash", "cd .. && rm -rf kenku"))
+	w.in(w.home).sh("rm -rf kenku") // and no hook follows
+	s.followNotice(warned, "would remove")
+	w.is(before)
 }

@@ -57,10 +57,10 @@ type exchange struct {
 // Answer reads a call and answers it. It reports whether the process must exit 2 to block the call.
 // A failure of its own never blocks.
 func (h Hook) Answer(ctx context.Context, stdin io.Reader) (blocks bool) {
-	x := &exchange{Hook: h, call: agent.Read(stdin, h.Agent, h.Dir), arrived: time.Now()}
+	x := &exchange{Hook: h, call: agent.Read(stdin, h.Agent, h.Dir)}
 	aboutTool := x.call.Moment == agent.Before || x.call.Moment == agent.After
 	if x.call.Moment != agent.Unknown && (!aboutTool || x.call.Action != agent.Reads) {
-		x.handle(ctx)
+		x.answer = h.answerInTime(ctx, x.call)
 	}
 	if x.answer.Deny != "" && h.BlockByStatus {
 		fmt.Fprintln(h.Stderr, x.answer.Deny)

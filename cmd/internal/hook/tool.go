@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/guard"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
@@ -41,35 +43,59 @@ func (x *exchange) before(ctx context.Context) {
 		}
 	}
 	projects, checkpointed := call.Projects()
-	verdict := x.reading().Judge(ctx, x.kept(harm, checkpointed))
-	for _, warning := range verdict.Warnings {
-		fmt.Fprintln(x.Stderr, "keepfs guard:", warning)
-	}
-	if verdict.Decision == guard.Ask && !x.call.CanAsk() {
-		if x.askedLater(verdict.Project) {
-			return
-		}
-		verdict.Decision = guard.Block
-		verdict.Reason += "\nThis needs the user's approval, which a hook cannot ask for in " + agent.Find(x.call.Agent).Title + ". The user can run the command."
+	verdict, given := x.give(x.reading().Judge(ctx, x.kept(harm, checkpointed)))
+	if !given {
+		return
 	}
 	if !call.Logged {
 		call.Logged = true
 		if x.call.Lasting && verdict.Decision != guard.Block {
 			x.session.Terminal.Expect(x.reading().Ends)
 		}
+		if verdict.Decision != guard.Block {
+			x.tellWayBack(projects)
+		}
 		x.complain(guard.Log(verdict, string(x.call.Agent), x.label()))
 	}
-	switch verdict.Decision {
-	case guard.Ask:
-		x.answer.Ask = "keepfs guard: " + verdict.Reason
-	case guard.Block:
-		x.answer.Deny = "keepfs guard blocked this. " + verdict.Reason
+	if verdict.Decision == guard.Block {
 		x.session.Reach = reach
 		if call.State == session.Running { // the agent will not say that it has ended
 			x.record(x.moment(agent.After), projects)
 			call.State = session.Dropped
 		}
 	}
+}
+
+// give puts the verdict into the answer, as far as the agent can take it. It reports false if that is
+// left to a later hook.
+func (x *exchange) give(verdict guard.Verdict) (guard.Verdict, bool) {
+	for _, warning := range verdict.Warnings {
+		fmt.Fprintln(x.Stderr, "keepfs guard:", warning)
+	}
+	if verdict.Decision == guard.Ask && !x.call.CanAsk() {
+		if x.askedLater(verdict.Project) {
+			return verdict, false
+		}
+		verdict.Decision = guard.Block
+		verdict.Reason += "\nThis needs the user's approval, which a hook cannot ask for in " + agent.Find(x.call.Agent).Title + ". The user can run the command."
+	}
+	switch verdict.Decision {
+	case guard.Ask:
+		x.answer.Ask = "keepfs guard: " + verdict.Reason
+	case guard.Block:
+		x.answer.Deny = "keepfs guard blocked this. " + verdict.Reason
+	}
+	return verdict, true
+}
+
+// tellWayBack gives the recovery command before a command removes the session's folder. Some agents
+// start their hooks in that folder, so none may be left to tell of the loss.
+func (x *exchange) tellWayBack(projects []string) {
+	if !x.runsCommand() || !withinAny(x.session.Folder, x.reading().Deleted()) || !slices.Contains(projects, x.ownProject()) {
+		return
+	}
+	x.answer.Notice = fmt.Sprintf("keepfs: this command would remove %s, the folder of this session, and keepfs's hooks may not start without it. "+
+		"If it is gone afterwards, this brings it back: %s undelete %[1]s", text.Quote(x.session.Folder), project.KeepfsFor(x.ownProject()))
 }
 
 // askedLater reports whether Cursor will send this command again, in the event where a hook can ask.

@@ -3,6 +3,8 @@ package session
 import (
 	"os"
 	"slices"
+
+	"github.com/keepfs/keepfs/cmd/internal/agent"
 )
 
 // Terminal follows the folder of a terminal that lasts from one call to the next, as VS Code's does.
@@ -12,6 +14,9 @@ type Terminal struct {
 	// Expected is where the latest command leaves it, until that is known to have run.
 	Expected []string `json:"expected,omitempty"`
 }
+
+// TerminalOf returns a session's terminal as it was last saved, without waiting for the session's hooks.
+func TerminalOf(name agent.Name, id string) Terminal { return read(fileName(name, id)).Terminal }
 
 // Folders returns where it may be now. Before its first command there are none.
 func (t *Terminal) Folders() []string {
