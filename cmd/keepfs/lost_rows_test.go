@@ -120,3 +120,16 @@ func TestRowsLostInTheJournalOutliveEveryPrune(t *testing.T) {
 		w.hasCustomers("dev.db", 300)
 	})
 }
+
+func TestLostRowsComeBackInARenamedFolder(t *testing.T) {
+	watchedBothWays(t, "wal", func(w *world, step func(string) string) {
+		step("mkdir var; mv dev.db var; sqlite3 var/dev.db '" + addCustomers + "'")
+		step("sqlite3 var/dev.db '.dbconfig no_ckpt_on_close on' 'insert into customers values(301, 1)'")
+		step("sqlite3 var/dev.db 'delete from customers'")
+		step("mv var store")
+		w.says(w.keepfs("lost").stdout, "customers went from 301 rows to 0")
+		w.keepfs("restore", "--lost")
+		w.hasCustomers("store/dev.db", 301)
+		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}

@@ -15,16 +15,17 @@ import (
 // which the archive may be closed, so that no hook has to wait for all of it.
 type Ranker struct {
 	reading *reading
-	batches [][]*Version // that have yet to be judged
+	batches [][]*Version // that have yet to be judged, or nil until all rows are counted
 }
 
 // NewRanker reads the project's log.
 func NewRanker(client *project.Client) (*Ranker, error) {
-	account, err := skim(client, Query{}, 0)
+	from, err := sourceOf(client)
 	if err != nil {
 		return nil, err
 	}
-	return &Ranker{account.reading, inBatches(account.Versions)}, nil
+	r, err := newReading(from, Query{}, 0)
+	return &Ranker{reading: r}, err
 }
 
 // inBatches divides versions into batches that take a fraction of a second each. Git's own files
@@ -53,6 +54,12 @@ func (k *Ranker) Rank(client *project.Client, pause func() bool) (_ journal.Rank
 	r.heads = heads{}
 	if r.source, err = sourceOf(client); err != nil {
 		return nil, false, err
+	}
+	if k.batches == nil { // however long that takes: the oldest loss would otherwise be the first edit to go
+		if r.countRows(pause); len(r.uncounted) > 0 {
+			return nil, false, nil
+		}
+		k.batches = inBatches(r.selected())
 	}
 	for len(k.batches) > 0 {
 		versions := k.batches[0]

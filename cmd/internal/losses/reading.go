@@ -17,6 +17,8 @@ type reading struct {
 	tree   *class.Tree
 	*story
 
+	moves        folderMoves
+	uncounted    []uncounted
 	repositories *repositories
 	heads        heads
 	twins        *twins
@@ -54,6 +56,17 @@ func skim(client *project.Client, q Query, lookBack time.Duration) (*Account, er
 }
 
 func skimFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
+	r, err := newReading(from, q, lookBack)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	r.countRows(func() bool { return time.Since(start) > countPatience })
+	return &Account{r.selected(), r}, nil
+}
+
+// newReading reads the part of the log that q needs.
+func newReading(from source, q Query, lookBack time.Duration) (*reading, error) {
 	entries, err := entriesFor(from, q, lookBack)
 	if err != nil {
 		return nil, err
@@ -67,22 +80,43 @@ func skimFrom(from source, q Query, lookBack time.Duration) (*Account, error) {
 	for i := range entries {
 		if e := &entries[i]; e.Deletes() {
 			deleted[e.Home()] = true
+		} else if e.Op == journal.Rename && e.IsDir() {
+			r.moves = append(r.moves, e)
 		}
 	}
-	r.tree.Has = func(path string) bool { return deleted[path] || r.source.has(path) }
+	hasOrHad := func(path string) bool { return deleted[path] || r.source.has(path) }
+	r.tree.Has = func(path string) bool {
+		return hasOrHad(path) || slices.ContainsFunc(r.moves.laterNames(path), hasOrHad)
+	}
 	r.story = tell(entries, events, r.tree)
-	ofTool := toolstate.Kept(from.dir())
-	if !ofTool { // a tool tidies its own databases
-		if err := r.findLostRows(); err != nil {
-			return nil, err
+	if toolstate.Kept(from.dir()) { // a tool tidies its own databases
+		return r, nil
+	}
+	return r, r.findDatabaseChanges()
+}
+
+// folderMoves are the entries that renamed folders, oldest first.
+type folderMoves []*journal.Entry
+
+// laterNames returns the paths to which they took path, in turn.
+func (moves folderMoves) laterNames(path string) (names []string) {
+	for _, move := range moves {
+		if journal.Under(path, move.From) {
+			path = move.Path + path[len(move.From):]
+			names = append(names, path)
 		}
 	}
+	return names
+}
+
+// selected returns the versions that r's query selects, judged by the log and their rows alone.
+func (r *reading) selected() []*Version {
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
-	noteToolState(from.dir(), versions)
+	noteToolState(r.source.dir(), versions)
 	for _, v := range versions {
 		v.Verdict = judge(v.facts)
 	}
-	return &Account{versions, r}, nil
+	return versions
 }
 
 func entriesFor(from source, q Query, lookBack time.Duration) ([]journal.Entry, error) {

@@ -3,9 +3,9 @@ package losses
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
@@ -16,8 +16,17 @@ import (
 // A SQLite database is judged by its rows. Its bytes mislead both ways: deleted rows leave theirs
 // behind, or only add to the journal, while a VACUUM moves them all.
 
-// findLostRows judges the changes to databases that r's query selects, the newest first.
-func (r *reading) findLostRows() error {
+// uncounted is changes[i] of the database at path, whose rows have yet to be counted.
+type uncounted struct {
+	path    string
+	changes []restore.DatabaseChange
+	i       int
+}
+
+func (u uncounted) first() *journal.Entry { return &u.changes[u.i].Entries[0] }
+
+// findDatabaseChanges lists the changes to databases that r's query selects, the newest first.
+func (r *reading) findDatabaseChanges() error {
 	var entries []*journal.Entry
 	for i := range r.entries {
 		e := &r.entries[i]
@@ -28,19 +37,41 @@ func (r *reading) findLostRows() error {
 		}
 	}
 	databases, err := r.source.DatabaseChanges(entries)
-	if len(databases) == 0 {
-		return err
-	}
-	counter := newCounter(r.source)
-	for _, path := range slices.Sorted(maps.Keys(databases)) {
-		changes := databases[path]
-		for i, c := range slices.Backward(changes) {
+	for path, changes := range databases {
+		for _, name := range r.moves.laterNames(path) { // its rows may have come back under another name
+			if name != path {
+				changes = slices.Concat(changes, databases[name])
+			}
+		}
+		for i, c := range databases[path] {
 			if first := &c.Entries[0]; c.Before != nil && c.After != nil && r.selects(entryAt(path, first)) && !r.events[first.Event].Recovery {
-				r.judgeChange(counter, path, changes, i)
+				r.uncounted = append(r.uncounted, uncounted{path, changes, i})
 			}
 		}
 	}
+	slices.SortFunc(r.uncounted, func(a, b uncounted) int { return cmp.Compare(b.first().ID, a.first().ID) })
 	return err
+}
+
+// countRows judges the changes that are uncounted, until pause says to stop.
+func (r *reading) countRows(pause func() bool) {
+	counter := newCounter(r.source)
+	for len(r.uncounted) > 0 {
+		next := r.uncounted[0]
+		r.judgeChange(counter, next.path, next.changes, next.i)
+		if r.uncounted = r.uncounted[1:]; pause() {
+			return
+		}
+	}
+}
+
+// UncountedUntil returns the time of the newest change to a database whose rows there was no time
+// to count, or zero.
+func (a *Account) UncountedUntil() time.Time {
+	if len(a.reading.uncounted) == 0 {
+		return time.Time{}
+	}
+	return a.reading.uncounted[0].first().Time
 }
 
 func entryAt(path string, e *journal.Entry) *journal.Entry {

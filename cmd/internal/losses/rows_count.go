@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// countPatience is how long the rows of all databases may take to count, and onePatience those of one.
+	// countPatience is how long a person waits for the rows of all databases, and onePatience anyone for those of one.
 	countPatience, onePatience = 8 * time.Second, time.Second
 	// Databases are read in blocks, of which the states of one share most. Where the block before has
 	// been read too, so are some that follow.
@@ -27,10 +27,10 @@ type sourceReader interface {
 
 // counter counts the rows of databases, in a bounded time.
 type counter struct {
-	reader        sourceReader
-	end, deadline time.Time // for all, and for the one in hand
-	blocks        map[blockKey][]byte
-	counted       map[*restore.Version]*sqlite.Census // nil for one that cannot be read
+	reader   sourceReader
+	deadline time.Time // for the piece of work in hand
+	blocks   map[blockKey][]byte
+	counted  map[*restore.Version]*sqlite.Census // nil for one that cannot be read
 }
 
 type blockKey struct {
@@ -40,14 +40,13 @@ type blockKey struct {
 
 func newCounter(reader sourceReader) *counter {
 	return &counter{
-		reader: reader, end: time.Now().Add(countPatience),
-		blocks: map[blockKey][]byte{}, counted: map[*restore.Version]*sqlite.Census{},
+		reader: reader, blocks: map[blockKey][]byte{}, counted: map[*restore.Version]*sqlite.Census{},
 	}
 }
 
 // begin gives the next piece of work its share of the time.
 func (c *counter) begin() {
-	c.deadline = time.Now().Add(min(onePatience, time.Until(c.end)))
+	c.deadline = time.Now().Add(onePatience)
 }
 
 // census returns nil for a database that is nil, damaged, encrypted or too slow to read.

@@ -258,7 +258,7 @@ func (n *narrator) noteJournal(v *Version) {
 	case !n.tree.Has(database):
 	case strings.HasSuffix(v.Path, class.SharedMemory), v.Size == 0: // those never hold a row
 		v.facts.noise = true
-	case op != journal.Unlink && (changed || !v.Deletes()):
+	case op != journal.Unlink && (changed || !v.Deletes() || v.Has(journal.Pruned)): // retention takes no open loss
 		v.facts.noise = true
 	}
 }
