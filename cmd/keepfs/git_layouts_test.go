@@ -204,11 +204,32 @@ func TestHistoryThatWasStartedAfreshStepByStepComesBackInEveryLayout(t *testing.
 		want := w.refs()
 		w.sh(w.begin)
 		w.sh("rm -rf .git && " + w.after)
+		advice := w.keepfs("lost").stdout
 		w.does(w.init, "git add -A && git commit -qm clean")
-		w.follow(w.keepfs("lost").stdout, "to get back: ")
+		w.follow(advice, "to get back: ")
 		w.hasRefs(want)
 		w.sh("git fsck && git diff --quiet --cached")
 		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}
+
+func TestADeletedRepositoryComesBackWholeAsAdvised(t *testing.T) {
+	mountedAndNot(t, "git tag v1; git gc -q", func(w *world) {
+		want := w.sh("find .git | sort").stdout
+		w.steps("rm -rf .git")
+		w.follow(w.keepfs("lost").stdout, "to get back: ")
+		if got := w.sh("git fsck && find .git | sort").stdout; got != want {
+			w.Errorf("the repository has\n%s\nnot\n%s", got, want)
+		}
+	})
+}
+
+func TestAWorktreeTellsOfItsRepositorysLostBranch(t *testing.T) {
+	mountedAndNot(t, spike+" && git tag -d v1 && git worktree add -q ../other", func(w *world) {
+		other := w.in("../other")
+		other.keepfs("checkpoint")
+		w.steps("git -C ../other branch -qD spike")
+		w.says(other.keepfs("lost").stdout, "this worktree shares has open losses")
 	})
 }
 

@@ -104,8 +104,8 @@ func runLostCommand(a *app, options *lostOptions, paths []string) error {
 	return err
 }
 
-// sayLostElsewhere names the folders that this one has replaced, and the others in which the last
-// run lost files. It reports whether there are any.
+// sayLostElsewhere names the folders that this one has replaced, the others in which the last
+// run lost files, and a worktree's repository that has losses. It reports whether there are any.
 func (a *app) sayLostElsewhere() bool {
 	dir, err := a.recoveryDir()
 	if err != nil {
@@ -115,7 +115,11 @@ func (a *app) sayLostElsewhere() bool {
 	for _, other := range folders {
 		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", project.KeepfsFor(other))
 	}
-	return sayReplaced(a.stdout, dir) || len(folders) > 0
+	shared := losses.InSharedRepository(dir)
+	if shared != "" {
+		fmt.Fprintf(a.stdout, "The repository that this worktree shares has open losses. To list them: %s lost\n", project.KeepfsFor(shared))
+	}
+	return sayReplaced(a.stdout, dir) || len(folders) > 0 || shared != ""
 }
 
 // lostSince returns from when on losses are meant.
@@ -201,6 +205,9 @@ func (a *app) tellLost(client *project.Client, out io.Writer, options *lostOptio
 		fmt.Fprintf(out, "Deleted or overwritten, but not listed without --all: %s.\n", rest)
 	}
 	sayOlder(out, whole, since, keepfs)
+	if until := whole.UncountedUntil(); until.After(since) {
+		fmt.Fprintf(out, "There was no time to look for lost rows in the changes to databases up to %s.\n", text.When(until, time.Now()))
+	}
 	settings, _ := config.LoadUser() // a broken file gives the defaults
 	if warning := whole.Standing(settings.Retention.MaxAge.Duration, time.Now()).Warning(keepfs); warning != "" {
 		fmt.Fprintln(out, warning)

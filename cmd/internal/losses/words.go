@@ -58,7 +58,9 @@ func (a *Account) remedy(loss Loss) string {
 		}
 		return !v.Deletes() || !v.facts.gone || v.Has(journal.Fresh) || v.facts.dropsCommits
 	}
-	if len(loss.Unkept) > 0 || slices.ContainsFunc(loss.Open, blocked) {
+	// By the time the command is typed, git init may well have followed the deletion of a repository.
+	onlyRepository := !slices.ContainsFunc(loss.Open, func(v *Version) bool { return !v.facts.repositoryDeleted })
+	if len(loss.Unkept) > 0 || onlyRepository || slices.ContainsFunc(loss.Open, blocked) {
 		return fmt.Sprint("restore --lost --event ", loss.Event.ID)
 	}
 	words := fmt.Sprint("undelete --event ", loss.Event.ID)
