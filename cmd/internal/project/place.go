@@ -104,6 +104,9 @@ func (s *survey) claim(r record, dir string, archive *journal.Archive) (record, 
 		return r, nil
 	}
 	now := s.seenAt(r, dir)
+	if os.Getenv("KEEPFS_RUN") != "" && r.disk != "" { // a sandbox makes each writable folder look like a disk
+		now.disk = r.disk
+	}
 	if archive.Outside() != "" && (now != r || !r.archived) {
 		// An old record still leads here, so a full or read-only disk is no reason to refuse.
 		if err := now.writeInArchive(); err != nil && !r.archived {

@@ -81,7 +81,7 @@ func (r *Run) dropLogins() {
 
 func (r *Run) checkpointProjects(before project.Checkpoint) error {
 	for _, dir := range r.unmounted() {
-		request := before
+		request := project.Checkpoint{Progress: before.Progress}
 		request.Then = func(client *project.Client, taken project.Taken) error {
 			r.Checkpointed(dir, taken.Exposed)
 			if proc.Within(client.ArchiveDir(), dir) {
