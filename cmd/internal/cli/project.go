@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/install"
@@ -123,7 +122,7 @@ func (a *app) inProjectAt(dir string, use func(*project.Client) error) error {
 }
 
 func (a *app) warnIfBehind(client *project.Client) {
-	if errors.Is(client.Behind, journal.ErrReadOnly) || errors.Is(client.Behind, syscall.EROFS) {
+	if isReadOnly(client.Behind) {
 		fmt.Fprintln(a.stderr, "keepfs: the archive is read-only here, so changes since the last checkpoint are left out.")
 	} else if client.Behind != nil {
 		fmt.Fprintf(a.stderr, "keepfs: the latest changes are not in the archive yet: %s\n", text.EscapeLines(client.Behind.Error()))

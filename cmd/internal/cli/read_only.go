@@ -1,14 +1,20 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
+
+func isReadOnly(err error) bool {
+	return errors.Is(err, journal.ErrReadOnly) || errors.Is(err, syscall.EROFS)
+}
 
 // outsideAdvice returns a further line for a failure that a sandbox may have caused.
 func (a *app) outsideAdvice() string {

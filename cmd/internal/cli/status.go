@@ -169,7 +169,9 @@ func (s *statusView) tellProtection(out io.Writer, keepfs string) {
 }
 
 func (s *statusView) tellExposed(out io.Writer) {
-	if s.Behind != nil {
+	if isReadOnly(s.Behind) {
+		fmt.Fprintln(out, "Note:\tthe archive is read-only here, as in an agent's sandbox, so this command took no checkpoint")
+	} else if s.Behind != nil {
 		fmt.Fprintf(out, "Warning:\tnewer work is NOT protected: %s\n", text.Escape(s.Behind.Error()))
 	}
 	const few = 5
