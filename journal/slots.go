@@ -109,6 +109,8 @@ type Original struct {
 	Inode    uint64
 	Stamp    string
 	MayGrow  bool
+	// Shorter, unless it is 0, is the slot of a copy to go on from, which was made when the file was shorter.
+	Shorter uint64
 }
 
 // Copied tells of a slot that has been filled.

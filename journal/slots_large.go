@@ -21,6 +21,9 @@ type begun struct {
 }
 
 func (p *PrivateCopy) begunOf(o *Original) (b begun) {
+	if list, _, err := p.archive.readList(p.slotAt(o.Shorter).list); err == nil && len(list) > 0 && list.Size() < o.Size {
+		b.list, b.joined = list[:len(list)-1], true // the end of the file made the last cut
+	}
 	names, _ := p.archive.listNames() // then it starts afresh
 	for _, name := range names {
 		var inode uint64
@@ -83,6 +86,18 @@ func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err er
 	}
 	copied.Joined = earlier.joined
 	return copied, nil
+}
+
+// InPieces reports whether slot has a list.
+func (p *PrivateCopy) InPieces(slot uint64) bool { return p.slotAt(slot).list.exists() }
+
+// Sound reports whether the pieces in slot look whole. Unless deadline is zero, it fails then with ErrOutOfTime.
+func (p *PrivateCopy) Sound(slot uint64, deadline time.Time) (bool, error) {
+	list, _, err := p.archive.readList(p.slotAt(slot).list)
+	if err != nil {
+		return false, err
+	}
+	return p.archive.lists.store.Sealed(list, deadline)
 }
 
 // Advanced reports whether Add has got further with a large file, though not to its end.

@@ -166,6 +166,9 @@ func TestADamagedPieceIsRefusedAndNotBuiltOn(t *testing.T) {
 	}
 	w.sh("echo 3 1<> table; keepfs checkpoint; keepfs verify")
 
+	w.sh("cd " + w.dataArchive() + "; echo oops 1<> pieces/$(sed -n 2p lists/1)")
+	w.sh("echo more >> table; keepfs checkpoint; keepfs verify; truncate -s 6M table; keepfs checkpoint")
+
 	w.sh(damage)
 	w.says(w.expect(1, "keepfs", "verify").output(), "entry 1, table", "entry 2, table", "entry 3, table", "table: its private copy", "checkpoint")
 	w.sh("keepfs checkpoint && keepfs verify && keepfs restore --at start table")

@@ -25,8 +25,8 @@ type copier struct {
 	// asListed leaves alone a file that has changed since the tree was made.
 	asListed bool
 
-	hadCopy    map[*node]bool // of large files: most of its pieces are probably there
-	tight      bool           // there may not be room for all
+	earlier    map[*node]*node // of a large file, with its copy, which probably has most of its pieces
+	tight      bool            // there may not be room for all
 	nextSlot   atomic.Uint64
 	budget     atomic.Int64 // what is left of Options.Room
 	changed    atomic.Bool

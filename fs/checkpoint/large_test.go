@@ -131,6 +131,56 @@ func TestACopyGoesOnAfterItsFileHasGrownOnlyIfThatIsAll(t *testing.T) {
 	}
 }
 
+func TestALongerFileIsAnAppendOnlyIfAllOfItHasBeenRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		head        string
+		within      time.Duration
+		entry, last journal.Flags
+	}{
+		"appended to":        {"", time.Minute, journal.Append, journal.Kept},
+		"edited too":         {"edit", time.Minute, journal.Kept, journal.Kept},
+		"too long to reread": {"edit", 0, journal.Kept, journal.Kept | journal.Torn},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, content := newProject(t, "log"), noise(journal.Large)
+			p.write("log", content)
+			if p.take(Options{}); p.count("lists") == 0 {
+				t.Skip("this disk clones files of any size")
+			}
+			content = c.head + content[len(c.head):] + "more"
+			p.write("log", content)
+			entry := p.takeWithin(c.within)
+			e, got := p.lastVersion("log")
+			if entry.Flags != c.entry || e.Flags != c.last || got != content && !e.Has(journal.Torn) {
+				t.Errorf("the change is %q, and the last version %q", entry.Flags, e.Flags)
+			}
+		})
+	}
+}
+
+// takeWithin takes a checkpoint whose one changed file is begun with only so long left, and returns its entry.
+func (p *project) takeWithin(left time.Duration) journal.Entry {
+	private, err := p.archive.PrivateCopy()
+	p.must(err)
+	defer private.Close()
+	options := &Options{MaxCopy: 1 << 30, Label: func(string) journal.Event { return journal.Event{Command: "test"} }}
+	t := &taking{comparison: comparison{root: p.archive.Root(), private: private}, Options: options, archive: p.archive}
+	p.must(t.load(), t.compare())
+	c := &copier{Options: options, archive: p.archive, private: private, changes: t.changes, tree: t.m.root}
+	c.budget.Store(1 << 30)
+	c.nextSlot.Store(t.m.nextSlot)
+	c.findTwins(t.m.root.children)
+	options.Deadline = time.Now().Add(left)
+	w := worker{copier: c}
+	w.take(t.m.root.children)
+	w.leave()
+	t.m.nextSlot = c.nextSlot.Load()
+	p.must(t.commit(false))
+	entries, err := p.archive.Entries(journal.Query{})
+	p.must(err)
+	return entries[0]
+}
+
 func TestAHugeSparseFileIsCopiedAndComparedInTime(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux tells where the holes are")

@@ -51,7 +51,8 @@ func (c *comparison) sameBytes(was, is *node, looksSame bool) bool {
 
 // appended reports whether is's copy begins with was's, which then needs no keeping.
 func (c *comparison) appended(was, is *node) bool {
-	if was.slot == 0 || is.slot == 0 || was.isLink() || is.isLink() || is.size <= was.size || was.mode != is.mode {
+	bothCopied := was.slot != 0 && !was.isLink() && is.slot != 0 && is.state == copied
+	if !bothCopied || is.size <= was.size || was.mode != is.mode {
 		return false
 	}
 	longer, err := c.private.Open(is.slot)

@@ -26,15 +26,17 @@ func (c *copier) findTwins(files []*node) {
 	for n := range c.tree.all {
 		offer(nil, n)
 	}
-	c.hadCopy = map[*node]bool{}
+	c.earlier = map[*node]*node{}
 	for _, ch := range c.changes {
 		if ch.was != nil && ch.was.slot != 0 {
 			offer(nil, ch.was)
-			c.hadCopy[ch.is] = ch.was.size >= journal.Large && !ch.was.isLink()
+			if ch.is != nil && ch.was.size >= journal.Large && !ch.was.isLink() {
+				c.earlier[ch.is] = ch.was
+			}
 		}
 	}
 	for _, n := range files {
-		if !c.hadCopy[n] {
+		if c.earlier[n] == nil {
 			bytes += max(n.cost(), 4096)
 		}
 	}

@@ -25,10 +25,11 @@ const (
 // worker copies files, and keeps the folder of the last one open.
 type worker struct {
 	*copier
-	folder  string
-	at      journal.Location
-	classes class.Tree
-	alone   bool // the file in hand belongs with no other
+	folder   string
+	at       journal.Location
+	classes  class.Tree
+	compared *node // its copy has been found to equal its file
+	alone    bool  // the file in hand belongs with no other
 }
 
 func (w *worker) leave() {
@@ -128,7 +129,7 @@ func (w *worker) outdated(n *node) bool {
 	if err != nil || n.matches(&info) {
 		return false
 	}
-	return n.state == pending || !w.hasGrown(n, &info) || !w.stillBegins(at, n)
+	return n.state == pending || !w.hasGrown(n, &info) || w.compared != n && !w.stillBegins(at, n)
 }
 
 // hasGrown reports whether n's file, which info describes, may only have been appended to.
@@ -148,6 +149,7 @@ func (w *worker) stillBegins(at journal.Location, n *node) bool {
 }
 
 func (w *worker) discard(n *node) {
+	w.compared = nil
 	w.private.Discard(n.slot)
 	w.budget.Add(n.takes)
 	n.held, n.state = held{}, pending
@@ -185,7 +187,7 @@ func (w *worker) copy(n *node) state {
 		return unreadable
 	}
 	defer file.Close()
-	result := w.copyFrom(n, at, file)
+	result := w.copyFrom(n, at, file, w.shorterCopy(n))
 	if grown && result == copied {
 		return torn
 	}
@@ -207,16 +209,26 @@ func (w *worker) limitFor(n *node) int64 {
 		return math.MaxInt64
 	}
 	room := w.archive.Room(n.size)
-	mayBeCheap := w.hadCopy[n] || w.asListed && n.state != noRoom
+	mayBeCheap := w.earlier[n] != nil || w.asListed && n.state != noRoom
 	if n.cost() > room && !mayBeCheap {
 		return min(room, worthTrying)
 	}
 	return room
 }
 
-func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
+// shorterCopy returns the slot of n's earlier list if its file may only have been appended to, or else 0.
+func (w *worker) shorterCopy(n *node) uint64 {
+	was := w.earlier[n]
+	if was == nil || !w.hasGrown(was, &journal.Info{Meta: n.meta()}) || !w.private.InPieces(was.slot) {
+		return 0
+	}
+	return was.slot
+}
+
+// copyFrom copies file, going on from the slot shorter unless that is 0.
+func (w *worker) copyFrom(n *node, at journal.Location, file *os.File, shorter uint64) state {
 	overBudget := n.cost() > min(w.MaxCopy, w.budget.Load())
-	later := !w.asListed && !journal.InTime(n.cost(), w.Deadline)
+	later := !w.asListed && shorter == 0 && !journal.InTime(n.cost(), w.Deadline)
 	n.noteRead()
 	original := journal.Original{Path: n.path, File: file, Size: n.size, Stored: n.stored, Limit: journal.CloneOnly, Deadline: w.Deadline}
 	if !overBudget && !later {
@@ -224,7 +236,7 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
 	}
 	if n.size >= journal.Large {
 		original.Inode, original.Stamp = n.inode, fmt.Sprintf("%x.%t", n.ctime, n.racy)
-		original.MayGrow = w.alone && !w.isDatabase(n)
+		original.MayGrow, original.Shorter = w.alone && !w.isDatabase(n), shorter
 	}
 	err := w.begin()
 	if err == nil {
@@ -260,18 +272,25 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File) state {
 }
 
 // checkJoined returns the state of n, whose copy was begun when its file was shorter. If that has not
-// only grown, it is copied afresh.
+// only grown, or a piece is damaged, it is copied afresh.
 func (w *worker) checkJoined(n *node, at journal.Location, file *os.File) state {
-	same, err := startsWithCopy(w.private, file, n, w.Deadline)
+	right, err := false, journal.ErrOutOfTime
+	if journal.InTime(n.cost(), w.Deadline) {
+		right, err = startsWithCopy(w.private, file, n, w.Deadline)
+	}
+	if right {
+		right, err = w.private.Sound(n.slot, w.Deadline)
+	}
 	switch {
 	case err != nil:
 		n.racy = true
 		return torn
-	case same:
+	case right:
+		w.compared = n
 		return copied
 	}
 	w.discard(n)
-	return w.copyFrom(n, at, file)
+	return w.copyFrom(n, at, file, 0)
 }
 
 func (w *worker) link(n *node, at journal.Location) bool {

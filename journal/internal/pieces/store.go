@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/keepfs/keepfs/journal/internal/sys"
 )
@@ -93,6 +94,20 @@ func (s *Store) Sync() error {
 		s.unsynced = append(s.unsynced, names...)
 	}
 	return err
+}
+
+// Sealed reports whether each of list's pieces can be built on. Unless deadline is zero, it fails then with ErrOutOfTime.
+func (s *Store) Sealed(list List, deadline time.Time) (bool, error) {
+	buffer := make([]byte, maxFile)
+	for _, p := range list {
+		if isPast(deadline) {
+			return false, ErrOutOfTime
+		}
+		if _, err := load(s.dir, p, buffer); err != nil {
+			return false, nil //nolint:nilerr // that is the answer
+		}
+	}
+	return true, nil
 }
 
 // Takes returns the bytes of disk that removing p would free.
