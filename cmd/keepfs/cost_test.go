@@ -44,7 +44,9 @@ func TestEmptyingAHugeFileMovesIt(t *testing.T) {
 	}
 	w.holds("huge", "open\n")
 	w.unmount()
-	w.says(w.sh("stat -c %i "+restingArchive+"/kept/*").stdout, inode)
+	if w.sh("stat -c %i huge").stdout == inode {
+		t.Error("beneath the mount it is still the old file, so that was copied")
+	}
 	w.keepfs("undo")
 	w.is(before)
 }

@@ -75,7 +75,7 @@ func TestAProjectsOwnArchiveFolderStaysItsOwn(t *testing.T) {
 	w.sh("rm -r _archive")
 	w.keepfs("undelete")
 	w.unmount()
-	w.holds("_archive.keepfs/FORMAT", "keepfs archive format 1\n")
+	w.holds("_archive.keepfs/FORMAT", "keepfs archive format 2\n")
 	w.keepfs("prune", "--remove-archive")
 	w.lacks("_archive.keepfs")
 	w.holds("_archive/log", "mine\n")

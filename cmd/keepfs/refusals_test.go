@@ -67,7 +67,7 @@ func (w *world) isEmpty() {
 
 func TestANewerArchiveIsLeftAlone(t *testing.T) {
 	w := parallelWorld(t)
-	w.write("_archive/FORMAT", "keepfs archive format 2\n")
+	w.write("_archive/FORMAT", "keepfs archive format 3\n")
 	before := w.in("_archive").snapshot()
 	for _, args := range []string{"mount", "undelete", "log", "verify --repair", "prune --remove-archive"} {
 		w.says(w.expect(1, strings.Fields("keepfs "+args)...).stderr, "newer keepfs")
