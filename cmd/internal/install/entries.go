@@ -116,11 +116,14 @@ func onPath() (string, bool) {
 func denyRules() []string {
 	return []string{
 		"Bash(keepfs prune)", "Bash(keepfs prune *)", "Bash(keepfs unmount)", "Bash(keepfs unmount *)",
-		"Bash(keepfs disable)", "Bash(keepfs disable *)", "Bash(keepfs lost --dismiss)", "Bash(keepfs lost --dismiss *)",
+		"Bash(keepfs disable)", "Bash(keepfs disable *)", dismissRule, "Bash(keepfs lost --dismiss *)",
 		"Bash(keepfs guard uninstall)", "Bash(keepfs guard uninstall *)", "Bash(fusermount3 -u *)",
 		"Edit(**/.keepfs.toml)", "Edit(**/_archive.keepfs/**)",
 	}
 }
+
+// dismissRule came when the former rules went, so it tells the settings of earlier releases apart.
+const dismissRule = "Bash(keepfs lost --dismiss)"
 
 // isFormerRule reports whether earlier releases added a deny rule that is not wanted any more.
 func isFormerRule(rule string) bool {

@@ -143,20 +143,22 @@ func (d hookFile) inventory() []string {
 		}
 	}
 	for _, rule := range elements(member(member(&d.root, "permissions"), "deny")) {
-		if name := stringOf(&rule); isDenyRule(name) {
+		if name := stringOf(&rule); isDenyRule(name) || isFormerRule(name) {
 			found = append(found, name)
 		}
 	}
 	return found
 }
 
-func isDenyRule(rule string) bool {
-	return rule == archiveRule || isFormerRule(rule) || slices.Contains(denyRules(), rule)
-}
+func isDenyRule(rule string) bool { return rule == archiveRule || slices.Contains(denyRules(), rule) }
 
 // dropFormerRules takes out the deny rules of earlier releases, unless the user had them before those.
 func (d hookFile) dropFormerRules(prior []string) {
-	removeElements(member(member(&d.root, "permissions"), "deny"), func(rule *hujson.Value) bool {
+	list := member(member(&d.root, "permissions"), "deny")
+	if slices.ContainsFunc(elements(list), func(rule hujson.Value) bool { return stringOf(&rule) == dismissRule }) {
+		return
+	}
+	removeElements(list, func(rule *hujson.Value) bool {
 		return isFormerRule(stringOf(rule)) && !slices.Contains(prior, stringOf(rule))
 	})
 }
@@ -174,6 +176,7 @@ func (d hookFile) containers() [][2]string {
 }
 
 func (d hookFile) uninstall(prior []string) []byte {
+	d.dropFormerRules(prior)
 	for _, path := range d.containers() {
 		parent := member(&d.root, path[0])
 		list := member(parent, path[1])

@@ -49,11 +49,18 @@ func TestRemovingASkillLeavesALinkToItsFolder(t *testing.T) {
 func TestInstallTakesOutOnlyItsOwnFormerRules(t *testing.T) {
 	const users, former = `"Edit(~/.claude/settings.json)"`, `"Edit(**/.claude/settings.json)"`
 	target, path := withSettings(t, agent.Claude, `{"permissions": {"deny": [`+users+`]}}`)
-	earlier := strings.Replace(apply(t, installing(target, Full)), users, users+","+former, 1)
+	earlier := strings.Replace(apply(t, installing(target, Full)), `"`+dismissRule+`"`, former, 1)
 	if err := replaceFile(path, []byte(earlier)); err != nil {
 		t.Fatal(err)
 	}
 	if got := apply(t, installing(target, Full)); strings.Contains(got, former) || !strings.Contains(got, users) {
+		t.Error(got)
+	}
+	addedSince := strings.Replace(apply(t, installing(target, Full)), users, former, 1)
+	if err := replaceFile(path, []byte(addedSince)); err != nil {
+		t.Fatal(err)
+	}
+	if got := apply(t, installing(target, Full)) + apply(t, target.Uninstall); strings.Count(got, former) != 2 {
 		t.Error(got)
 	}
 }
