@@ -15,7 +15,8 @@ func TestUndeleteNamesAnOlderLossUntilItIsBack(t *testing.T) {
 
 func TestUndeleteNamesWhatIsLostWhileItWorks(t *testing.T) {
 	w := newWorld(t).furnish()
-	w.write("dist/app.js", "app") // git is asked whether it ignores this, once the log has been read
+	w.sh("echo dist/ >> .gitignore")
+	w.write("dist/app.js", "app") // git is asked whether it tracks this, once the log has been read
 	w.mount()
 	w.sh("rm -r data dist")
 	w.write("../shim/git", "#!/bin/sh\nrm -f \"$HOME/kenku/notes.txt\"\nPATH=${PATH#*:} exec git \"$@\"\n")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -35,7 +36,11 @@ func TestRunSuggestsCommandsThatWorkDespiteLaterChanges(t *testing.T) {
 	w.sh("mkdir many && for n in a b c many/{1..5}; do echo $n > $n; done")
 	before := w.snapshot()
 	report := w.report("cp /dev/null a", "(echo new > a)", "rm b", "(echo new > b)", "(rm -r many; echo 1 > c)", "(echo 2 > c)")
-	w.paste(report)
+	for _, advice := range regexp.MustCompile(`to get back: (.*)`).FindAllStringSubmatch(report, -1) {
+		if result := w.run("bash", "-c", advice[1]); result.status != 0 {
+			w.follow(result.stderr, "to replace it: ")
+		}
+	}
 	w.is(before)
 }
 
