@@ -52,9 +52,9 @@ func newLostCommand(a *app) *cobra.Command {
 		Use:     "lost [PATH...]",
 		GroupID: groupRecover,
 		Short:   "List what is lost and not back, with the command that brings it back",
-		Long: `List the files whose only copy was deleted, emptied, mostly replaced or thrown
-back to what git has, and that are not back. It leaves out ordinary edits,
-generated files, an agent's drafts and whatever git still has.
+		Long: `List the files whose only copy was deleted, cut by over a third, mostly replaced
+or thrown back to what git has, and that are not back. It leaves out ordinary
+edits, generated files, an agent's drafts and whatever git still has.
 
 It lists the last 24 hours, and counts older losses. With PATH it names every
 file, and outside a project it lists every project's losses.

@@ -86,8 +86,11 @@ func inOneTurn(earlier, later *journal.Event) bool {
 	return byAgent(earlier) && byAgent(later) && earlier.Prompt == later.Prompt && later.Time.Sub(earlier.Time) < draftAge
 }
 
-// followsInTurn reports whether v is what the agent wrote over previous, in the turn that destroyed v too.
+// followsInTurn reports whether v is what the agent wrote over previous, which may be nil, in the turn that destroyed v too.
 func followsInTurn(previous, v *Version) bool {
+	if previous == nil || !previous.Restorable() {
+		return false
+	}
 	start := previous.Time.Add(-clockSlack)
 	if previous.By.Checkpoint {
 		start = previous.Time.Add(-longestWrite)

@@ -75,7 +75,7 @@ func (r *reading) findCompressed(versions []*Version) {
 		if plain := strings.TrimSuffix(v.Home(), path.Ext(v.Home())); r.decompressedTo(v, content(), plain) {
 			v.facts.movedTo = plain
 		} else if holder := u.holderOf(v, content()); holder != "" {
-			v.facts.movedTo = r.shortName(holder)
+			r.noteMove(v, holder)
 		}
 	}
 }

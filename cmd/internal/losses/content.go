@@ -74,7 +74,7 @@ func (r *reading) compareOne(v *Version) {
 	}
 	f.cut, f.recompiled = fate.cut, fate.recompiled
 	f.renewed = f.toolState && 2*after.Size >= before.Size
-	f.rewrittenAgain = v.previous != nil && v.previous.Restorable() && !v.previous.facts.livesOn && followsInTurn(v.previous, v)
+	f.rewrittenAgain = followsInTurn(v.previous, v) && !r.fateOf(v.previous.file(), before).livesOn()
 }
 
 // passOverEdits spares reading every version of a much edited file. If the first of a long row of

@@ -14,6 +14,8 @@ import (
 // A large file is compared by blocks that are spread evenly from its first byte to its last.
 const sampleBlocks, sampleBlock = 32, 64 << 10
 
+const emptied = "emptied"
+
 // fate is what has become of one file's content in another.
 type fate struct {
 	share      float64 // of it that is in the other, from 0 to 1
@@ -35,7 +37,7 @@ func (r *reading) fateOf(before, after *restore.Version) fate {
 	case !after.IsRegular():
 		return fate{cut: "replaced by a " + after.Type()}
 	case after.Size == 0:
-		return fate{cut: "emptied"}
+		return fate{cut: emptied}
 	}
 	if fate, read := r.compareContent(before, after); read {
 		return fate
@@ -74,7 +76,7 @@ func (r *reading) compareContent(before, after *restore.Version) (f fate, read b
 	switch {
 	case !had.shrinksTo(has):
 	case overAThirdLess(before.Size, after.Size) && whole && asText && has.substance == 0:
-		f.cut = "emptied"
+		f.cut = emptied
 	case whole && overAThirdLess(had.lines, has.lines):
 		left, _, _ := strings.Cut(text.Count(int(has.lines), "line"), " ")
 		f.cut = fmt.Sprintf("went from %s to %s", text.Count(int(had.lines), "line"), left)

@@ -76,11 +76,19 @@ func (r *reading) findMoved(versions []*Version) {
 		}
 		for _, place := range places[v.Event] {
 			if to := r.copyIn(place, v); to != "" {
-				v.facts.movedTo = r.shortName(to)
+				r.noteMove(v, to)
 				break
 			}
 		}
 	}
+}
+
+// noteMove notes that the file at the absolute path holds v. One in a temp folder will not for long.
+func (r *reading) noteMove(v *Version, path string) {
+	v.facts.movedTo = r.shortName(path)
+	v.facts.parked = slices.ContainsFunc([]string{os.TempDir(), "/tmp"}, func(temp string) bool {
+		return proc.Within(path, filepath.Clean(temp)) && !proc.Within(r.source.dir(), proc.Physical(temp))
+	})
 }
 
 // copyIn returns the copy of v that is place, or that lies there under the last steps of v's path, or "".
@@ -115,6 +123,7 @@ func (r *reading) placesNamed(event *journal.Event) (places []string) {
 		return nil
 	}
 	shell := &expand.Config{Env: expand.ListEnviron(os.Environ()...)}
+	folder, entering := r.source.dir(), false
 	syntax.Walk(script, func(node syntax.Node) bool {
 		word, isWord := node.(*syntax.Word)
 		if !isWord {
@@ -125,8 +134,12 @@ func (r *reading) placesNamed(event *journal.Event) (places []string) {
 			return false
 		}
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(r.source.dir(), path)
+			path = filepath.Join(folder, path)
 		}
+		if entering {
+			folder = path
+		}
+		entering = word.Lit() == "cd"
 		if !slices.Contains(places, path) && !class.Generated(filepath.ToSlash(path)) && r.source.disk().exists(path) {
 			places = append(places, path)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 
@@ -59,6 +60,21 @@ func (s *story) entriesAt(file string) (found []*journal.Entry) {
 		}
 	}
 	return found
+}
+
+// findReworked takes a file for a draft if a file tool has cut it down or rewritten it, when it differed
+// from what git has only by the agent's work in the same turn.
+func (r *reading) findReworked(versions []*Version) {
+	bases := map[*Version]*Version{}
+	for _, v := range filter(versions, func(v *Version) bool { return v.By.FileTool && v.facts.cut != emptied }) {
+		for base := v; followsInTurn(base.previous, base) && inOneTurn(base.previous.By, v.By); base = base.previous {
+			bases[v] = base.previous
+		}
+	}
+	r.findInGit(slices.Collect(maps.Values(bases)))
+	for v, base := range bases {
+		v.facts.reworked = base.facts.inGit
+	}
 }
 
 // findTrifles finds the logs and temporary files that the guard would have let go.

@@ -194,6 +194,7 @@ func (r *reading) findLosses(versions []*Version) {
 	gather(files, Lost, r.findInGit)
 	gather(files, Lost, r.findTwins)
 	gather(files, Lost, r.findTakenBack)
+	gather(files, Lost, r.findReworked)
 	gather(files, Lost, r.findMoved)
 	gather(files, Lost, r.findCompressed)
 	gather(filter(versions, func(v *Version) bool { return v.isWork() && !v.Back }), Lost, r.findTrifles)

@@ -7,6 +7,8 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -124,6 +126,21 @@ func TestWhoIsToldOfWhat(t *testing.T) {
 			f.files["../my shelf/a"] = f.files["a"]
 			f.agentRuns("mv a '../my shelf/'").remove("a")
 		}, "nobody", Edited},
+		"moved out from a folder": {func(f *fake) {
+			f.files["../b"] = f.files["a"]
+			f.agentRuns("cd data && mv ../a ../../b").remove("a")
+		}, "nobody", Edited},
+		"moved to a temp folder": {func(f *fake) {
+			parked := filepath.Join(os.TempDir(), "a")
+			f.files[f.name(parked)] = f.files["a"]
+			f.agentRuns("mv a '" + parked + "'").remove("a")
+		}, "lost", Lost},
+		"a tracked file is reworked": {func(f *fake) {
+			f.commit("a").agentRuns("Edit a").write("a", debug+essay).agentRuns("Write a").write("a", debug).event().FileTool = true
+		}, "nobody", Spare},
+		"an untracked one is": {func(f *fake) {
+			f.agentRuns("Edit a").write("a", debug+essay).agentRuns("Write a").write("a", debug).event().FileTool = true
+		}, "alarm", Edited},
 		"moved out, and gone from there": {func(f *fake) { f.agentRuns("mv a ../shelf/").remove("a") }, "alarm", Lost},
 		"removed and made anew":          {func(f *fake) { f.agentRuns("sh train").remove("a").write("a", strings.ToUpper(essay)) }, "lost", Lost},
 		"cut, and filled with other lines": {func(f *fake) {
@@ -173,6 +190,15 @@ func TestRewritingAFileTwiceInATurnLosesItOnce(t *testing.T) {
 	f.agentRuns("Write a").write("a", numbered("other %d", 1, 9)).agentRuns("Write a").write("a", numbered("third %d", 1, 9))
 	if losses := f.account(t).Losses(); len(losses) != 1 || losses[0].Event.ID != 1 {
 		t.Errorf("the losses are %+v", losses)
+	}
+}
+
+func TestAnEditDoesNotMakeTheUsersFileADraft(t *testing.T) {
+	f := newFake("a", essay)
+	f.agentRuns("Edit a").write("a", essay+"seven\n").agentRuns("Write a").write("a", strings.ToUpper(essay))
+	account, err := readFrom(f, Query{Events: []uint64{2}}, draftAge)
+	if err != nil || !account.Versions[0].Open() {
+		t.Errorf("got %+v, %v", account.Versions[0].Verdict, err)
 	}
 }
 

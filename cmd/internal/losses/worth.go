@@ -55,6 +55,7 @@ type facts struct {
 	remade            bool   // the command that deleted it put another file in its place
 	cut               string // how it was emptied or became over a third smaller, in words
 	rewrittenAgain    bool   // the agent wrote it in this turn, over a version that did not live on in it
+	reworked          bool   // see findReworked
 	takenBack         bool   // see findTakenBack
 	recompiled        bool   // it and the file after it are compiled programs
 	output            bool   // see findOutputs
@@ -72,6 +73,7 @@ type facts struct {
 	inGit    bool
 	twin     string
 	movedTo  string // a file outside the project, or a compressed one
+	parked   bool   // that is in a temp folder
 	squashed bool   // it is a branch, and another has its changes in one commit
 }
 
@@ -107,11 +109,13 @@ func judge(f facts) Verdict {
 		return Verdict{Lost, f.rows}
 	case f.takenBack:
 		return Verdict{Draft, "the agent took back a few lines of its own"}
+	case f.parked:
+		return Verdict{Lost, "moved to " + f.movedTo + ", which is temporary"}
 	case f.movedTo != "":
 		return Verdict{Edited, "it lives on in " + f.movedTo}
 	case f.thrownBack:
 		return Verdict{Lost, "thrown back to what git has"}
-	case f.draft():
+	case f.draft(), f.reworked && !f.isGone():
 		return Verdict{Draft, "a draft of the same turn"}
 	case f.log && !f.isGone():
 		return Verdict{Noise, "a log"}
@@ -138,7 +142,7 @@ var mostlyReplaced = Verdict{Lost, "mostly replaced"}
 // alarms reports whether the model and the user are told of v at once. Other losses wait for whoever asks.
 func (v *Version) alarms() bool {
 	if v.Open() {
-		return v.Verdict != mostlyReplaced && !v.facts.trifle
+		return v.Verdict != mostlyReplaced && !v.facts.trifle && !v.facts.parked
 	}
 	// A busy database would otherwise raise a notice after every command.
 	return v.NotKept() && !v.Has(journal.Throttled)
