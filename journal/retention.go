@@ -17,7 +17,6 @@ const (
 	RankGenerated = retain.Generated
 	RankSpare     = retain.Spare
 	RankEdit      = retain.Edit
-	RankShrunk    = retain.Shrunk
 	RankLoss      = retain.Loss
 	RankMissing   = retain.Missing
 )

@@ -48,7 +48,6 @@ type Version struct {
 	remade      bool   // its own event put another file in its place
 	committed   bool   // its change has been committed since
 	rerun       bool   // a new run of the shell command that wrote it destroyed it
-	shrunk      bool   // it is a database, and the one after it has fewer pages in use
 	missing     bool   // it is an open loss, and the last version of what is still missing
 	backBy      uint64 // the recovery that brought it back, if one did
 }

@@ -66,24 +66,13 @@ func (k *Ranker) Rank(client *project.Client, pause func() bool) (_ journal.Rank
 		k.batches, r.repositories.timeLeft, r.unpacker.spent = k.batches[1:], gitPatience, 0
 		r.findLosses(versions)
 		r.refine(versions)
-		edits := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && v.Worth >= Draft && !v.Open() })
-		r.findOutputs(edits)
-		r.findShrunk(edits)
+		r.findOutputs(filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && v.Worth >= Draft && !v.Open() }))
 		if len(k.batches) > 0 && pause() {
 			return nil, false, nil
 		}
 	}
 	findMissing(r.versions, r.sizeToday)
 	return rankAll(r.story, r.tree), true, r.err
-}
-
-// findShrunk finds the databases that had fewer pages in use afterwards, as after a DROP TABLE.
-func (r *reading) findShrunk(versions []*Version) {
-	for _, v := range versions {
-		if before := r.databaseHeader(v.file()); before != nil {
-			v.shrunk = survivingPages(before, r.databaseHeader(r.successor(v))) < 1
-		}
-	}
 }
 
 // sizeToday returns the size of the file at the place of v, which no version follows, or -1.
@@ -133,8 +122,6 @@ func (v *Version) rank() journal.Rank {
 		return journal.RankNoise
 	case v.Worth == Spare:
 		return journal.RankSpare
-	case v.shrunk:
-		return journal.RankShrunk
 	}
 	return journal.RankEdit
 }

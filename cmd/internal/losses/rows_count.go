@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// countPatience is how long a person waits for the rows of all databases, and onePatience anyone for those of one.
-	countPatience, onePatience = 8 * time.Second, time.Second
+	// countPatience is how long a person waits for the rows of all databases, or anyone for a sample of one.
+	// After exactPatience, a count gives way to an estimate.
+	countPatience, exactPatience = 8 * time.Second, time.Second
 	// Databases are read in blocks, of which the states of one share most. Where the block before has
 	// been read too, so are some that follow.
 	databaseBlock, blocksAhead, mostBlocks = 8 << 10, 32, 4096
@@ -44,18 +45,13 @@ func newCounter(reader sourceReader) *counter {
 	}
 }
 
-// begin gives the next piece of work its share of the time.
-func (c *counter) begin() {
-	c.deadline = time.Now().Add(onePatience)
-}
-
 // census returns nil for a database that is nil, damaged, encrypted or too slow to read.
 func (c *counter) census(database *restore.Version) *sqlite.Census {
 	census, known := c.counted[database]
 	if known || database == nil {
 		return census
 	}
-	c.begin()
+	c.deadline = time.Now().Add(countPatience)
 	content, err := database.Combine(func(source journal.Source) io.ReaderAt { return blockReader{c, source} })
 	if err == nil {
 		census, _ = sqlite.TakeCensus(content) // then its bytes are judged, as any other file's
@@ -70,7 +66,7 @@ func (c *counter) compare(before, after *restore.Version) (lost []sqlite.Loss, c
 	if was == nil || is == nil {
 		return nil, false
 	}
-	c.begin()
+	c.deadline = time.Now().Add(exactPatience)
 	lost = was.Losses(is)
 	// Without a lock, a file that a program is writing may show pages of different times.
 	if len(lost) > 0 && slices.ContainsFunc(after.Parts(), func(part *restore.Version) bool { return part.Source.Entry == 0 }) {

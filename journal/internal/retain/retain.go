@@ -23,7 +23,6 @@ const (
 	Generated
 	Spare
 	Edit
-	Shrunk  // an edit after which a database held less, which may have been an accident
 	Loss    // an open one
 	Missing // an open loss that is the last version of a file, or of a branch, that is still missing
 )
@@ -72,7 +71,6 @@ func (r Rank) Reason() Reason {
 		Generated: "generated, so a tool can make it again",
 		Spare:     "spare, since git or another file has the same bytes",
 		Edit:      "the oldest edits of files that live on",
-		Shrunk:    "databases from before they shrank",
 		Loss:      "LOST files, or what they need to come back",
 		Missing:   "the last versions of LOST files that are still missing",
 	}[r]

@@ -25,7 +25,7 @@ func TestChoose(t *testing.T) {
 	const plenty = 1 << 40
 	upTo := func(id int64) time.Time { return time.Unix(0, id+1) }
 	everyRank := func() []Version {
-		return history(of(Missing, 9), of(Loss, 9), of(Shrunk, 9), of(Edit, 9), of(Edit, 9), of(Spare, 9), of(Generated, 9), of(Noise, 9))
+		return history(of(Missing, 9), of(Loss, 9), of(Edit, 9), of(Edit, 9), of(Edit, 9), of(Spare, 9), of(Generated, 9), of(Noise, 9))
 	}
 	for name, test := range map[string]struct {
 		versions []Version
@@ -39,9 +39,9 @@ func TestChoose(t *testing.T) {
 		"a pin holds against all":              {history(pin(of(Noise, 9)), of(Missing, 9)), Policy{All: true}, []uint64{2}, 1},
 		"a pin holds against a cap":            {history(pin(of(Noise, 9)), of(Edit, 9)), Policy{OverCap: 1}, []uint64{2}, 1},
 		"noise goes first, though it is newer": {everyRank(), Policy{OverCap: 1}, []uint64{8}, 0},
-		"a cap takes no young loss":            {everyRank(), Policy{OverCap: plenty}, []uint64{8, 7, 6, 4, 5, 3}, 0},
-		"a cap takes an old loss last":         {everyRank(), Policy{OverCap: plenty, Before: upTo(1)}, []uint64{8, 7, 6, 4, 5, 3, 1}, 0},
-		"a typed cap spares no rank":           {everyRank(), Policy{OverCap: plenty, Explicit: true}, []uint64{8, 7, 6, 4, 5, 3, 2, 1}, 0},
+		"a cap takes no young loss":            {everyRank(), Policy{OverCap: plenty}, []uint64{8, 7, 6, 3, 4, 5}, 0},
+		"a cap takes an old loss last":         {everyRank(), Policy{OverCap: plenty, Before: upTo(1)}, []uint64{8, 7, 6, 3, 4, 5, 1}, 0},
+		"a typed cap spares no rank":           {everyRank(), Policy{OverCap: plenty, Explicit: true}, []uint64{8, 7, 6, 3, 4, 5, 2, 1}, 0},
 		"what age frees counts as space":       {history(of(Edit, 9), of(Edit, 9)), Policy{Before: upTo(1), OverCap: 9}, []uint64{1}, 0},
 		"slack takes more edits": {
 			history(of(Edit, 9), of(Edit, 9), of(Edit, 9), of(Edit, 9)), Policy{OverCap: 1, Slack: 10}, []uint64{1, 2}, 0},
@@ -61,7 +61,7 @@ func TestChoose(t *testing.T) {
 		"a disk takes an old loss if that ends the shortage": {
 			history(of(Missing, Large), of(Edit, Large)), Policy{ForDisk: 2 * Large, Before: upTo(1)}, []uint64{2, 1}, 0},
 		"a disk takes no possible loss in vain": {
-			history(of(Missing, Large), of(Shrunk, Large), of(Edit, Large)), Policy{ForDisk: 4 * Large, Before: upTo(1)}, []uint64{3}, 0},
+			history(of(Missing, Large), of(Loss, Large), of(Edit, Large)), Policy{ForDisk: 4 * Large, Before: upTo(1)}, []uint64{3}, 0},
 		"old versions make room for the files that can fit": {
 			history(of(Edit, Large), of(Edit, Large), of(Edit, Large)), Policy{ForCopies: []int64{1, Large + 1, plenty}}, []uint64{1, 2}, 0},
 		"none goes for a file that cannot fit": {history(of(Edit, Large)), Policy{ForCopies: []int64{plenty}}, nil, 0},
