@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -57,6 +58,33 @@ func TestAFolderReplacedByAToolCallIsItsLoss(t *testing.T) {
 	s.start()
 	s.followNotice(s.bash("sh ~/fresh.sh")[1:]) // the first comes before the call
 	w.says(w.read(".env"), "TOKEN")
+}
+
+func TestACallThatNeverEndedReplacesNoFolder(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	s := w.enabled()
+	s.start()
+	s.bash("rm notes.txt")
+	call := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"refused","cwd":%q,"tool_name":"Bash","tool_input":{"command":"make"}}`, w.project)
+	w.sh("echo '" + call + "' | keepfs hook")
+	w.in("..").sh("mkdir clients; mv kenku clients/a; git init -q kenku; keepfs -C kenku checkpoint")
+	w.run("keepfs", "restore", "--lost")
+	w.lacks(".env")
+	w.in("../clients/a").sh("undelete && test -e notes.txt")
+}
+
+func TestACommandForTheOldPathReachesARenamedProject(t *testing.T) {
+	w := checkpointedWith(t, "echo idea > notes; echo TOKEN=1 > .env")
+	w.sh("rm notes; keepfs checkpoint")
+	w.in("..").sh("mv kenku client; keepfs -C kenku undelete --event 1 && test -e client/notes && test ! -e kenku")
+}
+
+func TestADiskThatWasUnpluggedBeforeTheUpgradeIsNoDeletion(t *testing.T) {
+	home := parallelWorld(t).in("..")
+	const asEarlier = "sed -i '1s/\t.*//' .local/share/keepfs/archives/app-*/project"
+	home.sh("mkdir -p usb/app; echo idea > usb/app/notes; keepfs -C usb/app checkpoint; rm -r usb/app; touch -d yesterday usb; " + asEarlier)
+	home.says(home.expect(1, "keepfs", "-C", "usb/app", "undelete").stderr, "not connected")
+	home.sh("touch usb; keepfs -C usb/app undelete && test -e usb/app/notes") // as a deletion would
 }
 
 func TestARepositoryInAProjectHasOneArchive(t *testing.T) {

@@ -27,9 +27,16 @@ func DataDir() string {
 	return chooseDataDir(usual, rootsDataDir())
 }
 
-// chooseDataDir prefers roots, which may be "", unless only the usual folder is in use already.
+// chooseDataDir prefers roots, which may be "". A folder in the usual place moves there if one rename
+// can take it, and leaves a link for the processes that have the old path. If not, it stays in use.
 func chooseDataDir(usual, roots string) string {
-	if roots == "" || isThere(usual) && !isThere(roots) {
+	if roots == "" {
+		return usual
+	}
+	if info, err := os.Lstat(usual); err == nil && info.IsDir() && os.Rename(usual, roots) == nil {
+		_ = os.Symlink(roots, usual) // they only fail until they are started again
+	}
+	if isThere(usual) && !isThere(roots) {
 		return usual
 	}
 	return roots
@@ -72,63 +79,50 @@ type baseFolders struct {
 // FoldersNote returns the file that fixes keepfs's folders. No variable but the home folder's moves it.
 func FoldersNote() string { return under("", ".local/state/keepfs/folders.json") }
 
-func bases() baseFolders {
-	if fixed, found := fixedBases(); found {
+func bases() (fixed baseFolders) {
+	if content, err := os.ReadFile(FoldersNote()); err == nil && json.Unmarshal(content, &fixed) == nil {
 		return fixed
 	}
 	return baseFolders{absolute("XDG_CONFIG_HOME"), absolute("XDG_DATA_HOME"), absolute("XDG_STATE_HOME")}
-}
-
-func fixedBases() (fixed baseFolders, found bool) {
-	content, err := os.ReadFile(FoldersNote())
-	return fixed, err == nil && json.Unmarshal(content, &fixed) == nil
 }
 
 // FixFolders makes today's folders those of every later process, whatever its environment: editors
 // that come as a snap or a flatpak give their hooks other XDG variables than a terminal has.
 // Folders that are fixed already stay so.
 func FixFolders() error {
-	fixed, found := fixedBases()
-	if !found {
-		fixed = bases()
-		for _, base := range []*string{&fixed.Config, &fixed.Data, &fixed.State} {
-			if isEditors(*base) {
-				*base = ""
+	fixed := bases()
+	for _, base := range []*string{&fixed.Config, &fixed.Data, &fixed.State} {
+		if isEditors(*base) {
+			*base = ""
+		}
+	}
+	content, err := json.Marshal(fixed)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(FoldersNote()), 0o700)); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(FoldersNote(), append(content, '\n'), 0o600), gatherArchives())
+}
+
+// gatherArchives moves the archives that editors' hooks have filled to the data folder, since nothing
+// will look for them any more.
+func gatherArchives() (err error) {
+	for _, base := range []string{"snap/*/current/.local/share", ".var/app/*/data"} {
+		found, _ := fs.Glob(os.DirFS(under("", "")), base+"/keepfs/archives/*") // the patterns are sound
+		for _, archive := range found {
+			to := filepath.Join(DataDir(), "archives", filepath.Base(archive))
+			for isThere(to) { // the terminal has one of the same project
+				to += "-editor"
 			}
-		}
-		if err := writeFoldersNote(fixed); err != nil {
-			return err
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(under("", archive), to))
 		}
 	}
-	if fixed.Data == "" {
-		moveOutOfHome(under("", ".local/share/keepfs"), rootsDataDir())
-	}
-	return nil
+	return err
 }
 
 // isEditors reports whether a base folder is a snap's or a flatpak's own, which goes with that program.
 func isEditors(base string) bool {
 	within := func(dir string) bool { return strings.HasPrefix(base, under("", dir)+string(filepath.Separator)) }
 	return within("snap") || within(".var/app")
-}
-
-func writeFoldersNote(fixed baseFolders) error {
-	content, err := json.Marshal(fixed)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(FoldersNote()), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(FoldersNote(), append(content, '\n'), 0o600)
-}
-
-// moveOutOfHome takes root's data folder from its usual place, if one rename can. If not, it stays
-// in use there. A link is left for the processes that have the old path.
-func moveOutOfHome(usual, roots string) {
-	if info, err := os.Lstat(usual); err == nil && info.IsDir() && roots != "" && os.Rename(usual, roots) == nil {
-		_ = os.Symlink(roots, usual) // they only fail until they are started again
-	}
 }
 
 // ReleaseFolders lets the environment choose the folders again.

@@ -58,12 +58,24 @@ func TestRootsDataFolderIsFoundUntilItHasMoved(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(usual, "archives"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	moveOutOfHome(usual, filepath.Join(roots, "no", "way"))
-	if got := chooseDataDir(usual, roots); got != usual {
+	if got := chooseDataDir(usual, filepath.Join(roots, "no", "way")); got != usual {
 		t.Errorf("one that could not move is looked for in %s", got)
 	}
-	moveOutOfHome(usual, roots)
+	chooseDataDir(usual, roots)
 	if err := os.RemoveAll(usual); err != nil || !isThere(filepath.Join(chooseDataDir(usual, roots), "archives")) {
 		t.Errorf("the archives went with the home folder (%v)", err)
+	}
+}
+
+func TestArchivesThatEditorsHaveFilledAreGathered(t *testing.T) {
+	home := scratchHome(t)
+	for _, data := range []string{".local/share", "snap/code/current/.local/share", ".var/app/code/data"} {
+		if err := os.MkdirAll(filepath.Join(home, data, "keepfs/archives/app-1/kept"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err := FixFolders()
+	if found, _ := filepath.Glob(filepath.Join(DataDir(), "archives/*/kept")); err != nil || len(found) != 3 {
+		t.Errorf("the data folder has %q (%v)", found, err)
 	}
 }

@@ -62,7 +62,7 @@ func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 		return Taken{}, err
 	}
 	until := cmp.Or(request.Deadline, time.Now().Add(patience))
-	client, err := open(dir, journal.Options{Create: !mounted && !isGone(dir)}, until)
+	client, err := open(dir, journal.Options{Create: !mounted && !isGone(dir)}, request.Moment, until)
 	if err != nil {
 		return Taken{}, err
 	}
@@ -115,7 +115,7 @@ func (c *Client) compare(request Checkpoint) (checkpoint.Result, error) {
 }
 
 func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
-	run, recorded := openRun(c.project)
+	run, killed := openRun(c.project)
 	mountedAt := timeOf(c.project.note(pausedNote))
 	labelOf := options.Label
 	options.Label = func(path string) journal.Event {
@@ -129,7 +129,9 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	start := time.Now()
 	result, err := checkpoint.Take(c.local.archive, options)
 	if err == nil {
-		recorded()
+		for _, note := range killed { // their changes have been recorded
+			_ = os.Remove(note) // else the next checkpoint does
+		}
 		c.noteDeleting(result.Events, start)
 		if !mountedAt.IsZero() {
 			_ = os.Remove(c.project.note(pausedNote)) // if it stays, rewinds only doubt too much

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
@@ -52,26 +53,26 @@ func Open(dir string) (*Client, error) {
 
 // OpenAsIs is Open without the checkpoint.
 func OpenAsIs(dir string) (*Client, error) {
-	return open(dir, journal.Options{}, time.Now().Add(patience))
+	return open(dir, journal.Options{}, session.Moment{}, time.Now().Add(patience))
 }
 
 // Inspect is OpenAsIs for Verify: it leaves damage as it finds it.
 func Inspect(dir string) (*Client, error) {
-	return open(dir, journal.Options{Inspect: true}, time.Now().Add(patience))
+	return open(dir, journal.Options{Inspect: true}, session.Moment{}, time.Now().Add(patience))
 }
 
 // patience is how long to wait for another keepfs to finish with an archive.
 const patience = 30 * time.Second
 
-// open waits until the given time for other commands.
-func open(dir string, options journal.Options, until time.Time) (*Client, error) {
-	dir = look().spelled(dir)
+// open waits until the given time for other commands. m is zero unless a hook is opening the project.
+func open(dir string, options journal.Options, m session.Moment, until time.Time) (*Client, error) {
+	dir = look().reached(dir)
 	for ; ; time.Sleep(10 * time.Millisecond) {
 		client, err := dialCurrent(dir)
 		if !errors.Is(err, ErrNotMounted) {
 			return client, err
 		}
-		archive, r, err := openWherever(dir, options, false)
+		archive, r, err := openWherever(dir, options, m, false)
 		if err == nil {
 			return bareClient(dir, r, archive), nil
 		}
@@ -90,7 +91,7 @@ func bareClient(dir string, r record, archive *journal.Archive) *Client {
 // OpenToMount opens the archive of a folder that is about to be mounted, waiting for other commands.
 func OpenToMount(dir string) (*journal.Archive, error) {
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		archive, r, err := openWherever(dir, journal.Options{Create: true}, true)
+		archive, r, err := openWherever(dir, journal.Options{Create: true}, session.Moment{}, true)
 		if err == nil {
 			if err := bareClient(dir, r, archive).pauseCheckpoints(); err != nil {
 				return nil, errors.Join(err, archive.Close())

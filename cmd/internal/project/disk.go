@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -62,13 +63,16 @@ func (s *survey) lacksDisk(r record) bool {
 // isAway reports whether r's folder is missing because its disk is. A project that is a whole disk
 // leaves an empty folder behind.
 func (s *survey) isAway(r record) bool {
+	if r.disk == "" { // an earlier release noted none
+		return s.leftNoTrace(r)
+	}
 	return s.lacksDisk(r) && (!s.exists(r.dir) || r.dir == r.disk && len(s.names(r.dir)) == 0)
 }
 
 func (s *survey) explainAway(r record) error {
 	return fmt.Errorf("%w at %s. Connect it, and try again.\n"+
 		"If that disk is lost for good, this makes the project anew in another place: %s undelete",
-		ErrAway, text.Quote(r.disk), KeepfsFor(filepath.Join(s.home, r.name)))
+		ErrAway, text.Quote(cmp.Or(r.disk, r.dir)), KeepfsFor(filepath.Join(s.home, r.name)))
 }
 
 // wouldLeak reports whether dir is on an encrypted volume that the data folder is not on.

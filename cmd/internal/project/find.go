@@ -45,13 +45,18 @@ func (s *survey) withHistory(path string) (string, bool) {
 		return mount, true
 	}
 	if s.hasArchive(path) { // even the home folder, which earlier releases could mount
-		return path, true
+		return s.reached(path), true
 	}
 	inner, _ := s.projectOf(path)
+	// What a project around it has under this path is the earlier folder's.
+	isSuccessor := func(r record) bool { return r.archived && r.dir == inner }
+	if !s.hasArchive(inner) && s.isWorkTree(inner) && slices.ContainsFunc(s.records(), isSuccessor) {
+		return "", false
+	}
 	for dir, found := s.projectOf(path); found; dir, found = s.projectOf(filepath.Dir(dir)) {
 		if s.hasArchive(dir) {
 			// Agents keep worktrees among their own files, and each is a project.
-			return dir, dir == inner || !toolstate.Kept(dir)
+			return s.reached(dir), dir == inner || !toolstate.Kept(dir)
 		}
 	}
 	return "", false

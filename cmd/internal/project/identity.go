@@ -2,7 +2,6 @@ package project
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -59,14 +58,14 @@ func (s *survey) newest(fits func(record) bool) (newest record, found bool) {
 
 func samePath(one, other string) bool { return proc.Within(one, other) && proc.Within(other, one) }
 
-// spelled returns dir as its record has it, if the folder is gone: a recovery makes it under that
-// name, and on Windows it may have been typed in another case.
-func (s *survey) spelled(dir string) string {
-	if runtime.GOOS != "windows" || s.exists(dir) {
+// reached returns the path at which to open the project dir. That differs only if its folder is gone:
+// it may just have been renamed, and on Windows the path may have been typed in another case.
+func (s *survey) reached(dir string) string {
+	if _, mounted := s.mountAround(dir); mounted || s.exists(dir) {
 		return dir
 	}
 	if r, found := s.recordOf(dir); found && samePath(r.dir, dir) {
-		return r.dir
+		return s.whereNow(r)
 	}
 	return dir
 }
@@ -91,16 +90,21 @@ func (s *survey) goesOnIn(r record, id string) bool {
 	copiedUp := inode == oldInode && s.diskOf(r.dir).Type == "overlay" // by the first write in a container
 	allCopied := r.dataID != "" && r.dataID != s.folderID(archivesDir())
 	// A folder that an agent's command has replaced, as by a fresh clone, is that command's loss.
-	return renumbered || copiedUp || allCopied || s.atWork(r)
+	return renumbered || copiedUp || allCopied || s.atWork(r, s.moment)
 }
 
-// renamed returns r's folder if it lies beside its old place. One that has gone further is found
-// once a command is run in it.
+// renamed returns r's folder if it, or the folder above it that is gone, lies beside its old place.
+// One that has gone further is found once a command is run in it.
 func (s *survey) renamed(r record) (string, bool) {
-	for _, name := range s.names(filepath.Dir(r.dir)) {
-		dir := filepath.Join(filepath.Dir(r.dir), name)
+	top := r.dir
+	for above := filepath.Dir(top); !s.exists(above) && above != top; above = filepath.Dir(top) {
+		top = above
+	}
+	for _, name := range s.names(filepath.Dir(top)) {
+		beside := filepath.Join(filepath.Dir(top), name)
+		dir := beside + r.dir[len(top):]
 		// Another disk's top is no renamed folder, and may not answer.
-		if r.id != "" && dir != r.dir && !s.isMountPoint(dir) && s.idOf(dir) == r.id {
+		if r.id != "" && dir != r.dir && !s.isMountPoint(beside) && s.idOf(dir) == r.id {
 			return dir, true
 		}
 	}

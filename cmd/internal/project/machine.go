@@ -3,6 +3,7 @@ package project
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,8 +29,11 @@ type machine interface {
 	record(name string) (record, bool)
 	// lastOpened returns when a command last opened the project in its folder.
 	lastOpened(record) time.Time
-	// atWork reports whether a tool call or a run is under way in the project.
-	atWork(record) bool
+	// atWork reports whether a run is under way in the project, or a tool call of m's session.
+	atWork(r record, m session.Moment) bool
+	// leftNoTrace reports whether r's folder is gone, although nothing has been removed from the
+	// nearest folder above it since its archive was made.
+	leftNoTrace(r record) bool
 }
 
 // survey is one look at the machine. It takes no lock, and touches no project but the one asked about.
@@ -38,6 +42,7 @@ type survey struct {
 	home    string
 	mounts  []proc.Mount
 	records func() []record
+	moment  session.Moment // of the hook that is opening a project, if one is
 }
 
 func look() *survey {
@@ -82,8 +87,19 @@ func (thisMachine) archiveIn(dir string) string {
 
 func (thisMachine) lastOpened(r record) time.Time { return timeOf(r.note(recordFile)) }
 
-func (m thisMachine) atWork(r record) bool {
-	return len(session.RunningIn(r.dir)) > 0 || len(m.names(r.note(openRunsNote))) > 0
+func (m thisMachine) atWork(r record, moment session.Moment) bool {
+	_, killed := openRun(r)
+	return session.AtWorkIn(r.dir, moment) || len(m.names(r.note(openRunsNote))) > len(killed)
+}
+
+func (thisMachine) leftNoTrace(r record) bool {
+	above := r.dir
+	for isGone(above) && above != filepath.Dir(above) {
+		above = filepath.Dir(above)
+	}
+	_, birth, _ := strings.Cut(folderID(r.archive()), " ")
+	made, err := time.ParseDuration(birth + "s")
+	return err == nil && above != r.dir && timeOf(above).Before(time.Unix(0, 0).Add(made))
 }
 
 // timeOf returns the mtime of a file, which is zero if there is none.

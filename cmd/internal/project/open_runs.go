@@ -42,13 +42,12 @@ func (c *Client) RecordRun(run journal.Run) error {
 	return c.local.archive.BeginRun(run)
 }
 
-// openRun returns the id of the newest open run over a project, if any. Once the changes are recorded,
-// the caller calls recorded, which ends the runs that were killed.
-func openRun(r record) (id string, recorded func()) {
+// openRun returns the id of the newest open run over a project, if any, and the notes of the runs
+// that were killed.
+func openRun(r record) (id string, killed []string) {
 	folder := r.note(openRunsNote)
 	notes, _ := os.ReadDir(folder)
 	var newest time.Time
-	var killed []string
 	for _, note := range notes {
 		path := filepath.Join(folder, note.Name())
 		content, _ := os.ReadFile(path)
@@ -60,11 +59,7 @@ func openRun(r record) (id string, recorded func()) {
 			id, newest = note.Name(), info.ModTime()
 		}
 	}
-	return id, func() {
-		for _, path := range killed {
-			_ = os.Remove(path) // else the next checkpoint does
-		}
-	}
+	return id, killed
 }
 
 // identity tells a process from a later one with its id, where the system knows when they started.

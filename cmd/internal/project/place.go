@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 )
 
@@ -52,10 +53,11 @@ func (s *survey) startsInside(dir string, toMount bool) bool {
 }
 
 // openWherever opens the archive of dir, which is not mounted, and returns the project's record.
-func openWherever(dir string, options journal.Options, toMount bool) (*journal.Archive, record, error) {
+func openWherever(dir string, options journal.Options, m session.Moment, toMount bool) (*journal.Archive, record, error) {
 	// In this order, since another command may be moving the archive out.
 	inside := journal.Exists(dir)
 	s := look()
+	s.moment = m
 	r, _ := s.recordOf(dir)
 	var archive *journal.Archive
 	var err error
@@ -82,7 +84,7 @@ func openWherever(dir string, options journal.Options, toMount bool) (*journal.A
 		return archive, r, nil
 	}
 	if err := archive.MoveOut(r.archive(), recordFile, r.String()); err == nil && !journal.Exists(dir) {
-		return openWherever(dir, options, false)
+		return openWherever(dir, options, m, false)
 	}
 	archive, err = openInside(dir, options) // the next command tries again
 	return archive, r, err

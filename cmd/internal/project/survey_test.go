@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 )
 
 // fakeMachine has the files that it lists, each with an id that may be "".
@@ -21,10 +22,11 @@ type fakeMachine struct {
 	working bool
 }
 
-func (m fakeMachine) folderID(dir string) string        { return m.files[dir] }
-func (m fakeMachine) sameFolder(one, other string) bool { return one == other }
-func (m fakeMachine) isWorkTree(dir string) bool        { return m.exists(dir + "/.git") }
-func (m fakeMachine) atWork(record) bool                { return m.working }
+func (m fakeMachine) folderID(dir string) string         { return m.files[dir] }
+func (m fakeMachine) sameFolder(one, other string) bool  { return one == other }
+func (m fakeMachine) isWorkTree(dir string) bool         { return m.exists(dir + "/.git") }
+func (m fakeMachine) atWork(record, session.Moment) bool { return m.working }
+func (m fakeMachine) leftNoTrace(record) bool            { return false }
 
 func (m fakeMachine) exists(file string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(m.files)), func(other string) bool { return proc.Within(other, file) })
@@ -187,5 +189,25 @@ func TestRecordsOfEveryReleaseAreRead(t *testing.T) {
 	}
 	if _, ok := parseRecord(strings.Repeat("\x00", 20)); ok {
 		t.Error("a damaged record was read")
+	}
+}
+
+func TestAnOldPathLeadsToARenamedProject(t *testing.T) {
+	app := record{name: "app-1", dir: "/w/code/app", id: "1 1", disk: "/", archived: true}
+	for _, now := range []string{"/w/code/client", "/w/work/app"} {
+		s := fakeMachine{files: map[string]string{path.Dir(now): "", now: app.id}, known: []record{app}}.survey()
+		if dir, _ := s.withHistory(app.dir); dir != now {
+			t.Errorf("it is at %s, but is looked for at %q", now, dir)
+		}
+	}
+}
+
+func TestANewRepositoryGetsNoHistoryFromTheProjectAroundIt(t *testing.T) {
+	s := fakeMachine{
+		files: map[string]string{"/code": "1 1", "/code/app": "3 3", "/code/app/.git": ""},
+		known: []record{{name: "code", dir: "/code", id: "1 1", archived: true}, {name: "app-1", dir: "/code/app", id: "2 2", archived: true}},
+	}.survey()
+	if dir, found := s.withHistory("/code/app"); found {
+		t.Errorf("it has the history of %s", dir)
 	}
 }

@@ -14,12 +14,18 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// RunningIn returns the calls of every session that have begun in the project dir, and not ended.
-func RunningIn(dir string) Calls {
-	return slices.DeleteFunc(runningIn(dir, Moment{}), func(c Call) bool { return !c.atWork() })
+// AtWorkIn reports whether m's session is known to be in the middle of a call in the project dir.
+// Nobody else can tell that call from one that the user has refused or interrupted.
+func AtWorkIn(dir string, m Moment) bool {
+	return m.agentAtWork() && slices.ContainsFunc(runningIn(dir, m), func(c Call) bool { return c.Session == m.Session })
 }
 
-// runningIn also reads the notes of m's session, however old they are.
+func (m Moment) agentAtWork() bool {
+	return m.Kind == agent.Before || m.Kind == agent.After || m.Kind == agent.Stop
+}
+
+// runningIn returns the calls of every session that have begun in the project dir, and not ended. It
+// also reads the notes of m's session, however old they are.
 func runningIn(dir string, m Moment) (running Calls) {
 	own := fileName(m.Agent, m.Session)
 	for _, file := range files() {
@@ -159,11 +165,10 @@ func (o Owners) Of(changed string) journal.Event {
 // interrupted, and the user often edits by hand then.
 func (o Owners) believes(s *suspect, changed string) bool {
 	m := o.moment
-	agentAtWork := m.Kind == agent.Before || m.Kind == agent.After || m.Kind == agent.Stop
 	if m.Kind != agent.Unknown && s.Session == m.Session {
-		return agentAtWork
+		return m.agentAtWork()
 	}
-	return s.mentions(changed) || agentAtWork && s.names(changed)
+	return s.mentions(changed) || m.agentAtWork() && s.names(changed)
 }
 
 // likeliest returns those of the suspects that fit the path best, in the order given.

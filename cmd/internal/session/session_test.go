@@ -43,15 +43,15 @@ func TestOtherSessionsSeeACallWhileItRuns(t *testing.T) {
 	}
 	s.Begin(m, time.Now(), []Place{{Dir: top, Prompt: 7, Checkpointed: true}})
 	must(t, s.Save()) // its hook still has its turn
-	if running := RunningIn(top); len(running) != 1 || !strings.Contains(running[0].Command, "make clean") || strings.Contains(stored(), "hunter2") {
+	if running := runningIn(top, Moment{}); len(running) != 1 || !strings.Contains(running[0].Command, "make clean") || strings.Contains(stored(), "hunter2") {
 		t.Errorf("the notes are %s", stored())
 	}
-	if running := RunningIn(top + "2"); len(running) > 0 {
+	if running := runningIn(top+"2", Moment{}); len(running) > 0 {
 		t.Errorf("another project has %+v", running)
 	}
 	s.Pass(at(agent.After, m))
 	must(t, s.Close())
-	if len(RunningIn(top)) > 0 || strings.Contains(stored(), "TOKEN") {
+	if len(runningIn(top, Moment{})) > 0 || strings.Contains(stored(), "TOKEN") {
 		t.Errorf("after the call, the notes are %s", stored())
 	}
 }
