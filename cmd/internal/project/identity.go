@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -88,9 +89,11 @@ func (s *survey) goesOnIn(r record, id string) bool {
 	inode, birth, _ := strings.Cut(id, " ")
 	renumbered := birth == oldBirth                                    // as FAT and some network disks are at each mount
 	copiedUp := inode == oldInode && s.diskOf(r.dir).Type == "overlay" // by the first write in a container
+	// On Windows any program may set a folder's birth time, and NTFS gives no two folders one number.
+	redated := inode == oldInode && runtime.GOOS == "windows"
 	allCopied := r.dataID != "" && r.dataID != s.folderID(archivesDir())
 	// A folder that an agent's command has replaced, as by a fresh clone, is that command's loss.
-	return renumbered || copiedUp || allCopied || s.atWork(r, s.moment)
+	return renumbered || copiedUp || redated || allCopied || s.atWork(r, s.moment)
 }
 
 // renamed returns r's folder if it, or the folder above it that is gone, lies beside its old place.
