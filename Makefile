@@ -23,7 +23,7 @@ share: build
 	@mkdir -p $(addprefix bin/share/,man/man1 doc/keepfs bash-completion/completions zsh/site-functions fish/vendor_completions.d)
 	CGO_ENABLED=0 go run -trimpath ./cmd/internal/manual bin/share/man/man1
 	@gzip -9n bin/share/man/man1/*.1
-	@cp -R LICENSE README.md docs bin/share/doc/keepfs
+	@cp -R LICENSE README.md CHANGELOG.md docs bin/share/doc/keepfs
 	@for name in keepfs undelete; do \
 		bin/keepfs completion bash > bin/share/bash-completion/completions/$$name && \
 		bin/keepfs completion fish > bin/share/fish/vendor_completions.d/$$name.fish || exit; \

@@ -18,7 +18,7 @@ type Policy struct {
 	// Scope confines the prune to some paths. With no other limit, all their versions go.
 	Scope Scope
 	// Retention means that the limits are settings, and were not typed. They then spare open losses
-	// as docs/retention.md says, and versions also go when the disk runs low.
+	// as docs/settings.md says, and versions also go when the disk runs low.
 	Retention bool
 	// Free takes versions as MaxSize does, until so many bytes are freed.
 	Free int64

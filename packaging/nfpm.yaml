@@ -19,4 +19,5 @@ contents:
   - { src: share/zsh/site-functions/*, dst: /usr/share/zsh/vendor-completions/ }
   - { src: share/doc/keepfs/LICENSE, dst: /usr/share/doc/keepfs/copyright }
   - { src: share/doc/keepfs/README.md, dst: /usr/share/doc/keepfs/README.md }
+  - { src: share/doc/keepfs/CHANGELOG.md, dst: /usr/share/doc/keepfs/CHANGELOG.md }
   - { src: share/doc/keepfs/docs/*, dst: /usr/share/doc/keepfs/docs/ }

@@ -16,7 +16,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(source("docs/*.md"))
 	readme := source("README.md")
 	contents, targets := map[string]string{}, map[string]bool{}
-	for _, page := range append(pages, readme) {
+	for _, page := range append(pages, readme, source("CHANGELOG.md")) {
 		content, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

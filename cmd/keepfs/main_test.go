@@ -84,7 +84,7 @@ func buildAndRun() error {
 		return stage("user", os.Args...).Run()
 	}
 	// Copied to where nobody can read them.
-	const script = `cp "$0" "$1/bin/tests" && mkdir "$1/source" && cp -r ../../README.md ../../docs ../../testdata "$1/source" && chmod -R a+rX "$1"`
+	const script = `cp "$0" "$1/bin/tests" && mkdir "$1/source" && cp -r ../../*.md ../../docs ../../testdata "$1/source" && chmod -R a+rX "$1"`
 	if err := stage("", "sh", "-c", script, os.Args[0], dir).Run(); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func buildCommand(program string) []string {
 	return []string{"go", "build", "-o", program, fmt.Sprint("-race=", race), "."}
 }
 
-// source returns the path of one of the repository's README.md, docs and testdata, or a file in them.
+// source returns the path of one of the repository's top pages, docs and testdata, or a file in them.
 func source(path string) string {
 	if _, err := os.Stat(scratch("source")); err == nil {
 		return scratch("source", path)

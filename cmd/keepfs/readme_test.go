@@ -57,3 +57,30 @@ func TestTheDocumentedSettingsAreAccepted(t *testing.T) {
 		t.Error("not mounted")
 	}
 }
+
+// Programs rely on the flags, so the manual names every one that the help does.
+func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
+	w := newWorld(t)
+	manual := ""
+	for _, page := range []string{"commands.md", "run.md", "guard.md"} {
+		content, err := os.ReadFile(source("docs/" + page))
+		w.must(err)
+		manual += string(content)
+	}
+	// A flag with a letter may go by that.
+	command, flag := regexp.MustCompile(`(?m)^  ([a-z]+)   +[A-Z]`), regexp.MustCompile(`(?m)^ {6}(--[a-z-]+)`)
+	commands := command.FindAllStringSubmatch(w.keepfs("help").stdout, -1)
+	if len(commands) == 0 {
+		t.Fatal("the help lists no commands")
+	}
+	for _, name := range commands {
+		if !regexp.MustCompile("`(keepfs )?" + name[1] + `\b`).MatchString(manual) {
+			t.Errorf("the manual lacks the command %s", name[1])
+		}
+		for _, found := range flag.FindAllStringSubmatch(w.keepfs("help", name[1]).stdout, -1) {
+			if !strings.Contains(manual, found[1]) {
+				t.Errorf("the manual lacks %s %s", name[1], found[1])
+			}
+		}
+	}
+}

@@ -19,7 +19,7 @@ import (
 )
 
 // manifest is what the private copy holds. On disk it is a header and then a line for each node,
-// parents first, each with a checksum: see docs/checkpoints.md.
+// parents first, each with a checksum: see docs/format.md.
 type manifest struct {
 	header
 	root    *node
