@@ -138,6 +138,9 @@ func (a *Archive) open(create bool) (err error) {
 		return err
 	}
 	a.noteDisks()
+	if a.outside != "" {
+		a.finishMove()
+	}
 	if err := a.catchUp(mode); err != nil {
 		return err
 	}

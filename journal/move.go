@@ -88,7 +88,7 @@ func (a *Archive) moveTo(target Location) error {
 		return err
 	}
 	if a.shielded {
-		_ = sys.Rmdir(top.Dir, top.Name) // what a crash leaves of it is empty
+		a.finishMove()
 	}
 	return target.syncFolder()
 }
@@ -101,4 +101,14 @@ func (l Location) syncFolder() error {
 	}
 	defer sys.Close(dir)
 	return sys.SyncFolder(dir)
+}
+
+// finishMove removes the folder that the archive has moved out of, which a crash may have left. Its
+// mode tells it from an empty one of the user's.
+func (a *Archive) finishMove() {
+	for _, name := range insideNames() {
+		if info, err := (Location{a.root, name}).Info(); err == nil && info.Perm() == modeInUse {
+			_ = sys.Rmdir(a.root, name) // unless it holds anything
+		}
+	}
 }

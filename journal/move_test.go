@@ -42,6 +42,9 @@ func TestAnArchiveIsWholeInOnePlaceWhereverItsMoveStops(t *testing.T) {
 				}
 				p.elsewhere = to
 				p.reopen(Options{})
+				if _, err := os.Lstat(p.path("_archive")); err == nil {
+					t.Error("its old folder is left")
+				}
 				p.keeps("notes=idea")
 				p.isSound()
 			})
