@@ -1,3 +1,5 @@
+//go:build linux
+
 package fs
 
 import (
@@ -39,7 +41,7 @@ type Recovery struct {
 // Settle records how long each event has gone on, and forgets those that have ended. Call it
 // every second, and before reading the archive.
 func (m *Mount) Settle() error {
-	m.overlay.closeRecentFolder()
+	m.overlay.recent.keep(nil)
 	return m.EndEvents(func(Group, uint64) bool { return false })
 }
 

@@ -26,8 +26,6 @@ type recentFolder struct{ idle atomic.Pointer[openFolder] }
 // keep closes the folder that it had, and holds folder, which may be nil.
 func (r *recentFolder) keep(folder *openFolder) { r.idle.Swap(folder).close() }
 
-func (o *overlay) closeRecentFolder() { o.recent.keep(nil) }
-
 func (f *openFolder) close() {
 	if f != nil {
 		unix.Close(f.fd)

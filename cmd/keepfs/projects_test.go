@@ -150,6 +150,12 @@ func TestAnEncryptedProjectIsNotCopiedOffItsVolume(t *testing.T) {
 	home.sh("git init -q vault/app; echo TOKEN=1 > vault/app/.env")
 	w.sh("keepfs checkpoint && rm .env && undelete && keepfs verify && ! grep -rq TOKEN ~/.local")
 	w.holds(".env", "TOKEN=1\n")
+
+	older := home.in("vault/older")
+	home.sh(`git init -q vault/older; echo TOKEN=2 > vault/older/.env; mkdir -p ~/.config/keepfs
+		echo 'archive = "data"' > ~/.config/keepfs/config.toml; keepfs -C vault/older checkpoint; rm ~/.config/keepfs/config.toml`)
+	older.sh(`keepfs status | grep -q 'its archive is not.* prune --remove-archive' && keepfs prune --remove-archive &&
+		keepfs checkpoint && ! grep -rq TOKEN ~/.local && ! keepfs status | grep 'its archive is not'`)
 }
 
 func TestTheWayBackIsGivenBeforeACallRemovesItsOwnFolder(t *testing.T) {

@@ -12,24 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/restore/sqlite"
 )
 
 // Write makes the zip at path, readable only by its owner since it holds files such as .env.
 // The zip appears whole or not at all. Files that cannot be opened are added to Missed.
 func (p *Plan) Write(ctx context.Context, path string) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	err = errors.Join(p.fill(ctx, zip.NewWriter(draft), filepath.Dir(path)), draft.Sync(), draft.Close())
-	if err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return nil
+	return proc.FillWhole(path, 0o600, func(draft io.Writer) error { return p.fill(ctx, zip.NewWriter(draft), filepath.Dir(path)) })
 }
 
 func (p *Plan) fill(ctx context.Context, archive *zip.Writer, scratch string) error {

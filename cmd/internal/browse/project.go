@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -34,11 +33,7 @@ func (p *access) opened(ctx context.Context, open func(string) (*project.Client,
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	client, err := open(p.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(operation(client), client.Close())
+	return project.With(open, p.dir, operation)
 }
 
 // wait lets the operation under way finish, and returns all recoveries so far.

@@ -112,10 +112,8 @@ func (a *app) backupPath(project, destination string) (string, error) {
 	}
 	stem := filepath.Join(folder, filepath.Base(project)+time.Now().Format("-2006-01-02-150405"))
 	path := stem + ".zip"
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
-			return path, nil
-		}
+	for n := 2; proc.Exists(path); n++ {
 		path = fmt.Sprintf("%s-%d.zip", stem, n)
 	}
+	return path, nil
 }

@@ -64,7 +64,7 @@ func runCheckpoint(a *app, dir string, args []string) error {
 	if _, err := config.LoadUser(); err != nil {
 		fmt.Fprintf(a.stderr, "keepfs: %s\n", text.EscapeLines(err.Error()))
 	}
-	progress, wipe := a.checkpointProgress()
+	progress, wipe := a.progress("Copying files")
 	request.Progress = progress
 	var recorded journal.Counts
 	request.Then = func(client *project.Client, taken project.Taken) error {
@@ -141,11 +141,6 @@ func printTaken(out io.Writer, dir string, taken project.Taken, recorded journal
 		fmt.Fprintf(out, "Left out, since a build folder is kept only up to %d files and %d MiB: %s\n",
 			checkpoint.MaxBuildFiles, checkpoint.MaxBuildBytes>>20, text.Escape(text.Some(overLimit, 5)))
 	}
-}
-
-// checkpointProgress returns a project.Checkpoint's Progress, and a function that wipes it away.
-func (a *app) checkpointProgress() (show func(files, total int), wipe func()) {
-	return a.progress("Copying files")
 }
 
 // printExposed says what a checkpoint of dir does not protect, or only by half.

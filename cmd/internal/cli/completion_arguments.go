@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
-	"github.com/keepfs/keepfs/cmd/internal/history"
 	"github.com/keepfs/keepfs/cmd/internal/history/describe"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -33,7 +31,7 @@ func addCompletions(a *app, command *cobra.Command) {
 		agents = append(agents, string(known.Name))
 	}
 	arguments := map[string]cobra.CompletionFunc{
-		"undelete": a.completePaths(isMissing), "restore": a.completePaths(nil), "show": a.completePaths(nil),
+		"undelete": a.completePaths(func(path string) bool { return !proc.Exists(path) }), "restore": a.completePaths(nil), "show": a.completePaths(nil),
 		"undo": a.completeEventOrPaths, "pin": a.completeEvent, "unpin": a.completeEvent,
 		"log": a.completeEventOrPaths, "diff": a.completeEventOrPaths, "lost": a.completePaths(nil), "grep": a.completeGrep,
 		"mount": folders, "unmount": folders,
@@ -71,7 +69,7 @@ const fewOffers = 20
 // outside a project, there is only nothing to offer.
 func (a *app) peek(paths []string, use func(*project.Client) error) {
 	if dir, err := a.projectDir(paths...); err == nil {
-		_ = history.Reopen(dir)(use)
+		_ = project.With(project.OpenAsIs, dir, use)
 	}
 }
 
@@ -144,11 +142,6 @@ func (a *app) completeEventOrPaths(command *cobra.Command, args []string, typed 
 		}
 	}
 	return a.completePaths(nil)(command, args, typed)
-}
-
-func isMissing(path string) bool {
-	_, err := os.Lstat(path)
-	return err != nil
 }
 
 // completePaths offers the next name of the recorded paths that wanted, unless nil, accepts.

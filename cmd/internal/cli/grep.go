@@ -91,7 +91,8 @@ func runGrep(a *app, options *grepOptions, pattern string, paths []string) error
 	}
 	out, found := bufio.NewWriter(a.stdout), false
 	var unread []restore.Problem
-	searched, err := query.Run(history.Reopen(dir), func(hits []history.Hit) error {
+	reopen := func(use func(*project.Client) error) error { return project.With(project.OpenAsIs, dir, use) }
+	searched, err := query.Run(reopen, func(hits []history.Hit) error {
 		for i := range hits {
 			hit := &hits[i]
 			if hit.Failure != "" {

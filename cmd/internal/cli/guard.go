@@ -15,13 +15,6 @@ import (
 // exitBlocked is the only status that makes an agent drop a tool call.
 const exitBlocked = 2
 
-// agentCommands protect agents' sessions, and say how that is going.
-func agentCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		newEnableCommand(a), newDisableCommand(a), newGuardCommand(a), newStatusCommand(a), newHookCommand(a), newRemountCommand(),
-	}
-}
-
 type guardOptions struct {
 	agent agent.Name
 	json  bool

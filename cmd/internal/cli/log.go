@@ -17,11 +17,6 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// historyCommands look at the past.
-func historyCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newLogCommand(a), newShowCommand(a), newDiffCommand(a), newGrepCommand(a), newBrowseCommand(a)}
-}
-
 type logOptions struct {
 	period
 	patchForm
@@ -53,9 +48,6 @@ Write ./12 for a file whose name is a number.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if !command.Flags().Changed("limit") && !options.json && !options.since.given() && options.prompt == "" {
 				options.limit = screenful
-			}
-			if err := refuseEmpty(command, "prompt"); err != nil {
-				return err
 			}
 			return runLog(a, options, args)
 		},

@@ -29,7 +29,7 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 			continue
 		}
 		var out bytes.Buffer
-		err := withProject(each.Dir, func(client *project.Client) error { return a.listBriefly(&out, client, options) })
+		err := project.With(project.Open, each.Dir, func(client *project.Client) error { return a.listBriefly(&out, client, options) })
 		if err != nil && !errors.Is(err, journal.ErrNoArchive) {
 			failed = errors.Join(failed, err)
 		}

@@ -17,11 +17,6 @@ import (
 	"github.com/keepfs/keepfs/journal"
 )
 
-// mountCommands need FUSE.
-func mountCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newMountCommand(a), newUnmountCommand(a), newServeCommand()}
-}
-
 type mountOptions struct {
 	daemon.Options
 	foreground bool

@@ -37,12 +37,17 @@ func partly(what string, problems []restore.Problem) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	lines := []string{what + ":"}
+	return &exitError{exitPartial, what + ":\n" + listProblems(problems, describe.Problem)}
+}
+
+// listProblems has a line for each of the first problems, and counts the rest.
+func listProblems(problems []restore.Problem, tell func(restore.Problem) string) string {
+	var lines []string
 	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
-		lines = append(lines, "  "+describe.Problem(problem))
+		lines = append(lines, "  "+tell(problem))
 	}
-	if more := len(problems) - maxProblemsTold; more > 0 {
+	if more := len(problems) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more", more))
 	}
-	return &exitError{exitPartial, strings.Join(lines, "\n")}
+	return strings.Join(lines, "\n")
 }

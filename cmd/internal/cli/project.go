@@ -114,7 +114,7 @@ func (a *app) inProject(paths []string, use func(*project.Client) error) error {
 
 func (a *app) inProjectAt(dir string, use func(*project.Client) error) error {
 	a.project = dir
-	return withProject(dir, func(client *project.Client) error {
+	return project.With(project.Open, dir, func(client *project.Client) error {
 		defer a.warnIfBeneath(dir)
 		defer a.warnIfBehind(client)
 		return use(client)
@@ -138,14 +138,6 @@ func (a *app) listing(paths []string, use func(client *project.Client, out io.Wr
 		return writeErr
 	}
 	return err
-}
-
-func withProject(dir string, use func(*project.Client) error) error {
-	client, err := project.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(client), client.Close())
 }
 
 func (a *app) warnIfBeneath(dir string) {

@@ -41,12 +41,7 @@ and why.`,
   keepfs prune --path .env
   keepfs prune --install-timer`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := refuseEmpty(command, "older-than", "max-size"); err != nil {
-				return err
-			}
-			return runPrune(a, options)
-		},
+		RunE: func(_ *cobra.Command, _ []string) error { return runPrune(a, options) },
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.olderThan, "older-than", "", "take all that is older than `D`, such as 30d or 12h")
@@ -117,10 +112,7 @@ func runPrune(a *app, options *pruneOptions) error {
 	if len(known) == 0 {
 		fmt.Fprintln(a.stdout, "No project has an archive.")
 	}
-	if err != nil {
-		return &exitError{exitPartial, err.Error()}
-	}
-	return nil
+	return inPart(err)
 }
 
 func pruneHere(a *app, options *pruneOptions, request retention.Request) error {

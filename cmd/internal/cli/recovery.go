@@ -17,11 +17,6 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// recoveryCommands bring files back.
-func recoveryCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{newLostCommand(a), newUndeleteCommand(a), newUndoCommand(a), newRestoreCommand(a)}
-}
-
 // recoveryOptions are the flags of every command that brings files back.
 type recoveryOptions struct {
 	dryRun, json bool
@@ -196,22 +191,17 @@ func displacedNames(plan *restore.Plan, problems []restore.Problem) (names []str
 }
 
 func (r recovery) tellProblems(problems []restore.Problem) string {
-	var lines []string
-	for _, problem := range problems[:min(len(problems), maxProblemsTold)] {
+	return listProblems(problems, func(problem restore.Problem) string {
 		problem.Why = project.Aim(problem.Why, r.client.Dir)
-		line := "  " + describe.Problem(problem)
+		line := describe.Problem(problem)
 		if problem.Entry != 0 {
 			line += fmt.Sprintf(". To put the kept version there: %s restore --id %d", r.keepfs(), problem.Entry)
 		}
 		if problem.Copy != 0 {
 			line += fmt.Sprintf(". For a copy of that version: %s restore --id %d --to DIR", r.keepfs(), problem.Copy)
 		}
-		lines = append(lines, line)
-	}
-	if more := len(problems) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("  and %d more", more))
-	}
-	return strings.Join(lines, "\n")
+		return line
+	})
 }
 
 // writeSteps prints an object for each file changed: the entry that it came from, if any, with an action.

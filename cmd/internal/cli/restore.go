@@ -51,12 +51,7 @@ with **. Without arguments, restore lists the kept versions.`,
   keepfs restore --at 14:05 src
   keepfs restore --at '10 minutes ago' --exact
   keepfs restore --id 412 --to /tmp/look`,
-		RunE: func(command *cobra.Command, paths []string) error {
-			if err := refuseEmpty(command, "to", "id", "event"); err != nil {
-				return err
-			}
-			return runRestore(a, options, paths)
-		},
+		RunE: func(_ *cobra.Command, paths []string) error { return runRestore(a, options, paths) },
 	}
 	options.recoveryOptions.addTo(command)
 	options.period.addTo(command)

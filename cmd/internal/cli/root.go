@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -9,6 +10,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/run"
+	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 )
 
 // app is what every command shares.
@@ -39,7 +45,7 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		started = true
-		return a.readTimes(command, args)
+		return cmp.Or(refuseEmptyFlags(command), a.readTimes(command, args))
 	}
 	stopWatching := a.watchForStuckMounts()
 	command, err := root.ExecuteC()
@@ -54,6 +60,16 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		}
 	}
 	return status
+}
+
+// refuseEmptyFlags keeps an unset variable in a script from passing for a flag that was left out.
+func refuseEmptyFlags(command *cobra.Command) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "string" && flag.Value.String() == "" && flag.Name != "directory" {
+			err = usagef("--%s is empty", flag.Name)
+		}
+	})
+	return err
 }
 
 // asUndelete returns the arguments for keepfs that mean what args mean to undelete.
@@ -96,9 +112,15 @@ func newRootCommand(a *app) *cobra.Command {
 		&cobra.Group{ID: groupRecover, Title: "Get files back:"},
 		&cobra.Group{ID: groupMaintain, Title: "Look after the archive:"},
 	)
-	root.AddCommand(slices.Concat(runCommands(a), mountCommands(a), agentCommands(a), recoveryCommands(a), historyCommands(a))...)
-	root.AddCommand(newCheckpointCommand(a), newBackupCommand(a), newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a))
-	root.AddCommand(newCompletionCommand(a))
+	root.AddCommand(
+		newEnableCommand(a), newDisableCommand(a), newGuardCommand(a), newRunCommand(a), newMountCommand(a), newUnmountCommand(a),
+		newCheckpointCommand(a), newBackupCommand(a), newStatusCommand(a), newDoctorCommand(a),
+		newLostCommand(a), newUndeleteCommand(a), newUndoCommand(a), newRestoreCommand(a),
+		newLogCommand(a), newShowCommand(a), newDiffCommand(a), newGrepCommand(a), newBrowseCommand(a),
+		newPruneCommand(a), newPinCommand(a, true), newPinCommand(a, false), newVerifyCommand(a), newCompletionCommand(a),
+		newHookCommand(a), newServeCommand(), newRemountCommand(), newHelperCommand(daemon.StandbyCommand, daemon.StandBy),
+		newHelperCommand(sandbox.SupervisorCommand, run.Supervise), newHelperCommand(sandbox.InitCommand, sandbox.Init),
+	)
 	forwardFromSandbox(a, root)
 	addHelp(root)
 	addCompletions(a, root)

@@ -16,15 +16,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
-// runCommands are those that start a sandbox.
-func runCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		newRunCommand(a), newDoctorCommand(a),
-		newHelperCommand(sandbox.SupervisorCommand, run.Supervise), newHelperCommand(sandbox.InitCommand, sandbox.Init),
-		newHelperCommand(daemon.StandbyCommand, daemon.StandBy),
-	}
-}
-
 // newHelperCommand is a process that keepfs starts for a run.
 func newHelperCommand(name string, work func(arg string) error) *cobra.Command {
 	return &cobra.Command{
@@ -73,7 +64,7 @@ func runRun(a *app, options run.Options, argv []string) error {
 	}
 	options.Argv, options.Stderr = argv, a.stderr
 	options.Mounted = func(dir string, started daemon.Started) { a.warnUnprotected(dir, started, false) }
-	show, wipe := a.checkpointProgress()
+	show, wipe := a.progress("Copying files")
 	options.Progress = show
 	options.Checkpointed = func(dir string, exposed []project.Exposure) {
 		wipe()
@@ -102,7 +93,7 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 		if flag == "" {
 			return usagef("--allow needs a folder, and got an empty name")
 		}
-		path, err := a.absolute(expandHome(flag))
+		path, err := a.absolute(config.ExpandHome(flag))
 		if err != nil {
 			return err
 		}
@@ -115,7 +106,7 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 		if flag == "" {
 			return usagef("--also needs a folder, and got an empty name")
 		}
-		options.Also[i], err = a.folder(expandHome(flag))
+		options.Also[i], err = a.folder(config.ExpandHome(flag))
 		if err != nil {
 			return err
 		}
@@ -126,14 +117,6 @@ func (a *app) resolveRunPaths(options *run.Options) (err error) {
 	}
 	options.Dir, err = a.folder(".")
 	return err
-}
-
-// expandHome does what the shell leaves undone in --allow=~/x.
-func expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return config.Home("", path[1:])
-	}
-	return path
 }
 
 func (a *app) describeRun(spec sandbox.Spec) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +51,11 @@ func (a *app) readTimes(command *cobra.Command, paths []string) (err error) {
 
 // checkpointNamed returns the time of the newest checkpoint of that name, or else notTime with the names that there are.
 func (a *app) checkpointNamed(name string, paths []string, notTime error) (time.Time, error) {
-	marks, err := a.marks(paths)
+	var marks []journal.Mark
+	dir, err := a.projectDir(paths...)
+	if err == nil {
+		marks, err = marksOf(dir)
+	}
 	if err != nil {
 		return time.Time{}, usagef("%v\nIf it is the name of a checkpoint: %v", notTime, err)
 	}
@@ -71,17 +74,12 @@ func (a *app) checkpointNamed(name string, paths []string, notTime error) (time.
 	return time.Time{}, usagef("%v\nNor is it one of the named checkpoints: %s", notTime, text.Some(names, 10))
 }
 
-func (a *app) marks(paths []string) ([]journal.Mark, error) {
-	dir, err := a.projectDir(paths...)
-	if err != nil {
-		return nil, err
-	}
-	client, err := project.OpenAsIs(dir)
-	if err != nil {
-		return nil, err
-	}
-	marks, err := client.Marks()
-	return marks, errors.Join(err, client.Close())
+func marksOf(dir string) (marks []journal.Mark, err error) {
+	err = project.With(project.OpenAsIs, dir, func(client *project.Client) (err error) {
+		marks, err = client.Marks()
+		return err
+	})
+	return marks, err
 }
 
 // period is --since and --until.

@@ -37,10 +37,7 @@ that deleted anything there. For files that were overwritten, see 'keepfs lost'.
   keepfs undelete data 'src/**/*.js'
   keepfs undelete --since 10m
   keepfs undelete --event 12 --dry-run`,
-		RunE: func(command *cobra.Command, paths []string) error {
-			if err := refuseEmpty(command, "event"); err != nil {
-				return err
-			}
+		RunE: func(_ *cobra.Command, paths []string) error {
 			switch {
 			case options.event != "" && options.since.given():
 				return usagef("give --event or --since, not both")

@@ -44,12 +44,7 @@ can be undone in turn.`,
   keepfs undo --run
   keepfs undo --prompt last --merge
   keepfs undo --prompt last src`,
-		RunE: func(command *cobra.Command, args []string) error {
-			if err := refuseEmpty(command, "prompt"); err != nil {
-				return err
-			}
-			return runUndo(a, options, args)
-		},
+		RunE: func(_ *cobra.Command, args []string) error { return runUndo(a, options, args) },
 	}
 	options.addTo(command)
 	command.Flags().BoolVar(&options.run, "run", false, "reverse the last 'keepfs run', in every folder that it protected")

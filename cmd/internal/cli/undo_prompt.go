@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/keepfs/keepfs/cmd/internal/losses"
@@ -74,7 +73,7 @@ func projectsBesides(client *project.Client) otherProjects {
 
 func (o otherProjects) logsOf(prompt journal.Mark) map[string]session.Log {
 	dirs := session.ProjectsOf(prompt)
-	gone := func(dir string) bool { _, err := os.Lstat(dir); return err != nil }
+	gone := func(dir string) bool { return !proc.Exists(dir) }
 	if !slices.Contains(dirs, o.here) || slices.ContainsFunc(dirs, gone) { // its notes are gone, or a project has moved
 		for _, dir := range project.Known() {
 			if dir != o.here && (o.open[dir] != nil || hasTurn(dir, prompt.Turn)) {
@@ -101,12 +100,7 @@ func hasTurn(dir, turn string) bool {
 }
 
 func hasMark(dir string, fits func(journal.Mark) bool) bool {
-	client, err := project.OpenAsIs(dir)
-	if err != nil {
-		return false
-	}
-	defer client.Close()
-	marks, _ := client.Marks()
+	marks, _ := marksOf(dir)
 	return slices.ContainsFunc(marks, fits)
 }
 

@@ -43,8 +43,8 @@ func runUndoRun(a *app, options *undoOptions) (err error) {
 	}
 	parts[0].sayf("The run of %s: %s", text.When(run.Time, time.Now()), text.Shorten(text.Escape(run.CommandLine()), 70))
 	err = undoAll(parts, options, len(run.Folders) > 1)
-	if run.Missed != nil && len(options.paths) == 0 {
-		err = errors.Join(err, &exitError{exitPartial, run.Missed.Error()})
+	if len(options.paths) == 0 {
+		err = errors.Join(err, inPart(run.Missed))
 	}
 	return err
 }

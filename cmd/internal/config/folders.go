@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // UserFile returns the path of the user's settings.
@@ -44,6 +46,14 @@ func chooseDataDir(usual, roots string) string {
 
 // Home returns the XDG base folder that variable names, or else fallback under the home folder.
 func Home(variable, fallback string) string { return under(absolute(variable), fallback) }
+
+// ExpandHome does what a shell would do to a leading ~.
+func ExpandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return under("", path[1:])
+	}
+	return path
+}
 
 func absolute(variable string) string {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
@@ -100,7 +110,7 @@ func FixFolders() error {
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(FoldersNote()), 0o700)); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(FoldersNote(), append(content, '\n'), 0o600), gatherArchives())
+	return errors.Join(proc.WriteWhole(FoldersNote(), 0o600, append(content, '\n')), gatherArchives())
 }
 
 // gatherArchives moves the archives that editors' hooks have filled to the data folder, since nothing

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // ProjectFile is the name of a project's settings. They can only add protection, since an agent or
@@ -106,8 +108,8 @@ func projectPattern(path, dir string) (pattern string, inside bool) {
 		return "**", true
 	}
 	// As in .gitignore, "/data/x" starts at the project, unless it can only be a place on some disk.
-	elsewhere := len(names) > 2 && names[0] == "" && !exists(filepath.Join(dir, names[1])) &&
-		(names[1] == "home" || names[1] == "Users" || names[2] != "" && exists("/"+names[1]+"/"+names[2]))
+	elsewhere := len(names) > 2 && names[0] == "" && !proc.Exists(filepath.Join(dir, names[1])) &&
+		(names[1] == "home" || names[1] == "Users" || names[2] != "" && proc.Exists("/"+names[1]+"/"+names[2]))
 	return path, !inHome && !elsewhere && !strings.HasSuffix(names[0], ":") && !slices.Contains(names, "..")
 }
 
@@ -116,11 +118,6 @@ func projectPattern(path, dir string) (pattern string, inside bool) {
 func validPattern(pattern string) bool {
 	return strings.Trim(pattern, "/ ") != "" && doublestar.ValidatePattern(pattern) && strings.Count(pattern, "{") <= 4 &&
 		!strings.ContainsFunc(pattern, unicode.IsControl)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // ruleLine returns the line of a key of the file's nth rule, or failing that of the rule's header.

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // table is a TOML table, whose values are of any of TOML's types.
@@ -91,11 +93,7 @@ func lastSettingsFile() string { return filepath.Join(StateDir(), "last-config.t
 // it must in a sandbox.
 func remember(content []byte) {
 	file := lastSettingsFile()
-	if last, _ := readSettings(file); bytes.Equal(last, content) || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
-		return
-	}
-	draft := fmt.Sprint(file, ".", os.Getpid())
-	if os.WriteFile(draft, content, 0o600) != nil || os.Rename(draft, file) != nil {
-		_ = os.Remove(draft)
+	if last, _ := readSettings(file); !bytes.Equal(last, content) && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		_ = proc.WriteWhole(file, 0o600, content)
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -19,13 +19,12 @@ const readyMessage = "ready: %q %d\n"
 // Background is Serve in the process that Start has made. Its standard error goes to Start until
 // it serves, and to a file from then on.
 func Background(dir string, options Options) error {
-	closeInherited()
+	proc.CloseInherited()
 	file, err := openLog() // before the mount, which may cover it
 	if err != nil {
 		return err
 	}
-	logger := log.New(os.Stderr, text.Escape(dir)+": ", log.LstdFlags|log.Lmsgprefix)
-	return Serve(dir, options, logger, func(opened Opened) {
+	return Serve(dir, options, loggerFor(dir), func(opened Opened) {
 		fmt.Fprintf(os.Stderr, readyMessage, opened.NewArchive, opened.Orphans) // Start may have been killed
 		if err := unix.Dup3(int(file.Fd()), unix.Stderr, 0); err != nil {
 			os.Stderr.Close()
@@ -33,15 +32,8 @@ func Background(dir string, options Options) error {
 	})
 }
 
-// closeInherited closes the files of whoever ran keepfs: a pipe's reader would wait for ever.
-func closeInherited() {
-	open, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
-			unix.Close(fd)
-		}
-	}
+func loggerFor(dir string) *log.Logger {
+	return log.New(os.Stderr, text.Escape(dir)+": ", log.LstdFlags|log.Lmsgprefix)
 }
 
 func openLog() (*os.File, error) {

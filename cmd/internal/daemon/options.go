@@ -31,3 +31,6 @@ type Opened struct {
 
 // ServeCommand is the hidden command by which Start runs Background.
 const ServeCommand = "serve"
+
+// StandbyCommand is the hidden command by which a daemon runs StandBy.
+const StandbyCommand = "standby"

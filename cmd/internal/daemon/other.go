@@ -34,3 +34,6 @@ func Release(string) error { return nil }
 
 // FreeStuck finds no mount to free.
 func FreeStuck() error { return nil }
+
+// StandBy says that this system cannot mount.
+func StandBy(string) error { return errNeedsLinux }

@@ -4,9 +4,9 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"time"
 
@@ -14,22 +14,25 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
-	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
 )
 
-// noteRun tells the standby of the run under the supervisor pid, or with nil that it has ended.
-func (s *server) noteRun(pid int, run *project.Lease) {
-	s.standby.mu.Lock()
-	if s.standby.runs == nil {
-		s.standby.runs = map[int]project.Lease{}
-	}
-	delete(s.standby.runs, pid)
-	if run != nil {
-		s.standby.runs[pid] = *run
-	}
-	s.standby.mu.Unlock()
-	s.warn(s.keepStandby()) // the mount works without one
+// standby is the process that takes a mount over if its daemon dies. A mount has one while it serves
+// a run, since a sandboxed command cannot move to a new mount.
+type standby struct {
+	mu      sync.Mutex
+	process *exec.Cmd // nil if there is none
+	orders  *gob.Encoder
+	gone    chan struct{} // closed once the process has ended
+	release func()
+}
+
+// standbyOrders are all that a successor must know. Each replaces the one before.
+type standbyOrders struct {
+	Options Options
+	Device  string
+	Outside string // the archive's folder, if it is not in the project
+	Runs    map[int]*project.Lease
 }
 
 // keepStandby starts, replaces or ends the standby as the runs require, and brings it up to date.
@@ -37,7 +40,8 @@ func (s *server) keepStandby() error {
 	b := &s.standby
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	wanted := len(b.runs) > 0 && !isClosed(s.stopping)
+	runs := s.callers.allRuns()
+	wanted := len(runs) > 0 && !isClosed(s.stopping)
 	if b.process != nil && (!wanted || isClosed(b.gone)) {
 		_ = b.process.Process.Kill() // it may have ended
 		b.release()
@@ -51,8 +55,7 @@ func (s *server) keepStandby() error {
 			return fmt.Errorf("start a standby: %w", err)
 		}
 	}
-	temporary, _ := s.leases.state()
-	return b.orders.Encode(standbyOrders{Options{Temporary: temporary, AllowOther: s.allowOther}, s.device, s.archive.Outside(), b.runs})
+	return b.orders.Encode(standbyOrders{Options{Temporary: s.leases.isTemporary(), AllowOther: s.allowOther}, s.device, s.archive.Outside(), runs})
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -119,7 +122,7 @@ func StandBy(dir string) error {
 	if orders.Device == "" {
 		return errors.New("only a daemon can start this command")
 	}
-	logger := log.New(os.Stderr, text.Escape(dir)+": ", log.LstdFlags|log.Lmsgprefix)
+	logger := loggerFor(dir)
 	logger.Print("the daemon has died during a run, so its standby takes over")
 	return serve(dir, orders.Options, &inheritance{orders, files[0], files[1:]}, logger, func(Opened) {})
 }
@@ -144,18 +147,15 @@ func (i *inheritance) openArchive() (*journal.Archive, error) {
 }
 
 // resumeRuns gives the runs their leases back, before any request is served.
-func (s *server) resumeRuns(runs map[int]project.Lease) {
+func (s *server) resumeRuns(runs map[int]*project.Lease) {
 	for pid, run := range runs {
-		s.leases.take()
-		s.callers.setRun(pid, &activeRun{run.Run.ID, run.Confined})
+		s.beginRun(pid, *run)
 		s.warn(s.archive.BeginRun(run.Run)) // the record may have died with the daemon
 		go func() {
 			<-s.ready
-			s.noteRun(pid, &run)
+			s.warn(s.keepStandby())
 			awaitEnd(pid)
-			s.callers.setRun(pid, nil)
-			s.leases.giveBack()
-			s.noteRun(pid, nil)
+			s.endRun(pid)
 		}()
 	}
 }

@@ -58,13 +58,7 @@ func clearDead(dir string) error {
 			}
 		}
 	}
-	client, err := project.Dial(dir)
-	if err == nil {
-		return client.Close()
-	}
-	if errors.Is(err, project.ErrNotMounted) {
-		return nil
-	} else if _, dead := errors.AsType[*project.DeadError](err); !dead {
+	if dead, err := project.IsDead(dir); !dead {
 		return err
 	}
 	if err := unmount(dir, true); err != nil {

@@ -24,7 +24,7 @@ import (
 func Classes(dir string) *class.Tree {
 	c := &classes{dir: dir, repos: map[string]*workTree{}, states: map[string]string{}}
 	return &class.Tree{
-		Has:     func(file string) bool { return exists(filepath.Join(dir, file)) },
+		Has:     func(file string) bool { return proc.Exists(filepath.Join(dir, file)) },
 		Ignored: c.ignored, Tracked: c.tracked, Stamp: c.stamp,
 	}
 }
@@ -49,7 +49,7 @@ func (c *classes) locate(folder string) (*workTree, string) {
 		return nil, ""
 	}
 	if c.repos[repo.Root] == nil {
-		c.repos[repo.Root] = &workTree{repo.Root, gitDirOf(repo.Root), sync.OnceValues(func() ([]string, error) {
+		c.repos[repo.Root] = &workTree{repo.Root, new(gitReader).gitDir(repo.Root), sync.OnceValues(func() ([]string, error) {
 			ctx, cancel := context.WithTimeout(context.Background(), patience)
 			defer cancel()
 			return At(repo.Root).List(ctx, "ls-files", "-z")
@@ -124,18 +124,6 @@ func (w *workTree) ruleFiles(name string) []ruleFile {
 		above = path.Join(above, step)
 	}
 	return files
-}
-
-// gitDirOf returns the folder of a working tree's index. A linked worktree's or a submodule's is elsewhere.
-func gitDirOf(root string) string {
-	dir, elsewhere := strings.CutPrefix(strings.TrimSpace(string(readRegular(filepath.Join(root, ".git")))), "gitdir: ")
-	if !elsewhere {
-		dir = ".git"
-	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(root, dir)
-	}
-	return dir
 }
 
 // readRegular returns what can be read of a regular file. A FIFO would hang.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -16,7 +17,7 @@ type Folders struct{ tree class.Tree }
 // Place returns the place of path in a git folder, with an absolute Dir.
 func (f *Folders) Place(path string) class.Git {
 	top := filepath.VolumeName(path) + string(filepath.Separator)
-	f.tree.Has = func(name string) bool { return exists(filepath.Join(top, name)) }
+	f.tree.Has = func(name string) bool { return proc.Exists(filepath.Join(top, name)) }
 	place := f.tree.Git(filepath.ToSlash(strings.TrimPrefix(path, top)))
 	place.Dir = filepath.Join(top, place.Dir)
 	return place
@@ -25,7 +26,7 @@ func (f *Folders) Place(path string) class.Git {
 // IsGitDir reports whether dir is a git folder: a .git, a submodule's, or a bare or separate one.
 func (f *Folders) IsGitDir(dir string) bool {
 	head := filepath.Join(dir, "HEAD")
-	if !exists(head) {
+	if !proc.Exists(head) {
 		return false
 	}
 	place := f.Place(head)

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -136,5 +137,5 @@ func records(out string) []string {
 
 // IsArchive reports whether dir is the archive of a project that is not mounted.
 func IsArchive(dir string) bool {
-	return class.Archive(filepath.Base(dir), func(file string) bool { return exists(filepath.Join(dir, file)) })
+	return class.Archive(filepath.Base(dir), func(file string) bool { return proc.Exists(filepath.Join(dir, file)) })
 }

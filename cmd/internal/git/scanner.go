@@ -126,11 +126,6 @@ func (s *Scanner) index(ctx context.Context, root string) *index {
 	return s.indexes[root]
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // walk is one pass of a Scanner. Its methods return false to end the pass.
 type walk struct {
 	*Scanner

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 func TestSurvey(t *testing.T) {
@@ -54,7 +55,7 @@ func TestSurveyRunsNothingFromTheRepository(t *testing.T) {
 	if want := []string{".env", "data/", "notes.txt", "src/"}; err != nil || !slices.Equal(got.Names, want) {
 		t.Errorf("got %q, %v; want %q", got.Names, err, want)
 	}
-	if exists(filepath.Join(dir, "../ran")) {
+	if proc.Exists(filepath.Join(dir, "../ran")) {
 		t.Error("a program that the repository configures was run")
 	}
 	gittest.Shell(t, dir, "cmp .git/index ../index")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal/class"
@@ -19,7 +20,7 @@ import (
 // Caveats returns the caveats that apply to the project dir. With mounted, it adds those of a mount
 // that stays, whether dir has one yet or not.
 func Caveats(dir string, mounted bool) []string {
-	all := []string{linksOutside(dir)}
+	all := []string{linksOutside(dir), leak(dir)}
 	if mounted {
 		all = append(all, subfolder(dir), pnpm(dir), fileMonitor(dir), otherDisk())
 		all = append(all, MachineCaveats(dir)...)
@@ -58,9 +59,9 @@ func linksOutside(dir string) string {
 }
 
 // leadsToData passes over links to programs and devices, as in a Python environment.
-func leadsToData(link, project string) bool {
+func leadsToData(link, dir string) bool {
 	target, err := filepath.EvalSymlinks(link)
-	if err != nil || proc.Within(target, project) {
+	if err != nil || proc.Within(target, dir) {
 		return false
 	}
 	if _, protected := proc.KeepfsMount(target); protected {
@@ -68,6 +69,14 @@ func leadsToData(link, project string) bool {
 	}
 	info, err := os.Stat(target)
 	return err == nil && (info.IsDir() || info.Mode().IsRegular() && info.Mode()&0o111 == 0)
+}
+
+func leak(dir string) string {
+	if !project.Leaks(dir) {
+		return ""
+	}
+	return fmt.Sprintf("This project is on an encrypted volume, but its archive is not. To give that archive up for good, so that the next starts on the volume: %s prune --remove-archive",
+		project.KeepfsFor(dir))
 }
 
 func subfolder(dir string) string {

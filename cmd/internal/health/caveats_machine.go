@@ -20,13 +20,7 @@ func MachineCaveats(dir string) []string {
 
 // Unmountable says why dir's kind of disk is no place for a mount, or returns "".
 func Unmountable(dir string) string {
-	var disk proc.Mount
-	for _, mount := range proc.Mounts() {
-		if !mount.Keepfs() && proc.Within(dir, mount.Dir) && len(mount.Dir) >= len(disk.Dir) {
-			disk = mount
-		}
-	}
-	switch {
+	switch disk := proc.Mounts().Disk(dir); {
 	case disk.Type == "drvfs", disk.Type == "9p" && os.Getenv("WSL_DISTRO_NAME") != "":
 		return "This folder is on a Windows drive. fusermount3 refuses those, and Windows programs would bypass a mount: use checkpoints, or move it under your Linux home."
 	case disk.Type == "ramfs" && os.Geteuid() != 0:

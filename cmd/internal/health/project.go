@@ -80,10 +80,7 @@ func (p *Project) read(open func(dir string) (*project.Client, error), settings 
 	p.Protection = None
 	p.Remounts = install.LoginUnit().Installed() &&
 		slices.ContainsFunc(project.Remounts(), func(mount project.Remount) bool { return mount.Dir == p.Dir })
-	client, err := open(p.Dir)
-	if err == nil {
-		err = errors.Join(p.ask(client, settings), client.Close())
-	}
+	err := project.With(open, p.Dir, func(client *project.Client) error { return p.ask(client, settings) })
 	if !errors.Is(err, journal.ErrNoArchive) {
 		p.Err = err
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -12,17 +11,6 @@ import (
 // Opener runs one operation on a project. A long search lets go of the project between operations,
 // so that a pager on its output holds up neither hooks nor a mount.
 type Opener func(operation func(*project.Client) error) error
-
-// Reopen returns the Opener of a project that has just been brought up to date.
-func Reopen(dir string) Opener {
-	return func(operation func(*project.Client) error) error {
-		client, err := project.OpenAsIs(dir)
-		if err != nil {
-			return err
-		}
-		return errors.Join(operation(client), client.Close())
-	}
-}
 
 // Search is a search of kept versions.
 type Search struct {

@@ -132,7 +132,7 @@ func (x *exchange) stop() {
 	x.pass(x.call.Moment, slices.Concat(x.projectsTouched(), x.endTurn(), x.agentsFolder()))
 	if x.session.Followed {
 		x.reviewTurn()
-		x.complain(install.PruneIfDue())
+		install.PruneIfDue()
 	}
 }
 

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 )
 
 // pruneStamp exists while the daily prune is left to the hooks. Its time is that of the last one.
@@ -29,18 +29,11 @@ func pruneFromHooks(on bool) error {
 }
 
 // PruneIfDue starts a prune of every project in the background, if the last was a day ago.
-func PruneIfDue() error {
+func PruneIfDue() {
 	info, err := os.Stat(pruneStamp())
 	// In a sandbox the stamp is read-only, and a prune would be refused.
 	due := err == nil && time.Since(info.ModTime()).Abs() > 24*time.Hour && os.Chtimes(pruneStamp(), time.Now(), time.Now()) == nil
-	if !due {
-		return nil
+	if due {
+		project.InBackground("prune", "--all-projects")
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	prune := exec.Command(self, "prune", "--all-projects")
-	prune.Dir = config.StateDir() // so as to keep no project busy
-	return prune.Start()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal/class"
 )
 
@@ -70,13 +71,14 @@ type Change struct {
 // Needed reports whether the file would change.
 func (c Change) Needed() bool { return !bytes.Equal(c.Old, c.New) }
 
-// RunSettings returns the JSON for `claude --settings` that gives one run the hooks of `enable`.
-func RunSettings() (string, error) {
+// RunSettings returns the JSON for `claude --settings` that gives one run the hooks of `enable`,
+// beside the user's own settings for it, if any.
+func RunSettings(own []byte) (string, error) {
 	program, err := Program()
 	if err != nil {
 		return "", err
 	}
-	d, err := parseDocument(nil, false)
+	d, err := parseDocument(own, false)
 	if err != nil {
 		return "", err
 	}
@@ -257,17 +259,5 @@ func replaceFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(content)
-	err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close())
-	if err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return nil
+	return proc.WriteWhole(path, mode, content)
 }

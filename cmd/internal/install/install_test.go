@@ -115,7 +115,7 @@ func TestInstallRefusesWhatItCannotRead(t *testing.T) {
 
 func TestRunSettings(t *testing.T) {
 	var got struct{ Hooks map[string][]group }
-	content, err := RunSettings()
+	content, err := RunSettings(nil)
 	if err != nil || json.Unmarshal([]byte(content), &got) != nil || len(got.Hooks["PreToolUse"]) != 1 || len(got.Hooks["UserPromptSubmit"]) != 1 {
 		t.Errorf("got %s, %v", content, err)
 	}

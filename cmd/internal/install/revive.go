@@ -14,11 +14,7 @@ import (
 // one that is not there, such as one that has been removed.
 func Revive(m project.Remount) (bool, error) {
 	if _, mounted := proc.KeepfsMount(m.Dir); mounted {
-		client, err := project.Dial(m.Dir)
-		if err == nil {
-			return false, client.Close()
-		}
-		if _, dead := errors.AsType[*project.DeadError](err); !dead {
+		if dead, err := project.IsDead(m.Dir); !dead {
 			return false, err
 		}
 	} else if _, err := os.Lstat(m.Dir); errors.Is(err, fs.ErrNotExist) {

@@ -31,7 +31,7 @@ func StuckMounts() []Mount {
 // rootLockers returns the processes that may hold the lock on the folder beneath a keepfs mount.
 func rootLockers(m Mount, allLocks func() []lock) (pids []int) {
 	var root unix.Statx_t // the mount shows the folder's own inode number
-	if !m.Keepfs() || m.Root != "/" || unix.Statx(unix.AT_FDCWD, m.Dir, unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &root) != nil {
+	if !m.IsProject() || unix.Statx(unix.AT_FDCWD, m.Dir, unix.AT_STATX_DONT_SYNC, unix.STATX_INO, &root) != nil {
 		return nil
 	}
 	for _, l := range allLocks() {

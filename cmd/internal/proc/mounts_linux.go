@@ -23,7 +23,7 @@ func ReadMounts() ([]Mount, error) {
 	for i, info := range infos {
 		mounts[i] = Mount{
 			ID: info.ID, Parent: info.Parent, Device: fmt.Sprintf("%d:%d", info.Major, info.Minor), Root: info.Root,
-			Dir: info.Mountpoint, Type: info.FSType, Options: strings.Split(info.Options, ","),
+			Dir: info.Mountpoint, Type: info.FSType, AllowOther: strings.Contains(info.VFSOptions, "allow_other"),
 		}
 	}
 	return mounts, err

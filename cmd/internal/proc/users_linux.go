@@ -133,3 +133,16 @@ func (s search) inspect(pid int, files bool) (user User, uses bool) {
 	}
 	return user, uses
 }
+
+// CloseInherited closes the files that this process got from its parent, except the standard ones: a
+// pipe's reader would wait for them.
+func CloseInherited() {
+	open, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		// Whatever Go opened is close-on-exec.
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			unix.Close(fd)
+		}
+	}
+}

@@ -133,14 +133,6 @@ func receive[Result any](w *wire, progress func(int)) (result Result, err error)
 	return result, err
 }
 
-// handler is a method of any type.
-type handler interface {
-	is(name string) bool
-	answer(*conversation) error
-}
-
-func (m method[Argument, Result]) is(name string) bool { return m.name == name }
-
 func (m method[Argument, Result]) answer(s *conversation) error {
 	var argument Argument
 	if err := s.wire.decoder.Decode(&argument); err != nil {
@@ -164,10 +156,8 @@ func (s *conversation) answerNext() error {
 	if err := s.wire.decoder.Decode(&name); err != nil {
 		return err
 	}
-	for _, h := range handlers() {
-		if h.is(name) {
-			return h.answer(s)
-		}
+	if answer, known := methods[name]; known {
+		return answer(s)
 	}
 	return errors.Join(s.wire.decoder.DecodeValue(reflect.Value{}), s.wire.fail(errors.ErrUnsupported))
 }

@@ -38,7 +38,6 @@ type Info struct {
 	PID       int
 	Since     time.Time
 	Temporary bool // it unmounts once no run needs it
-	Runs      int
 	Exclude   []string
 }
 

@@ -43,6 +43,13 @@ var (
 	readAt = newMethod("read", func(s *conversation, a readArgument) ([]byte, error) {
 		return s.archive.ReadAt(a.Source, a.Offset, a.Length)
 	})
+	readMany = newMethod("read many", func(s *conversation, sources []journal.Source) ([][]byte, error) {
+		contents := make([][]byte, len(sources))
+		for i, source := range sources {
+			contents[i], _ = s.archive.ReadAt(source, 0, int(source.Size)) // the caller sees that it is short
+		}
+		return contents, nil
+	})
 	compare = newMethod("same", func(s *conversation, pair [2]journal.Source) (bool, error) {
 		return s.archive.Same(pair[0], pair[1]), nil
 	})
@@ -94,13 +101,17 @@ var (
 	})
 )
 
-var methods []handler
+// methods has what answers a call, by its name.
+var methods = map[string]func(*conversation) error{}
 
 // newMethod makes a method, and has the daemon answer it. It is for package-level variables.
 func newMethod[Argument, Result any](name string, run func(*conversation, Argument) (Result, error)) method[Argument, Result] {
 	m := method[Argument, Result]{name, run}
-	methods = append(methods, m)
+	methods[name] = m.answer
 	return m
 }
 
-func handlers() []handler { return methods }
+// ReadMany returns the content of each of some small files in one call. One that cannot be read is short.
+func (c *Client) ReadMany(sources []journal.Source) ([][]byte, error) {
+	return readMany.call(c, sources)
+}

@@ -51,7 +51,6 @@ type Taken struct {
 	checkpoint.Result
 	Mounted bool   // so only the moment was marked
 	Event   uint64 // the first of Events, or 0 if nothing has changed
-	Mark    uint64
 }
 
 // TakeCheckpoint takes a checkpoint of the project dir. If that has no archive yet, it gets one.
@@ -89,7 +88,7 @@ func (c *Client) takeCheckpoint(request Checkpoint) (taken Taken, err error) {
 	if request.Mark != nil {
 		mark := *request.Mark
 		mark.Time = time.Now()
-		taken.Mark, err = c.AddMark(mark)
+		_, err = addMark.call(c, mark)
 	}
 	return taken, err
 }

@@ -61,6 +61,15 @@ func Inspect(dir string) (*Client, error) {
 	return open(dir, journal.Options{Inspect: true}, session.Moment{}, time.Now().Add(patience))
 }
 
+// With runs use on the project dir, which it opens by open and closes again.
+func With(open func(dir string) (*Client, error), dir string, use func(*Client) error) error {
+	client, err := open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(client), client.Close())
+}
+
 // patience is how long to wait for another keepfs to finish with an archive.
 const patience = 30 * time.Second
 
@@ -203,6 +212,3 @@ func (c *Client) Dismiss(entries []uint64) error {
 
 // Marks is as journal.Archive's.
 func (c *Client) Marks() ([]journal.Mark, error) { return getMarks.call(c, false) }
-
-// AddMark is as journal.Archive's.
-func (c *Client) AddMark(m journal.Mark) (uint64, error) { return addMark.call(c, m) }

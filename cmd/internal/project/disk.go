@@ -19,16 +19,9 @@ var ErrAway = errors.New("its disk is not connected")
 
 // mountAround returns the folder of the keepfs mount that holds path.
 func (s *survey) mountAround(path string) (string, bool) {
-	for _, mount := range slices.Backward(s.mounts) {
-		if isProjectMount(mount) && proc.Within(path, mount.Dir) {
-			return mount.Dir, true
-		}
-	}
-	return "", false
+	mount, found := s.mounts.Keepfs(path)
+	return mount.Dir, found
 }
-
-// isDisk passes over the mounts that only stand in for a disk, or lie over one.
-func isDisk(mount proc.Mount) bool { return !mount.Keepfs() && mount.Type != "autofs" }
 
 func (s *survey) isMountPoint(dir string) bool {
 	return slices.ContainsFunc(s.mounts, func(mount proc.Mount) bool { return mount.Dir == dir })
@@ -36,14 +29,9 @@ func (s *survey) isMountPoint(dir string) bool {
 
 // diskOf returns the mount of the disk that holds path. Where there is no list of mounts, it is a
 // drive of Windows or a volume of macOS.
-func (s *survey) diskOf(path string) (disk proc.Mount) {
-	for _, mount := range s.mounts {
-		if isDisk(mount) && proc.Within(path, mount.Dir) && len(mount.Dir) >= len(disk.Dir) {
-			disk = mount
-		}
-	}
+func (s *survey) diskOf(path string) proc.Mount {
 	if len(s.mounts) > 0 {
-		return disk
+		return s.mounts.Disk(path)
 	}
 	if rest, ok := strings.CutPrefix(path, "/Volumes/"); ok {
 		volume, _, _ := strings.Cut(rest, "/")
@@ -57,7 +45,7 @@ func (s *survey) lacksDisk(r record) bool {
 	if r.disk == "" || len(s.mounts) == 0 {
 		return r.disk != "" && !s.exists(r.disk)
 	}
-	return !slices.ContainsFunc(s.mounts, func(mount proc.Mount) bool { return isDisk(mount) && mount.Dir == r.disk })
+	return !slices.ContainsFunc(s.mounts, func(mount proc.Mount) bool { return mount.IsDisk() && mount.Dir == r.disk })
 }
 
 // isAway reports whether r's folder is missing because its disk is. A project that is a whole disk
@@ -66,7 +54,21 @@ func (s *survey) isAway(r record) bool {
 	if r.disk == "" { // an earlier release noted none
 		return s.leftNoTrace(r)
 	}
-	return s.lacksDisk(r) && (!s.exists(r.dir) || r.dir == r.disk && len(s.names(r.dir)) == 0)
+	if s.lacksDisk(r) {
+		return !s.exists(r.dir) || r.dir == r.disk && len(s.names(r.dir)) == 0
+	}
+	return r.diskID != "" && !s.exists(r.dir) && s.diskID(r.disk) != r.diskID
+}
+
+// diskID tells the disk that holds path from another that is mounted in its place, by when its top
+// folder was made. It is "" for those that are made anew at each start, and if the disk cannot tell.
+func (s *survey) diskID(path string) string {
+	disk := s.diskOf(path)
+	if _, mounted := s.mounts.Keepfs(disk.Dir); mounted || disk.Dir == "/" || disk.Type == "tmpfs" || disk.Type == "overlay" {
+		return ""
+	}
+	_, birth, _ := strings.Cut(s.folderID(disk.Dir), " ")
+	return birth
 }
 
 func (s *survey) explainAway(r record) error {
@@ -79,6 +81,14 @@ func (s *survey) explainAway(r record) error {
 func (s *survey) wouldLeak(dir string) bool {
 	disk := s.diskOf(dir)
 	return isEncrypted(disk) && disk.Device != s.diskOf(proc.Physical(config.DataDir())).Device
+}
+
+// Leaks reports whether the project dir is on an encrypted volume, and its archive is not, although the
+// user has not asked for that. Earlier releases began every archive of checkpoints in the data folder.
+func Leaks(dir string) bool {
+	s := look()
+	r, _ := s.recordOf(dir)
+	return r.archived && s.startsInside(dir, false)
 }
 
 func isEncrypted(disk proc.Mount) bool {

@@ -135,7 +135,7 @@ func (s *survey) seenAt(r record, dir string) record {
 	if id := s.idOf(dir); id != "" {
 		r.id = id
 	}
-	r.dir, r.disk, r.dataID = dir, s.diskOf(dir).Dir, s.folderID(archivesDir())
+	r.dir, r.disk, r.diskID, r.dataID = dir, s.diskOf(dir).Dir, s.diskID(dir), s.folderID(archivesDir())
 	// A worktree that is being removed may have lost its link already.
 	if shared := git.SharedWith(dir); shared != "" || s.isWorkTree(dir) {
 		r.git = shared

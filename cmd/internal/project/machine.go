@@ -40,7 +40,7 @@ type machine interface {
 type survey struct {
 	machine
 	home    string
-	mounts  []proc.Mount
+	mounts  proc.Table
 	records func() []record
 	moment  session.Moment // of the hook that is opening a project, if one is
 }

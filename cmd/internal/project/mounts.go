@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ func FindMount(dir string) (proc.Mount, error) {
 		return proc.Mount{}, fmt.Errorf("list the mounts: %w", err)
 	}
 	for _, mount := range slices.Backward(mounts) {
-		if isProjectMount(mount) && mount.Dir == dir {
+		if mount.IsProject() && mount.Dir == dir {
 			return mount, nil
 		}
 	}
@@ -27,5 +28,11 @@ func MountOf(dir string) (proc.Mount, bool) {
 	return mount, err == nil
 }
 
-// isProjectMount is false for a subfolder that a sandbox has bound over itself.
-func isProjectMount(mount proc.Mount) bool { return mount.Keepfs() && mount.Root == "/" }
+// IsDead reports whether dir has a mount whose daemon is gone.
+func IsDead(dir string) (bool, error) {
+	err := With(Dial, dir, func(*Client) error { return nil })
+	if _, dead := errors.AsType[*DeadError](err); dead || errors.Is(err, ErrNotMounted) {
+		return dead, nil
+	}
+	return false, err
+}

@@ -45,6 +45,21 @@ func writeNote(path, content string) error {
 	return os.WriteFile(path, []byte(content), 0o600)
 }
 
+// writeJSONNote is for notes that can be done without.
+func writeJSONNote[T any](path string, value T) {
+	if content, err := json.Marshal(value); err == nil {
+		_ = writeNote(path, string(content))
+	}
+}
+
+// readJSONNote returns the zero value for a note that is missing or damaged.
+func readJSONNote[T any](path string) (value T) {
+	if content, _ := os.ReadFile(path); json.Unmarshal(content, &value) != nil {
+		return *new(T)
+	}
+	return value
+}
+
 // Paused returns when a mount of dir took over from checkpoints, if there has been none since.
 func Paused(dir string) (time.Time, bool) {
 	since := timeOf(Note(dir, pausedNote))
@@ -60,19 +75,11 @@ func rememberRun(dir string, run journal.Run) {
 	}
 	run.Command = "" // the archives have it, without its secrets
 	runs := append(KnownRuns(dir), run)
-	if content, err := json.Marshal(runs[max(len(runs)-enough, 0):]); err == nil {
-		_ = writeNote(Note(dir, runsNote), string(content))
-	}
+	writeJSONNote(Note(dir, runsNote), runs[max(len(runs)-enough, 0):])
 }
 
 // KnownRuns returns the latest runs that protected dir together with other folders, oldest first.
-func KnownRuns(dir string) []journal.Run {
-	var runs []journal.Run
-	if content, err := os.ReadFile(Note(dir, runsNote)); err == nil && json.Unmarshal(content, &runs) != nil {
-		return nil
-	}
-	return runs
-}
+func KnownRuns(dir string) []journal.Run { return readJSONNote[[]journal.Run](Note(dir, runsNote)) }
 
 // Remount is a project that the user has mounted, and not unmounted since.
 type Remount struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -107,11 +108,11 @@ func (s *survey) claim(r record, dir string, archive *journal.Archive) (record, 
 	}
 	now := s.seenAt(r, dir)
 	if os.Getenv("KEEPFS_RUN") != "" && r.disk != "" { // a sandbox makes each writable folder look like a disk
-		now.disk = r.disk
+		now.disk, now.diskID = r.disk, r.diskID
 	}
 	if archive.Outside() != "" && (now != r || !r.archived) {
 		// An old record still leads here, so a full or read-only disk is no reason to refuse.
-		if err := now.writeInArchive(); err != nil && !r.archived {
+		if err := proc.WriteWhole(filepath.Join(r.archive(), recordFile), 0o644, []byte(now.String())); err != nil && !r.archived {
 			return r, err
 		}
 		now.archived = true

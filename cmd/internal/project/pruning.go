@@ -1,7 +1,6 @@
 package project
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,13 +25,13 @@ func RetentionOf(settings config.User) journal.Retention {
 func PruneArguments(dir string) []string { return []string{"prune", "--due", "-C", dir} }
 
 // StartPrune applies retention to the project dir in the background.
-func StartPrune(dir string) (ended <-chan struct{}) { return inBackground(PruneArguments(dir)...) }
+func StartPrune(dir string) (ended <-chan struct{}) { return InBackground(PruneArguments(dir)...) }
 
 // StartPruneOfAll sees to neglected projects, and to the budget of all, in the background.
-func StartPruneOfAll() { inBackground("prune", "--due", "--all-projects") }
+func StartPruneOfAll() { InBackground("prune", "--due", "--all-projects") }
 
-// inBackground runs keepfs. If it cannot, a later checkpoint finds the work still to be done.
-func inBackground(arguments ...string) (ended <-chan struct{}) {
+// InBackground runs keepfs. If it cannot, a later checkpoint finds the work still to be done.
+func InBackground(arguments ...string) (ended <-chan struct{}) {
 	done := make(chan struct{})
 	program, _ := os.Executable() // without it, Start fails
 	command := exec.Command(program, arguments...)
@@ -59,7 +58,7 @@ type chores struct {
 // start returns a channel that is closed once the project's own prune, if any, has ended.
 func (c chores) start(dir string) (pruned <-chan struct{}) {
 	if c.finish {
-		inBackground("checkpoint", "--finish", "-C", dir)
+		InBackground("checkpoint", "--finish", "-C", dir)
 	}
 	if c.others {
 		StartPruneOfAll()
@@ -149,9 +148,9 @@ func (p PrunedLosses) String() string {
 const remembered = 7 * 24 * time.Hour
 
 // LossesPruned returns what has been noted for the project dir. Without anything, its Files are 0.
-func LossesPruned(dir string) (pruned PrunedLosses) {
-	content, _ := os.ReadFile(Note(dir, prunedNote)) // there seldom is one
-	if json.Unmarshal(content, &pruned) != nil || time.Since(pruned.Time) > remembered {
+func LossesPruned(dir string) PrunedLosses {
+	pruned := readJSONNote[PrunedLosses](Note(dir, prunedNote))
+	if time.Since(pruned.Time) > remembered {
 		return PrunedLosses{}
 	}
 	return pruned
@@ -161,12 +160,7 @@ func noteLossesPruned(dir string, taken journal.PruneReason) {
 	const few = 20
 	pruned := LossesPruned(dir)
 	paths := append(taken.Paths, pruned.Paths...)
-	PrunedLosses{Time: time.Now(), Files: pruned.Files + taken.Versions, Paths: paths[:min(len(paths), few)]}.note(dir)
-}
-
-func (p PrunedLosses) note(dir string) {
-	content, _ := json.Marshal(p)
-	_ = writeNote(Note(dir, prunedNote), string(content))
+	writeJSONNote(Note(dir, prunedNote), PrunedLosses{Time: time.Now(), Files: pruned.Files + taken.Versions, Paths: paths[:min(len(paths), few)]})
 }
 
 // newsOfPrunedLosses returns what no hook has told the user yet, or "".
@@ -176,7 +170,7 @@ func newsOfPrunedLosses(dir string) string {
 		return ""
 	}
 	pruned.Told = true
-	pruned.note(dir)
+	writeJSONNote(Note(dir, prunedNote), pruned)
 	return "in " + text.Quote(dir) + ": " + pruned.String()
 }
 

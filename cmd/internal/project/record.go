@@ -2,7 +2,6 @@ package project
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +25,7 @@ type record struct {
 	dir    string // where it was last seen
 	id     string // see machine.folderID
 	disk   string // where its disk was mounted
+	diskID string // see survey.diskID
 	git    string // its repository's git folder, if it is a linked worktree
 	dataID string // the data folder's id, which a copy of the whole home folder changes along with id
 }
@@ -35,14 +35,14 @@ func archivesDir() string { return filepath.Join(config.DataDir(), "archives") }
 func (r record) archive() string { return filepath.Join(archivesDir(), r.name) }
 
 func (r record) String() string {
-	return fmt.Sprintf("%s\t%q\t%q\t%q\n%s\n", r.id, r.disk, r.git, r.dataID, r.dir)
+	return fmt.Sprintf("%s\t%q\t%q\t%q\t%q\n%s\n", r.id, r.disk, r.git, r.dataID, r.diskID, r.dir)
 }
 
 func parseRecord(content string) (r record, ok bool) {
 	head, dir, ok := strings.Cut(strings.TrimSuffix(content, "\n"), "\n")
 	fields := strings.Split(head, "\t") // an earlier release wrote only the first
 	r.id, r.dir = fields[0], dir
-	for i, field := range []*string{&r.disk, &r.git, &r.dataID} {
+	for i, field := range []*string{&r.disk, &r.git, &r.dataID, &r.diskID} {
 		if i+1 < len(fields) {
 			*field, _ = strconv.Unquote(fields[i+1])
 		}
@@ -70,20 +70,6 @@ func readRecords() (records []record) {
 		}
 	}
 	return records
-}
-
-// writeInArchive puts r into its archive in the data folder, which is open.
-func (r record) writeInArchive() error {
-	path := filepath.Join(r.archive(), recordFile)
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(r.String())
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }
 
 // firstRecord tries the names that a project which began at dir may have, in order. It returns

@@ -56,7 +56,7 @@ func answers(path string) bool {
 
 // Silence returns a SilentError for each silent daemon, if one of paths cannot be reached.
 func Silence(paths []string) error {
-	mounts := slices.DeleteFunc(proc.Mounts(), func(m proc.Mount) bool { return !isProjectMount(m) })
+	mounts := slices.DeleteFunc(proc.Mounts(), func(m proc.Mount) bool { return !m.IsProject() })
 	if len(mounts) == 0 {
 		return nil
 	}

@@ -167,6 +167,17 @@ func TestAProjectIsAwayOnlyWithItsDisk(t *testing.T) {
 	}
 }
 
+func TestAnotherDiskInItsPlaceDoesNotDeleteAProject(t *testing.T) {
+	usb := fakeMachine{files: map[string]string{"/usb": "2 100", "/usb/app": "9 900"}, mounts: []proc.Mount{{Dir: "/usb", Type: "ext4"}}}
+	app := usb.survey().seenAt(record{}, "/usb/app")
+	for top, away := range map[string]bool{"2 100": false, "2 200": true, "": true} {
+		usb.files = map[string]string{"/usb": top}
+		if usb.survey().isAway(app) != away {
+			t.Errorf("with the top folder %q, away is not %v", top, away)
+		}
+	}
+}
+
 func TestAnEncryptedProjectsArchiveStaysOnItsVolume(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", "/home/dev/data")
 	s := fakeMachine{mounts: []proc.Mount{
@@ -181,7 +192,7 @@ func TestAnEncryptedProjectsArchiveStaysOnItsVolume(t *testing.T) {
 }
 
 func TestRecordsOfEveryReleaseAreRead(t *testing.T) {
-	odd := record{dir: "/a\nb", id: "1 2.3", disk: "/m\t\n", git: "/g", dataID: "4 5"}
+	odd := record{dir: "/a\nb", id: "1 2.3", disk: "/m\t\n", git: "/g", dataID: "4 5", diskID: "6"}
 	for content, want := range map[string]record{odd.String(): odd, "1 2.3\n/app\n": {dir: "/app", id: "1 2.3"}} {
 		if got, ok := parseRecord(content); !ok || got != want {
 			t.Errorf("%q is read as %+v", content, got)

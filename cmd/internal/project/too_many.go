@@ -1,7 +1,6 @@
 package project
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -32,8 +31,7 @@ func errTooMany(dir string) error {
 func (c *Client) noteTooMany(outcome error, settings config.User) {
 	note := c.project.note(tooManyNote)
 	if refusal, refused := errors.AsType[*checkpoint.TooManyError](outcome); refused {
-		content, _ := json.Marshal(tooMany{settings.Exclude, refusal.Sample})
-		_ = writeNote(note, string(content))
+		writeJSONNote(note, tooMany{settings.Exclude, refusal.Sample})
 	} else if outcome == nil {
 		_ = os.Remove(note) // there seldom is one
 	}
@@ -42,9 +40,8 @@ func (c *Client) noteTooMany(outcome error, settings config.User) {
 // stillTooMany reports whether the last checkpoint was refused, and nothing suggests that another would not be.
 func (c *Client) stillTooMany(settings config.User) bool {
 	note := c.project.note(tooManyNote)
-	content, err := os.ReadFile(note)
-	var refusal tooMany
-	if err != nil || json.Unmarshal(content, &refusal) != nil || time.Since(timeOf(note)).Abs() > time.Hour {
+	refusal := readJSONNote[*tooMany](note)
+	if refusal == nil || time.Since(timeOf(note)).Abs() > time.Hour {
 		return false
 	}
 	gone := func(file string) bool { return isGone(filepath.Join(c.Dir, file)) }

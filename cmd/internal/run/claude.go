@@ -1,7 +1,6 @@
 package run
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -17,29 +16,23 @@ import (
 // and the temporary file that it names, if any. Claude Code reads only one --settings, so the user's
 // own, which may name a file relative to dir, is merged in.
 func guardClaude(argv []string, dir string) (guarded []string, temporary string, err error) {
-	hook, err := install.RunSettings()
-	if err != nil {
-		return nil, "", err
-	}
-	rest, own := cutSettingsFlag(argv[1:])
-	switch {
-	case own == "":
-	case strings.HasPrefix(strings.TrimSpace(own), "{"):
-		var merged []byte
-		merged, err = mergeJSON([]byte(own), []byte(hook))
-		hook = string(merged)
-	default:
-		if !filepath.IsAbs(own) {
-			own = filepath.Join(dir, own)
+	rest, given := cutSettingsFlag(argv[1:])
+	own, inFile := []byte(given), given != "" && !strings.HasPrefix(strings.TrimSpace(given), "{")
+	if inFile {
+		if !filepath.IsAbs(given) {
+			given = filepath.Join(dir, given)
 		}
-		temporary, err = mergeSettingsFile(own, hook)
-		hook = temporary
+		if own, err = os.ReadFile(given); err != nil {
+			return nil, "", err
+		}
 	}
-	if runtime.GOOS == "windows" && temporary == "" && err == nil { // npm's claude.cmd would take the JSON for commands
-		temporary, err = writeSettings([]byte(hook))
-		hook = temporary
+	settings, err := install.RunSettings(own)
+	// A file may hold keys, and every user can read a command line. npm's claude.cmd would take JSON for commands.
+	if err == nil && (inFile || runtime.GOOS == "windows") {
+		temporary, err = writeSettings([]byte(settings))
+		settings = temporary
 	}
-	return slices.Concat([]string{argv[0], "--settings", hook}, rest), temporary, err
+	return slices.Concat([]string{argv[0], "--settings", settings}, rest), temporary, err
 }
 
 // cutSettingsFlag takes --settings out of args, and returns its last value.
@@ -61,20 +54,6 @@ func cutSettingsFlag(args []string) (rest []string, value string) {
 	return rest, value
 }
 
-// mergeSettingsFile writes a private copy of path with hook added. The file may hold keys, which
-// must not go on a command line, where every user can read them.
-func mergeSettingsFile(path, hook string) (string, error) {
-	own, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	merged, err := mergeJSON(config.UTF8(own), []byte(hook))
-	if err != nil {
-		return "", err
-	}
-	return writeSettings(merged)
-}
-
 func writeSettings(content []byte) (string, error) {
 	if err := os.MkdirAll(config.StateDir(), 0o700); err != nil {
 		return "", err
@@ -85,30 +64,4 @@ func writeSettings(content []byte) (string, error) {
 	}
 	_, err = file.Write(content)
 	return file.Name(), errors.Join(err, file.Close())
-}
-
-// mergeJSON adds the members and elements of extra, which is an object or an array, to own.
-func mergeJSON(own, extra json.RawMessage) (json.RawMessage, error) {
-	var elements, extraElements []json.RawMessage
-	if json.Unmarshal(extra, &extraElements) == nil {
-		if err := json.Unmarshal(own, &elements); err != nil {
-			return nil, err
-		}
-		return json.Marshal(append(elements, extraElements...))
-	}
-	var members, merged map[string]json.RawMessage
-	err := errors.Join(json.Unmarshal(own, &members), json.Unmarshal(extra, &merged))
-	if err != nil {
-		return nil, err
-	}
-	for name, value := range members {
-		if more, ok := merged[name]; ok {
-			value, err = mergeJSON(value, more)
-			if err != nil {
-				return nil, err
-			}
-		}
-		merged[name] = value
-	}
-	return json.Marshal(merged)
 }

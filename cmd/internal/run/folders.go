@@ -85,9 +85,7 @@ func (r *Run) stateToKeep() []string {
 	for _, folder := range toolstate.Folders() {
 		dir, _ := filepath.EvalSymlinks(folder)
 		entries, _ := os.ReadDir(dir)
-		_, inProject := folderOf(dir, r.folders.projects)
-		_, inMount := proc.KeepfsMount(dir)
-		if len(entries) > 0 && !inProject && !inMount {
+		if len(entries) > 0 && !proc.WithinAny(dir, r.folders.projects) && !isMounted(dir) {
 			folders = append(folders, dir)
 		}
 	}

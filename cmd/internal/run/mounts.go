@@ -13,6 +13,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -75,7 +76,7 @@ func (r *Run) hold(dir string, started daemon.Started) error {
 	}
 	r.mounts[dir] = &mount{root, !started.Already, started.NewArchive}
 	r.Mounted(dir, started)
-	if r.AllowOther && started.Already && !allowsOthers(dir) {
+	if mount, _ := project.MountOf(dir); r.AllowOther && started.Already && !mount.AllowOther {
 		r.warnf("%s was already mounted without --allow-other, so other users cannot enter it. Unmount it first.", text.Quote(dir))
 	}
 	return nil
@@ -84,8 +85,8 @@ func (r *Run) hold(dir string, started daemon.Started) error {
 // followMounts finds the projects that have moved during the run, along with a folder above them.
 func (r *Run) followMounts() {
 	for before, held := range maps.Clone(r.mounts) {
-		now, ok := currentPath(held.root)
-		if !ok || now == before {
+		now, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", held.root.Fd()))
+		if _, mounted := project.MountOf(now); !mounted || now == before {
 			continue
 		}
 		delete(r.mounts, before)
@@ -135,7 +136,7 @@ func (r *Run) unmount() {
 		}
 	}
 	for dir, held := range mounts {
-		if held.newArchive != "" && exists(dir, held.newArchive) { // one that stayed empty is removed again
+		if held.newArchive != "" && proc.Exists(filepath.Join(dir, held.newArchive)) { // one that stayed empty is removed again
 			r.warnf("old versions, old secrets too, are now in %s. Leave it out of what you ship: use tar --exclude=%[2]s, and put /%[2]s in .dockerignore.",
 				text.Quote(filepath.Join(dir, held.newArchive)), held.newArchive)
 		}

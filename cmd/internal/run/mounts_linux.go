@@ -1,12 +1,9 @@
 package run
 
 import (
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
-	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
@@ -15,20 +12,6 @@ import (
 
 // openMount keeps a mount from ending as idle, whatever becomes of the supervisor.
 func openMount(dir string) (*os.File, error) { return os.OpenFile(dir, unix.O_PATH, 0) }
-
-func allowsOthers(dir string) bool {
-	mounts, _ := mountinfo.GetMounts(mountinfo.FSTypeFilter("fuse.keepfs"))
-	return slices.ContainsFunc(mounts, func(m *mountinfo.Info) bool {
-		return m.Mountpoint == dir && strings.Contains(m.VFSOptions, "allow_other")
-	})
-}
-
-// currentPath returns where a mount is now, since a folder above it may have been renamed.
-func currentPath(root *os.File) (string, bool) {
-	now, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", root.Fd()))
-	mount, ok := proc.KeepfsMount(now)
-	return now, ok && mount.Dir == now
-}
 
 // clearIfDead takes away a mount whose daemon has died, and reports whether it did. One that others
 // rely on stays: it fails their writes, which the bare folder would take unprotected.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
@@ -86,10 +85,7 @@ func (r *Run) readSettings() error {
 	r.AllowOther = r.AllowOther || user.Sandbox.AllowOther
 	r.spec.Allowed = slices.Clone(r.Allow)
 	for _, setting := range user.Sandbox.Allow {
-		path := setting
-		if path == "~" || strings.HasPrefix(path, "~/") {
-			path = config.Home("", path[1:])
-		}
+		path := config.ExpandHome(setting)
 		if !filepath.IsAbs(path) {
 			return fmt.Errorf("%s: sandbox.allow has %q: write a path that starts with / or ~/", config.UserFile(), setting)
 		}

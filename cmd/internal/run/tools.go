@@ -12,6 +12,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -44,12 +45,7 @@ func (r *Run) environment() []string {
 
 func mayUsePnpm(project string) bool {
 	_, err := exec.LookPath("pnpm")
-	return exists(project, "pnpm-lock.yaml") || err == nil && !exists(project, "package-lock.json")
-}
-
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
+	return proc.Exists(filepath.Join(project, "pnpm-lock.yaml")) || err == nil && !proc.Exists(filepath.Join(project, "package-lock.json"))
 }
 
 func isBelowRepositoryTop(dir string) bool {

@@ -23,7 +23,7 @@ func (r *Run) explainWorktrees() {
 	}
 	for _, worktree := range before.Worktrees {
 		linked := !proc.Within(before.Shared, worktree)
-		if _, err := os.Lstat(worktree + "/.git"); linked && os.IsNotExist(err) && slices.Contains(spec.Protected, worktree) && isFolder(worktree) {
+		if _, err := os.Lstat(worktree + "/.git"); linked && os.IsNotExist(err) && slices.Contains(spec.Protected, worktree) && proc.IsDir(worktree) {
 			name := text.Quote(worktree)
 			fmt.Fprintf(r.Stderr, "keepfs: removing the worktree %s emptied it, then failed: a protected folder cannot be removed (EBUSY, unless the sandbox refuses first).\n"+
 				"  If it should go for good, with all that was kept of it: keepfs -C %s prune --remove-archive && rmdir %s\n", name, name, name)
@@ -32,7 +32,7 @@ func (r *Run) explainWorktrees() {
 
 	after, _ := git.FindLayout(spec.Protected[0])
 	for _, worktree := range after.Worktrees {
-		if _, protected := folderOf(worktree, r.folders.projects); !protected && !slices.Contains(before.Worktrees, worktree) {
+		if !proc.WithinAny(worktree, r.folders.projects) && !slices.Contains(before.Worktrees, worktree) {
 			fmt.Fprintf(r.Stderr, "keepfs: the worktree %s was made during the run, and so only an agent's hooks can have protected it. The next run protects it.\n", text.Quote(worktree))
 		}
 	}
@@ -46,35 +46,18 @@ func (r *Run) explainWorktrees() {
 	}
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// folderOf returns the first of folders that holds dir.
-func folderOf(dir string, folders []string) (string, bool) {
-	for _, folder := range folders {
-		if proc.Within(dir, folder) {
-			return folder, true
-		}
-	}
-	return "", false
-}
-
 // refusedWorktrees names the worktrees whose folder git could not create during the run. Git writes
 // worktrees/NAME/locked before it creates the folder, and worktrees/NAME/gitdir right after.
 func refusedWorktrees(shared string, spec sandbox.Spec) []string {
-	folder, protected := folderOf(shared, spec.Mounted)
-	if !protected {
+	mount, mounted := proc.KeepfsMount(shared)
+	if !mounted {
 		return nil
 	}
-	client, err := project.Open(folder)
-	if err != nil {
-		return nil // the report says what is wrong
-	}
-	defer func() { _ = client.Close() }()
-	records, _ := filepath.Rel(folder, shared+"/worktrees")
-	entries, _ := client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{records}}, Since: spec.Run.Time})
+	var entries []journal.Entry
+	_ = project.With(project.Open, mount.Dir, func(client *project.Client) (err error) { // the report says what is wrong
+		entries, err = client.Entries(journal.Query{Scope: journal.Scope{Paths: []string{proc.Relative(mount.Dir, shared+"/worktrees")}}, Since: spec.Run.Time})
+		return err
+	})
 
 	var begun, made []string
 	for _, entry := range entries {
@@ -87,6 +70,6 @@ func refusedWorktrees(shared string, spec sandbox.Spec) []string {
 	}
 	slices.Sort(begun)
 	return slices.DeleteFunc(slices.Compact(begun), func(name string) bool {
-		return slices.Contains(made, name) || isFolder(filepath.Join(shared, "worktrees", name))
+		return slices.Contains(made, name) || proc.IsDir(filepath.Join(shared, "worktrees", name))
 	})
 }

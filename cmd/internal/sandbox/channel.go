@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // orders are the first message to a supervisor or an init.
@@ -120,12 +122,5 @@ func dropInherited() {
 		}
 		unix.Close(null)
 	}
-	entries, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		// Whatever Go opened is close-on-exec.
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
-			unix.Close(fd)
-		}
-	}
+	proc.CloseInherited()
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
@@ -76,7 +77,7 @@ func (p placeholders) makeFile(path, content string) {
 
 func (p placeholders) belongs(path string) bool {
 	parent := resolve(filepath.Dir(path))
-	return len(parent) > 0 && !withinAny(parent[0], p.protected)
+	return len(parent) > 0 && !proc.WithinAny(parent[0], p.protected)
 }
 
 func (p placeholders) note(path string) {

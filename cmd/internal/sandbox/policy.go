@@ -37,19 +37,19 @@ func newPolicy(spec Spec, own ...string) policy {
 	exceptions := slices.DeleteFunc(ownFolders(), func(dir string) bool { return slices.Contains(own, dir) })
 	exceptions = resolve(slices.Concat(exceptions, spec.Archives)...)
 	for _, path := range slices.Concat(sshKeys, gpgKeys(), mountsIn(session)) {
-		if !withinAny(path, spec.Allowed) && !withinAny(path, spec.Mounted) {
+		if !proc.WithinAny(path, spec.Allowed) && !proc.WithinAny(path, spec.Mounted) {
 			exceptions = append(exceptions, path)
 		}
 	}
 	for _, dir := range spec.Mounted {
 		// Nor is the rest of a mount there, when only one repository in it is the run's.
-		if !withinAny(dir, chosen) {
+		if !proc.WithinAny(dir, chosen) {
 			exceptions = append(exceptions, dir)
 		}
 	}
 	for _, dir := range home {
 		// A home folder under /tmp is no scratch space.
-		if !withinAny(dir, chosen) && !slices.Contains(writable, dir) {
+		if !proc.WithinAny(dir, chosen) && !slices.Contains(writable, dir) {
 			exceptions = append(exceptions, dir)
 		}
 	}
@@ -74,7 +74,7 @@ func newPolicy(spec Spec, own ...string) policy {
 // Unprotected lists the existing paths that a sandbox would let the command write, with nothing kept.
 func (s Spec) Unprotected() []string {
 	return slices.DeleteFunc(newPolicy(s).Writable, func(path string) bool {
-		return withinAny(path, s.Protected)
+		return proc.WithinAny(path, s.Protected)
 	})
 }
 
@@ -96,7 +96,7 @@ func gpgKeys() []string { return slices.DeleteFunc(resolve(toolstate.GnuPGKeys()
 // mountsIn returns the disks that are mounted in dirs, as a desktop mounts network shares in the session's folder.
 func mountsIn(dirs []string) (found []string) {
 	for _, mount := range proc.Mounts() {
-		if withinAny(filepath.Dir(mount.Dir), dirs) && !mount.Keepfs() {
+		if proc.WithinAny(filepath.Dir(mount.Dir), dirs) && !mount.Keepfs() {
 			found = append(found, mount.Dir)
 		}
 	}
@@ -110,7 +110,7 @@ func isEmpty(dir string) bool {
 
 // IsSettings reports whether path is keepfs's own settings, which a sandbox never makes writable.
 func IsSettings(path string) bool {
-	return withinAny(path, resolve(filepath.Dir(config.UserFile())))
+	return proc.WithinAny(path, resolve(filepath.Dir(config.UserFile())))
 }
 
 // resolve returns those absolute paths that exist, without symlinks.
@@ -133,10 +133,6 @@ func longestHolder(path string, dirs []string) int {
 		}
 	}
 	return longest
-}
-
-func withinAny(path string, dirs []string) bool {
-	return longestHolder(path, dirs) > 0
 }
 
 func holdsAny(dir string, paths []string) bool {

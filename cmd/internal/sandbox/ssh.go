@@ -44,9 +44,7 @@ func rootsSSHSettings() map[string][]byte {
 	found, seen := map[string][]byte{}, map[string]bool{}
 	var read func(base, pattern string)
 	read = func(base, pattern string) {
-		if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
-			pattern = config.Home("", rest)
-		} else if !filepath.IsAbs(pattern) {
+		if pattern = config.ExpandHome(pattern); !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(base, pattern)
 		}
 		matches, _ := filepath.Glob(pattern)

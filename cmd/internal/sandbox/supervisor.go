@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -187,7 +188,7 @@ func (s *supervisor) prepareLandlock(o *orders) {
 			fmt.Fprintf(os.Stderr, "keepfs: %s holds keepfs's own files or your keys, so Landlock allows only the folders and files already in it.\n", text.Quote(dir))
 		}
 	}
-	if temp := resolve(os.TempDir()); len(temp) > 0 && !withinAny(temp[0], o.Granted) {
+	if temp := resolve(os.TempDir()); len(temp) > 0 && !proc.WithinAny(temp[0], o.Granted) {
 		s.spareTemp, _ = os.MkdirTemp("", "keepfs-run-")
 		if s.spareTemp != "" {
 			o.Granted = append(o.Granted, s.spareTemp)

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
 )
@@ -57,10 +56,7 @@ func storeNamedIn(file string) string {
 	if found == nil {
 		return ""
 	}
-	dir := string(found[1])
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		return config.Home("", rest)
-	}
+	dir := config.ExpandHome(string(found[1]))
 	if !filepath.IsAbs(dir) {
 		return ""
 	}

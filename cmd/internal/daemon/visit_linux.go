@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
 )
@@ -29,9 +30,7 @@ func (v *visit) Leave() bool            { return v.server.leases.leave() }
 func (v *visit) Settle() { v.server.warn(v.server.mount.Settle()) }
 
 func (v *visit) Info() project.Info {
-	info := project.Info{PID: os.Getpid(), Since: v.server.since, Exclude: v.server.settings.Exclude}
-	info.Temporary, info.Runs = v.server.leases.state()
-	return info
+	return project.Info{PID: os.Getpid(), Since: v.server.since, Temporary: v.server.leases.isTemporary(), Exclude: v.server.settings.Exclude}
 }
 
 func (v *visit) BeginRecovery(command string, stage *journal.Stage) (uint64, error) {
@@ -49,7 +48,7 @@ func (v *visit) BeginRecovery(command string, stage *journal.Stage) (uint64, err
 	}
 	v.recovery = &fs.Recovery{Event: event, Stage: stage}
 	v.server.callers.setRecovery(v.caller.pid, v.recovery)
-	v.server.callers.renewCalls()
+	v.server.callers.editAgents((*session.Agent).Renewed) // what calls do from now on is apart from what it takes back
 	return event, nil
 }
 
@@ -74,17 +73,14 @@ func (v *visit) BeginRun(lease project.Lease) error {
 		return err
 	}
 	v.leased = true
-	v.server.leases.take()
-	v.server.callers.setRun(v.caller.pid, &activeRun{lease.Run.ID, lease.Confined})
-	v.server.noteRun(v.caller.pid, &lease)
+	v.server.beginRun(v.caller.pid, lease)
+	v.server.warn(v.server.keepStandby()) // the mount works without one
 	return nil
 }
 
 func (v *visit) EndRun() {
 	if v.leased {
 		v.leased = false
-		v.server.callers.setRun(v.caller.pid, nil)
-		v.server.leases.giveBack()
-		v.server.noteRun(v.caller.pid, nil)
+		v.server.endRun(v.caller.pid)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/keepfs/keepfs/cmd/internal/proc"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/fs"
 )
@@ -16,17 +17,12 @@ type callers struct {
 	unprivileged bool // the daemon itself has no_new_privs, which then says nothing of a caller
 
 	mu         sync.Mutex
-	runs       map[int]*activeRun   // by the process whose descendants they are
-	recoveries map[int]*fs.Recovery // by process
-	threads    map[uint32]caller    // by thread, for a second at most: ids are used again
+	runs       map[int]*project.Lease // by the process whose descendants they are
+	recoveries map[int]*fs.Recovery   // by process
+	threads    map[uint32]caller      // by thread, for a second at most: ids are used again
 	roles      map[uint32]fs.Role
 	agents     map[int]*session.Agent // by the process that makes the calls
 	changes    int                    // of runs and agents, each of which outdates threads
-}
-
-type activeRun struct {
-	id       string
-	confined bool
 }
 
 // caller is what a thread's lineage says of it.
@@ -42,13 +38,13 @@ type caller struct {
 func newCallers() *callers {
 	self, _ := proc.Find(os.Getpid())
 	return &callers{
-		unprivileged: self.NoNewPrivileges, runs: map[int]*activeRun{}, recoveries: map[int]*fs.Recovery{},
+		unprivileged: self.NoNewPrivileges, runs: map[int]*project.Lease{}, recoveries: map[int]*fs.Recovery{},
 		threads: map[uint32]caller{}, roles: map[uint32]fs.Role{},
 		agents: map[int]*session.Agent{},
 	}
 }
 
-func (all *callers) setRun(pid int, run *activeRun) {
+func (all *callers) setRun(pid int, run *project.Lease) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.runs[pid] = run
@@ -56,6 +52,12 @@ func (all *callers) setRun(pid int, run *activeRun) {
 		delete(all.runs, pid)
 	}
 	all.outdate()
+}
+
+func (all *callers) allRuns() map[int]*project.Lease {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return maps.Clone(all.runs)
 }
 
 // outdate has every thread looked at again. The caller holds all.mu.
@@ -99,7 +101,7 @@ func (all *callers) identify(tid uint32) caller {
 		}
 		if run := all.runs[ancestor.PID]; run != nil {
 			// The outermost: what a run within a run does is the outer one's too.
-			c.run, c.confined = run.id, c.confined || run.confined
+			c.run, c.confined = run.Run.ID, c.confined || run.Confined
 		}
 	}
 	agent, below := all.agentAbove(lineage)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/fs"
 	"github.com/keepfs/keepfs/journal"
@@ -34,4 +35,16 @@ func (s *server) warn(err error) {
 	if err != nil {
 		s.log.Print(text.EscapeLines(err.Error()))
 	}
+}
+
+// beginRun gives the mount to the run under the supervisor pid, until endRun.
+func (s *server) beginRun(pid int, run project.Lease) {
+	s.leases.take()
+	s.callers.setRun(pid, &run)
+}
+
+func (s *server) endRun(pid int) {
+	s.callers.setRun(pid, nil)
+	s.leases.giveBack()
+	s.warn(s.keepStandby())
 }

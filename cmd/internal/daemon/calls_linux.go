@@ -78,9 +78,6 @@ func (all *callers) editAgents(edit func(*session.Agent) *session.Agent) {
 	all.outdate()
 }
 
-// renewCalls gives what calls do after a recovery new events, apart from those that it takes back.
-func (all *callers) renewCalls() { all.editAgents((*session.Agent).Renewed) }
-
 // agent returns nil for a process that makes no tool calls.
 func (all *callers) agent(pid int) *session.Agent {
 	all.mu.Lock()

@@ -21,10 +21,10 @@ type leases struct {
 	leaving   time.Time
 }
 
-func (l *leases) state() (temporary bool, runs int) {
+func (l *leases) isTemporary() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.temporary, l.runs
+	return l.temporary
 }
 
 func (l *leases) hold(forGood bool) bool {
