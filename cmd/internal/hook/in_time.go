@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
@@ -52,7 +53,15 @@ func endsWithin(limit time.Duration, work func()) bool {
 func (x *exchange) judgeUnkept(ctx context.Context) {
 	x.call.Dir = proc.Physical(x.call.Dir)
 	terminal := session.TerminalOf(x.call.Agent, x.call.Session)
-	if verdict, given := x.give(guard.Read(ctx, x.call, terminal.Folders()...).Judge(ctx, guard.Kept{})); given {
+	reading := guard.Read(ctx, x.call, terminal.Folders()...)
+	kept := guard.Kept{Missed: map[string]string{}}
+	own, isTemporary := guard.ProjectOf(x.call.Dir), guard.Temporary(x.call.Dir)
+	for _, path := range slices.Concat(reading.Moved(), reading.Overwritten()) {
+		if !x.GuardOnly && !proc.Within(path, own) && !isTemporary(path) {
+			kept.Missed[path] = "no checkpoint was finished in time"
+		}
+	}
+	if verdict, given := x.give(reading.Judge(ctx, kept)); given {
 		x.complain(guard.Log(verdict, string(x.call.Agent), x.label()))
 	}
 	if !x.GuardOnly {

@@ -33,6 +33,8 @@ func TestTheVerdictComesWhateverHoldsUpTheHook(t *testing.T) {
 	}
 	says("make", "NOT protected", "deny")
 	says("rm .env", `"deny"`, "could not be checked")
+	says("mv notes.txt docs", "NOT protected", "deny")
+	says("mv ~/.gitconfig docs", "could not be kept first", "could not be checked")
 
 	// Now the guard is held up too: the notes on the terminal never open.
 	gittest.Shell(t, dir, `for lock in ../.local/state/keepfs/guard/sessions/*.lock; do rm -f "${lock%.lock}"; mkfifo "${lock%.lock}"; done`)
