@@ -130,6 +130,18 @@ func (b *bench) comesBack(edit func(Editor) error) {
 	}
 }
 
+func TestAFolderThatWasOnlyInTheCloudIsNotSaidToBeBack(t *testing.T) {
+	b := newBench(t)
+	before := b.change(func(editor Editor) error {
+		return b.archive.Record(nil, &journal.Entry{
+			Event: editor.Event(), Op: journal.Rmdir, Flags: journal.Missed, Path: "photos", Meta: journal.Meta{Mode: impliedFolder},
+		})
+	})
+	if problems := b.rewind(before); len(problems) != 1 || !strings.Contains(problems[0].Why, "cloud") {
+		t.Errorf("the problems are %+v", problems)
+	}
+}
+
 func TestAwkwardNamesComeBack(t *testing.T) {
 	for _, name := range []string{"nul", "CON.txt", "ends in a dot.", "ends in a space ", "день", "cafe\u0301"} {
 		t.Run("", func(t *testing.T) {

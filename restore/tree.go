@@ -51,6 +51,8 @@ func versionOf(e *journal.Entry) *node {
 		n.doubt = "it was written all the while that a checkpoint copied it, so it may not be whole. 'keepfs restore --list' has any other versions"
 	case e.Restorable() && e.Has(journal.Altered):
 		n.doubt = "it was too large to copy, and was written in place before it went, so it is not as the last checkpoint saw it"
+	case e.IsDir() && e.Has(journal.Missed) && !e.LeftOut():
+		n.doubt = "what it held was only in the cloud, so no checkpoint had copied that. Look in the cloud service's own trash"
 	case e.Restorable() || e.IsDir():
 	case e.Has(journal.TooLarge):
 		n.missing = "it was too large to copy before it was written in place"

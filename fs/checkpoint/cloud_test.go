@@ -55,3 +55,11 @@ func TestACopyStaysWhenItsFileMovesToTheCloud(t *testing.T) {
 	p.must(os.Remove(p.path("film")), os.RemoveAll(p.path("photos")))
 	p.records("unlink film kept film", "unlink photos/cat kept photos/cat", "rmdir photos")
 }
+
+func TestTheDeletionOfWhatWasNeverDownloadedClaimsNoCopy(t *testing.T) {
+	p, cloud := newProject(t, "film", "photos/cat"), playCloud(t)
+	cloud["film"], cloud["photos"] = true, true
+	p.records()
+	p.must(os.Remove(p.path("film")), os.RemoveAll(p.path("photos")))
+	p.records("unlink film missed", "rmdir photos missed")
+}

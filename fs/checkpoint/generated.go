@@ -200,6 +200,8 @@ func (ch *change) worth() (flags journal.Flags) {
 		return journal.Cache | journal.Missed
 	case isOutput(ch.was) && isOutput(ch.is):
 		return journal.Cache
+	case ch.op == journal.Rmdir && ch.was.state == inCloud && ch.was.neverListed():
+		return journal.Missed
 	}
 	return 0
 }
