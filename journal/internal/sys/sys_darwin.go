@@ -115,12 +115,7 @@ func Fsync(file *os.File) error { return unix.Fsync(int(file.Fd())) }
 func OrderData(file *os.File) error { return OrderFolder(int(file.Fd())) }
 
 // OrderFolder is OrderData for the names in a folder. Both cover all that has had its Fsync.
-func OrderFolder(dir int) error {
-	if _, err := unix.FcntlInt(uintptr(dir), unix.F_BARRIERFSYNC, 0); err == nil {
-		return nil
-	}
-	return SyncFolder(dir) // only APFS and HFS+ have barriers
-}
+func OrderFolder(dir int) error { return flushBy(unix.F_BARRIERFSYNC, dir, SyncFolder) } // only APFS and HFS+ have barriers
 
 // Drain makes durable all that has been handed to a folder's drive.
 func Drain(dir int) error { return SyncFolder(dir) }
@@ -129,12 +124,16 @@ func Drain(dir int) error { return SyncFolder(dir) }
 func SyncData(file *os.File) error { return file.Sync() }
 
 // SyncFolder makes the names in a folder durable.
-func SyncFolder(dir int) error {
-	// fsync leaves them in the drive's cache, but is all that a network disk has.
-	if _, err := unix.FcntlInt(uintptr(dir), unix.F_FULLFSYNC, 0); err == nil {
-		return nil
+func SyncFolder(dir int) error { return flushBy(unix.F_FULLFSYNC, dir, unix.Fsync) } // a network disk has only fsync
+
+// flushBy falls back on other if the disk refuses command, but not if it has failed to write: the
+// system tells of that only once.
+func flushBy(command, fd int, other func(fd int) error) error {
+	_, err := unix.FcntlInt(uintptr(fd), command, 0)
+	if err == nil || errors.Is(err, unix.EIO) || NoRoom(err) {
+		return err
 	}
-	return unix.Fsync(dir)
+	return other(fd)
 }
 
 // Nameless returns a file that lasts until it is closed, in the folder for temporary files.
