@@ -166,6 +166,10 @@ func InheritACL(dir int, name string) error {
 	if inheritable, err := passesOnACL(dir); err != nil || !inheritable {
 		return nil //nolint:nilerr // the disk has no ACLs, or the file would be left with an empty one
 	}
+	info, err := Stat(dir, name)
+	if err != nil || info.Mode&syscall.S_IFMT == syscall.S_IFLNK {
+		return err
+	}
 	nothingOfItsOwn, err := windows.SecurityDescriptorFromString("D:")
 	if err != nil {
 		return err
@@ -174,13 +178,11 @@ func InheritACL(dir int, name string) error {
 	if err != nil {
 		return err
 	}
-	return with(dir, name, windows.READ_CONTROL|windows.WRITE_DAC, func(handle windows.Handle) error {
-		if tag, err := reparseTag(handle); err != nil || isLink(tag) {
-			return err
-		}
+	err = with(dir, name, windows.READ_CONTROL|windows.WRITE_DAC, func(handle windows.Handle) error {
 		const inherited = windows.DACL_SECURITY_INFORMATION | windows.UNPROTECTED_DACL_SECURITY_INFORMATION
 		return windows.SetSecurityInfo(handle, windows.SE_FILE_OBJECT, inherited, nil, nil, empty, nil)
 	})
+	return errors.Join(err, Chmod(dir, name, info.Mode)) // under wine, a new ACL makes a file writable
 }
 
 // passesOnACL reports whether a folder grants anybody anything in both its new files and its new folders.
