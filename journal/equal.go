@@ -98,10 +98,11 @@ func (p *PrivateCopy) Offer(neighbour *Neighbour, slot uint64, sum Sum) {
 }
 
 // linkTwin makes at a link to a stored file with the bytes data of the file at path, if there is one.
-func (p *PrivateCopy) linkTwin(at Location, path string, data []byte, sum Sum) bool {
+// borrowed means that it is a neighbour's.
+func (p *PrivateCopy) linkTwin(at Location, path string, data []byte, sum Sum) (linked, borrowed bool) {
 	a, size := p.archive, int64(len(data))
 	if size == 0 || a.lists.store == nil {
-		return false
+		return false, false
 	}
 	equal := func(file *os.File) bool {
 		same, _ := SameStart(bytes.NewReader(data), file, size, time.Time{})
@@ -116,11 +117,11 @@ func (p *PrivateCopy) linkTwin(at Location, path string, data []byte, sum Sum) b
 			from.Dir = offered.neighbour.dir
 		}
 		if linkIfEqual(from, at, size, 0, equal) {
-			return true
+			return true, offered.neighbour != nil
 		}
 	}
 	e := a.earlierEqual(path, sum.String())
-	return e != nil && linkIfEqual(a.keptAt(e.ID), at, size, e.Inode, equal)
+	return e != nil && linkIfEqual(a.keptAt(e.ID), at, size, e.Inode, equal), false
 }
 
 // Neighbour is the private copy of another project, such as another work tree of one repository,

@@ -116,7 +116,7 @@ type Original struct {
 // Copied tells of a slot that has been filled.
 type Copied struct {
 	Sum   Sum   // zero for a large clone or link that there was no time to read, or that is mostly holes
-	Takes int64 // bytes of disk, less what is shared with the project or with an earlier file
+	Takes int64 // bytes of disk, less what is shared with the project or with another archive
 	// Joined means that it was begun when the file was shorter. It is right only if that has only grown.
 	Joined bool
 }
@@ -154,12 +154,13 @@ func (p *PrivateCopy) SumOf(slot uint64, size int64, deadline time.Time) Sum {
 }
 
 func sumInTime(at Location, size int64, deadline time.Time) (Sum, error) {
+	const quick = 64 << 20 // a longer read could use up the time that other files need for their copies
 	file, err := at.Open()
 	if err != nil {
 		return Sum{}, err
 	}
 	defer file.Close()
-	if info, err := sys.Stat(int(file.Fd()), ""); err != nil || mostlyHoles(&info) || !InTime(size, deadline) {
+	if info, err := sys.Stat(int(file.Fd()), ""); err != nil || mostlyHoles(&info) || size > quick && !deadline.IsZero() {
 		return Sum{}, err
 	}
 	sum, err := sumOf(file, size, deadline)
@@ -224,11 +225,13 @@ func (p *PrivateCopy) addWhole(at Location, o *Original) (Copied, error) {
 	if _, err := io.ReadFull(io.NewSectionReader(o.File, 0, o.Size), data); err != nil {
 		return Copied{}, err
 	}
-	copied := Copied{Sum: sha256.Sum256(data)}
-	if p.linkTwin(at, o.Path, data, copied.Sum) {
+	copied := Copied{Sum: sha256.Sum256(data), Takes: min(o.Size, o.Stored)}
+	switch linked, borrowed := p.linkTwin(at, o.Path, data, copied.Sum); {
+	case borrowed:
+		return Copied{Sum: copied.Sum}, nil
+	case linked:
 		return copied, nil
-	}
-	if copied.Takes = min(o.Size, o.Stored); copied.Takes > o.Limit {
+	case copied.Takes > o.Limit:
 		return Copied{}, ErrTooLarge
 	}
 	return copied, at.Make(&Meta{Mode: typeRegular}, func(file *os.File) (err error) {

@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,36 +12,44 @@ import (
 // begunFormat names the list of as much of a file as there was time for: by its inode, size and stamp.
 const begunFormat = begunPrefix + "%x-%x-%s"
 
-// begun is what earlier tries have left of a file's copy.
+// begun is a list of the beginning of a file, which an earlier try or checkpoint has left.
 type begun struct {
-	list   pieces.List // to go on from
-	joined bool        // as in Copied
-	names  []string    // of all the file's lists
+	name   string
+	list   pieces.List
+	joined bool // as in Copied
 }
 
-func (p *PrivateCopy) begunOf(o *Original) (b begun) {
+func parseBegun(name string) (inode uint64, size int64, stamp string, ok bool) {
+	_, err := fmt.Sscanf(name, begunFormat, &inode, &size, &stamp)
+	return inode, size, stamp, err == nil
+}
+
+// begunOf returns the list from which o's copy can go on, if any, and all of its unfinished lists.
+func (p *PrivateCopy) begunOf(o *Original) (best begun, all []begun) {
+	consider := func(b begun) {
+		// There may be no time to check all of a joined copy, and most edits show in a sample.
+		if len(b.list) > len(best.list) && (!b.joined || b.list.Resembles(o.File)) {
+			best = b
+		}
+	}
 	if list, _, err := p.archive.readList(p.slotAt(o.Shorter).list); err == nil && len(list) > 0 && list.Size() < o.Size {
-		b.list, b.joined = list[:len(list)-1], true // the end of the file made the last cut
+		consider(begun{list: list[:len(list)-1], joined: true}) // the end of the file made the last cut
 	}
 	names, _ := p.archive.listNames() // then it starts afresh
 	for _, name := range names {
-		var inode uint64
-		var size int64
-		var stamp string
-		if _, err := fmt.Sscanf(name, begunFormat, &inode, &size, &stamp); err != nil || inode != o.Inode {
+		inode, size, stamp, ok := parseBegun(name)
+		if !ok || inode != o.Inode {
 			continue
 		}
-		b.names = append(b.names, name)
+		list, _, err := p.archive.readList(p.archive.listAt(name))
 		stamp, joined := strings.CutSuffix(stamp, joinedMark)
 		same, longer := size == o.Size && stamp == o.Stamp, o.MayGrow && size < o.Size
-		if !same && !longer {
-			continue
-		}
-		if list, _, err := p.archive.readList(p.archive.listAt(name)); err == nil && list.Size() <= size && len(list) > len(b.list) {
-			b.list, b.joined = list, joined || longer
+		b := begun{name, list, joined || longer}
+		if all = append(all, b); err == nil && list.Size() <= size && (same || longer) {
+			consider(b)
 		}
 	}
-	return b
+	return best, all
 }
 
 // joinedMark ends the name of an unfinished list that is itself joined.
@@ -50,7 +57,8 @@ const joinedMark = "+"
 
 // addPieces makes at the list of the large file o.
 func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err error) {
-	a, earlier := p.archive, p.begunOf(o)
+	a := p.archive
+	earlier, unfinished := p.begunOf(o)
 	cut := a.lists.store.Begin(earlier.list)
 	cut.Lenders = p.lenders
 	err = cut.Run(o.File, o.Size, o.Limit, o.Deadline)
@@ -66,8 +74,10 @@ func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err er
 		copied.Sum, err = a.writeList(at, list)
 	}
 	cut.Close()
-	for _, old := range earlier.names {
-		if old != name && a.listAt(old).Remove() == nil {
+	for _, old := range unfinished {
+		// A try that got further has pieces that this one has yet to come to.
+		ahead := errors.Is(err, ErrOutOfTime) && old.list.Size() > list.Size()
+		if old.name != name && !ahead && a.listAt(old.name).Remove() == nil && old.name != earlier.name {
 			p.untidy.Store(true)
 		}
 	}
@@ -80,8 +90,8 @@ func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err er
 	}
 	seen := map[pieces.Piece]bool{}
 	for _, piece := range list {
-		if !seen[piece] {
-			seen[piece], copied.Takes = true, copied.Takes+a.lists.store.Takes(piece)
+		if bytes, archives := a.lists.store.Takes(piece); archives == 1 && !seen[piece] { // else its lender counts it
+			seen[piece], copied.Takes = true, copied.Takes+bytes
 		}
 	}
 	copied.Joined = earlier.joined
@@ -103,16 +113,18 @@ func (p *PrivateCopy) Sound(slot uint64, deadline time.Time) (bool, error) {
 // Advanced reports whether Add has got further with a large file, though not to its end.
 func (p *PrivateCopy) Advanced() bool { return p.advanced.Load() }
 
-// Tidy frees, if there is time, the pieces that checkpoints have left unused. It waits until they are
-// complete, since a copy that is still to be made may find its pieces among those.
-func (p *PrivateCopy) Tidy(deadline time.Time, complete bool) error {
-	if !complete {
-		return nil
+// Tidy gives up the unfinished copies of all files but those with the inodes in waiting, and frees the
+// pieces that checkpoints have left unused. If deadline comes first, that is left to the next collection.
+func (p *PrivateCopy) Tidy(deadline time.Time, waiting map[uint64]bool) error {
+	a := p.archive
+	names, err := a.listNames()
+	for _, name := range names {
+		if inode, _, _, ok := parseBegun(name); ok && !waiting[inode] && a.listAt(name).Remove() == nil {
+			p.untidy.Store(true)
+		}
 	}
-	names, err := p.archive.listNames()
-	stale := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, begunPrefix) })
-	if err != nil || !p.untidy.Swap(false) && !stale {
+	if err != nil || !p.untidy.Swap(false) {
 		return err
 	}
-	return p.archive.collectBefore(deadline, stale)
+	return a.collectBefore(deadline, false)
 }

@@ -12,7 +12,8 @@ import (
 
 // usage is what the versions really take. Each has bytes of its own, and shares in parts: pieces,
 // linked files, and the stretches that clones have in common. A part is freed with its last version.
-// What the private copy, the project or another archive holds too is no part, since it would stay.
+// What the private copy or the project holds too is no part, since it would stay. Archives that have
+// one piece count equal shares of it: if each left it to the others, no limit would ever free it.
 type usage struct {
 	bytes  int64
 	parts  []int64
@@ -106,11 +107,11 @@ func (m *measuring) measureLists() error {
 		m.claims[id] = c
 	})
 	for _, p := range numbered {
-		if held[p] {
-			m.addPart(0)
-		} else {
-			m.addPart(a.lists.store.Takes(p))
+		bytes, archives := int64(0), int64(1)
+		if !held[p] {
+			bytes, archives = a.lists.store.Takes(p)
 		}
+		m.addPart(bytes / archives)
 	}
 	return err
 }

@@ -114,6 +114,16 @@ func TestAnotherWorkTreeCostsLittle(t *testing.T) {
 	second.is(before)
 }
 
+func TestVersionsThatTwoProjectsShareAreStillCapped(t *testing.T) {
+	w := withoutClones(t)
+	w.sh(makeTable + "; keepfs checkpoint; cp -r . ../second; keepfs -C ../second checkpoint")
+	for _, project := range []*world{w, w.in("../second")} {
+		project.sh("rm table; keepfs checkpoint")
+	}
+	w.keepfs("prune", "--all-projects", "--max-size", "1M")
+	w.grewBy(2<<10, 0)
+}
+
 func TestARemovedWorkTreesCopyGoesUnlessSomethingIsLost(t *testing.T) {
 	w := parallelWorld(t)
 	w.sh(`set -e; git init -q; echo .env > .gitignore; seq 99 > code; git add .; git commit -qm first; keepfs checkpoint

@@ -148,8 +148,8 @@ func take(archive *journal.Archive, options *Options, onlyPending, mayGiveUp boo
 		if err := t.compare(); err != nil {
 			return Result{}, err
 		}
-		t.checkCopies()
 	}
+	t.checkCopies()
 	c := &copier{Options: options, archive: archive, private: private, changes: t.changes, asListed: onlyPending}
 	copied, err := c.run(t.m)
 	timeForAnother := options.Deadline.IsZero() || time.Until(options.Deadline) > time.Since(began)
@@ -171,9 +171,25 @@ func take(archive *journal.Archive, options *Options, onlyPending, mayGiveUp boo
 	}
 	t.result.Advanced = private.Advanced()
 	if err == nil {
-		_ = private.Tidy(t.deadline, t.result.Pending == 0) // else the next prune does
+		t.tidy()
 	}
 	return t.result, err
+}
+
+// tidy frees what no file that waits for its copy can use. No budget counts that, so it gets time of its own.
+func (t *taking) tidy() {
+	waiting := map[uint64]bool{}
+	if t.result.Pending > 0 {
+		for n := range t.m.root.all {
+			if n.size >= journal.Large && (n.state == pending || n.state == linked) {
+				waiting[n.inode] = true
+			}
+		}
+	}
+	if !t.deadline.IsZero() && time.Until(t.deadline) < grace {
+		t.deadline = time.Now().Add(grace)
+	}
+	_ = t.private.Tidy(t.deadline, waiting) // else the next prune does
 }
 
 func (t *taking) load() error {

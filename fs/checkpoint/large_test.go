@@ -32,6 +32,9 @@ func (p *project) lastVersion(file string) (journal.Entry, string) {
 	entries, err := p.archive.Entries(journal.Query{Event: p.take(Options{}).Events[0]})
 	p.must(err)
 	e := entries[len(entries)-1]
+	if !e.Has(journal.Kept) {
+		return e, ""
+	}
 	content, err := p.archive.ReadAt(journal.Source{Entry: e.ID, Size: e.Size}, 0, int(e.Size))
 	p.must(err)
 	return e, string(content)
@@ -106,21 +109,80 @@ func TestFinishGoesOnWithinALargeFile(t *testing.T) {
 	}
 }
 
+// beginCopy leaves the first piece of file, as a checkpoint does that has run out of time.
+func (p *project) beginCopy(path, stamp string) {
+	private, err := p.archive.PrivateCopy()
+	p.must(err, private.Begin())
+	defer private.Close()
+	file, err := openAt(p.archive.Root(), path)
+	info, infoErr := journal.InfoAt(p.archive.Root(), path)
+	p.must(err, infoErr)
+	_, err = private.Add(1, &journal.Original{File: file, Size: info.Size, Limit: 1 << 30, Deadline: time.Now(), Inode: info.Inode, Stamp: stamp})
+	if p.must(file.Close()); !errors.Is(err, journal.ErrOutOfTime) {
+		p.Skip("this disk clones files of any size: ", err)
+	}
+}
+
+func TestUnfinishedCopiesDoNotPileUpWhileAFileWaits(t *testing.T) {
+	p, content := newProject(t, "busy", "output"), noise(3*journal.Large)
+	p.write("busy", content[:journal.Large])
+	p.write("output", content[journal.Large:])
+	p.beginCopy("busy", "then")
+	p.beginCopy("output", "then")
+	p.must(os.Remove(p.path("output")))
+	result := p.take(Options{Deadline: time.Now().Add(-time.Second)})
+	if lists, pieces := p.count("lists"), p.count("pieces"); result.Pending != 1 || lists != 1 || pieces != 1 {
+		t.Errorf("%d files wait, with %d lists and %d pieces", result.Pending, lists, pieces)
+	}
+}
+
+func TestAHookSpendsNoTimeOnTheChecksumOfAHugeFile(t *testing.T) {
+	p := newProject(t, "huge")
+	p.write("huge", noise(65<<20))
+	for _, deadline := range []time.Time{time.Now().Add(time.Hour), {}} {
+		p.take(Options{MaxCopy: 1, Deadline: deadline})
+		cover, err := ReadCover(p.archive.Outside())
+		p.must(err, Drop(p.archive))
+		if summed := cover.root.find("huge").sum != (journal.Sum{}); summed != deadline.IsZero() {
+			t.Errorf("with the deadline %v, it has a checksum: %t", deadline, summed)
+		}
+	}
+}
+
+func TestThePrivateCopyCountsEqualFilesOnceWhoeverHadThemFirst(t *testing.T) {
+	p, content := newProject(t, "first"), noise(1<<16)
+	p.write("first", content)
+	want := p.take(Options{}).Bytes
+	for step, change := range []func(){
+		func() { p.write("second", content) },
+		func() { p.must(os.Remove(p.path("first"))) },
+		func() { p.lastVersion("second"); p.write("second", content) },
+	} {
+		change()
+		if got := p.take(Options{}).Bytes; got != want {
+			t.Errorf("after step %d it takes %d bytes, not %d", step, got, want)
+		}
+	}
+}
+
+func TestFinishMakesADamagedCopyAnew(t *testing.T) {
+	p := newProject(t, "notes")
+	p.take(Options{})
+	p.must(os.WriteFile(filepath.Join(p.archive.Outside(), "current", "1"), []byte("NOTES"), 0o600), Verify(p.archive, new(journal.VerifyReport)))
+	_, err := Finish(p.archive, Options{})
+	p.must(err)
+	p.take(Options{})
+	if _, content := p.lastVersion("notes"); content != "notes" {
+		t.Errorf("its last version is %q", content)
+	}
+}
+
 func TestACopyGoesOnAfterItsFileHasGrownOnlyIfThatIsAll(t *testing.T) {
 	for name, head := range map[string]string{"appended to": "", "edited too": "edit"} {
 		t.Run(name, func(t *testing.T) {
 			p, content := newProject(t, "log"), noise(journal.Large)
 			p.write("log", content)
-			private, err := p.archive.PrivateCopy()
-			p.must(err, private.Begin())
-			file, err := openAt(p.archive.Root(), "log")
-			info, infoErr := journal.InfoAt(p.archive.Root(), "log")
-			p.must(err, infoErr)
-			_, err = private.Add(1, &journal.Original{File: file, Size: info.Size, Limit: 1 << 30, Deadline: time.Now(), Inode: info.Inode, Stamp: "then"})
-			private.Close()
-			if p.must(file.Close()); !errors.Is(err, journal.ErrOutOfTime) {
-				t.Skip("this disk clones files of any size: ", err)
-			}
+			p.beginCopy("log", "then")
 			content = head + content[len(head):] + "more"
 			p.write("log", content)
 			p.take(Options{})
@@ -139,7 +201,9 @@ func TestALongerFileIsAnAppendOnlyIfAllOfItHasBeenRead(t *testing.T) {
 	}{
 		"appended to":        {"", time.Minute, journal.Append, journal.Kept},
 		"edited too":         {"edit", time.Minute, journal.Kept, journal.Kept},
-		"too long to reread": {"edit", 0, journal.Kept, journal.Kept | journal.Torn},
+		"too long to reread": {"", 0, journal.Kept, journal.Kept | journal.Torn},
+		// Its old beginning with its new end would be a file that never was.
+		"edited, and too long to reread": {"edit", 0, journal.Kept, journal.Missed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, content := newProject(t, "log"), noise(journal.Large)
@@ -151,7 +215,7 @@ func TestALongerFileIsAnAppendOnlyIfAllOfItHasBeenRead(t *testing.T) {
 			p.write("log", content)
 			entry := p.takeWithin(c.within)
 			e, got := p.lastVersion("log")
-			if entry.Flags != c.entry || e.Flags != c.last || got != content && !e.Has(journal.Torn) {
+			if entry.Flags != c.entry || e.Flags != c.last || got != content && e.Has(journal.Kept) {
 				t.Errorf("the change is %q, and the last version %q", entry.Flags, e.Flags)
 			}
 		})

@@ -37,13 +37,18 @@ type header struct {
 
 const headerFormat = "keepfs manifest 1\t%d\t%d\t%d\t%d\t%d\t%d"
 
-// count brings the header's totals up to date.
+// count brings the header's totals up to date. Equal copies are stored once.
 func (m *manifest) count() {
+	counted := map[[8]byte]bool{}
 	m.nodes, m.files, m.bytes = 0, 0, 0
 	for n := range m.root.all {
 		m.nodes++
-		if n.slot != 0 {
-			m.files, m.bytes = m.files+1, m.bytes+n.takes
+		if n.slot == 0 {
+			continue
+		}
+		m.files++
+		if short := [8]byte(n.sum[:]); n.takes > 0 && !counted[short] {
+			m.bytes, counted[short] = m.bytes+n.takes, n.sum != journal.Sum{}
 		}
 	}
 }

@@ -37,7 +37,11 @@ func (c *comparison) begins(file io.ReaderAt, n *node) bool {
 // goes by looksSame, and leaves the file for the next checkpoint to read.
 func (c *comparison) sameBytes(was, is *node, looksSame bool) bool {
 	is.noteRead()
-	if !isPast(c.deadline) && journal.InTime(is.cost(), c.deadline) {
+	cost := is.cost()
+	if readBefore := looksSame && was.ctime == is.ctime && was.state != torn; readBefore {
+		cost *= 8 // on a slow disk, one checkpoint after another would use up its time on it
+	}
+	if !isPast(c.deadline) && journal.InTime(cost, c.deadline) {
 		if live, err := openAt(c.root, is.path); err == nil {
 			defer live.Close()
 			if same, err := startsWithCopy(c.private, live, was, c.deadline); !errors.Is(err, journal.ErrOutOfTime) {

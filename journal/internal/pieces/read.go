@@ -137,6 +137,21 @@ func (r *Reader) Check(sound map[Piece]bool) error {
 	return nil
 }
 
+// Resembles reports whether file has a sample of l's pieces in their places, the first and last among them.
+func (l List) Resembles(file io.ReaderAt) bool {
+	const samples = 32
+	buffer, offset := make([]byte, maxPiece), int64(0)
+	for i, p := range l {
+		if sampled := i%(len(l)/samples+1) == 0 || i == len(l)-1; sampled && !p.isHole() {
+			if n, _ := file.ReadAt(buffer[:p.Size], offset); sha256.Sum256(buffer[:n]) != p.Sum {
+				return false
+			}
+		}
+		offset += p.Size
+	}
+	return true
+}
+
 // spanOf returns the stretch of file, below size, that begins at offset or has it.
 func spanOf(file io.ReaderAt, offset, size int64) span {
 	switch file := file.(type) {

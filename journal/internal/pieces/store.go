@@ -110,13 +110,10 @@ func (s *Store) Sealed(list List, deadline time.Time) (bool, error) {
 	return true, nil
 }
 
-// Takes returns the bytes of disk that removing p would free.
-func (s *Store) Takes(p Piece) int64 {
-	info, err := sys.Stat(s.dir, p.name())
-	if err != nil || info.Links > 1 {
-		return 0
-	}
-	return info.Stored
+// Takes returns the bytes of disk that p takes, and how many stores have it.
+func (s *Store) Takes(p Piece) (bytes, stores int64) {
+	info, _ := sys.Stat(s.dir, p.name()) // one that is missing takes nothing
+	return info.Stored, max(int64(info.Links), 1)
 }
 
 // Collect removes the pieces that no Cut has, and that are in none of the lists which eachList
