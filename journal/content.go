@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -150,15 +151,18 @@ func copyOut(at Location, from Content, size, limit int64) error {
 // mostlyHoles reports whether a checksum of a file would take far longer than a copy.
 func mostlyHoles(info *sys.Info) bool { return info.Size > 4*info.Stored+(64<<20) }
 
+var sumBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
 // sumOf returns the checksum of the first size bytes of file. Unless deadline is zero, it fails then with ErrOutOfTime.
 func sumOf(file *os.File, size int64, deadline time.Time) (Sum, error) {
 	const stretch = 16 << 20
-	sum, buffer := sha256.New(), make([]byte, min(size+1, 256<<10))
+	sum, buffer := sha256.New(), sumBuffers.Get().(*[256 << 10]byte)
+	defer sumBuffers.Put(buffer)
 	for offset := int64(0); offset < size; offset += stretch {
 		if offset > 0 && isPast(deadline) {
 			return Sum{}, ErrOutOfTime
 		}
-		if _, err := io.CopyBuffer(sum, io.NewSectionReader(file, offset, min(stretch, size-offset)), buffer); err != nil {
+		if _, err := io.CopyBuffer(sum, io.NewSectionReader(file, offset, min(stretch, size-offset)), buffer[:]); err != nil {
 			return Sum{}, err
 		}
 	}

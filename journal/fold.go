@@ -26,8 +26,11 @@ const (
 // fold brings x up to the end of the log.
 func (a *Archive) fold(x *index) error {
 	end := a.logEnd()
+	if x.folded >= max(end, 1) {
+		return nil
+	}
 	sum, err := x.summary()
-	if err != nil || sum.Offset >= end && sum.Offset > 0 {
+	if x.folded = sum.Offset; err != nil || x.folded >= max(end, 1) {
 		return err
 	}
 	if !a.readOnly && !x.inMemory {

@@ -20,6 +20,7 @@ type index struct {
 	inMemory bool // the disk is full or read-only, or the file on it is being inspected
 	wrecked  bool // bbolt panicked, and may still hold its own locks
 	used     time.Time
+	folded   int64 // its summary's Offset is at least this, which spares decoding that for every view
 	whole    bool // the file had all its pages when it was opened, so bbolt has mapped them all
 	touched  int  // bytes, since the mapped pages were last released
 }

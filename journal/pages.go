@@ -106,7 +106,7 @@ type bookmark struct {
 	last    uint64
 	found   int
 	done    bool
-	all     bool     // the bounds are all that there is to check
+	all     bool     // the bounds and the event are all that there is to check
 	index   *index   // that the last page came from, or nil
 	numbers []uint64 // in that index, those to look at, unless the scope is whole
 }
@@ -123,7 +123,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 			b.last = max(b.last, 1) - 1
 		}
 		// Numbers follow time unless the clock was set back. A later index may no longer show that it was.
-		b.all = b.Scope.Whole() && b.Event == 0 && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
+		b.all = b.Scope.Whole() && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
 	}
 	if b.index != tx.index { // a prune or a repair makes a new one
 		b.index = tx.index
@@ -132,6 +132,8 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 		}
 	}
 	b.done = true
+	page = make(Page, 0, min(size+usualLine, usualLine*b.linesLeft()))
+	ofEvent := strconv.AppendUint(nil, b.Event, 10)
 	for id, line := range b.lines(tx) {
 		tx.touch(len(line))
 		if err := checkLine(id, line); err != nil {
@@ -141,6 +143,9 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 		} else if len(page) >= size {
 			b.First, b.done = id, false
 			break
+		}
+		if b.Event != 0 && !bytes.Equal(eventColumn(line), ofEvent) {
+			continue
 		}
 		if !b.all {
 			if e, err := parseEntry(line); err != nil {
@@ -152,6 +157,25 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 		page, b.found = append(page, line...), b.found+1
 	}
 	return page, nil
+}
+
+// usualLine is more bytes than most entries' lines have.
+const usualLine = 256
+
+// linesLeft returns how many more entries b can select at most.
+func (b *bookmark) linesLeft() int {
+	left := int(min(max(b.last+1, b.First)-b.First, pageBytes))
+	if !b.Scope.Whole() {
+		left = min(left, len(b.numbers))
+	}
+	return min(left, cmp.Or(b.Limit, left))
+}
+
+// eventColumn returns that of an entry's whole line.
+func eventColumn(line []byte) []byte {
+	c := columns{rest: line[len(unsealed):]}
+	c.next()
+	return c.next()
 }
 
 // lines yields the entries that may be selected, by number, from b.First on.

@@ -173,36 +173,68 @@ func appendEntry(line []byte, e *Entry) []byte {
 	return seal(b, len(line))
 }
 
+// columns reads those of an entry's line in turn. What it returns shares no memory with the line,
+// most of which would otherwise stay alive with each entry.
+type columns struct {
+	rest []byte // nil after the last
+	bad  bool
+}
+
+func (c *columns) next() (column []byte) {
+	column, c.bad = c.rest, c.bad || c.rest == nil
+	if end := bytes.IndexByte(column, '\t'); end >= 0 {
+		column, c.rest = column[:end], column[end+1:]
+	} else {
+		c.rest = nil
+	}
+	return column
+}
+
+func (c *columns) text() string { return unescape(string(c.next())) }
+
+func (c *columns) number(base, bits int) uint64 {
+	n, err := strconv.ParseUint(string(c.next()), base, bits)
+	c.bad = c.bad || err != nil
+	return n
+}
+
+func (c *columns) op() Op {
+	word := c.next()
+	for _, op := range [...]Op{Unlink, Create, Write, Rmdir, Replace, Truncate, Rename, Chmod} {
+		if string(op) == string(word) {
+			return op
+		}
+	}
+	return Op(word)
+}
+
+func (c *columns) mtime() time.Time {
+	whole, fraction, _ := bytes.Cut(c.next(), []byte("."))
+	seconds, err := strconv.ParseInt(string(whole), 10, 64)
+	nanoseconds, fractionErr := strconv.ParseUint(string(fraction), 10, 30)
+	c.bad = c.bad || err != nil || fractionErr != nil
+	return time.Unix(seconds, int64(nanoseconds))
+}
+
 func parseEntry(line []byte) (Entry, error) {
-	const fixedFields = 17
 	body, err := unframe(line)
 	if err != nil {
 		return Entry{}, err
 	}
-	f := slices.AppendSeq(make([]string, 0, fixedFields), strings.SplitSeq(string(body), "\t")) // stays on the stack
-	if len(f) < fixedFields || (len(f)-fixedFields)%2 != 0 {
-		return Entry{}, errBadLine
+	c := columns{rest: body}
+	e := Entry{ID: c.number(10, 63), Event: c.number(10, 63)}
+	err = e.Time.UnmarshalText(c.next())
+	e.Op, e.Flags, e.Path, e.From = c.op(), parseFlags(string(c.next())), c.text(), c.text()
+	e.Mode, e.UID, e.GID = uint32(c.number(8, 32)), uint32(c.number(10, 32)), uint32(c.number(10, 32))
+	e.Size, e.Stored, e.Inode, e.Links = int64(c.number(10, 63)), int64(c.number(10, 63)), c.number(10, 64), c.number(10, 64)
+	e.Mtime, e.Target, e.Sum = c.mtime(), c.text(), string(c.next())
+	for c.rest != nil {
+		e.Xattrs = append(e.Xattrs, Xattr{c.text(), c.text()})
 	}
-	good := true
-	number := func(field string, base, bits int) uint64 {
-		n, err := strconv.ParseUint(field, base, bits)
-		good = good && err == nil
-		return n
-	}
-	e := Entry{ID: number(f[0], 10, 63), Event: number(f[1], 10, 63), Op: Op(f[3]), Flags: parseFlags(f[4]),
-		Path: unescape(f[5]), From: unescape(f[6]), Sum: f[16]}
-	e.Mode, e.UID, e.GID = uint32(number(f[7], 8, 32)), uint32(number(f[8], 10, 32)), uint32(number(f[9], 10, 32))
-	e.Size, e.Stored = int64(number(f[10], 10, 63)), int64(number(f[11], 10, 63))
-	e.Inode, e.Links, e.Target = number(f[12], 10, 64), number(f[13], 10, 64), unescape(f[15])
-	whole, fraction, _ := strings.Cut(f[14], ".")
-	seconds, secondsErr := strconv.ParseInt(whole, 10, 64)
-	e.Mtime = time.Unix(seconds, int64(number(fraction, 10, 30)))
-	for i := fixedFields; i < len(f); i += 2 {
-		e.Xattrs = append(e.Xattrs, Xattr{unescape(f[i]), unescape(f[i+1])})
-	}
-	e.Time, err = time.Parse(time.RFC3339Nano, f[2])
 	// An archive can come with a cloned repository, so its paths are not trusted to stay inside.
-	if !good || err != nil || secondsErr != nil || e.ID == 0 || !inside(e.Path) && (e.Path != "." || e.Op != Chmod) || (e.From != "" || e.Op == Rename) && !inside(e.From) {
+	pathFits := inside(e.Path) || e.Path == "." && e.Op == Chmod
+	fromFits := inside(e.From) || e.From == "" && e.Op != Rename
+	if c.bad || err != nil || e.ID == 0 || !pathFits || !fromFits {
 		return Entry{}, errBadLine
 	}
 	return e, nil

@@ -196,21 +196,21 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		s.Doubted[item.Path], err = err.Error(), nil
 		s.mu.Unlock()
 	}
-	movable := e != nil && s.archive.isMovable(e)
-	lendable := movable && alone && e.Size == item.Source.Size
+	movable := func() bool { return e != nil && s.archive.isMovable(e) }
+	lendable := func() bool { return alone && movable() && e.Size == item.Source.Size }
 	if err == nil {
 		defer from.Close()
 		limit := int64(NoLimit)
-		if s.lend && lendable {
+		if s.lend && lendable() {
 			limit = CloneOnly
 		}
 		err = copyOut(at, from, item.Source.Size, limit)
 	}
 	// Another user's file may be unreadable, but it can be renamed.
-	if lendable && (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) {
+	if (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) && lendable() {
 		return s.borrow(item, at)
 	}
-	if noRoom(err) && movable {
+	if noRoom(err) && movable() {
 		return fmt.Errorf("%w; 'keepfs restore --id %d' needs none, and brings back the whole kept file", err, e.ID)
 	}
 	if err != nil {
