@@ -78,7 +78,9 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 	}
 	result.Branches = plan.movedSince(before)
 	// What failed may work at the next try, which should then find the same event.
-	if len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 || plan.postponed {
+	mayWorkLater := len(result.Problems) > len(plan.Problems) || len(g.tree.disk.unreadable) > 0 || plan.postponed
+	g.tree = newTree(newDisk(p)) // the model is used up, and Finish may need its memory for a checkpoint
+	if mayWorkLater {
 		return result, editor.Finish(journal.Recovered{})
 	}
 	g.recovers.Partly = len(plan.Problems) > 0

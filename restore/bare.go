@@ -125,5 +125,7 @@ func (b *bareEditor) Touch(path string, mtime time.Time) error {
 }
 
 func (b *bareEditor) Finish(done journal.Recovered) error {
-	return errors.Join(b.stage.Close(), b.archive.MarkRecovered(b.event, done))
+	err := b.stage.Close()
+	b.stage = nil // it may be large
+	return errors.Join(err, b.archive.MarkRecovered(b.event, done))
 }

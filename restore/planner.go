@@ -248,12 +248,15 @@ func (p *planner) discard(f *file) bool {
 
 // place stages a copy of want, and puts it under name in dir instead of old, which may be nil.
 func (p *planner) place(dir *file, name string, want *node, old *file) {
-	var items []journal.Item
+	items := make([]journal.Item, 0, want.size())
 	var afterwards []func()
 	var collect func(dir *file, name string, n *node, path string)
 	collect = func(dir *file, name string, n *node, path string) {
 		items = append(items, p.item(path, n, p.linked))
 		p.touched[path] = true
+		if n != want && !n.IsDir() { // later steps only ever move files into the copy's folders
+			return
+		}
 		staged := &file{Meta: n.Meta, listed: true, neededBy: n}
 		dir.change(name, staged)
 		for _, name := range p.tree.names(n) {
@@ -274,6 +277,17 @@ func (p *planner) place(dir *file, name string, want *node, old *file) {
 	for _, move := range afterwards {
 		move()
 	}
+}
+
+// size counts n and what has been looked at under it.
+func (n *node) size() int {
+	size := 1
+	for _, child := range n.children {
+		if child != nil {
+			size += child.size()
+		}
+	}
+	return size
 }
 
 // item describes n for copying. linked has the files described so far.

@@ -19,8 +19,7 @@ type Deletion struct {
 // deletionsIn picks from one event's entries, oldest first, what it deleted in scope: each file
 // where and as it was before the event. Transient files count only with transient.
 func deletionsIn(entries []journal.Entry, scope journal.Scope, transient bool) []Deletion {
-	var deletions []Deletion
-	seen := map[string]bool{}
+	deletions, seen := make([]Deletion, 0, len(entries)), make(map[string]bool, len(entries))
 	add := func(path string, e *journal.Entry) {
 		if e != nil && !seen[path] && scope.Covers(path) && new(class.Tree).Git(path).Part != class.Lock {
 			seen[path] = true
@@ -130,11 +129,8 @@ func (g *Goal) bringBack(deletions []Deletion, replace bool) error {
 	}
 	g.bringBackDatabases(requests, replace)
 	if t.root.origin != nil && len(deletions) > 0 {
-		changed := make([]journal.Entry, len(deletions))
-		for i := range deletions {
-			changed[i] = deletions[i].Entry
-		}
-		if err := errors.Join(g.noteGaps(changed), g.noteRecovered(changed)); err != nil {
+		earliest := slices.MinFunc(sorted, func(a, b *Deletion) int { return a.Entry.Time.Compare(b.Entry.Time) })
+		if err := errors.Join(g.noteGaps([]journal.Entry{earliest.Entry}), g.noteRecovered(deletions)); err != nil {
 			return err
 		}
 	}
@@ -157,15 +153,18 @@ func placeOf(t *tree, d *Deletion, moves []journal.Entry) string {
 	return follow(t, d.Path, moves[later:])
 }
 
-// noteRecovered notes the events all of whose losses are among entries.
-func (g *Goal) noteRecovered(entries []journal.Entry) error {
-	events, err := g.project.EventsOf(entries)
+// noteRecovered notes the events all of whose losses are among deletions.
+func (g *Goal) noteRecovered(deletions []Deletion) error {
 	covered := map[uint64]int{}
-	for i := range entries {
-		if !entries[i].Routine() {
-			covered[entries[i].Event]++
+	var samples []journal.Entry // one of each event
+	for i := range deletions {
+		if e := &deletions[i].Entry; !e.Routine() {
+			if covered[e.Event]++; covered[e.Event] == 1 {
+				samples = append(samples, *e)
+			}
 		}
 	}
+	events, err := g.project.EventsOf(samples)
 	for id, n := range covered {
 		lost := events[id].Tally.Real
 		switch {

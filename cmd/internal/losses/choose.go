@@ -21,6 +21,7 @@ type Choice struct {
 	Goal   *restore.Goal
 
 	lastResort bool   // it is meant only if there is no other
+	tried      bool   // an undelete of it stands
 	onlyLoss   bool   // Goal mends all the open losses in the log up to lastRead
 	lastRead   uint64 // entry
 }
@@ -53,7 +54,25 @@ type Chooser func(client *project.Client, q Query) (*Choice, error)
 
 // ForUndelete is the Chooser of an event whose deletions are not all back.
 func ForUndelete(client *project.Client, q Query) (*Choice, error) {
-	return choose(client, q, deletion, (*reading).undeleting)
+	// The account and the plan may both be large, so the one is dropped before the other is made.
+	// Seldom does the plan then show that there is nothing to do.
+	for passed := map[uint64]bool{}; ; {
+		choice, err := choose(client, q, func(v *Version) bool { return deletion(v) && !passed[v.Event] }, (*reading).undeleting)
+		if err != nil {
+			return nil, err
+		}
+		passed[choice.Event.ID] = true
+		choice.Goal, err = client.UndeleteEvent(&choice.Event, journal.Scope{})
+		if errors.Is(err, restore.ErrNothing) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		plan, err := choice.Goal.Plan()
+		if err != nil || len(plan.Steps) > 0 || len(plan.Problems) > 0 && !choice.tried {
+			return choice, err
+		}
+	}
 }
 
 // ForUndo is the Chooser of an event that destroyed, moved or changed the mode of anything.
@@ -153,26 +172,17 @@ func worthRecovering(versions []*Version) []*Version {
 	})
 }
 
+// undeleting leaves the goal to its caller.
 func (r *reading) undeleting(client *project.Client, c candidate) (*Choice, error) {
 	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.source.file(v.Home()) == nil })
-	if !missing && !slices.ContainsFunc(c.versions, (*Version).Open) {
-		return nil, nil
-	}
-	goal, err := client.UndeleteEvent(c.event, journal.Scope{})
-	if errors.Is(err, restore.ErrNothing) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	plan, err := goal.Plan()
 	tried := r.stands(c.event.UndeletedBy)
-	if err != nil || len(plan.Steps) == 0 && (tried || len(plan.Problems) == 0) || tried && !missing {
-		return nil, err
+	if !missing && (tried || !slices.ContainsFunc(c.versions, (*Version).Open)) {
+		return nil, nil
 	}
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
 	return &Choice{
-		Client: client, Event: *c.event, Goal: goal, lastResort: overwrote,
+		Client: client, Event: *c.event, lastResort: overwrote, tried: tried,
 		onlyLoss: !overwrote && r.lostOnlyDeletionsOf(c.event.ID), lastRead: r.entries[len(r.entries)-1].ID,
 	}, nil
 }

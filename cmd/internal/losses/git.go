@@ -132,32 +132,41 @@ func (r *reading) blobIDs(file *restore.Version, idLength int) []string {
 	return ids
 }
 
-// heldByGit returns the id under which git holds each of files, which belong to versions, or "".
-func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*Version, files []*restore.Version) []string {
-	const large = 4 << 20
+// heldByGit returns the id under which git holds the file that fileOf gives for each of versions, or "".
+func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*Version, fileOf func(*Version) *restore.Version) []string {
+	const large, many, atOnce = 4 << 20, 200, 128
 	head, idLength := repo.atHead(ctx, homes(versions))
-	r.readAhead(files)
-	held, candidates := make([]string, len(files)), make([][]string, len(files))
 	ignored := map[string]bool{}
-	for i, file := range files {
-		committed, tracked := head[versions[i].Home()]
-		if ctx.Err() != nil || !tracked && (file.Size > large || file.Size == 0) {
-			continue
+	worthReading := func(v *Version, file *restore.Version) bool {
+		if _, tracked := head[v.Home()]; tracked {
+			return true
 		}
 		// Reading all of a large folder of data would take long, and find nothing.
-		const many = 200
-		if top, _, nested := strings.Cut(versions[i].Home(), "/"); nested && !tracked && len(files) > many {
-			if _, asked := ignored[top]; !asked {
-				ignored[top] = r.tree.Ignored(top)
-			}
-			if ignored[top] {
-				continue
+		top, _, nested := strings.Cut(v.Home(), "/")
+		if _, asked := ignored[top]; !asked && nested && len(versions) > many {
+			ignored[top] = r.tree.Ignored(top)
+		}
+		return file.Size <= large && file.Size > 0 && (!nested || !ignored[top])
+	}
+	held, candidates := make([]string, len(versions)), make([][]string, len(versions))
+	for first := 0; first < len(versions) && ctx.Err() == nil; first += atOnce {
+		files := make([]*restore.Version, min(atOnce, len(versions)-first))
+		for i := range files {
+			if file := fileOf(versions[first+i]); worthReading(versions[first+i], file) {
+				files[i] = file
 			}
 		}
-		if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed) {
-			held[i] = committed
-		} else {
-			candidates[i] = ids
+		r.readAhead(files)
+		for i, file := range files {
+			if file == nil || ctx.Err() != nil {
+				continue
+			}
+			committed := head[versions[first+i].Home()]
+			if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed) {
+				held[first+i] = committed
+			} else {
+				candidates[first+i] = ids
+			}
 		}
 	}
 	found := repo.Holds(ctx, slices.Concat(candidates...))
@@ -172,11 +181,7 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 func (r *reading) findInGit(versions []*Version) {
 	versions = filter(versions, func(v *Version) bool { return !v.askedGit })
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
-		files := make([]*restore.Version, len(versions))
-		for i, v := range versions {
-			files[i] = v.file()
-		}
-		for i, id := range r.heldByGit(ctx, repo, versions, files) {
+		for i, id := range r.heldByGit(ctx, repo, versions, (*Version).file) {
 			v := versions[i]
 			v.askedGit, v.facts.inGit = true, v.facts.inGit || id != ""
 		}
@@ -203,11 +208,7 @@ func (r *reading) findThrownBack(versions []*Version) {
 		if !r.seesCommits(repo) {
 			versions = filter(versions, discards)
 		}
-		files := make([]*restore.Version, len(versions))
-		for i, v := range versions {
-			files[i] = r.successor(v)
-		}
-		for i, id := range r.heldByGit(ctx, repo, versions, files) {
+		for i, id := range r.heldByGit(ctx, repo, versions, r.successor) {
 			v, added := versions[i], r.newObjects[id]
 			older := added == nil || added.ID < v.ID
 			if added != nil && added.Event == v.Event && v.By.Checkpoint { // its entries are in no order of time

@@ -18,10 +18,11 @@ type heads struct {
 const maxHeads = 16 << 20
 
 func (h *heads) add(source journal.Source, head []byte) {
+	const perHead = 256 // bytes of the map
 	if h.bySource == nil || h.bytes > maxHeads {
 		*h = heads{bySource: map[journal.Source][]byte{}}
 	}
-	h.bySource[source], h.bytes = head, h.bytes+len(head)
+	h.bySource[source], h.bytes = head, h.bytes+len(head)+perHead
 }
 
 // head returns the beginning of a file, or a symlink's target, and whether it could be read.
