@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/keepfs/keepfs/cmd/internal/cli"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 func main() {
+	proc.LimitGarbage()
 	os.Exit(cli.Main(os.Args, os.Stdin, os.Stdout, os.Stderr))
 }
