@@ -24,12 +24,17 @@ for n in $(seq 10000); do
 done
 date +%s%N`
 
+// furnishForADay is furnish, with the files that workingDay changes.
+func (w *world) furnishForADay() *world {
+	w.furnish().sh(`mkdir dist; echo dist/ >> .gitignore
+		for n in $(seq 0 199); do seq -f "const line%g = $n" 200 > src/$n.js; done; git add -A; git commit -qm sources`)
+	return w
+}
+
 // BenchmarkLost times the run's report, and `lost`, after a day of 10,000 events.
 func BenchmarkLost(b *testing.B) {
 	for b.Loop() {
-		w := newWorld(b).furnish()
-		w.sh(`mkdir dist; echo dist/ >> .gitignore
-			for n in $(seq 0 199); do seq -f "const line%g = $n" 200 > src/$n.js; done; git add -A; git commit -qm sources`)
+		w := newWorld(b).furnishForADay()
 		w.mount()
 		run := w.expect(0, confined("off", workingDay)...)
 		ended, err := time.ParseDuration(strings.TrimSpace(run.stdout) + "ns")
