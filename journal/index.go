@@ -21,8 +21,8 @@ type index struct {
 	wrecked  bool // bbolt panicked, and may still hold its own locks
 	used     time.Time
 	folded   int64 // its summary's Offset is at least this, which spares decoding that for every view
-	whole    bool // the file had all its pages when it was opened, so bbolt has mapped them all
-	touched  int  // bytes, since the mapped pages were last released
+	whole    bool  // the file had all its pages when it was opened, so bbolt has mapped them all
+	touched  int   // bytes, since the mapped pages were last released
 }
 
 // indexVersion goes up whenever the same log would fold into another index, as when a Tally gains

@@ -15,6 +15,9 @@ func (t *taking) compareSince(old, now *node, entries []journal.Entry, quiet boo
 			ch.flags |= journal.Append
 		}
 	}
+	if len(t.replay.ousted) == 0 {
+		return
+	}
 	whereabouts := readWhereabouts(entries, now)
 	for _, old := range t.replay.ousted {
 		if t.needless(old, whereabouts) {

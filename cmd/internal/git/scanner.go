@@ -178,7 +178,12 @@ func (w walk) folder(dir string, here location) bool {
 	if isGitDir && !w.repository(dir) {
 		return false
 	}
+	x, prefix := w.index(w.ctx, here.root), strings.TrimPrefix(proc.Relative(here.root, dir)+"/", "/")
 	for _, entry := range entries {
+		// As visit would find, but this is nearly every file of a large project.
+		if name := prefix + entry.Name(); !entry.IsDir() && x.committed[name] && !x.edited[name] && x.unreported == nil {
+			continue
+		}
 		path := filepath.Join(dir, entry.Name())
 		if isGitDir && w.folders.Place(path).Part != class.None { // the rest may be worktrees
 			continue

@@ -84,7 +84,7 @@ type index struct {
 }
 
 func (r Repo) readIndex(ctx context.Context) (*index, error) {
-	x := &index{committed: map[string]bool{}, edited: map[string]bool{}, ignored: map[string]bool{}}
+	x := &index{edited: map[string]bool{}, ignored: map[string]bool{}}
 	lines, err := r.status(ctx, "--untracked-files=all", "--ignored=matching")
 	if err != nil {
 		// A folder of worktrees often has a .git file that points to their bare repository.
@@ -103,6 +103,7 @@ func (r Repo) readIndex(ctx context.Context) (*index, error) {
 		}
 	}
 	tracked, err := r.List(ctx, "ls-files", "-z", "-v", "--stage")
+	x.committed = make(map[string]bool, len(tracked))
 	for _, line := range tracked { // "tag mode object stage\tpath"
 		head, name, _ := strings.Cut(line, "\t")
 		x.committed[name] = true

@@ -20,13 +20,14 @@ const clockSlack = 100 * time.Millisecond
 // births says, by path, how the files came about that were made or removed in a stretch of the log.
 type births map[string]birth
 
+// birth is small, since every file that a large deletion took has one.
 type birth struct {
-	time, mtime time.Time // zero for an older file
-	agents      bool      // only the agent has written it
-	prompt      uint64    // that it was made for
-	written     time.Time // when the last event to change it ended
-	older       bool      // it has had an mtime from before its arrival
-	removedBy   uint64
+	creation  *journal.Entry // nil for an older file
+	prompt    uint64         // that it was made for
+	writer    *journal.Event // the last to change it, or nil
+	removedBy uint64
+	agents    bool // only the agent has written it since its creation
+	older     bool // it has had an mtime from before its arrival
 }
 
 func (b births) note(e *journal.Entry, event *journal.Event) {
@@ -37,7 +38,8 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 	}
 	// A save that removes the file and makes another carries the old one on. So does what soon takes
 	// the place of somebody else's file, as after git stash pop: it may have the same content.
-	saved := was.removedBy == e.Event || was.removedBy != 0 && !was.agents && e.Time.Sub(was.written) < draftAge
+	soon := was.removedBy != 0 && !was.agents && was.writer != nil && e.Time.Sub(was.writer.End) < draftAge
+	saved := was.removedBy == e.Event || soon
 	switch {
 	case e.Has(journal.Exchange):
 		delete(b, e.Path)
@@ -46,7 +48,7 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 	case e.Op == journal.Chmod:
 		return
 	case e.Op == journal.Create && !saved:
-		b[e.Path] = birth{time: e.Time, mtime: e.Mtime, agents: true, prompt: event.Prompt}
+		b[e.Path] = birth{creation: e, agents: true, prompt: event.Prompt}
 	case e.Op == journal.Rename:
 		delete(b, e.Path)
 		moveKeys(b, e, func(_, moved birth) birth { return moved })
@@ -58,7 +60,7 @@ func (b births) note(e *journal.Entry, event *journal.Event) {
 		}
 	}
 	now := b[e.Path]
-	now.agents, now.written, now.removedBy = now.agents && byAgent(event), event.End, 0
+	now.agents, now.writer, now.removedBy = now.agents && byAgent(event), event, 0
 	if e.Deletes() || e.Op == journal.Replace {
 		now.removedBy = e.Event
 	}
@@ -71,8 +73,8 @@ func (b births) agents(e *journal.Entry, event *journal.Event) bool {
 	if e.Op == journal.Rename {
 		file = b[e.From]
 	}
-	sameTurn := file.prompt == event.Prompt && e.Time.Sub(file.time) < draftAge
-	return file.agents && sameTurn && byAgent(event) && (e.IsDir() || !changedUnseen(e, file.written))
+	sameTurn := file.agents && file.prompt == event.Prompt && e.Time.Sub(file.creation.Time) < draftAge
+	return sameTurn && byAgent(event) && (e.IsDir() || !changedUnseen(e, file.writer.End))
 }
 
 // changedUnseen reports whether the file of e was changed after the log saw it written. An editor
@@ -101,7 +103,10 @@ func followsInTurn(previous, v *Version) bool {
 // fromElsewhere reports whether the file that e destroyed is older than its arrival in the project.
 func (b births) fromElsewhere(e *journal.Entry) bool {
 	file := b[e.Path]
-	return !file.time.IsZero() && !e.IsDir() && (file.older || e.Mtime.Before(file.mtime) || e.Mtime.Before(file.time.Add(-longestWrite)))
+	if file.creation == nil || e.IsDir() {
+		return false
+	}
+	return file.older || e.Mtime.Before(file.creation.Mtime) || e.Mtime.Before(file.creation.Time.Add(-longestWrite))
 }
 
 // named reports whether words name file, or a folder above it that the agent made.
