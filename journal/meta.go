@@ -3,6 +3,7 @@ package journal
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -40,6 +41,16 @@ func (l Location) Info() (Info, error) {
 		info.Target, err = sys.Readlink(l.Dir, l.Name)
 	}
 	return info, err
+}
+
+// InfoOf describes the file at the absolute path.
+func InfoOf(path string) (Info, error) {
+	folder, err := OpenFolder(filepath.Dir(path))
+	if err != nil {
+		return Info{}, err
+	}
+	defer folder.Close()
+	return Location{Dir: folder.Dir, Name: filepath.Base(path)}.Info()
 }
 
 // InfoAt describes the file at path below root.

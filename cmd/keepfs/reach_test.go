@@ -250,3 +250,59 @@ func TestACallThatOnlyReadsOpensNoArchive(t *testing.T) {
 	s.silent(s.bash("ls -l | head -3; git log --oneline"))
 	s.says(fmt.Sprint(s.bash("touch new")), "NOT protected")
 }
+
+func TestAnUndoTakesBackWhatProgramsDidToFilesOutside(t *testing.T) {
+	s := inSession(t, `seq 3 > .bashrc; seq 4 > table; seq 5 > tool; echo UNTOUCHED > input
+		echo PRIVATE > key; chmod 600 key; chmod 644 .bashrc table tool input`)
+	s.passes("echo alias >> ~/.bashrc; chmod +x ~/tool")
+	s.passes("perl -e 'open F, qq(>$ARGV[0])' ~/table; perl -e 1 ~/key ~/input")
+	s.copied(false, "^PRIVATE")
+	s.stop()
+	s.copied(false, "^UNTOUCHED")
+	s.keepfs("undo", "--prompt", "last")
+	s.holds("../.bashrc", "1\n2\n3\n")
+	s.holds("../table", "1\n2\n3\n4\n")
+	s.sh("test ! -x ~/tool")
+}
+
+func TestLostGivesNoAllClearBesideALossElsewhere(t *testing.T) {
+	s := inSession(t, "seq 200 > .bashrc; git init -q other; echo only > other/draft; echo users > other/own")
+	s.writeTool("../.bashrc", "alias\n")
+	s.passes("rm ~/other/draft")
+	s.stop()
+	s.sh("rm ~/other/own")
+	told := s.keepfs("lost").stdout
+	s.says(told, ".bashrc", "draft")
+	s.omits(told, "No open losses")
+	s.keepfs("restore", "--lost")
+	s.holds("../other/draft", "only\n")
+	s.lacks("../other/own")
+	s.says(s.keepfs("lost").stdout, "No open losses")
+}
+
+func TestAKilledRunLeavesNoCopyOfALogin(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.holdLock()
+	w.write("../.gnupg/private-keys-v1.d/a.key", "GPG-KEY")
+	w.write("../.codex/auth.json", "CODEX-LOGIN")
+	run := w.startRun("auto", ": > ~/.codex/auth.json; echo emptied; read")
+	run.expectLine("emptied")
+	w.must(run.Process.Kill())
+	_ = run.Wait() // it was killed
+	w.keepfs("lost")
+	w.copied(false, "GPG-KEY")
+	w.keepfs("undo", "--run")
+	w.holds("../.codex/auth.json", "CODEX-LOGIN")
+}
+
+func TestWhatEarlierRunsLeftOfLoginsExpires(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.write("../keys/private-keys-v1.d/a.key", "GPG-KEY")
+	w.keepfs("-C", "../keys", "checkpoint")
+	w.write("../.local/share/keepfs/files/1-auth.json", "OLD-LOGIN")
+	w.write("../.local/share/keepfs/files/2-auth.json", "RECENT-LOGIN")
+	w.sh("touch -d '31 days ago' ~/.local/share/keepfs/files/1-*; GNUPGHOME=~/keys keepfs prune --all-projects")
+	w.copied(false, "GPG-KEY", "OLD-LOGIN")
+	w.copied(true, "RECENT-LOGIN")
+	w.says(w.enabled().keepfs("disable").stdout, "keepfs/files")
+}

@@ -27,8 +27,8 @@ func All() []Agent {
 		NoHooksFlags: []string{"--bare"},
 		Logins:       []string{under("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json")},
 		ByHand: []string{
-			"CLAUDE.md", "settings.json", "settings.local.json", "keybindings.json", "agents", "commands", "skills", "rules",
-			"hooks", "output-styles", "agent-memory", "projects/*/memory",
+			"*.md", "settings.json", "settings.local.json", "keybindings.json", "agents", "commands", "skills", "rules",
+			"hooks", "output-styles", "workflows", "themes", "statusline*", "agent-memory", "projects/*/memory",
 		},
 		Hooks: Hooks{
 			UserFile: "settings.json", ProjectFile: ".claude/settings.json", Switches: []string{"settings.local.json"},
@@ -43,7 +43,7 @@ func All() []Agent {
 		Daemon:    "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
 		Logins: []string{under("CODEX_HOME", ".codex", "auth.json"), under("CODEX_HOME", ".codex", ".credentials.json")},
 		// It installs its own skills in skills/.system.
-		ByHand: []string{"AGENTS.md", "AGENTS.override.md", "config.toml", "hooks.json", "agents", "prompts", "rules", "memories", "skills/[^.]*"},
+		ByHand: []string{"*.md", "*config.toml", "hooks.json", "hooks", "agents", "prompts", "rules", "memories", "skills/[^.]*"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".codex/hooks.json", Switches: []string{"config.toml"},
 			TimeoutUnits: 1, Events: claudeEvents("PostToolUse"), Matcher: "Bash|apply_patch|mcp__.*",
@@ -53,7 +53,7 @@ func All() []Agent {
 		Name: Gemini, Title: "Gemini CLI", Programs: []string{"gemini"}, Skills: sharedSkills,
 		Home:   gemini(""),
 		Logins: []string{gemini("oauth_creds.json"), gemini("mcp-oauth-tokens.json"), gemini(".env")},
-		ByHand: []string{"GEMINI.md", "settings.json", "agents", "commands", "skills", "policies", "hooks", "tmp/*/memory"},
+		ByHand: []string{"*.md", "settings.json", "keybindings.json", "agents", "commands", "skills", "policies", "hooks", "tmp/*/memory"},
 		Hooks: Hooks{ // it has "ask", but that hangs `gemini -p`
 			UserFile: "settings.json", ProjectFile: ".gemini/settings.json", TopOnly: true, Comments: true,
 			TimeoutUnits: 1000, Matcher: "run_shell_command|write_file|replace|mcp_.*",
@@ -67,7 +67,7 @@ func All() []Agent {
 		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
 		Worktrees: config.Home("", ".cursor/worktrees"),
 		Logins:    []string{under("CURSOR_CONFIG_DIR", ".config/cursor", "auth.json")},
-		ByHand:    []string{"hooks.json", "hooks", "rules", "agents", "commands", "skills"},
+		ByHand:    []string{"cli-config.json", "permissions.json", "sandbox.json", "hooks.json", "hooks", "rules", "agents", "commands", "skills"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true,
 			Events: map[Moment][]string{
@@ -81,7 +81,7 @@ func All() []Agent {
 		Signs:  []string{config.Home("", ".vscode"), config.Home("", ".vscode-server"), config.Home("", ".vscode-insiders")},
 		Caches: []string{cache("copilot")},
 		Logins: []string{under("COPILOT_HOME", ".copilot", "config.json")}, // where there is no keyring
-		ByHand: []string{"copilot-instructions.md", "settings.json", "instructions", "agents", "skills", "hooks"},
+		ByHand: []string{"*.md", "settings.json", "lsp-config.json", "permissions-config.json", "instructions", "agents", "skills", "hooks"},
 		Hooks: Hooks{
 			UserFile: "hooks/keepfs.json", ProjectFile: ".github/hooks/keepfs.json", Format: Flat,
 			TimeoutUnits: 1, Events: claudeEvents("PostToolUse", "PostToolUseFailure"), CanAsk: true,
@@ -93,7 +93,7 @@ func All() []Agent {
 		Caches:    []string{cache("opencode")},
 		Worktrees: data("opencode/worktree"),
 		Logins:    []string{data("opencode/auth.json"), data("opencode/mcp-auth.json")},
-		ByHand:    []string{"AGENTS.md", "opencode.json*", "tui.json*", "agent*", "command*", "skill*", "plugin*", "tool*"},
+		ByHand:    []string{"*.md", "opencode.json*", "tui.json*", "agent*", "command*", "mode*", "theme*", "skill*", "plugin*", "tool*"},
 		Hooks: Hooks{ // our plugin speaks as Claude Code does
 			UserFile: "plugins/keepfs.js", ProjectFile: ".opencode/plugins/keepfs.js", Format: Plugin,
 			Events: claudeEvents("PostToolUse"),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -28,6 +29,9 @@ func dropCopies(all bool) (remains string) {
 		if why := failed[p.Dir]; why != nil {
 			remains += fmt.Sprintf("      That also has a private copy still, of %s: %s\n", text.Size(p.CopySize), text.Escape(why.Error()))
 		}
+	}
+	if _, err := os.Lstat(project.LooseLogins()); err == nil {
+		remains += fmt.Sprintf("  rm -r %s\n", text.Quote(project.LooseLogins()))
 	}
 	if remains == "" {
 		return "No archive remains.\n"

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +22,8 @@ type lostOptions struct {
 	since              timeFlag
 	event              string
 	all, json, dismiss bool
+	// anyListed is set once a loss has been listed, in whichever project.
+	anyListed bool
 }
 
 // when says of which time the losses are.
@@ -158,16 +162,23 @@ func runLost(a *app, client *project.Client, out io.Writer, options *lostOptions
 	if err != nil {
 		return err
 	}
-	if err := a.tellLost(client, out, options, query); err != nil || !query.Scope.Whole() || len(query.Events) > 0 {
-		return err
-	}
+	var elsewhere bytes.Buffer // read first, since a loss there rules out an all-clear
 	tell := func(b losses.Beyond) error {
-		return a.tellLost(b.Client, out, options, losses.Query{Events: b.Events(), Since: query.Since})
+		if !options.json && !project.IsOutside(b.Client.Dir) { // that list says so itself
+			sayWhere(&elsewhere, b.Client.Dir)
+		}
+		return a.tellLost(b.Client, &elsewhere, options, losses.Query{Events: b.Events(), Since: query.Since})
 	}
-	if options.all {
-		return beyond(client, tell)
+	switch {
+	case !query.Scope.Whole() || len(query.Events) > 0:
+	case options.all:
+		err = beyond(client, tell)
+	default:
+		err = lossesBeyond(client, options.since.Time, tell)
 	}
-	return lossesBeyond(client, options.since.Time, tell)
+	err = errors.Join(err, a.tellLost(client, out, options, query))
+	_, unwritten := elsewhere.WriteTo(out)
+	return errors.Join(err, unwritten)
 }
 
 // tellLost lists the losses of one project that query selects.
@@ -246,13 +257,16 @@ func sayWhatNext(out io.Writer, keepfs string, anyLost bool) {
 
 func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.Account, options *lostOptions, scope journal.Scope) {
 	when, open := options.when(), account.Losses()
-	if len(open) == 0 {
+	if len(open) == 0 && options.anyListed {
+		return
+	} else if len(open) == 0 {
 		fmt.Fprintf(out, "No open losses %s %s.\n", project.Where(client.Dir), when)
 		if project.IsOutside(client.Dir) {
 			fmt.Fprintln(out, "That holds only for the files that agents' calls named, and for what people wrote in agents' folders.")
 		}
 		return
 	}
+	options.anyListed = true
 	keepfs := project.KeepfsFor(client.Dir)
 	if project.IsOutside(client.Dir) {
 		when = project.Where(client.Dir) + " " + when

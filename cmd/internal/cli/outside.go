@@ -24,7 +24,7 @@ func (a *app) lastChange(dir, arg string) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	defer client.Close()
+	defer func() { _ = client.Close() }() // it has only been read
 	scope, err := a.scope(client, []string{arg})
 	if err != nil {
 		return time.Time{}
@@ -65,7 +65,7 @@ func hasPrompts(dir string) bool {
 	return hasMark(dir, func(m journal.Mark) bool { return m.Name == "" })
 }
 
-// beyond runs use on what concerns client's project outside any project, if anything does.
+// beyond runs use on what concerns client's project outside it, if anything does.
 func beyond(client *project.Client, use func(losses.Beyond) error) error {
 	projects := losses.Projects{client.Dir: client}
 	found, err := projects.Beyond(client.Dir)
@@ -87,7 +87,7 @@ func lossesBeyond(client *project.Client, since time.Time, use func(losses.Beyon
 	})
 }
 
-// eventsBeyond lists the project's events outside any project.
+// eventsBeyond lists the project's events outside it.
 func (l logger) eventsBeyond() error {
 	return beyond(l.client, func(b losses.Beyond) error {
 		query := l.query()

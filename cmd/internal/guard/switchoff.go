@@ -24,7 +24,7 @@ func (j *judge) switchesOff(e effect.Effect) (objection, bool) {
 		if j.unmountsKeepfs(e) {
 			does = "would switch keepfs off"
 		}
-	case effect.Remove, effect.Replace, effect.Move, effect.Erase, effect.Overwrite, effect.Edit, effect.Modify:
+	case effect.Remove, effect.Replace, effect.Move, effect.Erase, effect.Overwrite, effect.Edit, effect.Append, effect.Modify:
 		var path, harm string
 		files := j.vital(e.Path, e.Kind == effect.Remove || e.Kind == effect.Move)
 		for _, path = range slices.Compact(slices.Sorted(slices.Values(files))) {

@@ -13,11 +13,15 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // harm is what a call would do outside any project, as far as that is to be kept.
 type harm struct {
 	overwritten, moved, deleted []string
+	// atRisk are the other files that it may change. If they cannot be kept, it passes all the same.
+	atRisk []string
 	// arriving are the paths that a file tool makes, and those to which something kept is moved.
 	arriving []string
 	// parked are those of the latter that lie in a temp folder.
@@ -66,6 +70,12 @@ func (x *exchange) harmOutside() (h harm) {
 	h.overwritten, h.moved, h.made = matters(r.Overwritten()), matters(r.Moved()), matters(r.Made())
 	// The guard blocks any other deletion, so nothing is copied for it.
 	h.deleted = slices.DeleteFunc(matters(r.Deleted()), func(path string) bool { return !byFileTool && !x.session.Made(path) })
+	mayBeSecret := func(path string) bool {
+		_, isTools := ofTools()(path)
+		info, err := os.Lstat(path)
+		return isTools || x.keepers().IsSecret(path) || err != nil || info.Mode().Perm()&0o044 == 0
+	}
+	h.atRisk = affordable(matters(slices.Concat(r.Appended(), slices.DeleteFunc(r.Handled(), mayBeSecret))))
 	if byFileTool {
 		h.arriving, h.made = h.made, nil
 	}
@@ -88,6 +98,32 @@ func (x *exchange) harmOutside() (h harm) {
 	return h
 }
 
+// maxAtRisk bounds what is copied for one call on the mere chance that it changes it.
+const maxAtRisk = 32 << 20
+
+// affordable returns those of paths that are the user's own files, as far as they fit in maxAtRisk.
+func affordable(paths []string) []string {
+	room, user := int64(maxAtRisk), os.Getuid()
+	return slices.DeleteFunc(paths, func(path string) bool {
+		info, err := journal.InfoOf(path)
+		isOthers := user >= 0 && int(info.UID) != user
+		if err != nil || !info.IsRegular() || isOthers || info.Size > room {
+			return true
+		}
+		room -= info.Size
+		return false
+	})
+}
+
+// withJournals adds those of SQLite's, without which a copy of a database lacks its last commits.
+func withJournals(paths []string) (all []string) {
+	for _, path := range paths {
+		files := class.DatabaseFiles(path)
+		all = append(append(all, path), slices.DeleteFunc(files[1:], func(file string) bool { return !exists(file) })...)
+	}
+	return all
+}
+
 // hold adds h to what the session keeps, and returns the projects that keep all that.
 func (x *exchange) hold(h harm) []string {
 	reach := &x.session.Reach
@@ -95,7 +131,7 @@ func (x *exchange) hold(h harm) []string {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return x.keepers().WouldLeak(path) })
 		*list = slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list, paths))))
 	}
-	add(&reach.Held, slices.Concat(h.existing(), h.arriving))
+	add(&reach.Held, slices.Concat(withJournals(slices.Concat(h.existing(), h.atRisk)), h.arriving))
 	add(&reach.New, slices.DeleteFunc(slices.Clone(h.arriving), exists))
 	add(&reach.Parked, h.parked)
 	return outsidesOf(slices.Concat(reach.Held, h.made))

@@ -32,7 +32,7 @@ func (x *exchange) before(ctx context.Context) {
 	moment := x.moment(agent.Before)
 	call := x.session.Calls.Find(moment)
 	if call == nil || call.State == session.Ended || x.call.Session == "" || x.arrived.Sub(call.Began) > echo {
-		if len(harm.existing()) > 0 { // or another session's checkpoint could let go of the copies
+		if len(harm.existing())+len(harm.atRisk) > 0 { // or another session's checkpoint could let go of the copies
 			x.complain(x.session.Save())
 		}
 		places := x.record(moment, projects)

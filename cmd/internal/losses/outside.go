@@ -7,6 +7,7 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
+	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 )
@@ -28,7 +29,7 @@ func noteToolState(dir string, versions []*Version) {
 	}
 }
 
-// Beyond is what happened outside any project, as far as it concerns one project.
+// Beyond is what happened outside any project, or in another, as far as it concerns one project.
 type Beyond struct {
 	Client *project.Client
 	// Prompted are the events of that project's prompts, and Run those of its runs. Unowned are
@@ -39,14 +40,14 @@ type Beyond struct {
 // Events returns all of b's.
 func (b Beyond) Events() []uint64 { return slices.Concat(b.Prompted, b.Run, b.Unowned) }
 
-// Beyond returns what concerns the project dir outside any project, if anything does.
+// Beyond returns what concerns the project dir outside any project, and what its prompts did in others.
 func (p Projects) Beyond(dir string) (found []Beyond, err error) {
 	if project.IsOutside(dir) {
 		return nil, nil
 	}
-	for _, outside := range project.Outsides() {
-		client, err := p.Get(outside)
-		if err != nil {
+	for _, other := range slices.Concat(session.ReachedFrom(dir), project.Outsides()) {
+		client, err := p.Get(other)
+		if err != nil && project.IsOutside(other) { // another project may have moved since, or be on a disk that is away
 			return nil, err
 		} else if client == nil {
 			continue
@@ -90,6 +91,7 @@ func (p Projects) sortOut(b *Beyond, dir string, events []journal.Event) error {
 		case event.Recovery:
 		case prompts[event.Prompt]:
 			b.Prompted = append(b.Prompted, event.ID)
+		case !project.IsOutside(b.Client.Dir):
 		case slices.ContainsFunc(runs, func(run journal.Run) bool { return run.ID == event.Run }):
 			b.Run = append(b.Run, event.ID)
 		case event.Prompt == 0 && event.Run == "":

@@ -38,12 +38,7 @@ func (c *Cover) Holds(path string, overwrite bool) bool {
 	if !ok {
 		return false
 	}
-	folder, err := journal.OpenFolder(filepath.Dir(path))
-	if err != nil {
-		return false
-	}
-	defer folder.Close()
-	info, err := journal.Location{Dir: folder.Dir, Name: filepath.Base(path)}.Info()
+	info, err := journal.InfoOf(path)
 	return err == nil && c.cover.Holds(cmp.Or(relative, "."), &info, overwrite)
 }
 

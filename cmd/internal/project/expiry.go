@@ -7,18 +7,38 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/run/toolstate"
 )
 
 // This file bounds what the data folder holds for projects that nobody works on any more.
 
-func isIdle(last time.Time, settings config.User) bool {
+// isIdle reports whether the private copy of dir, last renewed at the given time, is to go. Earlier
+// releases made a project of gpg's folder, and nothing renews that copy of the keys.
+func isIdle(dir string, last time.Time, settings config.User) bool {
 	limit := settings.Checkpoint.MaxIdle.Duration
-	return !last.IsZero() && limit > 0 && time.Since(last) > limit
+	tooOld := limit > 0 && time.Since(last) > limit
+	return !last.IsZero() && (tooOld || toolstate.IsGnuPG(dir))
+}
+
+// LooseLogins is the folder in which runs of earlier releases kept the logins that they destroyed.
+// Each run gave a cp command from there, which holds for 30 days.
+func LooseLogins() string { return filepath.Join(config.DataDir(), "files") }
+
+// ExpireLooseLogins removes those whose time is up, and their folder with the last.
+func ExpireLooseLogins() {
+	const promised = 30 * 24 * time.Hour
+	copies, _ := os.ReadDir(LooseLogins())
+	for _, file := range copies {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > promised {
+			_ = os.Remove(filepath.Join(LooseLogins(), file.Name())) // the next call tries again
+		}
+	}
+	_ = os.Remove(LooseLogins())
 }
 
 func (c *Client) expireIfIdle() error {
 	settings, err := config.LoadUser()
-	if last, _ := c.Checkpointed(); err != nil || !isIdle(last, settings) {
+	if last, _ := c.Checkpointed(); err != nil || !isIdle(c.Dir, last, settings) {
 		return err
 	}
 	return c.DropCopy()
@@ -53,7 +73,7 @@ func isNeglected(p Project, settings config.User) bool {
 		return false
 	}
 	if p.Mounted || !p.Checkpoint.IsZero() {
-		return isIdle(p.Checkpoint, settings)
+		return isIdle(p.Dir, p.Checkpoint, settings)
 	}
 	note, err := os.Stat(filepath.Join(p.Archive, recordFile))
 	maxAge := settings.Retention.MaxAge.Duration

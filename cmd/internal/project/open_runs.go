@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -50,9 +51,7 @@ func openRun(r record) (id string, killed []string) {
 	var newest time.Time
 	for _, note := range notes {
 		path := filepath.Join(folder, note.Name())
-		content, _ := os.ReadFile(path)
-		first, _, _ := strings.Cut(string(content), " ")
-		if pid, _ := strconv.Atoi(first); string(content) != identity(pid) || !isRunning(pid) {
+		if wasKilled(path) {
 			killed = append(killed, path)
 		}
 		if info, err := note.Info(); err == nil && info.ModTime().After(newest) {
@@ -60,6 +59,20 @@ func openRun(r record) (id string, killed []string) {
 		}
 	}
 	return id, killed
+}
+
+// hasLiveRun reports whether a run over a project is open, and has not been killed.
+func hasLiveRun(r record) bool {
+	folder := r.note(openRunsNote)
+	notes, _ := os.ReadDir(folder)
+	return slices.ContainsFunc(notes, func(note os.DirEntry) bool { return !wasKilled(filepath.Join(folder, note.Name())) })
+}
+
+func wasKilled(note string) bool {
+	content, _ := os.ReadFile(note)
+	first, _, _ := strings.Cut(string(content), " ")
+	pid, _ := strconv.Atoi(first)
+	return string(content) != identity(pid) || !isRunning(pid)
 }
 
 // identity tells a process from a later one with its id, where the system knows when they started.

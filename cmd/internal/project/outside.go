@@ -104,11 +104,14 @@ func (c *Client) selection(request Checkpoint) *checkpoint.Selection {
 	reach, keepers := session.Reached(m), NewKeepers()
 	add, stay := reach.Held, []string(nil)
 	var logins []string
-	if run, _ := openRun(c.project); run != "" || request.Logins { // which keeps agents' folders whole
-		logins = keepers.outside(toolstate.Logins())
+	if run, _ := openRun(c.project); run != "" || request.Logins { // even a killed one, whose changes are still to be recorded
+		logins = keepers.unmounted(toolstate.Logins())
+	}
+	if request.Logins || hasLiveRun(c.project) { // which keeps agents' folders whole
+		stay = logins
 	} else {
 		for _, a := range agent.Hookable() {
-			written := keepers.outside(a.HandWritten())
+			written := keepers.unmounted(a.HandWritten())
 			if a.Name == m.Agent && (m.Kind == agent.Start || m.Kind == agent.Stop) {
 				add = slices.Concat(add, written)
 			}
@@ -120,7 +123,7 @@ func (c *Client) selection(request Checkpoint) *checkpoint.Selection {
 	}
 	place := toolstate.Placer()
 	return &checkpoint.Selection{
-		Add: relativeTo(c.Dir, add), New: relativeTo(c.Dir, reach.New), Hold: relativeTo(c.Dir, slices.Concat(add, stay, logins)),
+		Add: relativeTo(c.Dir, add), New: relativeTo(c.Dir, reach.New), Hold: relativeTo(c.Dir, slices.Concat(add, stay)),
 		Renewed: func(file string) bool {
 			path := filepath.Join(c.Dir, file)
 			holds := func(dir string) bool { return proc.Within(path, dir) }
@@ -131,11 +134,12 @@ func (c *Client) selection(request Checkpoint) *checkpoint.Selection {
 	}
 }
 
-// outside returns those of paths, and of what they are links to, that no project keeps.
-func (k *Keepers) outside(paths []string) (found []string) {
+// unmounted returns those of paths, and of what they are links to, that no mount keeps. A repository
+// of dotfiles that holds one may never get a checkpoint.
+func (k *Keepers) unmounted(paths []string) (found []string) {
 	for _, path := range paths {
 		for _, spelling := range slices.Compact([]string{filepath.Join(proc.Physical(filepath.Dir(path)), filepath.Base(path)), proc.Physical(path)}) {
-			if IsOutside(k.Of(spelling)) && !k.WouldLeak(spelling) {
+			if _, mounted := k.survey.mountAround(spelling); !mounted && !k.WouldLeak(spelling) {
 				found = append(found, spelling)
 			}
 		}

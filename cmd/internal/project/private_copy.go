@@ -93,7 +93,7 @@ func (c *Client) DropCopy() error {
 // DropCopy takes a last checkpoint of the project dir and, if that has worked, removes its private copy.
 func DropCopy(dir string) error {
 	return InPassing(dir, func(c *Client) error {
-		if run, _ := openRun(c.project); c.Mounted() || run != "" {
+		if c.Mounted() || hasLiveRun(c.project) {
 			return errors.New("a mount or a run is using it")
 		}
 		return c.DropCopy()

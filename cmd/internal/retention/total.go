@@ -20,6 +20,7 @@ func (r Request) PruneAll(dirs []string, tell func(dir string, report journal.Pr
 		failed = errors.Join(failed, err)
 	}
 	if r.Policy.Retention && !r.Policy.DryRun {
+		project.ExpireLooseLogins()
 		failed = errors.Join(failed, tendRemovedWorktrees())
 	}
 	if !r.Policy.DryRun {
@@ -77,6 +78,7 @@ func (r Request) shareTotal(dirs []string) []Request {
 // TendAll is the prune of other projects that a checkpoint or a mount starts: of all, if they are over
 // the budget, and of those that nobody works on any more.
 func TendAll(settings config.User) (failed error) {
+	project.ExpireLooseLogins()
 	failed = tendRemovedWorktrees()
 	for _, dir := range project.Neglected(settings) {
 		_, err := BySettings(settings).PruneInStages(dir)

@@ -25,7 +25,7 @@ func (r *Run) protect() error {
 	}
 	r.spec.Protected = append(r.spec.Protected, r.folders.state...)
 	if os.Getenv(idVariable) == "" {
-		r.folders.state = append(slices.DeleteFunc(r.folders.state, holdsKeys), loginsProject())
+		r.folders.state = append(slices.DeleteFunc(r.folders.state, toolstate.IsGnuPG), loginsProject()) // which keeps gpg's folder as a login
 	}
 	r.spec.Run.Folders, r.spec.Run.Time = slices.Concat(r.folders.projects, r.folders.state), time.Now()
 	if r.DryRun {
@@ -59,9 +59,6 @@ func (r *Run) inState(dir string) bool {
 	return slices.ContainsFunc(r.folders.state, func(state string) bool { return !project.IsOutside(state) && proc.Within(dir, state) })
 }
 
-// holdsKeys reports whether a tool's folder is kept as a login, and not as a project.
-func holdsKeys(dir string) bool { return dir == proc.Physical(toolstate.GnuPG()) }
-
 func loginsProject() string { return project.OutsideOf(toolstate.GnuPG()) }
 
 // dropLogins lets go of the copies of logins, unless another run needs them. This one has ended.
@@ -70,6 +67,7 @@ func (r *Run) dropLogins() {
 		return
 	}
 	r.holdsLogins = false
+	project.ExpireLooseLogins()
 	client, err := project.Open(loginsProject()) // its checkpoint finds nobody who needs them
 	if err == nil {
 		err = errors.Join(client.Behind, client.Close())

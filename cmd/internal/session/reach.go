@@ -27,7 +27,7 @@ const heldFor = 24 * time.Hour
 
 // EndTurn lets go of what only the turn needed.
 func (r *Reach) EndTurn() {
-	r.Parked = slices.DeleteFunc(r.Parked, func(path string) bool { _, err := infoOf(path); return err != nil })
+	r.Parked = slices.DeleteFunc(r.Parked, func(path string) bool { _, err := journal.InfoOf(path); return err != nil })
 	r.Held, r.New = slices.Clone(r.Parked), nil
 }
 
@@ -56,7 +56,7 @@ const maxWork = 256
 // NoteWork adds what a call that has just ended has left outside any project.
 func (s *Session) NoteWork(c *Call) {
 	for _, work := range c.Work {
-		if _, err := infoOf(work.Path); err == nil {
+		if _, err := journal.InfoOf(work.Path); err == nil {
 			work.To = time.Now()
 			s.Work = append(s.Work, work)
 		}
@@ -76,7 +76,7 @@ func (s *Session) Made(path string) bool {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		info, err := infoOf(file)
+		info, err := journal.InfoOf(file)
 		covers := func(work Work) bool {
 			return proc.Within(file, work.Path) && !info.Ctime.Before(work.From) && !info.Ctime.After(work.To)
 		}
@@ -87,11 +87,16 @@ func (s *Session) Made(path string) bool {
 	}) == nil
 }
 
-func infoOf(path string) (journal.Info, error) {
-	folder, err := journal.OpenFolder(filepath.Dir(path))
-	if err != nil {
-		return journal.Info{}, err
+// ReachedFrom returns the other projects in which sessions that started in the project dir have been
+// recorded. It leaves out those in or around dir, whose checkpoints have the same files.
+func ReachedFrom(dir string) (dirs []string) {
+	for _, file := range files() {
+		if s := read(file.Name()); proc.Within(s.Folder, dir) {
+			dirs = append(dirs, slices.DeleteFunc(s.Projects, func(other string) bool {
+				return other == s.Git || proc.Within(other, dir) || proc.Within(dir, other)
+			})...)
+		}
 	}
-	defer folder.Close()
-	return journal.Location{Dir: folder.Dir, Name: filepath.Base(path)}.Info()
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }

@@ -146,7 +146,7 @@ func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) she
 			isFile = false
 		case redirect.Op == syntax.AppOut, redirect.Op == syntax.AppAll, redirect.Op == syntax.RdrInOut:
 			earlier = c.content(name)
-			writer.write(Modify, name)
+			writer.write(Append, name)
 		case empties, c.isAmong(name, inputs(c.args)), c.isAmong(name, sh.upstream): // as in `sort f > f`
 			writer.write(Erase, name)
 		default:

@@ -94,7 +94,7 @@ func (s *cmdShell) line(line string) {
 		kind := Overwrite
 		i++
 		if first(after(words, i)) == ">" {
-			kind, i = Modify, i+1
+			kind, i = Append, i+1
 		}
 		if kind == Overwrite && oneOf(strings.ToLower(strings.Join(args, " ")), "type nul", "echo.", "break") {
 			kind = Erase

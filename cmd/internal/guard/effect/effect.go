@@ -24,7 +24,8 @@ const (
 	Erase                       // destroys the content of Path, as truncate and shred do
 	Overwrite                   // gives Path new content
 	Edit                        // changes a part of Path, or all of it after a copy was made
-	Modify                      // creates Path, adds to it, or changes its attributes
+	Append                      // adds to the end of Path, or creates it
+	Modify                      // creates Path, or changes its attributes
 	Move                        // takes Path elsewhere
 	DropStash                   // drops stashes of the repository whose git folder is Path
 	DropCommits                 // drops the last name of commits in the repository whose git folder is Path
@@ -64,7 +65,7 @@ type Rewrite func(content string) (edited string, known bool)
 func (k Kind) Unlinks() bool { return k == Remove || k == Replace }
 
 // Writes reports whether the file stays, and is changed.
-func (k Kind) Writes() bool { return k == Erase || k == Overwrite || k == Edit || k == Modify }
+func (k Kind) Writes() bool { return slices.Contains([]Kind{Erase, Overwrite, Edit, Append, Modify}, k) }
 
 // BypassVariable asks the guard to let one command pass.
 const BypassVariable = "KEEPFS_GUARD_BYPASS"

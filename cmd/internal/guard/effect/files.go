@@ -88,7 +88,7 @@ func (c call) tee(program string, o options) {
 	for _, name := range o.operands {
 		switch {
 		case o.has("-a", "--append"):
-			c.write(Modify, name)
+			c.write(Append, name)
 		case program == "tee" && c.isAmong(name, c.upstream): // sponge is made for this
 			c.write(Erase, name)
 		default:
@@ -128,7 +128,7 @@ func (c call) write(kind Kind, names ...string) {
 			c.emit(EraseDisk, "")
 		default:
 			c.touch(kind, name)
-			if kind != Modify {
+			if kind != Append {
 				c.written[c.target(name)] = printed(unknown)
 			}
 			c.wrote[c.path(name)] = c.wrote[c.path(name)] || kind == Overwrite
@@ -154,7 +154,7 @@ func (c call) truncate(o options) {
 		}
 		info, err := os.Stat(c.path(name))
 		if strings.IndexAny(size, "+>%") == 0 || err == nil && wanted >= info.Size() {
-			c.write(Modify, name)
+			c.write(Append, name)
 		} else {
 			c.write(Erase, name)
 		}

@@ -178,7 +178,7 @@ func (ps *powerShell) stage(tokens []psToken, piped objects) objects {
 		switch values := ps.values(token); {
 		case token.kind == psComma, token.kind == psRedirect:
 		case previous.kind == psRedirect:
-			kind := map[string]Kind{">": Overwrite, ">>": Modify}[previous.text]
+			kind := map[string]Kind{">": Overwrite, ">>": Append}[previous.text]
 			ps.with([]string{previous.text, first(values)}).write(kind, ps.paths(values)...)
 		case previous.kind == psComma && len(arguments) > 0:
 			arguments[len(arguments)-1].values = slices.Concat(arguments[len(arguments)-1].values, values)

@@ -185,7 +185,7 @@ func (ps *powerShell) writeCmdlet(c call, name string, p *psParameters) {
 			c.makeDir(path)
 		}
 	case oneOf(name, "add-content", "ac"), p.has("-append"), oneOf(name, "new-item", "ni") && !p.has("-force"):
-		c.write(Modify, paths...)
+		c.write(Append, paths...)
 	default:
 		c.write(Overwrite, paths...)
 	}

@@ -39,7 +39,8 @@ func (a *analysis) onlyReads(words []string) bool {
 	case "rg":
 		return !o.has("--pre", "--hostname-bin")
 	case "sort", "tree", "file":
-		return !o.has("-o", "-R", "-C", "--output", "--compress-program", "--compile")
+		writes := func(arg string) bool { return arg == "/o" || arg == "/O" } // Windows's own sort
+		return !o.has("-o", "-R", "-C", "--output", "--compress-program", "--compile") && !slices.ContainsFunc(args, writes)
 	case "uniq":
 		return len(o.operands) <= 1 && !strings.ContainsAny(first(o.operands), "*?[{")
 	case "sed":
@@ -53,7 +54,7 @@ func (a *analysis) onlyReads(words []string) bool {
 		})
 	case "git":
 		global := parseLeadingOptions(args, "-C")
-		return global.only("-C", "-P", "--no-pager") && gitOnlyReads(first(global.operands), parseOptions(after(global.operands, 1), ""))
+		return global.only("-C", "-P", "--no-pager") && gitOnlyReads(first(global.operands), after(global.operands, 1))
 	case "command", "timeout":
 		inner, _ := call{analysis: a}.unwrap(name, args)
 		return a.onlyReads(inner.args)
@@ -71,7 +72,8 @@ func sedPrints() *regexp.Regexp {
 	return regexp.MustCompile(`^(((\+?\d+|\$|/[^/\\\[]*/),?){0,2}[pqd];? *)+$`)
 }
 
-func gitOnlyReads(name string, o options) bool {
+func gitOnlyReads(name string, args []string) bool {
+	o := parseOptions(args, "")
 	action := first(o.operands)
 	switch name {
 	case "status", "log", "show", "diff", "blame", "grep", "shortlog", "describe", "rev-parse", "rev-list", "merge-base",
@@ -81,7 +83,7 @@ func gitOnlyReads(name string, o options) bool {
 	case "config":
 		return o.only("-l", "--list", "--get", "--global", "--local") && o.has("-l", "--list", "--get")
 	case "stash", "worktree", "reflog":
-		if !oneOf(action, "list", "show") && name+action != "reflog" {
+		if !oneOf(first(args), "list", "show") && name+action != "reflog" {
 			return false
 		}
 	default:

@@ -85,6 +85,36 @@ func (r Reading) Overwritten() []string {
 	return r.paths(func(path string) bool { return exists(path) && !isRealDir(path) }, Erase, Overwrite, Edit, Replace)
 }
 
+// Appended returns the existing files to which it would add.
+func (r Reading) Appended() []string { return r.paths(exists, Append) }
+
+// Handled returns what else it may change, of that which exists: what it sets attributes of, and
+// what it names to a program that may do more than read.
+func (r Reading) Handled() []string {
+	named, a := map[string]bool{}, newAnalysis(context.Background())
+	for _, e := range r.Effects {
+		if e.Kind == Run && len(named) < maxNamed && !a.onlyReads(e.Command) {
+			for path := range e.arguments {
+				if named[path] = true; len(named) >= maxNamed {
+					break
+				}
+			}
+		}
+	}
+	return slices.Concat(r.paths(exists, Modify), existing(named, exists))
+}
+
+// arguments yields the absolute paths that the words after a program's name may stand for.
+func (e Effect) arguments(yield func(string) bool) {
+	for _, word := range after(e.Command, 1) {
+		for _, name := range pathsIn(word) {
+			if !yield(e.system.absolute(e.dir, expandHome(name))) {
+				return
+			}
+		}
+	}
+}
+
 // Moved returns the existing files and folders that it would take elsewhere.
 func (r Reading) Moved() []string { return r.paths(exists, Move) }
 
@@ -93,7 +123,7 @@ func (r Reading) Deleted() []string { return r.paths(exists, Remove) }
 
 // Made returns the paths at which there is nothing now, and to which it would write, copy or move something.
 func (r Reading) Made() []string {
-	return r.paths(func(path string) bool { return !exists(path) }, Erase, Overwrite, Edit, Modify, Replace)
+	return r.paths(func(path string) bool { return !exists(path) }, Erase, Overwrite, Edit, Append, Modify, Replace)
 }
 
 func (r Reading) paths(wanted func(path string) bool, kinds ...Kind) []string {
@@ -157,13 +187,11 @@ func (r Reading) named() map[string]bool {
 		}
 	}
 	for _, e := range r.Effects {
-		for _, word := range after(e.Command, 1) {
+		for path := range e.arguments {
 			if e.Kind != Run || len(named) >= maxNamed {
 				break
 			}
-			for _, name := range pathsIn(word) {
-				add(e.system.absolute(e.dir, expandHome(name)))
-			}
+			add(path)
 		}
 	}
 	for _, e := range r.Effects {

@@ -60,6 +60,7 @@ func TestOnlyReads(t *testing.T) {
 			"ls | xargs make", "ls | xargs sort", "git diff --output=x", "git -c core.pager=make log", "git branch -D x", "git branch x", "git stash",
 			"git reflog expire --all", "git tag v1", "git config a.b c", "git fetch", "git st", "timeout 5 make", "sh -c make", "sh x.sh",
 			"[ -f a.txt ] || make", "i=0; while :; do [ $i = 1 ] && make; i=1; done", "ls *(e:make:)", "trap make EXIT",
+			"git stash -m list", "git stash -- show", "sort --out=a.txt a.txt", "sort -uo a.txt a.txt", "uniq - out", "sed --in-place 1d a.txt", "env X=1 make",
 		}},
 		{PowerShell, []string{
 			"Get-ChildItem -Recurse | Where-Object { $_.Length -gt 5 } | Select-Object -First 3", "cd ..\\x; git status 2>$null",
@@ -67,6 +68,7 @@ func TestOnlyReads(t *testing.T) {
 		}, []string{
 			"gci > list", "gci | Out-File list", "gci | % { $_.Delete() }", "gci | % Delete", "(gi a.txt).Delete()", "& $tool", "& 'tool'",
 			`echo "$(make)"`, "echo @\"\n$(make)\n\"@", "[IO.File]::Delete('a.txt')", "${C:a.txt} = 1", ". .\\x.ps1", ".\\ls", "gci | ri", "git stash",
+			"sort.exe a.txt /O a.txt",
 		}},
 	} {
 		for _, command := range slices.Concat(language.reads, language.others) {
@@ -97,6 +99,9 @@ func TestWhatACallReaches(t *testing.T) {
 		{PowerShell, `Some-Cmdlet ..\lib\src`, named, "lib/src"},
 		{PowerShell, `Get-Item ..\lib\src | Some-Cmdlet`, named, "lib/src"},
 		{Bash, "echo > a; echo >> b; chmod +x b; sed -i s/a/b/ ../lib/src/c", Reading.Overwritten, "app/a lib/src/c"},
+		{Bash, "echo > a; echo >> b; tee -a ../lib/src/c new", Reading.Appended, "app/b lib/src/c"},
+		{Bash, "cat a; sort a; . ./a; git diff --output=./b; prettier --write ../lib/src/c", Reading.Handled, "app/b lib/src/c"},
+		{Bash, "sed -n 'w ./a'; find ../lib/src -fprint b", Reading.Handled, "app/a app/b lib/src"},
 		{Bash, "mv a b", Reading.Overwritten, "app/b"},
 		{Bash, "mv a b", Reading.Deleted, ""},
 		{Bash, "mv ../lib new", Reading.Moved, "lib"},

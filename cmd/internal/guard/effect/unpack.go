@@ -90,6 +90,8 @@ func (c call) compress(program, suffix string, o options) {
 		}
 		if o.has("-f", "--force") {
 			c.write(Overwrite, result)
+		} else {
+			c.touch(Modify, result)
 		}
 		if !o.has("-k", "--keep") {
 			c.touch(Move, name)

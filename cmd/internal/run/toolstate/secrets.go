@@ -6,10 +6,14 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 )
 
 // GnuPG returns gpg's folder.
 func GnuPG() string { return config.Home("GNUPGHOME", ".gnupg") }
+
+// IsGnuPG reports whether the physical path dir is that folder.
+func IsGnuPG(dir string) bool { return dir == proc.Physical(GnuPG()) }
 
 // GnuPGKeys returns the folder of gpg's secret keys.
 func GnuPGKeys() string { return filepath.Join(GnuPG(), "private-keys-v1.d") }
