@@ -73,7 +73,7 @@ func TestPlainGuardBlocksByStatus(t *testing.T) {
 		{agent.Claude, `{"cwd":"DIR","tool_name":"Edit","tool_input":"*** Begin Patch\n*** Delete File: .env\n"}`, true, ""},
 		{agent.Codex, fmt.Sprintf(claudeBash, "deploy"), true, ""},
 		{agent.Codex, fmt.Sprintf(anyTool, "apply_patch", "command", "*** Add File: a.sh\n+x; rm -rf data\n"), false, ""},
-		{agent.Codex, fmt.Sprintf(anyTool, "apply_patch", "command", "*** Update File: .codex/hooks.json\n"), true, ""},
+		{agent.Codex, fmt.Sprintf(anyTool, "apply_patch", "command", "*** Update File: .keepfs.toml\n"), true, ""},
 		{agent.Codex, `{"cwd":"DIR","tool_name":"shell","tool_input":{"command":["bash","-lc","rm .env"]}}`, true, ""},
 		{agent.Gemini, fmt.Sprintf(geminiShell, "rm hero.json"), true, ""},
 		{agent.Gemini, fmt.Sprintf(geminiShell, "rm .env"), false, ""},

@@ -65,7 +65,9 @@ type Rewrite func(content string) (edited string, known bool)
 func (k Kind) Unlinks() bool { return k == Remove || k == Replace }
 
 // Writes reports whether the file stays, and is changed.
-func (k Kind) Writes() bool { return slices.Contains([]Kind{Erase, Overwrite, Edit, Append, Modify}, k) }
+func (k Kind) Writes() bool {
+	return slices.Contains([]Kind{Erase, Overwrite, Edit, Append, Modify}, k)
+}
 
 // BypassVariable asks the guard to let one command pass.
 const BypassVariable = "KEEPFS_GUARD_BYPASS"
