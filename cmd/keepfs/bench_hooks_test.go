@@ -17,9 +17,9 @@ func BenchmarkHooks(b *testing.B) {
 	w.sh("git init -q && git add -A && git commit -qm all && sleep 2 && git status")
 	s := w.enabled()
 	s.start()
-	around := func(tool string) func() {
+	around := func(command string) func() {
 		return func() {
-			call := s.toolCall(tool, "ls")
+			call := s.toolCall("Bash", command)
 			s.send(call)
 			call.Event = "PostToolUse"
 			s.send(call)
@@ -35,11 +35,12 @@ func BenchmarkHooks(b *testing.B) {
 		})
 	}
 	measure("git-status", func() { w.expect(0, "git", "status") })
-	measure("shell-with-checkpoints", around("Bash"))
+	measure("shell-that-reads", around("grep -rn main src | head"))
+	measure("shell-that-may-write", around("python3 tool.py"))
 	// Claude Code calls no hook for a read, but agents without matchers do.
 	measure("read", func() {
 		w.sh(`for event in Pre Post; do keepfs hook <<< "{\"hook_event_name\":\"${event}ToolUse\",\"tool_name\":\"Read\"}"; done`)
 	})
 	w.mount()
-	measure("shell-on-a-mount", around("Bash"))
+	measure("shell-on-a-mount", around("python3 tool.py"))
 }

@@ -100,10 +100,10 @@ func TestEnabledSessionCoversTheRepositoryThatACommandEnters(t *testing.T) {
 func TestEnabledSessionOutlivesItsProject(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).furnish()
-	w.write("../tidy.sh", "rm -rf ~/kenku")
+	w.write("../tidy.py", "import os, shutil; shutil.rmtree(os.getcwd())") // which the guard cannot foresee
 	s := w.enabled()
 	s.start()
-	s.followNotice(s.bash("sh ~/tidy.sh"))
+	s.followNotice(s.bash("python3 ~/tidy.py"))
 	w.says(w.read(".env"), "TOKEN")
 }
 

@@ -81,7 +81,7 @@ func TestACommandForTheOldPathReachesARenamedProject(t *testing.T) {
 
 func TestADiskThatWasUnpluggedBeforeTheUpgradeIsNoDeletion(t *testing.T) {
 	home := parallelWorld(t).in("..")
-	const asEarlier = "sed -i '1s/\t.*//' .local/share/keepfs/archives/app-*/project"
+	const asEarlier = "chmod u+w .local/share/keepfs/archives/app-*; sed -i '1s/\t.*//' .local/share/keepfs/archives/app-*/project"
 	home.sh("mkdir -p usb/app; echo idea > usb/app/notes; keepfs -C usb/app checkpoint; rm -r usb/app; touch -d yesterday usb; " + asEarlier)
 	home.says(home.expect(1, "keepfs", "-C", "usb/app", "undelete").stderr, "not connected")
 	home.sh("touch usb; keepfs -C usb/app undelete && test -e usb/app/notes") // as a deletion would

@@ -42,6 +42,7 @@ func openLog() (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxLog {
 		flags |= os.O_TRUNC
 	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o700) // if this fails, so does the next step
 	if file, err := os.OpenFile(path, flags, 0o600); err == nil {
 		return file, nil
 	}
