@@ -58,6 +58,9 @@ type Options struct {
 	Progress func(done, total int)
 	// Unasked leaves Summary.Time as it is, if nothing has changed.
 	Unasked bool
+	// FollowUp is for right after a recovery, which has begun with a whole checkpoint. It need not look
+	// into the folders that the recovery has left alone, so Summary.Time stays as it is.
+	FollowUp bool
 	// NoLinks leaves out the files that would be linked. A mount has to copy a file with two names to keep it.
 	NoLinks bool
 }
@@ -274,7 +277,7 @@ func (t *taking) commit(onlyPending bool) error {
 	for _, event := range events {
 		t.result.Events = append(t.result.Events, event.ID)
 	}
-	if at, _ := t.private.Manifest(); err == nil && onlyPending { // it has not looked for changes
+	if at, _ := t.private.Manifest(); err == nil && (onlyPending || t.FollowUp) { // it has not looked for all changes
 		err = at.SetMtime(t.last)
 	}
 	return err

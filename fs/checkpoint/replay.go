@@ -93,6 +93,25 @@ func placedBy(entries []journal.Entry) (files []string) {
 	return files
 }
 
+// foldersAbove returns the folders in or below which entries have changed something. It returns nil if
+// their paths do not show all of those, as when a folder has moved, or a file has other names.
+func foldersAbove(entries []journal.Entry) map[string]bool {
+	folders := map[string]bool{}
+	for i := range entries {
+		e := &entries[i]
+		hasOtherNames := e.IsRegular() && e.Links > 1 && e.Op != journal.Create
+		if hasOtherNames || e.Op == journal.Rename && e.MovesFolder() {
+			return nil
+		}
+		for _, file := range [...]string{e.Path, e.From} {
+			for folder := path.Dir(file); !folders[folder]; folder = path.Dir(folder) {
+				folders[folder] = true
+			}
+		}
+	}
+	return folders
+}
+
 func (r *replay) rename(e *journal.Entry) {
 	moved := r.take(e.From)
 	if e.Has(journal.Exchange) {

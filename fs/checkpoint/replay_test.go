@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/keepfs/keepfs/journal"
 )
@@ -58,4 +59,42 @@ func TestACopyIsAnOrphanOnlyIfARecoveryKeptOtherBytes(t *testing.T) {
 		p.logged(journal.Unlink, file, file)
 	}
 	p.records("unlink rewritten kept,orphan rewritten")
+}
+
+func TestAFollowUpLeavesOtherFoldersAndTheTimeToTheNextCheckpoint(t *testing.T) {
+	p := newProject(t, "near/removed", "near/edited", "far/edited")
+	time.Sleep(50 * time.Millisecond) // a folder that has just changed is always looked into
+	p.records()
+	before := p.lastTaken()
+	p.logged(journal.Unlink, "near/removed", "near/removed")
+	p.write("near/edited", "later")
+	p.write("far/edited", "later")
+	p.recordsWith(Options{FollowUp: true}, "write near/edited kept near/edited")
+	if after := p.lastTaken(); !after.Equal(before) {
+		t.Errorf("the checkpoint of %v passes for one of %v", before, after)
+	}
+	p.records("write far/edited kept far/edited")
+}
+
+func TestAFollowUpLooksEverywhereOnceAFolderHasMoved(t *testing.T) {
+	p := newProject(t, "old/deep/removed", "far/edited")
+	time.Sleep(50 * time.Millisecond)
+	p.records()
+	p.logged(journal.Rename, "old", "new")
+	p.logged(journal.Unlink, "new/deep/removed", "new/deep/removed")
+	p.logged(journal.Rename, "new", "old")
+	p.write("far/edited", "later")
+	p.recordsWith(Options{FollowUp: true}, "write far/edited kept far/edited")
+	p.records()
+}
+
+func (p *project) lastTaken() time.Time {
+	p.Helper()
+	private, err := p.archive.PrivateCopy()
+	p.must(err)
+	defer private.Close()
+	at, _ := private.Manifest()
+	info, err := at.Info()
+	p.must(err)
+	return info.Mtime
 }

@@ -19,9 +19,10 @@ import (
 type scanner struct {
 	*Options
 	archive  *journal.Archive
-	placed   []string // the files that recoveries have put back since the last checkpoint
-	damaged  bool     // the old tree lacks nodes
-	newRules bool     // the settings leave out other paths than they did
+	placed   []string        // the files that recoveries have put back since the last checkpoint
+	damaged  bool            // the old tree lacks nodes
+	newRules bool            // the settings leave out other paths than they did
+	entered  map[string]bool // unless it is nil, other folders are taken to be as they were, if their names are
 	helpers  chan struct{}
 	seen     atomic.Int64
 
@@ -45,6 +46,9 @@ func scan(archive *journal.Archive, m *manifest, options *Options, since []journ
 		return &gone, nil, nil
 	}
 	s := &scanner{Options: options, archive: archive, placed: placedBy(since), damaged: m.damaged, newRules: m.rules != options.rules()}
+	if options.FollowUp {
+		s.entered = foldersAbove(since)
+	}
 	// Some more than there are cores, since those that wait for their subfolders keep their place.
 	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.classes = cmp.Or(options.Classes, &class.Tree{})
@@ -82,14 +86,22 @@ func (s *scanner) has(path string) bool {
 // folder returns the node for the folder at at, or nil if it has just gone. was may be nil.
 func (s *scanner) folder(at journal.Location, path string, info *journal.Info, was *node, role role) *node {
 	l := s.newListing(path, info, was)
-	// A write to a linked file cannot be taken back, so only the loss of its name is worth seeing.
-	if l.sameNames && was.role == role && !slices.ContainsFunc(l.old, func(n *node) bool { return n.state != object }) && !s.newRules {
+	if l.sameNames && was.role == role && !s.newRules && s.mayPassOver(was) {
 		s.seen.Add(int64(len(l.old)))
 		return was
 	}
 	l.role = role
 	l.fill(at)
 	return l.finish()
+}
+
+// mayPassOver reports whether a folder that has the same names needs no look inside.
+func (s *scanner) mayPassOver(folder *node) bool {
+	if s.entered != nil && !s.entered[folder.path] {
+		return true
+	}
+	// A write to a linked file cannot be taken back, so only the loss of its name is worth seeing.
+	return !slices.ContainsFunc(folder.children, func(n *node) bool { return n.state != object })
 }
 
 // datesFolders reports whether the disk can be trusted to change a folder's times with its names.

@@ -127,7 +127,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	}
 	start := time.Now()
 	result, err := checkpoint.Take(c.local.archive, options)
-	if err == nil {
+	if err == nil && !options.FollowUp {
 		for _, note := range killed { // their changes have been recorded
 			_ = os.Remove(note) // else the next checkpoint does
 		}
@@ -136,7 +136,9 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 			_ = os.Remove(c.project.note(pausedNote)) // if it stays, rewinds only doubt too much
 		}
 	}
-	c.compared = time.Now()
+	if !options.FollowUp {
+		c.compared = time.Now()
+	}
 	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero()
 	dir := text.Quote(c.Dir)
 	switch {

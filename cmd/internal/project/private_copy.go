@@ -76,8 +76,13 @@ type checkpointedEditor struct {
 
 func (e checkpointedEditor) Finish(done journal.Recovered) error {
 	err := e.Editor.Finish(done)
-	e.client.noteRemade()
-	e.client.catchUp()
+	c := e.client
+	c.noteRemade()
+	if _, found := c.Checkpointed(); found {
+		options := c.unasked(copyingInPassing)
+		options.FollowUp = c.Behind == nil
+		_, c.Behind = c.take(options)
+	}
 	return err
 }
 
