@@ -73,7 +73,9 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	c.budget.Store(budget)
 	c.nextSlot.Store(m.nextSlot)
 	const many, large = 500, 32 << 20
-	if bytes > room || !c.Deadline.IsZero() && (len(files) > many || bytes > large) {
+	// What a recovery has put back is in the archive anyway, and git would read it all to say what it has.
+	mayRunOutOfTime := !c.Deadline.IsZero() && !c.FollowUp && (len(files) > many || bytes > large)
+	if bytes > room || mayRunOutOfTime {
 		c.putInOrder(files)
 	}
 	c.findTwins(files)
