@@ -99,7 +99,11 @@ func TestExcludeOutlastsASlipInTheSettings(t *testing.T) {
 		w.configure(`exclude = ["~/kenku/secret"`)
 		w.write("secret", "marker")
 		w.says(w.keepfs("checkpoint").stderr, "The last settings that could be read apply")
-		w.sh("rm secret")
+		if mounted {
+			w.unmount()
+			w.mount()
+		}
+		w.says(w.report("rm secret"), "The last settings that could be read apply")
 		if mounted {
 			w.unmount()
 		}

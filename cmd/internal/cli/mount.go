@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepfs/keepfs/cmd/internal/config"
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/install"
@@ -78,6 +79,9 @@ func runMount(a *app, options *mountOptions, arg string) error {
 	notes := health.Caveats(dir, true) // first, since the bare folder is quicker, and a daemon must not read its own mount
 	if options.foreground && !options.DryRun {
 		return mountInForeground(a, dir, options.Options, notes)
+	}
+	if _, err := config.LoadUser(); err != nil {
+		fmt.Fprintf(a.stderr, "keepfs: %s\n", text.EscapeLines(err.Error()))
 	}
 	started, err := daemon.Start(dir, options.Options)
 	if err != nil {

@@ -7,7 +7,7 @@ import "fmt"
 func Problems(project string) []error {
 	var problems []error
 	if _, err := LoadUser(); err != nil {
-		problems = append(problems, fmt.Errorf("%w until it is mended. Meanwhile nothing is pruned by itself, no prompt is stored, and no mount or run starts", err))
+		problems = append(problems, fmt.Errorf("%w until it is mended. Meanwhile nothing is pruned by itself, and no prompt is stored", err))
 	}
 	if project == "" {
 		return problems

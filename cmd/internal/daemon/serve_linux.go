@@ -29,8 +29,8 @@ func Serve(dir string, options Options, logger *log.Logger, ready func(Opened)) 
 // serve is Serve, of a new mount unless one is inherited.
 func serve(dir string, options Options, inherited *inheritance, logger *log.Logger, ready func(Opened)) error {
 	settings, err := config.LoadUser()
-	if err != nil {
-		return err
+	if err != nil { // a slip must not leave a project bare at login, or its mount dead after a crash
+		logger.Print(err)
 	}
 	raiseLimits()
 	signals := make(chan os.Signal, 1)

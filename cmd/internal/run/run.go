@@ -80,7 +80,7 @@ func (r *Run) Spec() sandbox.Spec { return r.spec }
 func (r *Run) readSettings() error {
 	user, err := config.LoadUser()
 	if err != nil {
-		return err
+		r.warnf("%s", text.EscapeLines(err.Error()))
 	}
 	r.AllowOther = r.AllowOther || user.Sandbox.AllowOther
 	r.spec.Allowed = slices.Clone(r.Allow)
