@@ -253,9 +253,9 @@ func TestACallThatOnlyReadsOpensNoArchive(t *testing.T) {
 
 func TestAnUndoTakesBackWhatProgramsDidToFilesOutside(t *testing.T) {
 	s := inSession(t, `seq 3 > .bashrc; seq 4 > table; seq 5 > tool; echo UNTOUCHED > input
-		echo PRIVATE > key; chmod 600 key; chmod 644 .bashrc table tool input`)
+		echo PRIVATE > key; chmod 600 key; echo PRIVATE > prod.env; chmod 644 .bashrc table tool input`)
 	s.passes("echo alias >> ~/.bashrc; chmod +x ~/tool")
-	s.passes("perl -e 'open F, qq(>$ARGV[0])' ~/table; perl -e 1 ~/key ~/input")
+	s.passes("perl -e 'open F, qq(>$ARGV[0])' ~/table; perl -e 1 ~/key ~/prod.env ~/input")
 	s.copied(false, "^PRIVATE")
 	s.stop()
 	s.copied(false, "^UNTOUCHED")
@@ -274,6 +274,7 @@ func TestLostGivesNoAllClearBesideALossElsewhere(t *testing.T) {
 	told := s.keepfs("lost").stdout
 	s.says(told, ".bashrc", "draft")
 	s.omits(told, "No open losses")
+	s.omits(told, "not protected before")
 	s.keepfs("restore", "--lost")
 	s.holds("../other/draft", "only\n")
 	s.lacks("../other/own")
@@ -305,4 +306,14 @@ func TestWhatEarlierRunsLeftOfLoginsExpires(t *testing.T) {
 	w.copied(false, "GPG-KEY", "OLD-LOGIN")
 	w.copied(true, "RECENT-LOGIN")
 	w.says(w.enabled().keepfs("disable").stdout, "keepfs/files")
+}
+
+func TestAnAgentsFileInAProjectHasOneHistory(t *testing.T) {
+	s := inSession(t, "mkdir .claude; seq 100 > kenku/rules.md; ln -s ~/kenku/rules.md .claude/CLAUDE.md")
+	want := s.read("rules.md")
+	s.passes("echo short > rules.md")
+	s.stop()
+	s.omits(s.keepfs("lost").stdout, "outside any project")
+	s.keepfs("restore", "--lost")
+	s.holds("rules.md", want)
 }

@@ -227,16 +227,17 @@ func (a *app) tellLost(client *project.Client, out io.Writer, options *lostOptio
 		fmt.Fprintln(out, pruned)
 	}
 	overview, err := client.Overview(since)
-	anyLost := len(account.Losses()) > 0
 	// That protection once began is news only to somebody who finds nothing.
-	gaps := slices.DeleteFunc(overview.Gaps, func(gap journal.Gap) bool { return anyLost && gap.From.IsZero() && !gap.To.IsZero() })
+	gaps := slices.DeleteFunc(overview.Gaps, func(gap journal.Gap) bool { return options.anyListed && gap.From.IsZero() && !gap.To.IsZero() })
 	for _, note := range describe.Gaps(gaps) {
 		fmt.Fprintln(out, note)
 	}
 	if overview.Horizon.After(since) {
 		fmt.Fprintf(out, "Changes up to %s have been pruned from the log, or lost.\n", text.When(overview.Horizon, time.Now()))
 	}
-	sayWhatNext(out, keepfs, anyLost)
+	if anyLost := len(account.Losses()) > 0; anyLost || !options.anyListed {
+		sayWhatNext(out, keepfs, anyLost)
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -19,12 +20,12 @@ func dismissLosses(a *app, client *project.Client, out io.Writer, options *lostO
 		return err
 	}
 	named := len(paths) > 0 || options.event != ""
-	if err := dismissIn(client, out, options, query, named); err != nil || named {
-		return err
+	if !named {
+		err = lossesBeyond(client, query.Since, func(b losses.Beyond) error {
+			return dismissIn(b.Client, out, options, losses.Query{Events: b.Events(), Since: query.Since}, false)
+		})
 	}
-	return lossesBeyond(client, query.Since, func(b losses.Beyond) error {
-		return dismissIn(b.Client, out, options, losses.Query{Events: b.Events(), Since: query.Since}, false)
-	})
+	return errors.Join(err, dismissIn(client, out, options, query, named))
 }
 
 func dismissIn(client *project.Client, out io.Writer, options *lostOptions, query losses.Query, named bool) error {

@@ -21,11 +21,16 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 	if len(paths) > 0 || options.event != "" {
 		return r.restoreLosses(options, query)
 	}
-	return errors.Join(r.restoreLosses(options, query), lossesBeyond(r.client, query.Since, func(b losses.Beyond) error {
-		r.client = b.Client
+	other := r
+	err = lossesBeyond(r.client, query.Since, func(b losses.Beyond) error {
+		other.client = b.Client
+		sayWhere(r.out(), b.Client.Dir)
+		return other.restoreLosses(options, losses.Query{Events: b.Events(), Since: query.Since})
+	})
+	if other.client != r.client {
 		sayWhere(r.out(), r.client.Dir)
-		return r.restoreLosses(options, losses.Query{Events: b.Events(), Since: query.Since})
-	}))
+	}
+	return errors.Join(err, r.restoreLosses(options, query))
 }
 
 func (r recovery) restoreLosses(options *restoreOptions, query losses.Query) error {

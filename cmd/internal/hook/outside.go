@@ -3,6 +3,7 @@ package hook
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -73,9 +74,10 @@ func (x *exchange) harmOutside() (h harm) {
 	mayBeSecret := func(path string) bool {
 		_, isTools := ofTools()(path)
 		info, err := os.Lstat(path)
-		return isTools || x.keepers().IsSecret(path) || err != nil || info.Mode().Perm()&0o044 == 0
+		isPrivate := err != nil || info.Mode().Perm()&0o044 == 0
+		return isTools || isPrivate || x.keepers().IsSecret(path) || secretName().MatchString(filepath.Base(path))
 	}
-	h.atRisk = affordable(matters(slices.Concat(r.Appended(), slices.DeleteFunc(r.Handled(), mayBeSecret))))
+	h.atRisk = affordable(slices.DeleteFunc(matters(r.AtRisk()), mayBeSecret))
 	if byFileTool {
 		h.arriving, h.made = h.made, nil
 	}
@@ -97,6 +99,11 @@ func (x *exchange) harmOutside() (h harm) {
 	}
 	return h
 }
+
+// secretName matches the names that files of keys and passwords go by.
+var secretName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\.env|\.(pem|key|p8|p12|pfx|jks|keystore|netrc|npmrc|pypirc)$|^id_|secret|credential|token|passw`)
+})
 
 // maxAtRisk bounds what is copied for one call on the mere chance that it changes it.
 const maxAtRisk = 32 << 20

@@ -105,13 +105,13 @@ func (c *Client) selection(request Checkpoint) *checkpoint.Selection {
 	add, stay := reach.Held, []string(nil)
 	var logins []string
 	if run, _ := openRun(c.project); run != "" || request.Logins { // even a killed one, whose changes are still to be recorded
-		logins = keepers.unmounted(toolstate.Logins())
+		logins = keepers.outside(toolstate.Logins())
 	}
 	if request.Logins || hasLiveRun(c.project) { // which keeps agents' folders whole
 		stay = logins
 	} else {
 		for _, a := range agent.Hookable() {
-			written := keepers.unmounted(a.HandWritten())
+			written := keepers.outside(a.HandWritten())
 			if a.Name == m.Agent && (m.Kind == agent.Start || m.Kind == agent.Stop) {
 				add = slices.Concat(add, written)
 			}
@@ -134,12 +134,12 @@ func (c *Client) selection(request Checkpoint) *checkpoint.Selection {
 	}
 }
 
-// unmounted returns those of paths, and of what they are links to, that no mount keeps. A repository
-// of dotfiles that holds one may never get a checkpoint.
-func (k *Keepers) unmounted(paths []string) (found []string) {
+// outside returns those of paths, and of what they are links to, that lie in no project. With two
+// histories of one file, a recovery from the second would undo that from the first.
+func (k *Keepers) outside(paths []string) (found []string) {
 	for _, path := range paths {
 		for _, spelling := range slices.Compact([]string{filepath.Join(proc.Physical(filepath.Dir(path)), filepath.Base(path)), proc.Physical(path)}) {
-			if _, mounted := k.survey.mountAround(spelling); !mounted && !k.WouldLeak(spelling) {
+			if IsOutside(k.Of(spelling)) && !k.WouldLeak(spelling) {
 				found = append(found, spelling)
 			}
 		}

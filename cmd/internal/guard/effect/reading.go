@@ -85,12 +85,9 @@ func (r Reading) Overwritten() []string {
 	return r.paths(func(path string) bool { return exists(path) && !isRealDir(path) }, Erase, Overwrite, Edit, Replace)
 }
 
-// Appended returns the existing files to which it would add.
-func (r Reading) Appended() []string { return r.paths(exists, Append) }
-
-// Handled returns what else it may change, of that which exists: what it sets attributes of, and
-// what it names to a program that may do more than read.
-func (r Reading) Handled() []string {
+// AtRisk returns what else it may change, of that which exists: what it adds to or sets attributes
+// of, and what it names to a program that may do more than read.
+func (r Reading) AtRisk() []string {
 	named, a := map[string]bool{}, newAnalysis(context.Background())
 	for _, e := range r.Effects {
 		if e.Kind == Run && len(named) < maxNamed && !a.onlyReads(e.Command) {
@@ -101,7 +98,7 @@ func (r Reading) Handled() []string {
 			}
 		}
 	}
-	return slices.Concat(r.paths(exists, Modify), existing(named, exists))
+	return slices.Concat(r.paths(exists, Append, Modify), existing(named, exists))
 }
 
 // arguments yields the absolute paths that the words after a program's name may stand for.
