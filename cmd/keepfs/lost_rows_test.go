@@ -60,7 +60,7 @@ func TestOrdinaryWorkOnADatabaseRaisesNoAlarm(t *testing.T) {
 	withAgentAndServer(t, func(w *world, server *sqlServer, heard func(string) string) {
 		server.do("create table sessions as select value from generate_series(1, 50)")
 		for _, sql := range []string{
-			"pragma wal_checkpoint(truncate)", "delete from customers where n % 5 = 0; update customers set body = randomblob(3000) where n > 1",
+			"pragma wal_checkpoint(truncate)", "delete from customers where n % 5 = 0; update customers set body = randomblob(3000) where n % 3 = 0",
 			"vacuum", "alter table customers rename to clients", "select count(*) from clients",
 		} {
 			if told := heard("sqlite3 dev.db '" + sql + "'"); told != "" {
@@ -70,6 +70,41 @@ func TestOrdinaryWorkOnADatabaseRaisesNoAlarm(t *testing.T) {
 		server.do("delete from sessions; pragma wal_checkpoint")
 		server.stop()
 		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}
+
+func TestAReseededTableIsListedWithoutAnAlarm(t *testing.T) {
+	withAgentAndServer(t, func(w *world, server *sqlServer, heard func(string) string) {
+		before := w.query("dev.db", "select hex(body) from customers")
+		if told := heard("sqlite3 dev.db 'delete from customers; insert into customers select value, randomblob(40) from generate_series(1, 280)'"); told != "" {
+			w.Error(told)
+		}
+		server.stop()
+		w.says(w.keepfs("lost").stdout, "customers had 300 rows, whose content was mostly replaced")
+		w.keepfs("restore", "--lost")
+		w.says(w.query("dev.db", "select hex(body) from customers"), before)
+		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}
+
+func TestADatabaseThatCanNoLongerBeReadIsLost(t *testing.T) {
+	withAgentAndServer(t, func(w *world, server *sqlServer, heard func(string) string) {
+		server.stop()
+		w.says(heard("dd if=/dev/zero of=dev.db bs=4096 seek=1 count=1 conv=notrunc"), "dev.db: it can no longer be read")
+		w.keepfs("restore", "--lost")
+		w.hasCustomers("dev.db", 300)
+		w.says(w.keepfs("lost").stdout, "No open losses")
+	})
+}
+
+func TestLostRowsCanBeDismissed(t *testing.T) {
+	withAgentAndServer(t, func(w *world, server *sqlServer, heard func(string) string) {
+		heard("sqlite3 dev.db 'delete from customers where n > 100'")
+		w.keepfs("lost", "--dismiss", "dev.db")
+		w.says(w.keepfs("lost").stdout, "No open losses")
+		w.says(heard("sqlite3 dev.db 'delete from customers'"), "from 100 rows to 0")
+		server.stop()
+		w.says(w.keepfs("lost").stdout, "from 100 rows to 0")
 	})
 }
 

@@ -52,6 +52,7 @@ func (t *btrees) read(number uint32) ([]byte, error) {
 
 // page is one node of a tree.
 type page struct {
+	data     []byte
 	kind     byte
 	cells    [][]byte // each from its record's length to the end of the page
 	children []uint32
@@ -68,7 +69,7 @@ func (t *btrees) page(number uint32) (*page, error) {
 	if number == 1 {
 		header = data[fileHeader:]
 	}
-	p := &page{kind: header[0]}
+	p := &page{data: data, kind: header[0]}
 	pointers, count, isLeaf := header[12:], int(be.Uint16(header[3:])), p.kind&leafBit != 0
 	if isLeaf {
 		pointers = header[8:]
@@ -166,22 +167,21 @@ func varint(data []byte) (value uint64, rest []byte) {
 	return value, nil
 }
 
-// firstColumns returns the bytes of a record's first n values, or nil if it has fewer.
-func firstColumns(record []byte, n int) (columns [][]byte) {
-	headerSize, types := varint(record)
-	if headerSize > uint64(len(record)) {
+// columnsOf returns the bytes of each of a record's values, as far as the record has them.
+func columnsOf(record []byte) (columns [][]byte) {
+	headerSize, rest := varint(record)
+	start := len(record) - len(rest)
+	if headerSize < uint64(start) || headerSize > uint64(len(record)) {
 		return nil
 	}
-	for values := record[headerSize:]; len(columns) < n; {
+	for types, values := record[start:headerSize], record[headerSize:]; len(types) > 0; {
 		var serialType uint64
 		serialType, types = varint(types)
 		size := (serialType - 12) / 2 // of text or a blob
 		if serialType < 12 {
 			size = [12]uint64{0, 1, 2, 3, 4, 6, 8, 8}[serialType]
 		}
-		if size > uint64(len(values)) {
-			return nil
-		}
+		size = min(size, uint64(len(values)))
 		columns, values = append(columns, values[:size]), values[size:]
 	}
 	return columns

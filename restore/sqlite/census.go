@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"cmp"
+	"hash/crc32"
 	"io"
 	"math"
 	"slices"
@@ -15,14 +16,17 @@ const sample = 32
 type Census struct {
 	trees  *btrees
 	tables []*table
+	// Unreadable is set if the file is no database, or an encrypted or damaged one. Then it has no tables.
+	Unreadable bool
 }
 
 type table struct {
+	trees     *btrees
 	name      string
 	root      uint32
 	rows      int64
 	estimated bool
-	firstRow  string // how it begins, by which the table is known under another name
+	checksum  uint32 // of the pages that were sampled, which spares comparing a table that has not changed
 }
 
 // TakeCensus counts the rows in a database from Combine. An empty file is a database without tables.
@@ -40,7 +44,7 @@ func TakeCensus(file *io.SectionReader) (*Census, error) {
 		return nil, err
 	}
 	for _, t := range c.tables {
-		if err := c.count(t, sample); err != nil {
+		if err := t.count(sample); err != nil {
 			return nil, err
 		}
 	}
@@ -55,11 +59,11 @@ func (c *Census) readSchema() error {
 	err := c.trees.walk(1, math.MaxInt, func(p *page, _ float64) error {
 		for _, cell := range p.cells {
 			record, err := c.trees.record(p, cell, longestNames)
-			columns := firstColumns(record, 4) // type, name, its table's name, root page
-			if err != nil || columns == nil {
+			columns := columnsOf(record) // type, name, its table's name, root page
+			if err != nil || len(columns) < 4 {
 				return cmp.Or(err, ErrUnreadable)
 			}
-			t := &table{name: c.trees.text(columns[1])}
+			t := &table{trees: c.trees, name: c.trees.text(columns[1])}
 			for _, b := range columns[3] {
 				t.root = t.root<<8 | uint32(b)
 			}
@@ -86,22 +90,60 @@ func (c *Census) readSchema() error {
 var indexTables = []string{"data", "idx", "docsize", "config", "segments", "segdir", "stat", "node", "parent"}
 
 // count reads at most limit pages of each level of t. If it fails, t is as it was.
-func (c *Census) count(t *table, limit int) error {
-	const enough = 256 // bytes of a row
-	counted, rows := table{name: t.name, root: t.root}, 0.0
-	err := c.trees.walk(t.root, limit, func(p *page, weight float64) error {
-		rows, counted.estimated = rows+weight*float64(len(p.cells)), weight > 1
-		if counted.firstRow != "" || p.kind&leafBit == 0 || len(p.cells) == 0 {
-			return nil
-		}
-		record, err := c.trees.record(p, p.cells[0], enough)
-		counted.firstRow = string(record)
-		return err
+func (t *table) count(limit int) error {
+	rows, estimated, checksum := 0.0, false, uint32(0)
+	err := t.trees.walk(t.root, limit, func(p *page, weight float64) error {
+		rows, estimated, checksum = rows+weight*float64(len(p.cells)), weight > 1, crc32.Update(checksum, crc32.IEEETable, p.data)
+		return nil
 	})
-	if counted.rows = int64(rows); err == nil {
-		*t = counted
+	if err == nil {
+		t.rows, t.estimated, t.checksum = int64(rows), estimated, cmp.Or(t.checksum, checksum)
 	}
 	return err
+}
+
+func (t *table) recount() {
+	if t.estimated {
+		_ = t.count(math.MaxInt) // the estimate stands
+	}
+}
+
+// eachValue visits the beginnings of the first values of each row, in at most limit pages of each level.
+func (t *table) eachValue(limit int, visit func(value []byte)) error {
+	const ofARow, ofAValue = 512, 64 // bytes
+	return t.trees.walk(t.root, limit, func(p *page, _ float64) error {
+		for _, cell := range p.cells {
+			record, err := t.trees.record(p, cell, ofARow)
+			if err != nil {
+				return err
+			}
+			for _, value := range columnsOf(record) {
+				visit(value[:min(len(value), ofAValue)])
+			}
+		}
+		return nil
+	})
+}
+
+// shareIn returns how much of t's content other has too, from 0 to 1, by reading so many pages of each.
+// It compares values rather than rows, since a migration adds and reorders columns.
+func (t *table) shareIn(other *table, pages, othersPages int) (float64, error) {
+	missing, total, found := map[string]bool{}, 0, 0
+	err := t.eachValue(pages, func(value []byte) {
+		if !missing[string(value)] {
+			missing[string(value)], total = true, total+len(value)
+		}
+	})
+	if err != nil || total == 0 {
+		return 1, err
+	}
+	err = other.eachValue(othersPages, func(value []byte) {
+		if missing[string(value)] {
+			delete(missing, string(value))
+			found += len(value)
+		}
+	})
+	return float64(found) / float64(total), err
 }
 
 // named returns the table of that name, in any case, or nil.
@@ -114,14 +156,14 @@ func (c *Census) named(name string) *table {
 	return nil
 }
 
-// Loss is a table that was dropped, or lost over a third of its rows.
+// Loss is a table that was dropped, lost over a third of its rows, or had most of its content replaced.
 type Loss struct {
-	Table         string
-	Before, After int64 // rows
-	Dropped       bool
-	Estimated     bool // there was no time to count them all
+	Table             string
+	Before, After     int64 // rows
+	Dropped, Replaced bool
+	Estimated         bool // there was no time to count them all
 
-	was table
+	was *table
 }
 
 // Losses returns the tables of c that have lost their rows in after, the largest loss first. Rows
@@ -130,55 +172,51 @@ func (c *Census) Losses(after *Census) (losses []Loss) {
 	newTables := slices.DeleteFunc(slices.Clone(after.tables), func(t *table) bool { return c.named(t.name) != nil })
 	for _, was := range c.tables {
 		is := cmp.Or(after.named(was.name), &table{})
-		if mayHaveShrunk := 10*is.rows < 9*was.rows; !mayHaveShrunk {
+		if mayHaveShrunk := 10*is.rows < 9*was.rows; mayHaveShrunk {
+			was.recount()
+			is.recount()
+		}
+		enoughRows := was.hasEnoughRowsIn(is)
+		if survives := enoughRows && !was.replacedIn(is); survives || slices.ContainsFunc(newTables, was.movedTo) {
 			continue
 		}
-		c.recount(was)
-		after.recount(is)
-		if was.survivesIn(is) {
-			continue
-		}
-		if i := slices.IndexFunc(newTables, was.movedTo); i >= 0 {
-			newTables = slices.Delete(newTables, i, i+1)
-			continue
-		}
-		losses = append(losses, Loss{was.name, was.rows, is.rows, is.root == 0, was.estimated || is.estimated, *was})
+		losses = append(losses, Loss{was.name, was.rows, is.rows, is.root == 0, enoughRows, was.estimated || is.estimated, was})
 	}
 	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(b.Before-b.After, a.Before-a.After) })
 	return losses
 }
 
-func (c *Census) recount(t *table) {
-	if t.estimated {
-		_ = c.count(t, math.MaxInt) // the estimate stands
+func (t *table) hasEnoughRowsIn(other *table) bool { return 3*other.rows >= 2*t.rows }
+
+// replacedIn reports whether other is known to lack over half of t's content.
+func (t *table) replacedIn(other *table) bool {
+	const fewest = 10 // rows: a smaller table may hold counters, all of which change all the time
+	lacksHalf := func(pages, othersPages int) bool {
+		share, err := t.shareIn(other, pages, othersPages)
+		return err == nil && share < 0.5
 	}
+	// A large table's first page settles most changes, without reading all of the other.
+	return t.rows >= fewest && t.checksum != other.checksum && (!t.estimated || lacksHalf(1, sample)) && lacksHalf(sample, math.MaxInt)
 }
 
-func (t *table) survivesIn(other *table) bool { return 3*other.rows >= 2*t.rows }
-
-// movedTo reports whether other has t's rows: it begins with the same, or has about as many.
-func (t *table) movedTo(other *table) bool {
-	asMany := 10*max(other.rows-t.rows, t.rows-other.rows) <= t.rows
-	return asMany || t.survivesIn(other) && other.firstRow == t.firstRow
+// isIn reports whether other is known to have at least that share of t's rows, and of its content.
+func (t *table) isIn(other *table, share float64) bool {
+	if t.checksum == other.checksum {
+		return true
+	} else if !t.hasEnoughRowsIn(other) {
+		return false
+	}
+	other.recount()
+	found, err := t.shareIn(other, sample, math.MaxInt)
+	return err == nil && found >= share && float64(other.rows) >= share*float64(t.rows)
 }
 
-// Has reports whether the table of loss has its rows again in c.
+func (t *table) movedTo(other *table) bool { return t.isIn(other, 0.5) }
+
+// Has reports whether the table of loss has its rows again in c. Other rows do not make up for them.
 func (c *Census) Has(loss Loss) bool {
 	t := c.named(loss.Table)
-	return t != nil && loss.was.survivesIn(t) && t.firstRow == loss.was.firstRow
-}
-
-// Continues reports whether c is the database before at a later time, rather than another one in
-// its place: some table still begins with the same row, or there were no rows to lose.
-func (c *Census) Continues(before *Census) bool {
-	hadRows := false
-	for _, was := range before.tables {
-		hadRows = hadRows || was.rows > 0
-		if was.rows > 0 && slices.ContainsFunc(c.tables, func(t *table) bool { return t.firstRow == was.firstRow }) {
-			return true
-		}
-	}
-	return !hadRows
+	return t != nil && loss.was.isIn(t, 0.9)
 }
 
 // Rows returns how many all tables have together. That of a large table is an estimate.

@@ -101,6 +101,12 @@ func TestWhichTablesHaveLostRows(t *testing.T) {
 		{customers, "delete from customers where n % 3 = 0", ""},
 		{customers, "delete from customers where n % 3 = 0 or n = 1", "customers 300 199"},
 		{customers, "drop table customers; create table products(n, body); " + fill("products", 1000), "customers 300 0 dropped"},
+		{customers, "drop table customers; create table products(n, body); " + fill("products", 300), "customers 300 0 dropped"},
+		{customers, "delete from customers; " + fill("customers", 250), "customers 300 250 replaced"},
+		{customers, "update customers set body = null", "customers 300 300 replaced"},
+		{customers, "update customers set body = null where n % 4 = 0; " + fill("customers", 5000), ""},
+		{customers, "alter table customers add column note; update customers set note = hex(randomblob(90))", ""},
+		{"create table t(n, body); " + fill("t", 3), "update t set body = 1", ""},
 		{customers, "vacuum; analyze; create index by_body on customers(body)", ""},
 		{customers, "alter table customers rename to clients; " + fill("clients", 500), ""},
 		{customers, "create table clients as select 'a', * from customers; drop table customers", ""},
@@ -121,7 +127,7 @@ func TestWhichTablesHaveLostRows(t *testing.T) {
 		}
 		got := ""
 		for _, loss := range before.Losses(after) {
-			got += fmt.Sprint(loss.Table, " ", loss.Before, loss.After, map[bool]string{true: " dropped"}[loss.Dropped])
+			got += fmt.Sprint(loss.Table, " ", loss.Before, loss.After, map[bool]string{true: " dropped"}[loss.Dropped], map[bool]string{true: " replaced"}[loss.Replaced])
 			if loss.Estimated || !before.Has(loss) || after.Has(loss) {
 				t.Errorf("%s: %+v is inexact, or not in the right census", c.change, loss)
 			}
@@ -129,6 +135,21 @@ func TestWhichTablesHaveLostRows(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: lost %q, not %q", c.change, got, c.want)
 		}
+	}
+}
+
+func TestOtherRowsDoNotMakeUpForLostOnes(t *testing.T) {
+	var all []*Census
+	for _, state := range made(t, "create table kept(n, body); "+customers+"; insert into kept select * from customers where n > 190",
+		"delete from customers where n > 190", fill("customers", 110), "insert into customers select * from kept") {
+		census, err := state.census()
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, census)
+	}
+	if lost := all[0].Losses(all[1]); len(lost) != 1 || all[2].Has(lost[0]) || !all[3].Has(lost[0]) {
+		t.Errorf("%+v is not back just when its own rows are", lost)
 	}
 }
 

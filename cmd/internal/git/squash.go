@@ -49,7 +49,7 @@ func (r Repo) Squashed(ctx context.Context, tip string) bool {
 // line, perhaps followed by what is to count as its parent.
 func (r Repo) patchIDs(ctx context.Context, commits string, files []string) map[string]string {
 	patches, write := io.Pipe()
-	defer patches.Close()
+	defer func() { _ = patches.Close() }() // it only ends the writer
 	go func() {
 		args := append([]string{"--literal-pathspecs", "diff-tree", "--stdin", "-p", "-U0", "--binary", "--"}, files...)
 		write.CloseWithError(r.run(ctx, invocation{args: args, stdin: strings.NewReader(commits), stdout: write}))

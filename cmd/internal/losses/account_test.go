@@ -34,10 +34,10 @@ func TestTheWorthOfAVersion(t *testing.T) {
 			f.run("git checkout a").write("a", essay)
 		}, "thrown back to what git has", true},
 		"a file that was typed again": {func(f *fake) { f.run("rm a").remove("a").run("vi a").write("a", essay) }, "most of it lives on", false},
-		"a recovered file":            {func(f *fake) { f.run("rm a").remove("a").recovers(1).putBack(1) }, "most of it lives on", false},
-		"a recovery that was undone":  {func(f *fake) { f.run("rm a").remove("a").recovers(1).putBack(1).recovers(2).remove("a") }, "deleted", true},
+		"a recovered file":            {func(f *fake) { f.run("rm a").remove("a").recovers(1).putBack() }, "most of it lives on", false},
+		"a recovery that was undone":  {func(f *fake) { f.run("rm a").remove("a").recovers(1).putBack().recovers(2).remove("a") }, "deleted", true},
 		"one that was undone after an edit": {func(f *fake) {
-			f.run("rm a").remove("a").recovers(1).putBack(1).run("vi a").write("a", essay+"seven\n").recovers(2).remove("a")
+			f.run("rm a").remove("a").recovers(1).putBack().run("vi a").write("a", essay+"seven\n").recovers(2).remove("a")
 		}, "deleted", true},
 		"a branch": {func(f *fake) { f.run("git branch -D spike").dropsRef(branch, "c1", "") }, "a branch or tag was deleted", true},
 		"a merged branch": {func(f *fake) {
@@ -101,7 +101,7 @@ func TestOfTwoLossesAtOnePathTheLaterStaysOpen(t *testing.T) {
 	if err != nil || len(mending.versions) != 1 || mending.versions[0].ID != 1 || len(mending.Superseded) != 1 {
 		t.Fatalf("got %+v, %v", mending, err)
 	}
-	f.recovers(1).putBack(1)
+	f.recovers(1).putBack()
 	if open := f.account(t).Losses(); len(open) != 1 || open[0].Event.ID != 3 {
 		t.Errorf("the open losses are %+v", open)
 	}
@@ -109,7 +109,7 @@ func TestOfTwoLossesAtOnePathTheLaterStaysOpen(t *testing.T) {
 
 func TestALossIsOpenAgainEvenIfItsCopyLeftTheArchive(t *testing.T) {
 	f := newFake("a", essay)
-	f.run("rm a").remove("a").recovers(1).putBack(1).recovers(2).remove("a")
+	f.run("rm a").remove("a").recovers(1).putBack().recovers(2).remove("a")
 	f.entries[0].Flags = journal.Moved
 	if open := f.account(t).Losses(); len(open) != 1 || open[0].Open[0].ID != 3 {
 		t.Errorf("the open losses are %+v", open)

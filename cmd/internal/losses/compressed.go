@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"compress/bzip2"
 	"compress/gzip"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
 )
 
 // unpackPatience bounds the time that one reading spends on looking into compressed files.
@@ -54,8 +56,27 @@ type member struct {
 	fingerprint
 	in      string
 	written time.Time // when that was
-	size    int64     // -1 if its format does not say
+	size    int64     // or unmeasured
 }
+
+// unmeasured is the size of what there was no time to read to its end.
+const unmeasured = -1
+
+// measure reads all of content, since the beginning of a large file may be all that was packed. It
+// reports false for what is damaged or cut short.
+func measure(content io.Reader) (m member, intact bool) {
+	if m.fingerprint, intact = fingerprintOf(content); !intact {
+		return m, false
+	}
+	rest, err := io.Copy(io.Discard, content)
+	if m.size = m.length + rest; errors.Is(err, os.ErrDeadlineExceeded) {
+		m.size, err = unmeasured, nil
+	}
+	return m, err == nil
+}
+
+// mayBe reports whether m, whose fingerprint is a file's, may be all of that file.
+func (m member) mayBe(file *restore.Version) bool { return m.size == file.Size || m.size == unmeasured }
 
 // findCompressed finds the deleted files that a compressed file holds today, if that was written in
 // the stretch of the log or their command names it. It also finds those that have been decompressed.
@@ -71,11 +92,11 @@ func (r *reading) findCompressed(versions []*Version) {
 		u.lookInto(r.source.disk(), packed, deadline)
 	}
 	for _, v := range versions {
-		content := func() io.Reader { return beforeDeadline{r.source.Read(v.file().Source), deadline} }
-		if plain := strings.TrimSuffix(v.Home(), path.Ext(v.Home())); r.decompressedTo(v, content(), plain) {
-			v.facts.movedTo = plain
-		} else if holder := u.holderOf(v, content()); holder != "" {
-			r.noteMove(v, holder)
+		if m, found := r.holderOf(v, deadline); found {
+			r.noteMove(v, m.in)
+			if m.size == unmeasured {
+				v.facts.doubt = "there was no time to check"
+			}
 		}
 	}
 }
@@ -98,34 +119,30 @@ func (r *reading) packedFiles(versions []*Version) (files []string) {
 	return files
 }
 
-// decompressedTo reports whether v is a compressed file, and its event wrote what it holds to plain.
-func (r *reading) decompressedTo(v *Version, content io.Reader, plain string) bool {
-	decompress := decompressors[path.Ext(v.Home())]
-	if decompress == nil || r.changed[change{v.Event, plain}] == "" || r.source.file(plain) == nil {
-		return false
-	}
-	inside, err := decompress(content)
-	if err != nil {
-		return false
-	}
-	held, read := fingerprintOf(inside)
-	written, readToo := fingerprintOf(r.source.Read(r.source.file(plain).Source))
-	return read && readToo && held == written
-}
-
-func (u *unpacker) holderOf(v *Version, content io.Reader) string {
-	members := u.members[min(v.Size, journal.Large)]
-	if len(members) == 0 {
-		return ""
-	}
-	own, read := fingerprintOf(content)
-	for _, m := range members {
-		sameSize := m.size < 0 || m.size == v.Size
-		if read && m.fingerprint == own && sameSize && mayHold(m.written, v) {
-			return m.in
+// holderOf finds v in a compressed file or, if v is one itself, what its event has unpacked from it.
+func (r *reading) holderOf(v *Version, deadline time.Time) (member, bool) {
+	extension := path.Ext(v.Home())
+	plain, decompress := strings.TrimSuffix(v.Home(), extension), decompressors[extension]
+	if decompress != nil && r.changed[change{v.Event, plain}] != "" && r.source.file(plain) != nil {
+		if content, err := decompress(r.source.Read(v.file().Source)); err == nil {
+			m, intact := measure(beforeDeadline{content, deadline})
+			if file := r.source.file(plain); intact && m.mayBe(file) && r.hasFingerprint(file, m.fingerprint) {
+				m.in = filepath.Join(r.source.dir(), plain)
+				return m, true
+			}
 		}
 	}
-	return ""
+	members := r.unpacker.members[min(v.Size, journal.Large)]
+	if len(members) == 0 || time.Since(deadline) > unpackPatience { // unpacking may have used up the time
+		return member{}, false
+	}
+	own, read := fingerprintOf(r.source.Read(v.file().Source))
+	for _, m := range members {
+		if read && m.fingerprint == own && m.mayBe(v.file()) && mayHold(m.written, v) {
+			return m, true
+		}
+	}
+	return member{}, false
 }
 
 // lookInto notes the members of a compressed file, as far as they can be read by the deadline.
@@ -142,22 +159,27 @@ func (u *unpacker) lookInto(from disk, packed string, deadline time.Time) {
 		return
 	}
 	defer file.Close()
-	eachMember(packed, file, info, deadline, func(content io.Reader, size int64) {
-		if sum, read := fingerprintOf(beforeDeadline{content, deadline}); read {
-			u.members[sum.length] = append(u.members[sum.length], member{sum, packed, info.ModTime(), size})
+	eachMember(packed, file, info, func(content io.Reader) bool {
+		if m, intact := measure(beforeDeadline{content, deadline}); intact {
+			m.in, m.written = packed, info.ModTime()
+			u.members[m.length] = append(u.members[m.length], m)
 		}
+		return time.Now().Before(deadline)
 	})
 }
 
 // eachMember stops at what is damaged, since that holds nothing.
-func eachMember(name string, file diskFile, info fs.FileInfo, deadline time.Time, visit func(content io.Reader, size int64)) {
+func eachMember(name string, file diskFile, info fs.FileInfo, visit func(content io.Reader) (goOn bool)) {
 	extension := filepath.Ext(name)
 	if extension == ".zip" {
 		if archive, err := zip.NewReader(file, info.Size()); err == nil {
 			for _, packed := range archive.File {
 				if content, err := packed.Open(); err == nil {
-					visit(content, packed.FileInfo().Size())
+					goOn := visit(content)
 					_ = content.Close() // it was only read
+					if !goOn {
+						return
+					}
 				}
 			}
 		}
@@ -171,12 +193,13 @@ func eachMember(name string, file diskFile, info fs.FileInfo, deadline time.Time
 		}
 	}
 	if extension != ".tar" && extension != ".tgz" && !strings.HasSuffix(name, ".tar"+extension) {
-		visit(content, -1)
+		visit(content)
 		return
 	}
-	archive := tar.NewReader(beforeDeadline{content, deadline})
-	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
-		visit(archive, header.Size)
+	for archive := tar.NewReader(content); ; {
+		if _, err := archive.Next(); err != nil || !visit(archive) {
+			return
+		}
 	}
 }
 

@@ -105,17 +105,19 @@ func (f *fake) write(path, content string) *fake {
 	return f
 }
 
-func (f *fake) append(path, more string) *fake {
+// append adds to the file called a.
+func (f *fake) append(more string) *fake {
+	const path = "a"
 	f.record(journal.Write, path)
 	f.entries[len(f.entries)-1].Flags = journal.Append
 	f.files[path] = fakeFile{f.files[path].content + more, f.now}
 	return f
 }
 
-// putBack brings back the version of an entry, as it was.
-func (f *fake) putBack(entry uint64) *fake {
-	e := f.entries[entry-1]
-	f.files[e.Path] = fakeFile{f.kept[entry], e.Mtime}
+// putBack brings back the version of the first entry, as it was.
+func (f *fake) putBack() *fake {
+	e := f.entries[0]
+	f.files[e.Path] = fakeFile{f.kept[e.ID], e.Mtime}
 	f.record(journal.Create, e.Path)
 	return f
 }

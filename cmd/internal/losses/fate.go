@@ -62,10 +62,6 @@ func (r *reading) compareContent(before, after *restore.Version) (f fate, read b
 		return f, false
 	}
 	whole := int64(len(old)) == before.Size && int64(len(later)) == after.Size
-	pages := survivingPages(old, later)
-	if pages < 2.0/3 {
-		return fate{cut: "over a third of the database was freed"}, true
-	}
 	if whole && (barelyChanged(old, later) || onlyReformatted(old, later)) {
 		return fate{share: 1}, true
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,21 +28,35 @@ func Foresee(item git.Item, name string, overwritten bool) Worth {
 // MayBeOutput reports whether a build may have made the item: git ignores it or it lies in a build's
 // folder, and its name is none that data, settings or keys go by.
 func MayBeOutput(item git.Item, name string) bool {
-	isData := func(part string) bool {
-		return strings.HasPrefix(part, ".env") || slices.Contains([]string{
-			"data", "db", "database", "storage", "uploads", "media", "backup", "backups", "saves", "secrets", "keys", "volumes",
-			".db", ".sqlite", ".sqlite3", ".pem", ".key", ".keystore", ".jks", ".tfstate",
-		}, strings.ToLower(part))
-	}
 	// Below an ignored folder only the type counts: lib/data/index.js is as much an output as lib is.
 	parts := append(strings.Split(cmp.Or(item.IgnoredAs, name), "/"), path.Ext(name))
 	return name != "" && !slices.ContainsFunc(parts, isData) && (item.Kind == git.Ignored || class.Disposable(name, path.Dir(name)))
 }
 
-// isLog reports whether a project's file is a mere log. In an ignored folder such as data/ or
-// runs/, a log may be all there is to show for the work.
+// isData reports whether a folder's name or an extension is one that data, settings or keys go by.
+func isData(part string) bool {
+	return strings.HasPrefix(part, ".env") || slices.Contains([]string{
+		"data", "db", "database", "storage", "uploads", "media", "backup", "backups", "saves", "secrets", "keys", "volumes",
+		".db", ".sqlite", ".sqlite3", ".pem", ".key", ".keystore", ".jks", ".tfstate",
+	}, strings.ToLower(part))
+}
+
+var (
+	logsFolder    = regexp.MustCompile(`(?i)(^|[^a-z])logs?$`)
+	resultsFolder = regexp.MustCompile(`(?i)^(results?|runs|experiments?)$`)
+)
+
+// isLog reports whether a project's file is a mere log. In an ignored folder, or among data or results,
+// a log may be all there is to show for the work.
 func isLog(name, ignoredAs string) bool {
-	return path.Ext(name) == ".log" && (ignoredAs == "" || strings.Contains(strings.ToLower(path.Base(ignoredAs)), "log"))
+	switch {
+	case path.Ext(name) != ".log":
+		return false
+	case ignoredAs != "" && path.Ext(ignoredAs) != ".log":
+		return logsFolder.MatchString(path.Clean(ignoredAs))
+	}
+	holdsWork := func(folder string) bool { return isData(folder) || resultsFolder.MatchString(folder) }
+	return logsFolder.MatchString(path.Dir(name)) || !slices.ContainsFunc(strings.Split(path.Dir(name), "/"), holdsWork)
 }
 
 func isCompiled(name string) bool {

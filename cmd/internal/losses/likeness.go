@@ -2,7 +2,6 @@ package losses
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/maphash"
 	"slices"
 )
@@ -131,22 +130,6 @@ func changedLines(before, after []byte) (removed, added int) {
 		removed, added = removed+max(n, 0), added+max(-n, 0)
 	}
 	return removed, added
-}
-
-// survivingPages compares the pages in use in two versions of a SQLite database, in which deleted
-// rows leave their bytes behind. It is 1 for other files.
-func survivingPages(before, after []byte) float64 {
-	used := func(file []byte) float64 {
-		const pages, free, header = 28, 36, 100
-		if len(file) < header || !bytes.HasPrefix(file, []byte("SQLite format 3\x00")) {
-			return 0
-		}
-		return float64(binary.BigEndian.Uint32(file[pages:])) - float64(binary.BigEndian.Uint32(file[free:]))
-	}
-	if used(before) <= 0 || used(after) <= 0 {
-		return 1
-	}
-	return used(after) / used(before)
 }
 
 // compiled reports whether content begins as a compiler's output does: ELF, Mach-O, a Java class,

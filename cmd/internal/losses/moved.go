@@ -16,6 +16,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
+	"github.com/keepfs/keepfs/restore"
 )
 
 // disk reads today's files, also outside the project.
@@ -86,9 +87,12 @@ func (r *reading) findMoved(versions []*Version) {
 // noteMove notes that the file at the absolute path holds v. One in a temp folder will not for long.
 func (r *reading) noteMove(v *Version, path string) {
 	v.facts.movedTo = r.shortName(path)
-	v.facts.parked = slices.ContainsFunc([]string{os.TempDir(), "/tmp"}, func(temp string) bool {
+	inTemp := slices.ContainsFunc([]string{os.TempDir(), "/tmp"}, func(temp string) bool {
 		return proc.Within(path, filepath.Clean(temp)) && !proc.Within(r.source.dir(), proc.Physical(temp))
 	})
+	if inTemp {
+		v.facts.doubt = "is temporary"
+	}
 }
 
 // copyIn returns the copy of v that is place, or that lies there under the last steps of v's path, or "".
@@ -100,7 +104,11 @@ func (r *reading) copyIn(place string, v *Version) string {
 		if file == nil {
 			continue
 		}
-		same := info.Size() == v.Size && mayHold(info.ModTime(), v) && r.sameBeginning(v, file)
+		same := info.Size() == v.Size && mayHold(info.ModTime(), v)
+		if same {
+			others, read := fingerprintOf(file)
+			same = read && r.hasFingerprint(v.file(), others)
+		}
 		_ = file.Close() // it was only read
 		if same && r.shortName(path) != v.Home() {
 			return path
@@ -109,10 +117,9 @@ func (r *reading) copyIn(place string, v *Version) string {
 	return ""
 }
 
-func (r *reading) sameBeginning(v *Version, other io.Reader) bool {
-	own, read := fingerprintOf(r.source.Read(v.file().Source))
-	others, readToo := fingerprintOf(other)
-	return read && readToo && own == others
+func (r *reading) hasFingerprint(file *restore.Version, wanted fingerprint) bool {
+	own, read := fingerprintOf(r.source.Read(file.Source))
+	return read && own == wanted
 }
 
 // placesNamed returns the absolute paths of what exists, and is named by a word of event's command.

@@ -77,9 +77,40 @@ func (r *reading) findReworked(versions []*Version) {
 	}
 }
 
+// findLastCopies finds the drafts that had stood in for a file that is now lost: a backup that
+// the agent made, before it removed the original without an alarm.
+func (r *reading) findLastCopies(drafts []*Version) {
+	drafts = filter(drafts, func(v *Version) bool { return v.Worth == Draft && v.Size > 0 })
+	if len(drafts) == 0 {
+		return
+	}
+	bySize := map[int64][]*Version{}
+	earlier := filter(r.versions, func(v *Version) bool { return v.isWork() && v.Restorable() && judge(v.facts).Worth == Lost })
+	for _, v := range earlier {
+		bySize[v.Size] = append(bySize[v.Size], v)
+	}
+	for _, draft := range drafts {
+		packed, originals := isPacked(draft.Home()), bySize[draft.Size]
+		if packed {
+			originals = earlier
+		}
+		originals = filter(originals, func(v *Version) bool {
+			meanwhile := v.Event < draft.Event && !v.Time.Before(draft.Mtime.Add(-clockSlack))
+			return meanwhile && (packed && v.Deletes() || r.same(v, draft.file()))
+		})
+		if len(originals) > 0 {
+			for _, v := range originals {
+				v.Verdict = judge(v.facts)
+			}
+			r.findLosses(originals)
+			draft.facts.agents = !slices.ContainsFunc(originals, (*Version).alarms)
+		}
+	}
+}
+
 // findTrifles finds the logs and temporary files that the guard would have let go.
 func (r *reading) findTrifles(versions []*Version) {
-	versions = filter(versions, func(v *Version) bool { return isLog(v.Home(), "") || class.Disposable(v.Home(), "") })
+	versions = filter(versions, func(v *Version) bool { return path.Ext(v.Home()) == ".log" || class.Disposable(v.Home(), "") })
 	tracked, ignoredAs := r.gitsView(versions)
 	for _, v := range versions {
 		v.facts.log = !tracked[v] && isLog(v.Home(), ignoredAs[v])

@@ -1,13 +1,13 @@
 package losses
 
 import (
-	"bytes"
 	"path"
 	"slices"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
 	"github.com/keepfs/keepfs/restore"
+	"github.com/keepfs/keepfs/restore/sqlite"
 )
 
 // An output is a version that a new run of the shell command that wrote it has replaced, and that
@@ -72,8 +72,21 @@ func (r *reading) findOutputs(versions []*Version) {
 		} else {
 			after = r.sizeToday(v)
 		}
-		v.facts.output = !overAThirdLess(v.Size, after) && !namedAsDatabase(v.Home()) && r.databaseHeader(v.file()) == nil
+		v.facts.output = !overAThirdLess(v.Size, after) && !namedAsDatabase(v.Home()) && !r.isDatabase(v.file()) && !r.holdsInput(v)
 	}
+}
+
+// holdsInput reports whether v, which does not live on, still had most of the file that its command
+// first changed. Then the command edits that file, and cannot make it again.
+func (r *reading) holdsInput(v *Version) bool {
+	if v.facts.livesOn {
+		return false
+	}
+	input := v.previous
+	for input != nil && input.rerun && (input.facts.livesOn || !input.facts.output) {
+		input = input.previous
+	}
+	return input != nil && !input.rerun && input.Restorable() && input.Size > 0 && r.fateOf(input.file(), v.file()).livesOn()
 }
 
 func namedAsDatabase(file string) bool {
@@ -81,15 +94,11 @@ func namedAsDatabase(file string) bool {
 	return isJournal || slices.Contains([]string{".db", ".sqlite", ".sqlite3", ".duckdb", ".mdb", ".rdb", ".ldb", ".wal"}, path.Ext(file))
 }
 
-// databaseHeader returns the header of file, which may be nil, if it is a SQLite database.
-func (r *reading) databaseHeader(file *restore.Version) []byte {
-	const smallestPage, headerSize = 512, 100
-	if file == nil || !file.IsRegular() || file.Size == 0 || file.Size%smallestPage != 0 {
-		return nil
+// isDatabase reports whether file, which may be nil, is a SQLite database.
+func (r *reading) isDatabase(file *restore.Version) bool {
+	if file == nil || !file.IsRegular() || !sqlite.WholePages(file.Size) {
+		return false
 	}
-	header, _ := r.source.ReadAt(file.Source, 0, headerSize) // what cannot be read cannot be brought back either
-	if !bytes.HasPrefix(header, []byte("SQLite format 3\x00")) {
-		return nil
-	}
-	return header
+	header, _ := r.source.ReadAt(file.Source, 0, len(sqlite.Magic)) // what cannot be read cannot be brought back either
+	return string(header) == sqlite.Magic
 }

@@ -183,6 +183,7 @@ func (r *reading) findGone(versions []*Version) {
 func (r *reading) findLosses(versions []*Version) {
 	r.findGone(filter(versions, func(v *Version) bool { return !v.Back })) // a large recovery would take long to look up
 	files := filter(versions, func(v *Version) bool { return v.isWork() && v.Restorable() && !v.Back })
+	gather(files, Draft, r.findLastCopies)
 	gather(files, Lost, r.compare)
 	gather(files, Draft, r.findThrownBack)
 	gather(files, Lost, r.findOutputs)

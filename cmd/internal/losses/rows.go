@@ -3,6 +3,7 @@ package losses
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +85,7 @@ func entryAt(path string, e *journal.Entry) *journal.Entry {
 func (r *reading) judgeChange(counter *counter, path string, changes []restore.DatabaseChange, i int) {
 	c := changes[i]
 	event := r.events[c.Entries[0].Event]
-	lost, continues := counter.compare(c.Before, c.After)
+	lost, counted := counter.compare(c.Before, c.After)
 	if len(lost) > 0 {
 		lost = filter(counter.lostByEvent(changes, i, lost), func(loss sqlite.Loss) bool { return !isChurn(loss, event, c) })
 	}
@@ -92,7 +93,7 @@ func (r *reading) judgeChange(counter *counter, path string, changes []restore.D
 	for _, v := range versions {
 		switch {
 		case v.Home() == path:
-			v.facts.livesOn = continues || len(lost) > 0
+			v.facts.livesOn = counted
 		case v.facts.noise || v.Has(journal.Fresh):
 		case r.source.SameContent(c.Before, c.After):
 			v.facts.noise = true
@@ -110,6 +111,10 @@ func (r *reading) judgeChange(counter *counter, path string, changes []restore.D
 		return
 	}
 	v.database, v.facts.livesOn, v.facts.rows = c.Before, true, tellRows(lost)
+	if after := counter.census(c.After); len(lost) > 0 && after != nil && after.Unreadable {
+		v.facts.rows = "it can no longer be read as a database"
+	}
+	v.facts.rowsReplaced = len(lost) > 0 && !slices.ContainsFunc(lost, func(loss sqlite.Loss) bool { return !loss.Replaced })
 	v.Back = r.stands(event.UndoneBy) || len(lost) > 0 && r.rowsAreBack(counter, changes[i:], lost)
 	for _, part := range slices.Concat(c.Before.Parts(), c.After.Parts()) { // without both, the loss could not be seen again
 		if part.Source.Entry != 0 {
@@ -136,7 +141,8 @@ func (r *reading) versionsOf(entries []journal.Entry) (versions []*Version) {
 // the change began in a journal it adds one, which a recovery knows by that entry's number.
 func (r *reading) versionBefore(path string, c restore.DatabaseChange) *Version {
 	first := slices.IndexFunc(c.Entries, func(e journal.Entry) bool {
-		return restore.HasVersion(&e) && !(e.Has(journal.Fresh) && e.Deletes())
+		passing := e.Has(journal.Fresh) && e.Deletes()
+		return restore.HasVersion(&e) && !passing
 	})
 	if first < 0 {
 		return nil
@@ -149,7 +155,7 @@ func (r *reading) versionBefore(path string, c restore.DatabaseChange) *Version 
 	}
 	e = entryAt(path, e)
 	// As an append, it is not among the overwrites that its event has counted.
-	e.Op, e.Flags, e.Meta = journal.Write, journal.Kept|journal.Append, c.Before.Meta
+	e.Op, e.Flags, e.Meta = journal.Write, journal.Kept|journal.Append|e.Flags&journal.Dismissed, c.Before.Meta
 	v := &Version{Entry: e, By: r.events[e.Event], place: path}
 	after, _ := r.versionAt(e.ID + 1)
 	r.versions = slices.Insert(r.versions, after, v)
@@ -168,22 +174,28 @@ func (r *reading) rowsAreBack(counter *counter, since []restore.DatabaseChange, 
 	return false
 }
 
+// shortLived matches the tables that programs empty as a matter of course. It takes few names, since
+// jobs or training_sessions may be all that an application is about.
+var shortLived = regexp.MustCompile(`^((django|flask|auth|user)_)?sessions?$|(^|_)(cache|queue)(_|$)|_locks?$`)
+
 // isChurn reports whether a loss looks like a program's ordinary work, as when it lets sessions expire
-// or takes the last few items off a list. What a command asks for by name never does.
+// or takes a few items off a list. What a command asks for by name never does.
 func isChurn(loss sqlite.Loss, event *journal.Event, c restore.DatabaseChange) bool {
 	table, command := strings.ToLower(loss.Table), strings.ToLower(event.Command)
 	named := strings.Contains(command, table) && (byAgent(event) || strings.HasPrefix(command, "sqlite3 "))
-	if loss.Dropped || named {
-		return false
-	}
 	few := int64(2)
 	if served := c.Before.Log != nil && c.After.Log != nil; served {
 		few = 9
 	}
-	shortLived := slices.ContainsFunc(strings.Split(table, "_"), func(word string) bool {
-		return slices.Contains([]string{"session", "cache", "queue", "job", "lock"}, strings.TrimSuffix(word, "s"))
-	})
-	return shortLived || loss.Before-loss.After <= few
+	switch {
+	case loss.Dropped, named:
+		return false
+	case shortLived.MatchString(table):
+		return true
+	case loss.Replaced, loss.After == 0 && byAgent(event):
+		return false
+	}
+	return loss.Before-loss.After <= few
 }
 
 // tellRows puts losses into words that follow their database's path. It is "" for none.
@@ -195,9 +207,12 @@ func tellRows(lost []sqlite.Loss) string {
 		if loss.Estimated {
 			rows = "about " + rows
 		}
-		if loss.Dropped {
+		switch {
+		case loss.Dropped:
 			parts = append(parts, fmt.Sprintf("%s was dropped, with its %s", loss.Table, rows))
-		} else {
+		case loss.Replaced:
+			parts = append(parts, fmt.Sprintf("%s had %s, whose content was mostly replaced", loss.Table, rows))
+		default:
 			after, _, _ := strings.Cut(text.Count(int(loss.After), "row"), " ")
 			parts = append(parts, fmt.Sprintf("%s went from %s to %s", loss.Table, rows, after))
 		}

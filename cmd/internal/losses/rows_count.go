@@ -2,6 +2,7 @@ package losses
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -31,7 +32,7 @@ type counter struct {
 	reader   sourceReader
 	deadline time.Time // for the piece of work in hand
 	blocks   map[blockKey][]byte
-	counted  map[*restore.Version]*sqlite.Census // nil for one that cannot be read
+	counted  map[*restore.Version]*sqlite.Census // nil for one whose bytes cannot be read
 }
 
 type blockKey struct {
@@ -45,7 +46,7 @@ func newCounter(reader sourceReader) *counter {
 	}
 }
 
-// census returns nil for a database that is nil, damaged, encrypted or too slow to read.
+// census returns nil for a database that is nil, not kept or too slow to read.
 func (c *counter) census(database *restore.Version) *sqlite.Census {
 	census, known := c.counted[database]
 	if known || database == nil {
@@ -54,16 +55,19 @@ func (c *counter) census(database *restore.Version) *sqlite.Census {
 	c.deadline = time.Now().Add(countPatience)
 	content, err := database.Combine(func(source journal.Source) io.ReaderAt { return blockReader{c, source} })
 	if err == nil {
-		census, _ = sqlite.TakeCensus(content) // then its bytes are judged, as any other file's
+		census, err = sqlite.TakeCensus(content)
+	}
+	if errors.Is(err, sqlite.ErrUnreadable) {
+		census = &sqlite.Census{Unreadable: true}
 	}
 	c.counted[database] = census
 	return census
 }
 
-// compare returns the tables that lost rows, and whether after is the same database at a later time.
-func (c *counter) compare(before, after *restore.Version) (lost []sqlite.Loss, continues bool) {
+// compare returns the tables that lost rows, and whether both databases could be counted.
+func (c *counter) compare(before, after *restore.Version) (lost []sqlite.Loss, counted bool) {
 	was, is := c.census(before), c.census(after)
-	if was == nil || is == nil {
+	if was == nil || is == nil || was.Unreadable { // then its bytes are judged, as any other file's
 		return nil, false
 	}
 	c.deadline = time.Now().Add(exactPatience)
@@ -73,10 +77,11 @@ func (c *counter) compare(before, after *restore.Version) (lost []sqlite.Loss, c
 		clear(c.blocks)
 		delete(c.counted, after)
 		if again := c.census(after); again != nil {
+			c.deadline = time.Now().Add(exactPatience)
 			lost = alsoIn(lost, was.Losses(again))
 		}
 	}
-	return lost, is.Continues(was)
+	return lost, true
 }
 
 func alsoIn(lost, others []sqlite.Loss) []sqlite.Loss {
@@ -90,15 +95,17 @@ func alsoIn(lost, others []sqlite.Loss) []sqlite.Loss {
 func (c *counter) lostByEvent(changes []restore.DatabaseChange, i int, lost []sqlite.Loss) []sqlite.Loss {
 	own := filter(changes, func(other restore.DatabaseChange) bool { return other.Entries[0].Event == changes[i].Entries[0].Event })
 	was, is := c.census(own[0].Before), c.census(own[len(own)-1].After)
-	if len(own) == 1 || was == nil || is == nil {
+	if len(own) == 1 || was == nil || is == nil || was.Unreadable {
 		return lost
 	}
+	c.deadline = time.Now().Add(exactPatience)
 	return alsoIn(lost, was.Losses(is))
 }
 
 // has reports whether database has the rows of all of lost.
 func (c *counter) has(database *restore.Version, lost []sqlite.Loss) bool {
 	census := c.census(database)
+	c.deadline = time.Now().Add(exactPatience)
 	return census != nil && !slices.ContainsFunc(lost, func(loss sqlite.Loss) bool { return !census.Has(loss) })
 }
 

@@ -22,6 +22,9 @@ func TestWhatIsAProgramsOrdinaryWork(t *testing.T) {
 		{sqlite.Loss{Table: "django_session", Before: 90}, "python3 manage.py runserver", false, true},
 		{sqlite.Loss{Table: "sessions", Before: 90, Dropped: true}, "python3 reset.py", true, false},
 		{sqlite.Loss{Table: "clocks", Before: 90}, "python3 reset.py", true, false},
+		{sqlite.Loss{Table: "jobs", Before: 90}, "python3 reset.py", true, false},
+		{sqlite.Loss{Table: "workout_sessions", Before: 90}, "python3 reset.py", true, false},
+		{sqlite.Loss{Table: "users", Before: 12, After: 12, Replaced: true}, "python3 seed.py", true, false},
 	} {
 		database := &restore.Version{}
 		if c.served {
@@ -30,6 +33,13 @@ func TestWhatIsAProgramsOrdinaryWork(t *testing.T) {
 		if got := isChurn(c.loss, &journal.Event{Command: c.command}, restore.DatabaseChange{Before: database, After: database}); got != c.churn {
 			t.Errorf("that %+v by %q is ordinary is %v", c.loss, c.command, got)
 		}
+	}
+}
+
+func TestATableThatAnAgentEmptiesIsLostHoweverSmall(t *testing.T) {
+	served := &restore.Version{Log: &restore.Version{}}
+	if isChurn(sqlite.Loss{Table: "users", Before: 1}, &journal.Event{Command: "npm run reset", Prompt: 1}, restore.DatabaseChange{Before: served, After: served}) {
+		t.Error("it was taken for ordinary work")
 	}
 }
 

@@ -151,22 +151,22 @@ func TestWhoIsToldOfWhat(t *testing.T) {
 		}, "alarm", Lost},
 
 		"a debug line, by name": {func(f *fake) {
-			f.commit("a").agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+			f.commit("a").agentRuns("echo").append(debug).agentRuns("git checkout a").write("a", essay)
 		}, "nobody", Draft},
 		"one that a tool wrote": {func(f *fake) {
 			f.commit("a").agentRuns("Edit a").write("a", debug+essay).agentRuns("git restore a").write("a", essay)
 		}, "nobody", Spare},
 		"not by name": {func(f *fake) {
-			f.commit("a").agentRuns("echo").append("a", debug).agentRuns("git reset --hard").write("a", essay)
+			f.commit("a").agentRuns("echo").append(debug).agentRuns("git reset --hard").write("a", essay)
 		}, "alarm", Lost},
 		"with the user's line": {func(f *fake) {
-			f.commit("a").run("vi a").append("a", "mine\n").agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+			f.commit("a").run("vi a").append("mine\n").agentRuns("echo").append(debug).agentRuns("git checkout a").write("a", essay)
 		}, "alarm", Lost},
 		"with a feature": {func(f *fake) {
-			f.commit("a").agentRuns("Edit a").append("a", numbered("%d", 1, 9)).agentRuns("echo").append("a", debug).agentRuns("git checkout a").write("a", essay)
+			f.commit("a").agentRuns("Edit a").append(numbered("%d", 1, 9)).agentRuns("echo").append(debug).agentRuns("git checkout a").write("a", essay)
 		}, "alarm", Lost},
 		"a line of the last turn": {func(f *fake) {
-			nextTurn(f.commit("a").agentRuns("echo").append("a", debug), "git checkout a").write("a", essay)
+			nextTurn(f.commit("a").agentRuns("echo").append(debug), "git checkout a").write("a", essay)
 		}, "alarm", Lost},
 		"a file of the last turn": {func(f *fake) { nextTurn(f.agentRuns("Write b").write("b", "post"), "rm b").remove("b") }, "alarm", Lost},
 
@@ -175,12 +175,78 @@ func TestWhoIsToldOfWhat(t *testing.T) {
 		"a log among data": {func(f *fake) {
 			f.agentRuns(": > data/experiment.log").write("data/experiment.log", "").ignored["data/"] = true
 		}, "alarm", Lost},
+		"one that git ignores by its ending": {func(f *fake) {
+			f.agentRuns(": > data/experiment.log").write("data/experiment.log", "").ignored["data/experiment.log"] = true
+		}, "alarm", Lost},
 		"a squashed branch": {func(f *fake) { f.run("git branch -D fix").dropsRef("refs/heads/fix", "c1", "").squashed["c1"] = true }, "nobody", Spare},
 	} {
 		f := newFake("a", essay, "dev.log", essay, "data/experiment.log", "loss 0.1\n", ".git/packed-refs", "all")
 		test.play(f)
 		if told, v := whoIsTold(t, f); told != test.told || v.Worth != test.worth {
 			t.Errorf("%s: %s, as %s (%s)", name, told, v.Worth, v.Reason)
+		}
+	}
+}
+
+func TestWhichFilesAreMereLogs(t *testing.T) {
+	for _, test := range []struct {
+		name, ignoredAs string
+		want            bool
+	}{
+		{"server/dev.log", "server/dev.log", true}, {"storage/logs/app.log", "", true}, {"build-logs/a.log", "build-logs", true},
+		{"results/seed1.log", "results/seed1.log", false}, {"db/000003.log", "", false}, {"ecology/survey.log", "ecology", false},
+	} {
+		if got := isLog(test.name, test.ignoredAs); got != test.want {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
+
+func TestOnlyAllOfALargeFileLivesOnCompressed(t *testing.T) {
+	large := numbered("a row of a table that is larger than its fingerprint, number %06d", 1, 80_000)
+	whole, start := pack(t, "gz", large), large[:len(large)-1000]
+	for name, test := range map[string]struct{ gone, content, left, leftContent, told string }{
+		"all of it":           {"a", large, "a.gz", whole, "nobody"},
+		"its start":           {"a", large, "a.gz", pack(t, "gz", start), "alarm"},
+		"gzip was cut off":    {"a", large, "a.gz", whole[:len(whole)-1000], "alarm"},
+		"tar was cut off":     {"a", large, "a.tar", pack(t, "tar", large)[:len(start)], "alarm"},
+		"unpacked whole":      {"a.gz", whole, "a", large, "nobody"},
+		"its start, unpacked": {"a.gz", whole, "a", start, "alarm"},
+	} {
+		f := newFake(test.gone, test.content)
+		if told, v := whoIsTold(t, f.agentRuns("sh pack").write(test.left, test.leftContent).remove(test.gone)); told != test.told {
+			t.Errorf("%s: %s, for %q", name, told, v.Reason)
+		}
+	}
+}
+
+func TestRemovingTheLastCopyAlarmsThoughTheAgentMadeIt(t *testing.T) {
+	for backup, content := range map[string]string{"a.bak": essay, "a.tar": pack(t, "tar", essay)} {
+		for _, originalGoes := range []bool{true, false} {
+			f := newFake("a", essay)
+			f.agentRuns("cp a "+backup).write(backup, content).agentRuns("sh script")
+			if originalGoes {
+				f.remove("a")
+			} else {
+				f.write("a", essay+"seven\n")
+			}
+			account, err := readFrom(f.agentRuns("rm "+backup).remove(backup), Query{Events: []uint64{3}}, draftAge)
+			if err != nil || account.Versions[0].alarms() != originalGoes {
+				t.Errorf("%s, if the original goes (%v): %+v, %v", backup, originalGoes, account.Versions[0].Verdict, err)
+			}
+		}
+	}
+}
+
+func TestWhatARepeatedCommandEditsIsNoOutput(t *testing.T) {
+	labels := numbered("label %03d", 1, 90)
+	for first, told := range map[string]string{labels + "more\n": "lost", numbered("model %03d", 1, 90): "nobody"} {
+		f := newFake("a", labels)
+		for i, content := range []string{first, first + "again\n", numbered("empty %03d", 1, 90)} {
+			f.agentRuns("python3 clean.py").write("a", content).event().Launch = int64(i + 1)
+		}
+		if last := f.account(t).Versions[2]; last.Open() != (told == "lost") {
+			t.Errorf("%s is to be told, but it is %+v", told, last.Verdict)
 		}
 	}
 }

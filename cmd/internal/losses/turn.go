@@ -125,7 +125,7 @@ func (r *reading) describe(v *Version) (what string, weighty bool) {
 	if r.late() {
 		return "changed", false
 	}
-	if r.databaseHeader(after) != nil {
+	if r.isDatabase(after) {
 		return r.describeDatabase(v), true
 	}
 	old, read := r.whole(before)
@@ -161,7 +161,7 @@ func (r *reading) describeDatabase(v *Version) string {
 	counter := newCounter(r.source)
 	was, is := counter.census(before), counter.census(after)
 	switch {
-	case was == nil || is == nil:
+	case was == nil || is == nil || was.Unreadable || is.Unreadable:
 	case is.Rows() < was.Rows():
 		return text.Count(int(was.Rows()-is.Rows()), "row") + " fewer"
 	case is.Rows() > was.Rows() && !named, r.source.SameContent(before, after):

@@ -199,7 +199,7 @@ func (a *Account) Rest() string {
 		{"draft", "", func(v *Version) bool { return v.Worth == Draft }},
 		{"file", " that git or the project still has", func(v *Version) bool { return v.Worth == Spare }},
 		{"generated file", "", func(v *Version) bool { return v.Worth == Generated }},
-		{"lock or swap file", "", func(v *Version) bool { return v.Worth == Noise }},
+		{"log or lock file", "", func(v *Version) bool { return v.Worth == Noise && restore.ThingAt(v.Home()) == v.Home() }},
 	}
 	files, tops := make([]map[string]bool, len(kinds)), make([][]string, len(kinds))
 	for _, v := range a.Versions {

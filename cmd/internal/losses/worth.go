@@ -67,13 +67,14 @@ type facts struct {
 	dropsCommits      bool // it is a ref to commits that no other leads to
 	stash             bool // that ref is a stash
 
-	rows string // which of a database's tables lost theirs, in words
+	rows         string // which of a database's tables lost theirs, in words
+	rowsReplaced bool   // each of those has about as many other rows
 
 	// Where else its bytes are.
 	inGit    bool
 	twin     string
 	movedTo  string // a file outside the project, or a compressed one
-	parked   bool   // that is in a temp folder
+	doubt    string // why that file is not to be relied on
 	squashed bool   // it is a branch, and another has its changes in one commit
 }
 
@@ -109,8 +110,8 @@ func judge(f facts) Verdict {
 		return Verdict{Lost, f.rows}
 	case f.takenBack:
 		return Verdict{Draft, "the agent took back a few lines of its own"}
-	case f.parked:
-		return Verdict{Lost, "moved to " + f.movedTo + ", which is temporary"}
+	case f.doubt != "":
+		return Verdict{Lost, "moved to " + f.movedTo + ", which " + f.doubt}
 	case f.movedTo != "":
 		return Verdict{Edited, "it lives on in " + f.movedTo}
 	case f.thrownBack:
@@ -142,7 +143,8 @@ var mostlyReplaced = Verdict{Lost, "mostly replaced"}
 // alarms reports whether the model and the user are told of v at once. Other losses wait for whoever asks.
 func (v *Version) alarms() bool {
 	if v.Open() {
-		return v.Verdict != mostlyReplaced && !v.facts.trifle && !v.facts.parked
+		replaced := v.Verdict == mostlyReplaced || v.facts.rowsReplaced
+		return !replaced && !v.facts.trifle && v.facts.doubt == ""
 	}
 	// A busy database would otherwise raise a notice after every command.
 	return v.NotKept() && !v.Has(journal.Throttled)

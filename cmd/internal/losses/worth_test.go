@@ -72,17 +72,6 @@ func TestSurvivingShare(t *testing.T) {
 	}
 }
 
-func TestADatabaseDoesNotLiveOnInItsFreePages(t *testing.T) {
-	database := func(pages, free byte) []byte {
-		header := append([]byte("SQLite format 3\x00"), make([]byte, 100)...)
-		header[31], header[39] = pages, free
-		return header
-	}
-	if got := survivingPages(database(10, 2), database(10, 8)); got != 0.25 {
-		t.Errorf("got %v", got)
-	}
-}
-
 // step is an event of one entry, some minutes into a log.
 type step struct {
 	minute      int
