@@ -56,8 +56,8 @@ func TestASharedSkillStaysForTheLastAgent(t *testing.T) {
 	w.keepfs("disable", "--agent", "codex")
 	w.says(w.read("../.agents/skills/keepfs/SKILL.md"), "keepfs lost")
 	w.keepfs("disable")
-	if w.exists("../.agents/skills/keepfs") || w.read("../.claude/skills/keepfs/SKILL.md") != "mine" {
-		t.Error("disable removed the wrong skill")
+	if w.exists("../.agents") || w.read("../.claude/skills/keepfs/SKILL.md") != "mine" {
+		t.Error("disable did not remove just what enable made")
 	}
 }
 

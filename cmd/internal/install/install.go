@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/config"
@@ -64,6 +65,8 @@ type Change struct {
 	prior []string
 	// keepFolder is set if the file's folder is the agent's home, which stays even if it is left empty.
 	keepFolder bool
+	// madeFolders were made for the file, the innermost first. They go with it, if they hold nothing else.
+	madeFolders []string
 	// linked is set if Path was reached through a link, which must not be left dangling.
 	linked bool
 }
@@ -239,6 +242,9 @@ func (c Change) Apply() error {
 		err := os.Remove(c.Path)
 		if folder, statErr := os.Lstat(filepath.Dir(c.Path)); !c.keepFolder && statErr == nil && folder.IsDir() {
 			_ = os.Remove(filepath.Dir(c.Path)) // only if that was all it held
+		}
+		for _, folder := range c.madeFolders {
+			_ = syscall.Rmdir(folder) // unlike os.Remove, it leaves a link
 		}
 		return err
 	}

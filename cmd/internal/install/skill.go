@@ -44,6 +44,9 @@ func (s Skill) Install() (Change, error) {
 		content += "- If the shell does not find keepfs, call it as " + text.CommandWord(program) + "\n"
 	}
 	change.New = signed([]byte(content))
+	if change.Old == nil {
+		change.prior = missingFolders(change.Path)
+	}
 	return change, nil
 }
 
@@ -53,7 +56,19 @@ func (s Skill) Uninstall() (Change, error) {
 	if errors.Is(err, ErrUsersSkill) {
 		return Change{}, nil
 	}
+	change.madeFolders = readPrior(change.Path)
 	return change, err
+}
+
+// missingFolders returns the folders above path that do not exist, the innermost first.
+func missingFolders(path string) []string {
+	missing := []string{}
+	for folder := filepath.Dir(path); folder != path; path, folder = folder, filepath.Dir(folder) {
+		if _, err := os.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, folder)
+		}
+	}
+	return missing
 }
 
 func (s Skill) read() (Change, error) {
