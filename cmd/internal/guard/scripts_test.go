@@ -48,6 +48,27 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+func TestScriptsAsPeopleSaveThem(t *testing.T) {
+	dir := gittest.Project(t)
+	gittest.Shell(t, dir, `
+		printf '#%070000d\n' 0 > long; echo 'rm -r data' | tee wipe >> long; mkfifo pipe
+		printf 'rm -r data\nexit\n\0\377(' > payload; printf '# Jos\351\nrm -r data\n' > latin; printf '\357\273\277rm -r data\n' > marked
+		printf 'rm -r data\r\n' > crlf; printf 'set -e\r\ncd empty\r\nrm -rf * .cache\r\n' > astray; printf 'cd empty\r\nrm -rf *\r\n' > tidy
+		printf '\0\nrm -r data\n' | cat - long | head -c 60000 > binary
+		echo 'case $1 in all) "$0" clean;; clean) rm -r data;; esac' > self; echo 'sh fork a$1; sh fork b$1' > fork
+		printf 'rem exit\r\necho 5" disk > size\r\nmake || exit /b\r\nif errorlevel 1 (\r\nexit /b 1\r\n)\r\nrd /s /q data\r\n' > wipe.bat
+		printf 'cd typo\r\nif errorlevel 1 exit /b\r\nrd /s /q data\r\n' > careful.bat
+		echo 'if (Test-Path data) { ri -r data } else { ri .env }' > wipe.ps1; echo '{"scripts": {"test": "./wipe"}}' > package.json`)
+	expectLost(t, dir, map[string]string{
+		"./long": "data/", "./payload": "data/", "./latin": "data/", "cat latin | sh": "data/", "./marked": "data/",
+		"sh crlf": "data/", "sh astray": "data/", "sh tidy": "", "./self all": "data/", "sh fork; ./wipe": "data/",
+		"for i in {1..1200}; do ./binary; done": "", "./pipe; sh pipe; . pipe; sh < pipe; sh src": "",
+		"cp wipe copy; sh copy": "data/", "find . -name wipe -exec sh {} +": "data/", "echo data | xargs sh -c 'rm -r $0'": "data/",
+		"cmd /c wipe.bat": "data/", "cmd /c careful.bat": "", "pwsh wipe.ps1": "data/",
+		"npm t": "data/", "node --run test": "data/", "corepack pnpm test": "data/",
+	})
+}
+
 func TestGivingUpAMerge(t *testing.T) {
 	for _, operation := range []string{"merge", "rebase", "cherry-pick"} {
 		dir := gittest.Project(t)
@@ -70,7 +91,9 @@ func TestLastNameOfACommit(t *testing.T) {
 	expectLost(t, dir, map[string]string{
 		"git tag -d shared": "", "git tag -d alone": "commits", "git tag -d same": "", "git tag -d same; git branch -D twin": "commits",
 		"git tag new alone && git tag -d alone": "", "git update-ref -d refs/heads/only": "commits", "git branch -M only": "commits",
-		"git branch -M only other": "", "git branch -M main": "",
+		"git branch -M only other": "", "git branch -M main": "", "git tag -f alone": "commits", "git tag -f shared": "",
+		"git update-ref -d refs/tags/alone": "commits", "git tag -l | xargs git tag -d": "commits", "git tag -d $(git tag -l 's*')": "",
+		"git branch | grep -v main | xargs git branch -D": "commits",
 	})
 }
 

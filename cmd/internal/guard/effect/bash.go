@@ -107,6 +107,7 @@ func (sh shell) script(source string, worlds []world) []world {
 // parseAny reads source as Bash, or else as zsh. If both fail, the lines before the error still run.
 func (a *analysis) parseAny(source string) (statements []*syntax.Stmt, isBash bool) {
 	a.expanded += len(source)
+	source = strings.ToValidUTF8(source, unknown) // the parser would stop at a comment in Latin-1
 	statements, isBash = a.parse(source, syntax.LangBash)
 	if !isBash && !a.stopped() {
 		if asZsh, ok := a.parse(source, syntax.LangZsh); ok {

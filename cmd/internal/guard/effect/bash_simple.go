@@ -288,6 +288,9 @@ func (w *world) applySet(args []string) {
 			w.edit().params = args[i+1:]
 			return
 		}
+		if strings.HasSuffix(arg, carriageReturn) { // no such option
+			return
+		}
 		if strings.IndexAny(arg, "-+") != 0 {
 			w.edit().params = args[i:]
 			return

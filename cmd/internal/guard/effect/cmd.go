@@ -37,9 +37,16 @@ func (c call) startCmd(args []string) {
 	c.cmd(line)
 }
 
-// batchFile follows a batch file up to its first jump, and of its conditions only `if exist`.
+// batchFile follows a batch file up to its first jump, and of its conditions only `if exist`. A jump
+// that only an error leads to does not count, unless that may be the error of a cd.
 func (c call) batchFile(name string) {
-	c.scriptFile(name, func(text string) {
+	const (
+		cd      = `^\s*@?(cd|pushd)\s+(/d\s+)?"?[^%\s"/].*\n.*`
+		remark  = `^\s*@?(rem\b.*|::.*|echo[^>&|\n]*$)`
+		onError = `(\|\||\bif\s+(errorlevel 1|%errorlevel% neq 0))\s*(\([^()]*\)|(goto|exit)\b.*)`
+	)
+	c.scriptFile(name, nil, func(text string) {
+		text = regexp.MustCompile(`(?im)(`+cd+`)|`+remark+`|`+onError).ReplaceAllString(text, "$1")
 		stop := regexp.MustCompile(`(?im)\b(goto|exit)\b|^\s*@?if\s+(not\s+)?("|%|/i|defined|errorlevel)`).FindStringIndex(text + "\nexit")
 		c.cmd(strings.ReplaceAll(text[:min(stop[0], len(text))], "%~dp0", filepath.Dir(c.target(name))+"/"))
 	})
@@ -52,7 +59,7 @@ func (c call) cmd(source string) {
 	quoted := false
 	for i := 0; i < len(source); i++ {
 		switch next := source[i]; {
-		case next == '"' || quoted:
+		case next == '"' || quoted && next != '\n':
 			quoted = quoted != (next == '"')
 			line.WriteByte(next)
 		case next == '^' && i+1 < len(source):
@@ -61,6 +68,7 @@ func (c call) cmd(source string) {
 		case next == '&' || next == '|' || next == '\n':
 			shell.line(line.String())
 			line.Reset()
+			quoted = false
 		case next == '>' || next == '(' || next == ')':
 			line.WriteString(" " + string(next) + " ")
 		default:

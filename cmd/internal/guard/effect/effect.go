@@ -121,9 +121,9 @@ type analysis struct {
 	depth, steps, expanded int
 	// lastStep is the one after which loops get no more passes than their first.
 	lastStep int
-	// following holds the scripts that are being followed, and scriptsEnd is when their time is up.
-	following  map[string]bool
-	scriptsEnd time.Time
+	// following holds the scripts that are being followed, and spent the time that each file has taken.
+	following map[string]bool
+	spent     map[string]time.Duration
 	// taken counts the lines that were read and the parameters that were shifted.
 	taken int
 	// acts counts the commands that could change files, whether or not they would.
@@ -147,6 +147,7 @@ func newAnalysis(ctx context.Context) *analysis {
 	return &analysis{
 		system: thisSystem(), ctx: ctx, made: map[string]bool{}, moved: map[string]string{}, gone: map[string]int{},
 		lastStep: maxSteps, written: map[string]output{}, wrote: map[string]bool{}, copied: map[string]bool{}, saved: map[string]saved{},
+		spent: map[string]time.Duration{},
 	}
 }
 

@@ -213,6 +213,7 @@ func (c call) transfer(name string, o options) {
 			c.write(Erase, target)
 		default:
 			c.copy(c.today(c.target(source)), target)
+			c.willHold(target, c.content(source))
 			c.copied[c.path(source)], c.copied[c.target(source)] = true, true
 		}
 	}

@@ -83,8 +83,8 @@ func (g gitCall) subcommand(name string, args []string) output {
 		g.save(name, parseOptions(args, "-m -F -C --message --file"))
 	case "clean", "reset", "checkout", "switch", "restore", "rm", "worktree", "checkout-index", "read-tree", "submodule",
 		"merge", "rebase", "cherry-pick", "revert", "pull", "sparse-checkout", "filter-repo", "branch", "tag", "reflog", "update-ref":
-		if name == "worktree" && first(args) == "list" {
-			return func() string { return g.worktrees(args[1:]) }
+		if listsNames(name, args) {
+			return func() string { return g.names(name, args) }
 		}
 		g.acts++
 		if g.inRepo || g.inGitDir && oneOf(name, "worktree", "branch", "tag") {

@@ -68,11 +68,20 @@ func (g gitCall) untracked(flags ...string) []string {
 	return names
 }
 
-// worktrees returns what `git worktree list` prints.
-func (g gitCall) worktrees(args []string) string {
-	if !g.inRepo || len(args) > 0 && !slices.Equal(args, []string{"--porcelain"}) {
+// listsNames reports whether a git command does nothing but list worktrees, branches or tags.
+func listsNames(name string, args []string) bool {
+	o := parseOptions(args, "")
+	if name == "worktree" {
+		return slices.Equal(o.operands, []string{"list"}) && o.only("--porcelain")
+	}
+	return oneOf(name, "branch", "tag") && o.only("-l", "--list") && (len(args) == 0 || len(o.given) > 0)
+}
+
+// names returns what a command prints of which listsNames holds.
+func (g gitCall) names(name string, args []string) string {
+	if !g.inRepo || !Known(strings.Join(args, "")) {
 		return unknown
 	}
-	listing, _ := g.repo.Query(g.ctx, append([]string{"worktree", "list"}, args...)...) // the command would fail too
+	listing, _ := g.repo.Query(g.ctx, append([]string{name}, args...)...) // the command would fail too
 	return listing + "\n"
 }

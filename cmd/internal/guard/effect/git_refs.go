@@ -22,11 +22,14 @@ func (g gitCall) dropRefs(name string, o options) {
 		g.dropNames("refs/tags/", o.operands...)
 	case name == "tag":
 		g.passedOn = append(g.passedOn, after(o.operands, 1)...)
+		if forced {
+			g.dropNames("refs/tags/", first(o.operands))
+		}
 	case name == "update-ref" && deletes && namesStash,
 		name == "reflog" && oneOf(first(o.operands), "expire", "delete", "drop") &&
 			(namesStash || o.has("--all") && oneOf(o.value("--expire"), "now", "all")):
 		g.dropStashes(false)
-	case name == "update-ref" && deletes && strings.HasPrefix(first(o.operands), "refs/heads/"):
+	case name == "update-ref" && deletes && oneOf(first(after(strings.Split(first(o.operands), "/"), 1)), "heads", "tags"):
 		g.dropNames("", first(o.operands))
 	}
 }

@@ -1,15 +1,12 @@
 package effect
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -17,19 +14,18 @@ import (
 	"github.com/keepfs/keepfs/journal/class"
 )
 
-// maxGlobbed bounds how many folders the globs of one word may read.
-const maxGlobbed = 20_000
+// maxGlobbed bounds how many folders the globs of one word may read. Tests lower it.
+var maxGlobbed = 20_000
 
-// folderReader reads folders for the globs of one word. A ** follows no symlink, and is spared the
-// generated folders, which hold most of a project's files and no loss.
+// folderReader reads folders for the globs of one word. Package expand gives up at the first error, so
+// a folder that is locked or past the limit is taken for empty. A ** follows no symlink, and is spared
+// the generated folders, which hold most of a project's files and no loss.
 func (a *analysis) folderReader(recursive bool) func(string) ([]fs.DirEntry, error) {
-	read := 0
+	read := map[string][]fs.DirEntry{}
 	return func(dir string) ([]fs.DirEntry, error) {
-		if read++; read > maxGlobbed || a.stopped() {
-			return nil, errors.ErrUnsupported
-		}
-		if recursive && class.Generated(filepath.Base(dir)) {
-			return nil, nil
+		key := strings.TrimRight(dir, `/\`)
+		if entries, known := read[key]; known || len(read) >= maxGlobbed || a.stopped() || recursive && class.Generated(filepath.Base(dir)) {
+			return entries, a.err
 		}
 		entries, err := os.ReadDir(a.today(dir))
 		for i, entry := range entries {
@@ -37,7 +33,11 @@ func (a *analysis) folderReader(recursive bool) func(string) ([]fs.DirEntry, err
 				entries[i] = unfollowed{entry}
 			}
 		}
-		return entries, err
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
+		read[key] = entries
+		return entries, nil
 	}
 }
 
@@ -133,36 +133,12 @@ func fromZsh(word *syntax.Word, w *world) (_ *syntax.Word, qualifiers string) {
 	return &syntax.Word{Parts: parts}, qualifiers
 }
 
-// qualified returns those of names that may meet zsh's glob qualifiers for type, age and size.
+// qualified returns those of names that may meet zsh's glob qualifiers. Only one for a type is followed.
 func (c call) qualified(names []string, qualifiers string) []string {
-	var tests []test
-	negated := false
-	// Any file may meet the rest.
-	known := regexp.MustCompile(`^([mac][Mwhms]?[-+]?\d+|L[kmg]?[-+]?\d+|[oO].|[./@^DN])*`).FindString(qualifiers)
-	for _, part := range regexp.MustCompile(`([macL])([Mwhmskg]?)([-+]?\d+)|[oO].|.`).FindAllStringSubmatch(known, -1) {
-		meets := always(maybe)
-		switch unit, amount := part[2], part[3]; {
-		case part[0] == "^":
-			negated = !negated
-		case part[1] == "L":
-			meets = sizeTest(amount + cmp.Or(map[string]string{"k": "k", "m": "M", "g": "G"}[unit], "c"))
-		case amount != "":
-			const day = 24 * time.Hour
-			meets = ageTest(amount, map[string]time.Duration{"M": 30 * day, "w": 7 * day, "": day, "h": time.Hour, "m": time.Minute, "s": time.Second}[unit])
-		case oneOf(part[0], ".", "/", "@"):
-			letter := map[string]string{".": "f", "/": "d", "@": "l"}[part[0]]
-			meets = func(file *found) truth { return truthOf(typeLetter(file.entry.Type()) == letter) }
-		}
-		if negated {
-			meets = not(meets)
-		}
-		tests = append(tests, meets)
-	}
-	if strings.HasPrefix(qualifiers[len(known):], ",") { // or those after it
-		tests = nil
-	}
+	kind, negated := strings.CutPrefix(strings.Trim(qualifiers, "DN"), "^")
+	wanted, isType := map[string]fs.FileMode{".": 0, "/": fs.ModeDir, "@": fs.ModeSymlink}[kind]
 	return slices.DeleteFunc(names, func(name string) bool {
 		info, err := os.Lstat(c.today(c.path(name)))
-		return Known(name) && (err != nil || allOf(tests)(&found{entry: fs.FileInfoToDirEntry(info)}) == no)
+		return Known(name) && (err != nil || isType && (info.Mode().Type() == wanted) == negated)
 	})
 }

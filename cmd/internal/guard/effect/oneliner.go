@@ -14,7 +14,7 @@ func (c call) interpret(program string, args []string) {
 	case "python", "py":
 		flags, valued = "-c", " -m -W -X"
 	case "node", "nodejs", "bun", "tsx":
-		flags, valued = "-e -p --eval --print", " -r --require --import"
+		flags, valued = "-e -p --eval --print", " -r --require --import --run"
 	case "perl", "ruby", "osascript":
 		flags, valued = "-e -E", " -I -M -r"
 	case "php":
@@ -26,6 +26,9 @@ func (c call) interpret(program string, args []string) {
 		return
 	}
 	o := parseLeadingOptions(args, flags+valued)
+	if language == "node" && o.has("--run") {
+		c.packageScripts(o.value("--run"), o.operands)
+	}
 	code := strings.Join(o.values(strings.Fields(flags)...), "\n")
 	if code == "" && oneOf(first(o.operands), "", "-") && !o.has("-m") {
 		code = c.stdin.text()
@@ -111,8 +114,8 @@ func starts(function string) bool {
 
 func deletes(function string) bool {
 	_, name := splitFunction(function)
-	return oneOf(function, "os.remove", "fs.rm", "File.delete") ||
-		oneOf(name, "rmtree", "unlink", "unlinkSync", "rmSync", "rm_rf", "rm_r", "remove_tree")
+	return oneOf(function, "os.remove", "fs.rm", "fs.promises.rm", ".promises.rm", "File.delete") ||
+		oneOf(name, "rmtree", "unlink", "unlinkSync", "rmSync", "rmdirSync", "rm_rf", "rm_r", "remove_tree")
 }
 
 func splitFunction(function string) (owner, name string) {

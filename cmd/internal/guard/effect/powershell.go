@@ -34,7 +34,7 @@ func (c call) newPowerShell() *powerShell {
 func (c call) powerShell(source string) { c.newPowerShell().script(source) }
 
 func (c call) powerShellFile(name string, args []string) {
-	c.scriptFile(name, func(text string) {
+	c.scriptFile(name, args, func(text string) {
 		ps := c.newPowerShell()
 		ps.variables["psscriptroot"], ps.variables["args"], ps.inFile = []string{filepath.Dir(c.target(name))}, args, true
 		ps.script(text)
@@ -59,6 +59,9 @@ func (c call) startPowerShell(args []string) {
 		case abbreviates(flag, "-file"):
 			c.powerShellFile(first(c.paths(after(args, i+1))), after(args, i+2))
 			return
+		case abbreviates(flag, "-workingdirectory") && flag != "-w", flag == "-wd":
+			i++
+			c.dir = c.enterIfThere(first(c.paths([]string{first(after(args, i))})))
 		case abbreviates(flag, "-executionpolicy"), abbreviates(flag, "-windowstyle"), flag == "-ep":
 			i++
 		case !strings.HasPrefix(flag, "-"):
@@ -101,11 +104,13 @@ func (ps *powerShell) statements(tokens []psToken) objects {
 
 func (ps *powerShell) statement(tokens []psToken) objects {
 	keyword := strings.ToLower(tokens[0].text)
-	testsPath := keyword == "if" && len(tokens) == 3 && len(tokens[1].inner) > 0 && strings.EqualFold(tokens[1].inner[0].text, "test-path")
+	testsPath := keyword == "if" && len(tokens) >= 3 && len(tokens[1].inner) > 0 && strings.EqualFold(tokens[1].inner[0].text, "test-path")
 	mayBeUnused := oneOf(keyword, "if", "elseif", "else", "switch", "function", "catch") && !testsPath || tokens[0].kind == psBlock
 	if ps.inFile && mayBeUnused {
 		ps.opaque = true
 		return these(unknown)
+	} else if ps.inFile && testsPath {
+		tokens, ps.opaque = tokens[:3], ps.opaque || len(tokens) > 3
 	}
 	if len(tokens) > 2 && tokens[1].text == "=" && strings.HasPrefix(tokens[0].text, psVariable) {
 		name, values := variableName(tokens[0]), ps.statements(tokens[2:])()

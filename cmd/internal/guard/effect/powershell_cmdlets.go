@@ -130,6 +130,8 @@ func (ps *powerShell) command(arguments []psArgument, piped objects) objects {
 			ps.dirStack = append(ps.dirStack, ps.dir)
 		}
 		ps.dir = c.enterIfThere(first(sources()))
+	case "cd..":
+		ps.dir = c.entering(filepath.Dir(ps.dir))
 	case "pop-location", "popd":
 		if len(ps.dirStack) > 0 {
 			ps.dir, ps.dirStack = last(ps.dirStack), ps.dirStack[:len(ps.dirStack)-1]

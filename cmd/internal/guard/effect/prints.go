@@ -2,6 +2,7 @@ package effect
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -176,17 +177,35 @@ func (c call) content(name string) output {
 		return written
 	}
 	return func() string {
-		path := c.today(path)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > MaxSource {
-			return unknown + "\n" // files in /proc claim to be empty, and may block
-		}
-		content, err := os.ReadFile(path)
-		c.expanded += len(content)
-		if err != nil || c.stopped() {
+		if info, err := os.Stat(c.today(path)); err != nil || info.Size() > MaxSource || c.stopped() {
 			return unknown + "\n"
 		}
-		return string(content)
+		text := readPlain(c.today(path), MaxSource)
+		c.expanded += len(text)
+		return text
 	}
+}
+
+// beginning is content for a file of any size, of which it reads up to limit bytes.
+func (c call) beginning(name string, limit int) string {
+	path := c.target(name)
+	if written, ok := c.written[path]; ok {
+		return written.text()
+	}
+	return readPlain(c.today(path), limit)
+}
+
+func readPlain(path string, limit int) string {
+	// Files in /proc claim to be empty, and may block.
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if file, err := os.Open(path); err == nil {
+			defer func() { _ = file.Close() }()
+			if text, err := io.ReadAll(io.LimitReader(file, int64(limit))); err == nil {
+				return string(text)
+			}
+		}
+	}
+	return unknown + "\n"
 }
 
 // input returns what a filter reads: its files, or without any the standard input.

@@ -107,7 +107,7 @@ func (c call) keepfs(args []string) {
 	case on(o, "--dry-run"), on(o, "-h", "--help"):
 	case o.has("--dismiss") && o.value("--dismiss") != "false":
 		c.emit(SwitchOff, "")
-	case oneOf(command, "prune", "unmount", "umount", "disable"), command == "guard" && first(o.operands[1:]) == "uninstall":
+	case oneOf(command, "prune", "unpin", "unmount", "umount", "disable"), command == "guard" && first(o.operands[1:]) == "uninstall":
 		c.emit(SwitchOff, "")
 	}
 }

@@ -1,10 +1,11 @@
 package effect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,51 +15,66 @@ import (
 )
 
 const (
-	// maxScript is more than people write, and less than a configure script or nvm.sh.
-	maxScript = 64 << 10
-	// scriptsLimit is how long after the first script file of a call such files are still followed.
-	scriptsLimit = 2 * time.Second
+	// maxScript is how much of a script is read. Of a library it is less, since no limit of a script's
+	// holds for its functions, which the call may go on to use: those of nvm.sh would have it refused.
+	maxScript, maxLibrary = 4 << 20, 64 << 10
+	// scriptLimit is how long one file is followed in all. As long again is left for the verdict.
+	scriptLimit = 2 * time.Second
 )
 
-// inScript calls follow for a script in the file at path, and reports whether that came to its end.
+// inScript calls follow for the script in the file at path, and reports whether that came to its end.
 // A script that is too much to follow is no reason to refuse the call, which cannot be split.
-func (a *analysis) inScript(path, name string, follow func()) (whole bool) {
-	if a.scriptsEnd.IsZero() {
-		a.scriptsEnd = time.Now().Add(scriptsLimit)
+func (a *analysis) inScript(path string, args []string, follow func()) (whole bool) {
+	start, spent, use := time.Now(), a.spent[path], fmt.Sprint(path, args)
+	limit := scriptLimit - spent
+	if end, ok := a.ctx.Deadline(); ok && len(a.following) == 0 {
+		limit = min(limit, time.Until(end)-scriptLimit)
 	}
-	if a.following[path+name] || a.stopped() {
+	if a.following[use] || limit <= 0 || a.stopped() {
 		return false
 	}
 	before := *a
-	ctx, cancel := context.WithDeadline(a.ctx, a.scriptsEnd)
+	ctx, cancel := context.WithTimeout(a.ctx, limit)
 	defer cancel()
-	a.ctx, a.following = ctx, extended(a.following, path+name, true)
+	a.ctx, a.following = ctx, extended(a.following, use, true)
 	follow()
 	whole = !a.stopped()
 	a.ctx, a.following, a.err, a.expanded = before.ctx, before.following, nil, before.expanded
+	a.spent[path] = spent + time.Since(start)
 	a.lastStep += a.steps - before.steps
 	a.effects = a.effects[:min(len(a.effects), len(before.effects)+maxEffects/10)]
 	for i := len(before.effects); i < len(a.effects); i++ {
-		if a.effects[i].Script == "" {
-			a.effects[i].Script = path
-		}
+		a.effects[i].Script = cmp.Or(a.effects[i].Script, path)
 	}
 	return whole
 }
 
-// scriptFile gives follow the text of the named file, unless that is too long or not known.
-func (c call) scriptFile(name string, follow func(text string)) (whole bool) {
-	text := c.scriptText(name)
-	return text != "" && c.inScript(c.target(name), "", func() { follow(text) })
+// scriptFile gives follow the text of the named file as its author sees it.
+func (c call) scriptFile(name string, args []string, follow func(text string)) {
+	c.inScript(c.target(name), args, func() { follow(string(config.UTF8([]byte(c.firstLines(name, maxScript))))) })
 }
 
-func (c call) scriptText(name string) string {
-	if info, err := os.Stat(c.target(name)); err == nil && info.Size() > maxScript {
-		return ""
-	}
-	text := string(config.UTF8([]byte(c.content(name).text())))
-	if strings.HasPrefix(text, unknown) || strings.Contains(text, "\x00") {
-		return ""
+// carriageReturn stands for that character where it is part of a word. The parser takes it for a blank.
+const carriageReturn = "\u240D"
+
+// shellFile is scriptFile for sh. One that was saved on Windows is also followed as Unix reads it,
+// where `cd build` fails for the carriage return after it, or the byte order mark before it.
+func (c call) shellFile(name string, args []string, limit int, follow func(text string)) (whole bool) {
+	return c.inScript(c.target(name), args, func() {
+		saved := c.firstLines(name, limit)
+		meant := strings.TrimPrefix(saved, "\uFEFF")
+		if read := strings.ReplaceAll(saved, "\r", carriageReturn); read != meant && c.drive == nil {
+			follow(read)
+		}
+		follow(meant)
+	})
+}
+
+// firstLines returns the whole lines among a file's first limit bytes.
+func (c call) firstLines(name string, limit int) string {
+	text := c.beginning(name, limit)
+	if len(text) == limit {
+		return text[:strings.LastIndex(text, "\n")+1]
 	}
 	return text
 }
@@ -74,10 +90,12 @@ func (c call) execute(name string, args []string) {
 		if !strings.Contains(name, "/") {
 			return
 		}
-		line, _, _ := strings.Cut(c.scriptText(name), "\n")
+		line, _, _ := strings.Cut(c.beginning(name, 1<<10), "\n")
 		interpreter := []string{"sh"}
 		if words, ok := strings.CutPrefix(line, "#!"); ok {
 			interpreter = slices.DeleteFunc(strings.Fields(words), func(word string) bool { return Program(word) == "env" || word == "-S" })
+		} else if strings.Contains(line, "\x00") { // a shell too takes only the first line to tell a binary
+			return
 		}
 		if isShell(Program(first(interpreter))) {
 			c.with(interpreter).shell(slices.Concat(interpreter[1:], []string{name}, args))
@@ -117,11 +135,12 @@ func (c call) shell(args []string) (printed output) {
 		w.edit().params = params
 		printed = c.bashIn(w, source)
 	}
+	if len(args) > 0 && !Known(args[0]) {
+		c.acts++ // xargs or find may supply the command or the script
+	}
 	switch {
 	case command:
-		if !Known(first(args)) {
-			c.acts++ // xargs may supply the command
-		}
+		w.set("0", cmp.Or(first(after(args, 1)), unknown))
 		follow(first(args), after(args, 2))
 	case fromStdin, len(args) == 0:
 		follow(c.stdin.text(), args)
@@ -131,7 +150,7 @@ func (c call) shell(args []string) (printed output) {
 		c.with(args).emit(Run, "")
 		w.set("0", args[0])
 		w.set("BASH_SOURCE", args[0])
-		if !c.scriptFile(args[0], func(text string) { follow(text, args[1:]) }) {
+		if !c.shellFile(args[0], args[1:], maxScript, func(text string) { follow(text, args[1:]) }) {
 			return nil
 		}
 	}
@@ -152,7 +171,7 @@ func (sh shell) source(c call, w world) []world {
 	}
 	sh.inFunction = true // it may return
 	var ends []world
-	whole := c.scriptFile(name, func(text string) { ends = arrive(sh.script(text, unchanged(inner)), returning) })
+	whole := c.shellFile(name, inner.params, maxLibrary, func(text string) { ends = arrive(sh.script(text, unchanged(inner)), returning) })
 	// Each further outcome would have the rest of the line followed once more.
 	ends = slices.DeleteFunc(ends, func(end world) bool { return end.leaving == exiting })
 	if outer := w; whole && len(ends) == 1 {
@@ -174,6 +193,8 @@ func (c call) packageManager(program string, args []string) {
 	switch name := first(o.operands); {
 	case oneOf(name, "run", "run-script"):
 		c.packageScripts(first(o.operands[1:]), after(o.operands, 2))
+	case program == "npm" && name == "t":
+		c.packageScripts("test", after(o.operands, 1))
 	case oneOf(name, "test", "start", "stop"), program != "npm":
 		c.packageScripts(name, after(o.operands, 1))
 	}
@@ -191,7 +212,7 @@ func (c call) packageScripts(pattern string, args []string) {
 	_ = json.Unmarshal(config.UTF8([]byte(c.content("package.json").text())), &manifest) // npm would run nothing either
 	follow := func(name string, args []string) {
 		source := manifest.Scripts[name]
-		c.inScript(c.target("package.json"), name, func() {
+		c.inScript(c.target("package.json"), append([]string{name}, args...), func() {
 			c.bash(source+strings.Repeat(` "$@"`, min(len(args), 1)), args)
 			if c.drive != nil { // there npm's shell is cmd
 				c.cmd(source)

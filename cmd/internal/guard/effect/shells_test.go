@@ -89,7 +89,7 @@ func TestZshGlobs(t *testing.T) {
 		"rm **/*(.D)":                      ".hidden a.md b c d/e/f.md",
 		"rm *.md(N) *.tmp(N); ls *(.)":     "a.md",
 		"rm *.(md|txt)":                    "a.md",
-		"rm *(.m+7) *(.L-4)":               "b c",
+		"rm *.md(.m+7)":                    "a.md",
 		"setopt glob_dots; rm *":           ".hidden a.md b c link",
 		"setopt extendedglob; rm -r ^*.md": "b c d link",
 		"f='b c'; rm $f":                   "b c",
@@ -97,5 +97,16 @@ func TestZshGlobs(t *testing.T) {
 		if got := below(home, Of(t.Context(), Bash, command, home).Deleted()); got != want {
 			t.Errorf("%s deletes %q, want %q", command, got, want)
 		}
+	}
+	if err := os.Mkdir(filepath.Join(home, "locked"), 0); err != nil {
+		t.Fatal(err)
+	}
+	if got := below(home, Of(t.Context(), Bash, "rm **/*.md", home).Deleted()); got != "a.md d/e/f.md" {
+		t.Errorf("beside a locked folder, it deletes %q", got)
+	}
+	defer func(limit int) { maxGlobbed = limit }(maxGlobbed)
+	maxGlobbed = 2
+	if got := below(home, Of(t.Context(), Bash, "rm **/*.md", home).Deleted()); got != "a.md" {
+		t.Errorf("among too many folders, it deletes %q", got)
 	}
 }

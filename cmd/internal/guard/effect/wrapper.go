@@ -40,7 +40,7 @@ func wrapperSyntax(name string) (valued string, skip int, ok bool) {
 	case "systemd-run", "xvfb-run", "wsl":
 		return "-p -u -E -d -s --property --unit", 0, true
 	case "command", "builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic", "fakeroot", "eatmydata",
-		"unshare", "prlimit", "setpriv", "noglob", "nocorrect", "shx", "cross-env", "rtk":
+		"unshare", "prlimit", "setpriv", "noglob", "nocorrect", "shx", "cross-env", "rtk", "corepack":
 		return "", 0, true
 	}
 	return "", 0, false
