@@ -224,9 +224,6 @@ func (sh shell) declare(clause *syntax.DeclClause, w world) world {
 		sh.assign(assignment, &own, variant == "export" || strings.Contains(flags, "x"))
 		variable := own.get(name)
 		variable.Exported = own.variables[name].Exported
-		if strings.Contains(flags, "n") && variant != "export" {
-			variable.Kind = expand.NameRef
-		}
 		w.setVariable(name, variable)
 		if sh.locals != nil && oneOf(variant, "local", "declare", "typeset") && !strings.Contains(flags, "g") {
 			sh.locals[name] = true

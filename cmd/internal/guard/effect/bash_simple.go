@@ -33,11 +33,6 @@ const aliasPrefix = "alias "
 
 func (sh shell) simple(command *syntax.CallExpr, redirects []*syntax.Redirect, w world) []world {
 	args := sh.fields(command.Args, &w)
-	for _, redirect := range redirects {
-		if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") { // the name serves as the number
-			w.set(strings.Trim(redirect.N.Value, "{}"), strings.Trim(redirect.N.Value, "{}"))
-		}
-	}
 	assigned := w
 	c := sh.start(w).with(args)
 	for _, assignment := range command.Assigns {
@@ -111,7 +106,7 @@ func (sh shell) redirect(redirects []*syntax.Redirect, c call, empties bool) she
 		w := world{scope: c.parent}
 		number := "0"
 		if redirect.N != nil {
-			number = strings.Trim(redirect.N.Value, "{}")
+			number = redirect.N.Value
 		}
 		reads := func(source output) {
 			if number == "0" {
@@ -228,7 +223,6 @@ func (sh shell) builtin(c call, w world) ([]world, bool) {
 		o := parseOptions(args, "-d -n -O -s -u -C -c")
 		lines := sh.descriptor(o.value("-u")).source.lines()
 		w.setVariable(cmp.Or(first(o.operands), "MAPFILE"), expand.Variable{Set: true, Kind: expand.Indexed, List: lines})
-		sh.script(o.value("-C"), unchanged(w))
 	case "getopts":
 		if len(args) == 2 && !strings.HasPrefix(first(w.params), "-") && Known(first(w.params)) {
 			w.set("OPTIND", "1")
