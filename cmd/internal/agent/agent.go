@@ -50,8 +50,6 @@ type Agent struct {
 	ByHand []string
 	// Caches are folders that it needs to write, and can fill again.
 	Caches []string
-	// Worktrees is where it makes git worktrees, if that is outside the repository.
-	Worktrees string
 
 	// Daemon, if it has one, is the folder by which its sessions find a process that runs their commands.
 	Daemon string

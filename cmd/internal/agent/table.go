@@ -38,9 +38,8 @@ func All() []Agent {
 		},
 	}, {
 		Name: Codex, Title: "Codex", Programs: []string{"codex"}, Skills: sharedSkills,
-		Home:      config.Home("CODEX_HOME", ".codex"),
-		Worktrees: under("CODEX_HOME", ".codex", "worktrees"),
-		Daemon:    "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
+		Home:   config.Home("CODEX_HOME", ".codex"),
+		Daemon: "/tmp/codex-daemon-" + uid, NoDaemonFlags: []string{"--no-daemon"},
 		Logins: []string{under("CODEX_HOME", ".codex", "auth.json"), under("CODEX_HOME", ".codex", ".credentials.json")},
 		// It installs its own skills in skills/.system.
 		ByHand: []string{"*.md", "*config.toml", "hooks.json", "hooks", "agents", "prompts", "rules", "memories", "skills/[^.]*"},
@@ -63,11 +62,10 @@ func All() []Agent {
 		},
 	}, {
 		Name: Cursor, Title: "Cursor", Programs: []string{"cursor", "cursor-agent"}, Skills: sharedSkills,
-		Home:      config.Home("", ".cursor"),
-		State:     []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
-		Worktrees: config.Home("", ".cursor/worktrees"),
-		Logins:    []string{under("CURSOR_CONFIG_DIR", ".config/cursor", "auth.json")},
-		ByHand:    []string{"cli-config.json", "permissions.json", "sandbox.json", "hooks.json", "hooks", "rules", "agents", "commands", "skills"},
+		Home:   config.Home("", ".cursor"),
+		State:  []string{config.Home("CURSOR_CONFIG_DIR", ".config/cursor"), data("cursor-agent")},
+		Logins: []string{under("CURSOR_CONFIG_DIR", ".config/cursor", "auth.json")},
+		ByHand: []string{"cli-config.json", "permissions.json", "sandbox.json", "hooks.json", "hooks", "rules", "agents", "commands", "skills"},
 		Hooks: Hooks{
 			UserFile: "hooks.json", ProjectFile: ".cursor/hooks.json", Format: Flat, TimeoutUnits: 1, CanAsk: true,
 			Events: map[Moment][]string{
@@ -88,12 +86,11 @@ func All() []Agent {
 		},
 	}, {
 		Name: OpenCode, Title: "OpenCode", Programs: []string{"opencode", ".opencode"}, Skills: sharedSkills,
-		Home:      settings("opencode"),
-		State:     []string{data("opencode"), state("opencode")},
-		Caches:    []string{cache("opencode")},
-		Worktrees: data("opencode/worktree"),
-		Logins:    []string{data("opencode/auth.json"), data("opencode/mcp-auth.json")},
-		ByHand:    []string{"*.md", "opencode.json*", "tui.json*", "agent*", "command*", "mode*", "theme*", "skill*", "plugin*", "tool*"},
+		Home:   settings("opencode"),
+		State:  []string{data("opencode"), state("opencode")},
+		Caches: []string{cache("opencode")},
+		Logins: []string{data("opencode/auth.json"), data("opencode/mcp-auth.json")},
+		ByHand: []string{"*.md", "opencode.json*", "tui.json*", "agent*", "command*", "mode*", "theme*", "skill*", "plugin*", "tool*"},
 		Hooks: Hooks{ // our plugin speaks as Claude Code does
 			UserFile: "plugins/keepfs.js", ProjectFile: ".opencode/plugins/keepfs.js", Format: Plugin,
 			Events: claudeEvents("PostToolUse"),

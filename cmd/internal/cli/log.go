@@ -129,7 +129,7 @@ func runLog(a *app, options *logOptions, args []string) error {
 // recordedScope is scope for paths that must be in the project or its history.
 func (a *app) recordedScope(client *project.Client, paths []string) (journal.Scope, error) {
 	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
-	err := a.unmatched(client, paths, "no file, and nothing in the log", func(scope journal.Scope) (bool, error) {
+	err := a.unmatched(client, paths, "nothing in the project or its history", func(scope journal.Scope) (bool, error) {
 		found, err := recorded(scope)
 		return found || client.Has(scope), err
 	})

@@ -69,12 +69,7 @@ losses that you meant. For what it does not list, look in 'keepfs browse'.`,
   keepfs lost data --since 3d
   keepfs lost --all
   keepfs lost --dismiss notes.txt`,
-		RunE: func(command *cobra.Command, paths []string) error {
-			if err := refuseEmpty(command, "event"); err != nil {
-				return err
-			}
-			return runLostCommand(a, options, paths)
-		},
+		RunE: func(_ *cobra.Command, paths []string) error { return runLostCommand(a, options, paths) },
 	}
 	command.Flags().Var(&options.since, "since", "from `T` on, such as 10m, 14:05 or 3d")
 	command.Flags().BoolVar(&options.all, "all", false, "also list what is worth less, each with its reason")
@@ -134,22 +129,9 @@ func lostSince(since timeFlag) time.Time {
 	return time.Now().Add(-losses.Recent)
 }
 
-// lostScope is scope, with an error for a path that neither the project nor its history has.
-func (a *app) lostScope(client *project.Client, paths []string) (journal.Scope, error) {
-	recorded := hasEntry(client, journal.Query{}, func(*journal.Entry) bool { return true })
-	err := a.unmatched(client, paths, "nothing in the project or its history", func(part journal.Scope) (bool, error) {
-		found, err := recorded(part)
-		return found || client.Has(part), err
-	})
-	if err != nil {
-		return journal.Scope{}, err
-	}
-	return a.scope(client, paths)
-}
-
 // lossQuery selects the losses at paths: those of an event, if one is named, or else the recent ones.
 func (a *app) lossQuery(client *project.Client, paths []string, number string, since timeFlag) (losses.Query, error) {
-	scope, err := a.lostScope(client, paths)
+	scope, err := a.recordedScope(client, paths)
 	if err != nil || number == "" {
 		return losses.Query{Scope: scope, Since: lostSince(since)}, err
 	}

@@ -45,7 +45,7 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		started = true
-		return cmp.Or(refuseEmptyFlags(command), a.readTimes(command, args))
+		return cmp.Or(refuseEmpty(command), a.readTimes(command, args))
 	}
 	stopWatching := a.watchForStuckMounts()
 	command, err := root.ExecuteC()
@@ -62,8 +62,8 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return status
 }
 
-// refuseEmptyFlags keeps an unset variable in a script from passing for a flag that was left out.
-func refuseEmptyFlags(command *cobra.Command) (err error) {
+// refuseEmpty keeps an unset variable in a script from passing for a flag that was left out.
+func refuseEmpty(command *cobra.Command) (err error) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		if flag.Value.Type() == "string" && flag.Value.String() == "" && flag.Name != "directory" {
 			err = usagef("--%s is empty", flag.Name)

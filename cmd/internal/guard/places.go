@@ -66,7 +66,7 @@ func findPlaces(dir string) *places {
 	add(temporary, "/tmp", "/var/tmp", "/dev/shm", "/var/cache", "/var/lib/apt/lists")
 
 	for _, mount := range proc.Mounts() {
-		if mount.Keepfs() && mount.Root == "/" {
+		if mount.IsProject() {
 			p.mounts = append(p.mounts, mount.Dir)
 		}
 	}
@@ -167,16 +167,6 @@ func fold(path string) string {
 		return strings.ToLower(path)
 	}
 	return path
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func hasArchive(dir string) bool {

@@ -56,7 +56,7 @@ func (j *judge) breaks(e effect.Effect, rule config.Rule, dir string) bool {
 			return false
 		}
 		pattern, relative := fold(rule.Path), fold(proc.Relative(dir, path))
-		return journal.Matches(pattern, relative) || journal.Matches(pattern, relative+"/") && isDir(path)
+		return journal.Matches(pattern, relative) || journal.Matches(pattern, relative+"/") && proc.IsDir(path)
 	}
 	switch {
 	case rule.Command != "":

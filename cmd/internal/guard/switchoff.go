@@ -60,7 +60,7 @@ func (j *judge) unmountsKeepfs(e effect.Effect) bool {
 // One that is named counts whether or not it exists; one that is only held must exist.
 func (j *judge) vital(path string, whole bool) (found []string) {
 	for _, file := range j.vitalFiles() {
-		if within(path, file) || whole && within(file, path) && exists(file) {
+		if within(path, file) || whole && within(file, path) && proc.Exists(file) {
 			found = append(found, file)
 		}
 	}
@@ -95,7 +95,7 @@ func (j *judge) isArchive(path string) bool {
 		return true
 	case name == class.ArchiveName:
 		// One that can be seen, and has no FORMAT file, is the project's own.
-		return git.IsArchive(path) || !exists(path) && (isMount || parent == j.project || !effect.Known(parent))
+		return git.IsArchive(path) || !proc.Exists(path) && (isMount || parent == j.project || !effect.Known(parent))
 	}
 	return false
 }

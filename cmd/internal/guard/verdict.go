@@ -132,7 +132,7 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 	var plain, bypassing []effect.Effect
 	j.noteWorktrees(j.dir)
 	for _, e := range effects {
-		if e.Kind == effect.Remove && j.zone(e.Path) == temporary && exists(filepath.Join(e.Path, ".git")) {
+		if e.Kind == effect.Remove && j.zone(e.Path) == temporary && proc.Exists(filepath.Join(e.Path, ".git")) {
 			j.noteWorktrees(e.Path)
 		}
 		if e.Bypass {

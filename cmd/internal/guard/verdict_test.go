@@ -10,6 +10,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/agent"
 	"github.com/keepfs/keepfs/cmd/internal/git/gittest"
 	"github.com/keepfs/keepfs/cmd/internal/guard/effect"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
@@ -285,7 +286,7 @@ func FuzzCheck(f *testing.F) {
 		if got.Reason == "" || strings.ContainsAny(got.Reason, "\x00\x1b\r") {
 			t.Errorf("the reason is %q", got.Reason)
 		}
-		if !exists(filepath.Join(dir, "data", "hero.json")) {
+		if !proc.Exists(filepath.Join(dir, "data", "hero.json")) {
 			t.Fatal("a part of the command was run")
 		}
 	})

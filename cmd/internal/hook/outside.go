@@ -46,7 +46,7 @@ func (x *exchange) isOutside(path string) bool {
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type()&^(os.ModeDir|os.ModeSymlink) != 0 {
 		return false
 	}
-	return !withinAny(path, []string{"/proc", "/sys"})
+	return !proc.WithinAny(path, []string{"/proc", "/sys"})
 }
 
 // harmOutside reads the call for what it would do outside any project.
@@ -65,7 +65,7 @@ func (x *exchange) harmOutside() (h harm) {
 			} else if _, keptByRun := ofTools()(path); keptByRun && inRun() {
 				return true
 			}
-			return !byFileTool && isTemporary()(path) && !withinAny(path, x.session.Reach.Parked)
+			return !byFileTool && isTemporary()(path) && !proc.WithinAny(path, x.session.Reach.Parked)
 		})
 	}
 	h.overwritten, h.moved, h.made = matters(r.Overwritten()), matters(r.Moved()), matters(r.Made())
@@ -82,7 +82,7 @@ func (x *exchange) harmOutside() (h harm) {
 		h.arriving, h.made = h.made, nil
 	}
 	for to, from := range r.Moves {
-		if withinAny(from, h.moved) && x.isOutside(to) {
+		if proc.WithinAny(from, h.moved) && x.isOutside(to) {
 			h.arriving = append(h.arriving, to)
 			if isTemporary()(to) {
 				h.parked = append(h.parked, to)
@@ -126,7 +126,7 @@ func affordable(paths []string) []string {
 func withJournals(paths []string) (all []string) {
 	for _, path := range paths {
 		files := class.DatabaseFiles(path)
-		all = append(append(all, path), slices.DeleteFunc(files[1:], func(file string) bool { return !exists(file) })...)
+		all = append(append(all, path), slices.DeleteFunc(files[1:], func(file string) bool { return !proc.Exists(file) })...)
 	}
 	return all
 }
@@ -139,7 +139,7 @@ func (x *exchange) hold(h harm) []string {
 		*list = slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list, paths))))
 	}
 	add(&reach.Held, slices.Concat(withJournals(slices.Concat(h.existing(), h.atRisk)), h.arriving))
-	add(&reach.New, slices.DeleteFunc(slices.Clone(h.arriving), exists))
+	add(&reach.New, slices.DeleteFunc(slices.Clone(h.arriving), proc.Exists))
 	add(&reach.Parked, h.parked)
 	return outsidesOf(slices.Concat(reach.Held, h.made))
 }
@@ -183,7 +183,7 @@ func (x *exchange) kept(h harm, checkpointed []string) guard.Kept {
 			foreseen = h.overwritten
 		}
 		cover := covers[project.OutsideOf(path)]
-		return cover != nil && withinAny(path, foreseen) && kept.Missed[path] == "" && cover.Holds(path, !deleted)
+		return cover != nil && proc.WithinAny(path, foreseen) && kept.Missed[path] == "" && cover.Holds(path, !deleted)
 	}
 	return kept
 }
@@ -209,13 +209,4 @@ func outsidesOf(paths []string) (dirs []string) {
 		}
 	}
 	return dirs
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return proc.Within(path, dir) })
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -30,7 +30,7 @@ func (x *exchange) findProject() {
 // gitProject returns what protects the session's commits and branches, if its own project does not.
 // The rest of the main worktree is left out: whoever changes that is not this session.
 func (x *exchange) gitProject() []string {
-	if !exists(x.session.Git) {
+	if !proc.Exists(x.session.Git) {
 		return nil
 	}
 	if mount, ok := proc.KeepfsMount(x.session.Git); ok {
@@ -102,7 +102,7 @@ func mentions(command, name string) bool {
 
 // projectsTouched returns the projects that the session has been recorded in, and that are still there.
 func (x *exchange) projectsTouched() []string {
-	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(dir string) bool { return project.IsOutside(dir) || !exists(dir) })
+	return slices.DeleteFunc(slices.Clone(x.session.Projects), func(dir string) bool { return project.IsOutside(dir) || !proc.Exists(dir) })
 }
 
 // reviveMounts mounts again what was mounted around or in the session's project until a reboot or a crash.

@@ -91,7 +91,7 @@ func (x *exchange) give(verdict guard.Verdict) (guard.Verdict, bool) {
 // tellWayBack gives the recovery command before a command removes the session's folder. Some agents
 // start their hooks in that folder, so none may be left to tell of the loss.
 func (x *exchange) tellWayBack(projects []string) {
-	if !x.runsCommand() || !withinAny(x.session.Folder, x.reading().Deleted()) || !slices.Contains(projects, x.ownProject()) {
+	if !x.runsCommand() || !proc.WithinAny(x.session.Folder, x.reading().Deleted()) || !slices.Contains(projects, x.ownProject()) {
 		return
 	}
 	x.answer.Notice = fmt.Sprintf("keepfs: this command would remove %s, the folder of this session, and keepfs's hooks may not start without it. "+

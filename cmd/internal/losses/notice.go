@@ -56,7 +56,6 @@ const warnAhead = 7 * 24 * time.Hour
 // Standing counts a project's open losses, in files.
 type Standing struct {
 	Open        int
-	Orphans     int // of those, the ones without a name
 	Expiring    int // those that retention will take within a week
 	FirstExpiry time.Time
 
@@ -80,9 +79,6 @@ func (a *Account) Standing(maxAge time.Duration, now time.Time) Standing {
 			continue
 		}
 		s.Open++
-		if v.facts.orphan {
-			s.Orphans++
-		}
 		if expiry := v.Time.Add(maxAge); maxAge > 0 && !v.By.Pinned && !v.missing && expiry.Sub(now) < warnAhead {
 			if s.Expiring == 0 {
 				s.FirstExpiry, s.oldest = expiry, v.Time
