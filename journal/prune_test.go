@@ -218,6 +218,15 @@ func TestPruningAPathTakesOnlyItsOwnSwapFiles(t *testing.T) {
 	p.keeps(".env.production~=.env.production~", ".env.production.swp=.env.production.swp", "build.sh~=build.sh~")
 }
 
+func TestPruningADatabaseTakesTheRowsInItsJournals(t *testing.T) {
+	p := newProject(t)
+	p.lose("app.db-wal", "\x37\x7f\x06\x82 a password", 0)
+	p.lose("app.db-journal", "\xd9\xd5\x05\xf9 a password", 0)
+	p.lose("work-journal", "dear diary", 0)
+	p.prune(Policy{Scope: Scope{Paths: []string{"app.db", "work"}}})
+	p.keeps("work-journal=dear diary")
+}
+
 func TestNothingIsPrunedDuringARecovery(t *testing.T) {
 	p := newProject(t)
 	p.lose("a", "needed", 0)

@@ -10,10 +10,11 @@ import (
 // renameFollower follows a scope's files through renames, so that a secret is also found under the names
 // that it was given later.
 type renameFollower struct {
-	scope  Scope
-	moved  map[string]time.Time // today's names of files that have left the scope, and when they left
-	kept   map[uint64]bool      // hashes of the paths outside the scope that have versions
-	survey *survey
+	scope   Scope
+	moved   map[string]time.Time // today's names of files that have left the scope, and when they left
+	kept    map[uint64]bool      // hashes of the paths outside the scope that have versions
+	survey  *survey
+	archive *Archive
 }
 
 // follow reports whether e is about a file of the scope, with bytes that it had there. It must
@@ -31,7 +32,7 @@ func (f *renameFollower) follow(e *Entry) bool {
 		delete(f.moved, e.Path)
 	}
 	switch {
-	case f.scope.Covers(e.Home()), f.scope.Covers(e.Path) && !e.DropsBackup(), f.swapsFor(e):
+	case f.scope.Covers(e.Home()), f.scope.Covers(e.Path) && !e.DropsBackup(), f.swapsFor(e), f.isJournal(e):
 		return true
 	case e.Has(Kept) && !moved:
 		f.kept[f.survey.hash(e.Path)] = true
@@ -49,6 +50,18 @@ func (f *renameFollower) follow(e *Entry) bool {
 func (f *renameFollower) swapsFor(e *Entry) bool {
 	// A file that was moved aside is known by its own name.
 	return e.From == "" && slices.ContainsFunc(class.SwapFor(e.Path), func(path string) bool { return slices.Contains(f.scope.Paths, path) })
+}
+
+// isJournal reports whether e keeps rows of a SQLite database in the scope. The name does not prove
+// that: "work-journal" may be somebody's diary.
+func (f *renameFollower) isJournal(e *Entry) bool {
+	database, named := class.DatabaseOf(e.Home())
+	if !named || !e.Has(Kept) || !f.scope.Covers(database) {
+		return false
+	}
+	const writeAhead, rollback, unsynced = "\x37\x7f\x06", "\xd9\xd5\x05", "\x00\x00\x00"
+	head, _ := f.archive.ReadAt(Source{Entry: e.ID, Size: e.Size}, 0, len(writeAhead)) // in doubt, it stays
+	return slices.Contains([]string{writeAhead, rollback, unsynced}, string(head))
 }
 
 func (f *renameFollower) rename(e *Entry) {

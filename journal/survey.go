@@ -40,7 +40,7 @@ func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	renames := renameFollower{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s}
+	renames := renameFollower{scope: policy.Scope, moved: map[string]time.Time{}, kept: map[uint64]bool{}, survey: s, archive: a}
 	return s, tx.eachEntry(0, func(e *Entry) bool {
 		if !renames.follow(e) {
 			s.usage.spare(e)

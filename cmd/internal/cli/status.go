@@ -248,7 +248,7 @@ func (s *statusView) tellArchive(out io.Writer, keepfs string) {
 		fmt.Fprintln(out, "Archive:\tempty")
 		return
 	}
-	fmt.Fprintf(out, "Archive:\t%s, %s, reaching back to %s. Deleting frees no space until '%s prune'.\n",
+	fmt.Fprintf(out, "Archive:\t%s, %s, reaching back to %s. Deleting frees no space until '%s prune --path PATH'.\n",
 		text.Count(o.Versions, "version"), text.Size(o.Stored), text.When(o.Oldest, time.Now()), keepfs)
 	if s.overCap() {
 		fmt.Fprintf(out, "Warning:\tthe archive is over its cap of %s. See '%s prune --help' for how to free more.\n",
