@@ -111,6 +111,8 @@ type Original struct {
 	MayGrow  bool
 	// Shorter, unless it is 0, is the slot of a copy to go on from, which was made when the file was shorter.
 	Shorter uint64
+	// Busy asks for a plain copy, if there is room. That reads a large file many times faster.
+	Busy bool
 }
 
 // Copied tells of a slot that has been filled.
@@ -119,6 +121,7 @@ type Copied struct {
 	Takes int64 // bytes of disk, less what is shared with the project or with another archive
 	// Joined means that it was begun when the file was shorter. It is right only if that has only grown.
 	Joined bool
+	Uncut  bool // it is the plain copy of a large file that was Busy
 }
 
 // Add fills slot with a clone of o, or else with a link to an equal file, a copy, or a list of
@@ -131,6 +134,9 @@ func (p *PrivateCopy) Add(slot uint64, o *Original) (copied Copied, err error) {
 		case !errors.Is(err, ErrTooLarge):
 		case o.Size < Large:
 			copied, err = p.addWhole(at.plain, o)
+		case o.Busy && o.Stored < o.Limit/2: // its pieces will need room too
+			copied = Copied{Takes: min(o.Size, o.Stored), Uncut: true}
+			err = cloneOrCopy(at.plain, o.File, o.Size, o.Limit, p.finishCopy)
 		case o.Limit != CloneOnly && p.archive.lists.store != nil:
 			copied, err = p.addPieces(at.list, o)
 		}

@@ -98,6 +98,24 @@ func (p *PrivateCopy) addPieces(at Location, o *Original) (copied Copied, err er
 	return copied, nil
 }
 
+// Cut fills the slot to with the pieces of the Uncut copy in from, and then discards that.
+func (p *PrivateCopy) Cut(from, to uint64, deadline time.Time) (Copied, error) {
+	at := p.slotAt(from).plain
+	file, err := at.Open()
+	if err != nil {
+		return Copied{}, err
+	}
+	var copied Copied
+	info, err := at.stat()
+	if err == nil {
+		copied, err = p.Add(to, &Original{File: file, Size: info.Size, Limit: p.archive.Room(Large), Deadline: deadline, Inode: info.Inode, Stamp: "copy"})
+	}
+	if file.Close(); err == nil { // Windows removes no open file
+		p.Discard(from)
+	}
+	return copied, err
+}
+
 // InPieces reports whether slot has a list.
 func (p *PrivateCopy) InPieces(slot uint64) bool { return p.slotAt(slot).list.exists() }
 

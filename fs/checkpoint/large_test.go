@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,6 +77,32 @@ func TestALogThatNeverStandsStillIsCopiedWhole(t *testing.T) {
 	}
 	if e, content := p.lastVersion("log"); e.Flags != journal.Kept || content[:len(first)] != first {
 		t.Errorf("its last version is %+v", e)
+	}
+}
+
+func TestABusyFileIsReadQuicklyAndCutAfterwards(t *testing.T) {
+	p, content := newProject(t, "table"), noise(journal.Large)
+	p.write("table", content)
+	if p.take(Options{}); p.count("lists") == 0 {
+		t.Skip("this disk clones files of any size")
+	}
+	private, err := p.archive.PrivateCopy()
+	p.must(err)
+	defer private.Close()
+	n := &node{path: "table", state: pending, fresh: true}
+	w := worker{copier: &copier{Options: &Options{MaxCopy: 1 << 30}, archive: p.archive, private: private}, busy: true}
+	defer w.leave()
+	w.budget.Store(1 << 30)
+	w.nextSlot.Store(9)
+	if n.state = w.copy(n); n.state != copied || private.InPieces(n.slot) {
+		t.Errorf("its copy is %s, and not a plain one", stateNames[n.state])
+	}
+	p.write("table", "written meanwhile")
+	w.cut()
+	same, err := startsWithCopy(private, strings.NewReader(content), n, time.Time{})
+	slots, slotsErr := private.Slots()
+	if p.must(err, slotsErr, private.Check(n.slot, n.size, n.sum)); !same || !private.InPieces(n.slot) || len(slots) != 2 {
+		t.Errorf("its bytes are right: %t, and the slots are %v", same, slots)
 	}
 }
 

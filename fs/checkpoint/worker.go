@@ -28,8 +28,10 @@ type worker struct {
 	folder   string
 	at       journal.Location
 	classes  class.Tree
-	compared *node // its copy has been found to equal its file
-	alone    bool  // the file in hand belongs with no other
+	compared *node   // its copy has been found to equal its file
+	alone    bool    // the file in hand belongs with no other
+	busy     bool    // it has been written during a try
+	uncut    []*node // whose copies are plain for that reason
 }
 
 func (w *worker) leave() {
@@ -73,7 +75,10 @@ func (w *worker) take(files []*node) {
 			n.held, n.state = held{}, pending
 		}
 	}
+	w.busy, w.uncut = false, nil
+	defer w.cut()
 	for try := 1; !w.try(files, wanted); try++ {
+		w.busy = true
 		last := w.tearOutdated(files, wanted) || try == tries || !journal.InTime(bytes, w.Deadline)
 		for _, n := range wanted {
 			switch {
@@ -86,6 +91,17 @@ func (w *worker) take(files []*node) {
 		}
 		if last {
 			return
+		}
+	}
+}
+
+// cut turns the plain copies of busy files into pieces. One for which there is no time stays whole.
+func (w *worker) cut() {
+	for _, n := range w.uncut {
+		slot := w.nextSlot.Add(1)
+		if made, err := w.private.Cut(n.slot, slot, w.Deadline); err == nil {
+			w.budget.Add(n.takes - made.Takes)
+			n.held = held{slot, made.Takes, made.Sum}
 		}
 	}
 }
@@ -149,7 +165,7 @@ func (w *worker) stillBegins(at journal.Location, n *node) bool {
 }
 
 func (w *worker) discard(n *node) {
-	w.compared = nil
+	w.compared, w.uncut = nil, slices.DeleteFunc(w.uncut, func(other *node) bool { return other == n })
 	w.private.Discard(n.slot)
 	w.budget.Add(n.takes)
 	n.held, n.state = held{}, pending
@@ -236,7 +252,7 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File, shorter u
 	}
 	if n.size >= journal.Large {
 		original.Inode, original.Stamp = n.inode, fmt.Sprintf("%x.%t", n.ctime, n.racy)
-		original.MayGrow, original.Shorter = w.alone && !w.isDatabase(n), shorter
+		original.MayGrow, original.Shorter, original.Busy = w.alone && !w.isDatabase(n), shorter, w.busy && shorter == 0
 	}
 	err := w.begin()
 	if err == nil {
@@ -245,6 +261,9 @@ func (w *worker) copyFrom(n *node, at journal.Location, file *os.File, shorter u
 		if made, err = w.private.Add(slot, &original); err == nil {
 			n.held = held{slot, made.Takes, made.Sum}
 			w.budget.Add(-made.Takes)
+			if made.Uncut {
+				w.uncut = append(w.uncut, n)
+			}
 			if made.Joined {
 				return w.checkJoined(n, at, file)
 			}
