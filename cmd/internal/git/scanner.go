@@ -59,7 +59,7 @@ func (s *Scanner) Items(ctx context.Context, path string) iter.Seq2[Item, error]
 			w.partOfGitDir(place, path)
 			return
 		}
-		w.visit(path, fs.FileInfoToDirEntry(info), s.locate(ctx, filepath.Dir(path)))
+		w.visit(path, fs.FileInfoToDirEntry(info), s.locate(filepath.Dir(path)))
 	}
 }
 
@@ -70,7 +70,7 @@ type location struct {
 }
 
 // locate remembers its answers, since a caller may ask about every file of a tree in turn.
-func (s *Scanner) locate(ctx context.Context, dir string) location {
+func (s *Scanner) locate(dir string) location {
 	l, known := s.locations[dir]
 	switch {
 	case known:
@@ -78,7 +78,7 @@ func (s *Scanner) locate(ctx context.Context, dir string) location {
 	case IsWorkTree(dir):
 		l.root = dir
 	case dir != filepath.Dir(dir):
-		l = s.locate(ctx, filepath.Dir(dir))
+		l = s.locate(filepath.Dir(dir))
 		l.generated = l.generated || s.generated(dir, true)
 	}
 	if s.locations == nil {
@@ -107,7 +107,7 @@ func (s *Scanner) isFixture(ctx context.Context, dir string) bool {
 	if strings.Contains(filepath.ToSlash(dir)+"/", "/.git/") {
 		return false // git tracks no such path, so it need not be asked
 	}
-	root := s.locate(ctx, filepath.Dir(dir)).root
+	root := s.locate(filepath.Dir(dir)).root
 	return s.index(ctx, root).committed[proc.Relative(root, dir)+"/HEAD"]
 }
 
