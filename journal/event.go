@@ -24,6 +24,8 @@ type Event struct {
 	Checkpoint bool `json:"checkpoint,omitzero"`
 	// AsOf is then the checkpoint before, which its versions are of. Earlier releases did not note it.
 	AsOf Moment `json:"as_of,omitzero"`
+	// Dir is the folder in which Command began. It is noted only outside any project, where none can be assumed.
+	Dir string `json:"dir,omitzero"`
 	// Launch tells the runs of one shell command apart. It is zero for an editor, an agent or a file tool.
 	Launch int64 `json:"launch,omitzero"`
 	// UndoneBy and UndeletedBy are the latest recoveries of this event.

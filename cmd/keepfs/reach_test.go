@@ -317,3 +317,12 @@ func TestAnAgentsFileInAProjectHasOneHistory(t *testing.T) {
 	s.keepfs("restore", "--lost")
 	s.holds("rules.md", want)
 }
+
+func TestAFileThatIsMovedIntoTheProjectIsNotLost(t *testing.T) {
+	s := inSession(t, "mkdir Downloads; seq 100 > Downloads/one; seq 200 > Downloads/two")
+	s.silent(s.bash("mv ~/Downloads/one ."))
+	s.silent(s.bash("mv ../Downloads/two src/renamed"))
+	s.says(s.keepfs("lost").stdout, "No open losses")
+	s.keepfs("undo", "--prompt", "last")
+	s.sh("test -s ~/Downloads/one -a -s ~/Downloads/two -a ! -e one")
+}

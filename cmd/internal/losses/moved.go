@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"io"
 	"io/fs"
@@ -130,7 +131,7 @@ func (r *reading) placesNamed(event *journal.Event) (places []string) {
 		return nil
 	}
 	shell := &expand.Config{Env: expand.ListEnviron(os.Environ()...)}
-	folder, entering := r.source.dir(), false
+	folder, entering := cmp.Or(event.Dir, r.source.dir()), false
 	syntax.Walk(script, func(node syntax.Node) bool {
 		word, isWord := node.(*syntax.Word)
 		if !isWord {

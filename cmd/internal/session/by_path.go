@@ -74,6 +74,9 @@ func (t Calls) owners(dir string, m Moment) Owners {
 		c.Moment = c.In(dir)
 		s := &suspect{c, c.label(place.Prompt), c.wordsIn(dir)}
 		s.label.Call = Digest(c.Session, c.Call, fmt.Sprint(c.Began.UnixNano()))
+		if isOutside := dir == filepath.Dir(dir); isOutside {
+			s.label.Dir = c.Dir
+		}
 		if o.ends(s) {
 			o.suspects = slices.Insert(o.suspects, 0, s)
 		} else if c.atWork() {
