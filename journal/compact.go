@@ -136,7 +136,7 @@ func dump(tx indexTx, plan rewrite, file *os.File) (int64, error) {
 
 // dumpCommands writes the events, runs and sessions that are still of use.
 func dumpCommands(tx indexTx, plan rewrite, horizon time.Time, remaining, missed map[uint64]int, write func(record)) error {
-	events, eventsErr := all[Event](tx, eventsBucket)
+	events, eventsErr := decodeAll(tx, eventsBucket, unframeEvent)
 	runs, runsErr := all[Run](tx, runsBucket)
 	sessions, sessionsErr := all[session](tx, sessionsBucket)
 	marks, marksErr := all[Mark](tx, marksBucket)

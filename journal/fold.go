@@ -279,10 +279,7 @@ func (f *folder) flush() error {
 	for _, id := range slices.Sorted(maps.Keys(f.events)) {
 		event := f.events[id]
 		f.sum.NextEvent = max(f.sum.NextEvent, id+1)
-		err = errors.Join(err, f.tx.bucket(eventsBucket).Put(key(id), frameJSON(nil, event)))
-		if !event.Routine() {
-			err = errors.Join(err, f.tx.bucket(notableBucket).Put(key(id), nil))
-		}
+		err = errors.Join(err, f.tx.bucket(eventsBucket).Put(key(id), frameEvent(event)))
 	}
 	return errors.Join(err, f.tx.bucket(metaBucket).Put([]byte("summary"), frameJSON(nil, &f.sum)))
 }

@@ -27,7 +27,7 @@ type index struct {
 
 // indexVersion goes up whenever the same log would fold into another index, as when a Tally gains
 // a count. An index of another version is rebuilt, and is no damage.
-const indexVersion = 2
+const indexVersion = 3
 
 // summary is what the index knows of the log as a whole.
 type summary struct {
@@ -52,15 +52,14 @@ const (
 	metaBucket     = "meta"     // "summary" -> summary
 	entriesBucket  = "entries"  // number -> the entry's line
 	pathsBucket    = "paths"    // path, NUL, entry number -> nothing
-	eventsBucket   = "events"   // number -> Event with its Tally
-	notableBucket  = "notable"  // number of an event that is not routine -> nothing
+	eventsBucket   = "events"   // number -> Event with its Tally: see index_event.go
 	sessionsBucket = "sessions" // sequence -> session
 	runsBucket     = "runs"     // sequence -> Run
 	marksBucket    = "marks"    // number -> Mark
 )
 
 func allBuckets() []string {
-	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, notableBucket, sessionsBucket, runsBucket, marksBucket}
+	return []string{metaBucket, entriesBucket, pathsBucket, eventsBucket, sessionsBucket, runsBucket, marksBucket}
 }
 
 // wreckPrefix names a damaged index in scratch/.

@@ -68,7 +68,7 @@ func (tx indexTx) event(id uint64) (Event, bool, error) {
 	if line == nil {
 		return Event{}, false, nil
 	}
-	e, err := unframeJSON[Event](line)
+	e, err := unframeEvent(line)
 	return e, err == nil, err
 }
 
@@ -86,13 +86,17 @@ func (tx indexTx) eachEntry(first uint64, visit func(*Entry) bool) error {
 }
 
 // all returns every value of a bucket, in the order of its keys.
-func all[T Event | Run | Mark | session](tx indexTx, bucket string) ([]T, error) {
+func all[T Run | Mark | session](tx indexTx, bucket string) ([]T, error) {
+	return decodeAll(tx, bucket, unframeJSON[T])
+}
+
+func decodeAll[T Event | Run | Mark | session](tx indexTx, bucket string, decode func([]byte) (T, error)) ([]T, error) {
 	var values []T
 	if tx.bucket(bucket) == nil { // an earlier release made the index
 		return nil, nil
 	}
 	err := tx.bucket(bucket).ForEach(func(_, line []byte) error {
-		value, err := unframeJSON[T](line)
+		value, err := decode(line)
 		values = append(values, value)
 		return err
 	})

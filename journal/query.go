@@ -148,8 +148,7 @@ func (a *Archive) Events(q EventQuery) (list EventList, err error) {
 }
 
 func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {
-	cursor, notable := tx.bucket(eventsBucket).Cursor(), tx.bucket(notableBucket)
-	filtered := q.Run != "" || !q.Since.IsZero() || !q.Until.IsZero()
+	cursor := tx.bucket(eventsBucket).Cursor()
 	sum, err := tx.summary()
 	if err != nil {
 		return err
@@ -159,16 +158,7 @@ func (tx indexTx) scanEvents(q EventQuery, list *EventList) error {
 		reach = sum.Setback + time.Second
 	}
 	for k, line := cursor.Last(); k != nil; k, line = cursor.Prev() {
-		// Most events are routine, and decoding them all would make a long log slow.
-		if !q.Routine && !filtered {
-			if found, _ := notable.Cursor().Seek(k); !bytes.Equal(found, k) {
-				if bytes.Contains(line, []byte(`"tally":`)) {
-					list.Routine++
-				}
-				continue
-			}
-		}
-		event, err := unframeJSON[Event](line)
+		event, err := unframeEvent(line)
 		switch {
 		case err != nil:
 			return err

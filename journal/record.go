@@ -116,7 +116,7 @@ func unframe(line []byte) ([]byte, error) {
 	return body, nil
 }
 
-func frameJSON[T record | Event | Run | Mark | session | summary](line []byte, value *T) []byte {
+func frameJSON[T record | Run | Mark | session | summary](line []byte, value *T) []byte {
 	body, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // only a clock beyond the year 9999 gets here
@@ -124,7 +124,7 @@ func frameJSON[T record | Event | Run | Mark | session | summary](line []byte, v
 	return frame(line, body)
 }
 
-func unframeJSON[T record | Event | Run | Mark | session | summary](line []byte) (T, error) {
+func unframeJSON[T record | Run | Mark | session | summary](line []byte) (T, error) {
 	var value T
 	body, err := unframe(line)
 	if err != nil || json.Unmarshal(body, &value) != nil {

@@ -30,7 +30,7 @@ func (s *survey) hash(path string) uint64 { return maphash.String(s.seed, path) 
 func (a *Archive) survey(tx indexTx, policy Policy) (*survey, error) {
 	s := &survey{events: map[uint64]eventFacts{}, writers: map[uint64]bool{}, named: map[int64][]uint64{}, seed: maphash.MakeSeed()}
 	err := tx.bucket(eventsBucket).ForEach(func(_, line []byte) error {
-		event, err := unframeJSON[Event](line)
+		event, err := unframeEvent(line)
 		s.events[event.ID] = eventFacts{event.Time, event.Pinned}
 		return err
 	})

@@ -116,7 +116,7 @@ func (a *Archive) checkRecords() (problems []string, logDamaged bool, err error)
 }
 
 func compareIndexes(want, got indexTx) error {
-	for _, name := range []string{entriesBucket, pathsBucket, notableBucket, sessionsBucket, runsBucket, marksBucket, eventsBucket} {
+	for _, name := range []string{entriesBucket, pathsBucket, sessionsBucket, runsBucket, marksBucket, eventsBucket} {
 		wanted, found := want.bucket(name).Cursor(), got.bucket(name).Cursor()
 		wantKey, wantValue := wanted.First()
 		gotKey, gotValue := found.First()
