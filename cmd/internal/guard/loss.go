@@ -120,7 +120,10 @@ func (j *judge) wouldMiss(item git.Item, e effect.Effect) bool {
 	case place.zone == outside:
 		name = ""
 	}
-	return losses.Foresee(item, name, e.Kind == effect.Overwrite) == losses.Lost && !(losses.MayBeOutput(item, name) && j.cleansUp(e))
+	if losses.Foresee(item, name, e.Kind == effect.Overwrite) != losses.Lost {
+		return false
+	}
+	return !losses.MayBeOutput(item, name) || !j.cleansUp(e)
 }
 
 // cleansUp reports whether the effect is that of a project's own script, on files that the script

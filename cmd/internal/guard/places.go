@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -171,9 +170,4 @@ func fold(path string) string {
 
 func hasArchive(dir string) bool {
 	return git.IsArchive(filepath.Join(dir, class.ArchiveName)) || git.IsArchive(filepath.Join(dir, class.ArchiveFallbackName))
-}
-
-func isDisk(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().Type() == fs.ModeDevice
 }
