@@ -132,7 +132,7 @@ func environment(blank []string) []string {
 }
 
 func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(record string) bool { return record == "" })
 }
 
 // IsArchive reports whether dir is the archive of a project that is not mounted.

@@ -16,7 +16,7 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
-	changed     map[change]journal.Op     // the last that each event did at each path
+	changed     map[change]journal.Op     // the last that each event did at each path, if it destroyed anything
 	restored    map[stamp][]uint64        // the recoveries that put each version in place
 	newObjects  map[string]*journal.Entry // the entry that added each loose git object
 	lastRefMove uint64                    // the last event that moved a branch or HEAD
@@ -28,6 +28,7 @@ type deeds struct {
 	moves        []*journal.Entry // renames and changes of mode that somebody may want undone
 	changedWork  bool             // outside git's folders
 	changedGit   bool
+	destroyed    bool
 	wrotePack    bool
 	changedStash bool
 	lostObjects  bool
@@ -73,12 +74,29 @@ type narrator struct {
 func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class.Tree) *story {
 	s := &story{
 		entries: entries, events: events, deeds: make(map[uint64]*deeds, len(events)),
-		changed: make(map[change]journal.Op, len(entries)), restored: map[stamp][]uint64{},
 		newObjects: map[string]*journal.Entry{},
 	}
+	// Maps that grow as they fill would take most of the time.
+	var deleted, created, restored int
+	for i := range entries {
+		e := &entries[i]
+		if s.deeds[e.Event] == nil {
+			s.deeds[e.Event] = &deeds{}
+		}
+		s.deeds[e.Event].destroyed = s.deeds[e.Event].destroyed || e.Destroys()
+		switch {
+		case e.Deletes():
+			deleted++
+		case e.Op == journal.Create && events[e.Event].Recovery:
+			restored++
+		case e.Op == journal.Create:
+			created++
+		}
+	}
+	s.changed, s.restored = make(map[change]journal.Op, deleted), make(map[stamp][]uint64, restored)
 	n := narrator{
-		story: s, tree: tree, births: births{}, written: map[string]bool{},
-		waiting: map[string][]*Version{}, setAside: map[change][]*Version{}, lent: map[journal.Identity]bool{},
+		story: s, tree: tree, births: make(births, max(deleted, created)), written: map[string]bool{},
+		waiting: make(map[string][]*Version, deleted), setAside: map[change][]*Version{}, lent: map[journal.Identity]bool{},
 	}
 	for i := range entries {
 		n.follow(&entries[i])
@@ -106,9 +124,6 @@ func tell(entries []journal.Entry, events map[uint64]*journal.Event, tree *class
 
 func (n *narrator) follow(e *journal.Entry) {
 	event := n.events[e.Event]
-	if n.deeds[e.Event] == nil {
-		n.deeds[e.Event] = &deeds{}
-	}
 	if e.Op == journal.Create && event.Recovery {
 		key := stampOf(e.Path, &e.Meta)
 		n.restored[key] = append(n.restored[key], e.Event)
@@ -199,7 +214,9 @@ func (s *story) wordsOf(event uint64) []string {
 
 func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	d := n.deeds[e.Event]
-	n.changed[change{e.Event, e.Path}] = e.Op
+	if d.destroyed {
+		n.changed[change{e.Event, e.Path}] = e.Op
+	}
 	if place.Part == class.None {
 		d.changedWork = true
 		moves := e.Op == journal.Rename || e.Op == journal.Chmod
