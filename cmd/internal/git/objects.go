@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -65,8 +66,10 @@ func (r Repo) Files(ctx context.Context, commit string, paths []string) map[stri
 // there only until git collects it.
 func (r Repo) Holds(ctx context.Context, ids []string) map[string]bool {
 	search := &objectSearch{wanted: map[string]bool{}, found: map[string]bool{}}
-	for id := range r.Objects(ctx, ids) {
-		search.wanted[id] = true
+	for some := range slices.Chunk(ids, 10_000) { // git's answers are held whole
+		for id := range r.Objects(ctx, some) {
+			search.wanted[id] = true
+		}
 	}
 	if len(search.wanted) > 0 {
 		args := []string{"rev-list", "--objects", "--in-commit-order", "--no-object-names", "--all", "--reflog", "--indexed-objects"}

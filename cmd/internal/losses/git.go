@@ -148,7 +148,9 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 		}
 		return file.Size <= large && file.Size > 0 && (!nested || !ignored[top])
 	}
-	held, candidates := make([]string, len(versions)), make([][]string, len(versions))
+	held := make([]string, len(versions))
+	var candidates []string
+	var owners []int // of each candidate, in versions
 	for first := 0; first < len(versions) && ctx.Err() == nil; first += atOnce {
 		files := make([]*restore.Version, min(atOnce, len(versions)-first))
 		for i := range files {
@@ -162,17 +164,20 @@ func (r *reading) heldByGit(ctx context.Context, repo *repository, versions []*V
 				continue
 			}
 			committed := head[versions[first+i].Home()]
-			if ids := r.blobIDs(file, idLength); slices.Contains(ids, committed) {
+			ids := r.blobIDs(file, idLength)
+			if slices.Contains(ids, committed) {
 				held[first+i] = committed
-			} else {
-				candidates[first+i] = ids
+				continue
+			}
+			for _, id := range ids {
+				candidates, owners = append(candidates, id), append(owners, first+i)
 			}
 		}
 	}
-	found := repo.Holds(ctx, slices.Concat(candidates...))
-	for i, ids := range candidates {
-		if j := slices.IndexFunc(ids, func(id string) bool { return found[id] }); j >= 0 {
-			held[i] = ids[j]
+	found := repo.Holds(ctx, candidates)
+	for i, id := range candidates {
+		if found[id] {
+			held[owners[i]] = cmp.Or(held[owners[i]], id)
 		}
 	}
 	return held

@@ -18,7 +18,7 @@ type heads struct {
 const maxHeads = 16 << 20
 
 func (h *heads) add(source journal.Source, head []byte) {
-	const perHead = 256 // bytes of the map
+	const perHead = 1 << 10 // so that the map stays small too
 	if h.bySource == nil || h.bytes > maxHeads {
 		*h = heads{bySource: map[journal.Source][]byte{}}
 	}
