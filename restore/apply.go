@@ -48,9 +48,11 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			result.Problems = append(result.Problems, Problem{Path: path, Why: whys[path]})
 		}
 	}
+	opened := map[string]bool{}
 	for _, problem := range plan.openedSince() {
-		result.Problems, broken[problem.Path] = append(result.Problems, problem), true
+		result.Problems, opened[problem.Path] = append(result.Problems, problem), true
 	}
+	tied := plan.tiedTo(opened)
 	var byGit []Step
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
@@ -59,7 +61,7 @@ func (plan *Plan) Apply(command string, progress Progress) (*Result, error) {
 			continue
 		}
 		progress(staged+i, total)
-		if _, left := failed[step.Path]; left && step.Action == Place || broken.stop(step) {
+		if _, left := failed[step.Path]; left && step.Action == Place || broken.stop(step) || tied[i] {
 			continue
 		}
 		err := p.take(editor, step)

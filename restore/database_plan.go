@@ -29,13 +29,25 @@ func (p *planner) clearJournals(dir *file, dirPath string) {
 	}
 }
 
-// databasesOf returns the paths of the databases of which step may change a file.
+// databasesOf returns the paths of the databases of which step may change or move a file.
 func (step *Step) databasesOf() (databases []string) {
 	if !step.IsDir() && step.Action != SetRef {
 		for _, file := range []string{step.Path, step.From} {
 			if database, _ := class.DatabaseOf(file); file != "" {
 				databases = append(databases, database)
 			}
+		}
+	}
+	return append(databases, step.holds...)
+}
+
+// databasesIn returns the paths of the databases in today's folder dir.
+func (p *planner) databasesIn(dir *file) (databases []string) {
+	for _, name := range p.disk.names(dir) {
+		if f := p.disk.child(dir, name); f.IsDir() {
+			databases = append(databases, p.databasesIn(f)...)
+		} else if p.databases[f.path] != nil || p.isDatabase(nodeOf(f)) {
+			databases = append(databases, f.path)
 		}
 	}
 	return databases
@@ -65,7 +77,7 @@ func (p *planner) spareDatabases() {
 				continue
 			}
 			spared[database] = true
-			if wanted == nil || !p.disk.sameDatabase(wanted.files, now) {
+			if wanted == nil || step.IsDir() || !p.disk.sameDatabase(wanted.files, now) {
 				p.Problems, p.postponed = append(p.Problems, problem), true
 			}
 		}
@@ -141,18 +153,58 @@ func (plan *Plan) openedSince() (problems []Problem) {
 	return problems
 }
 
-// dropSteps leaves out the steps on some databases, and the removal of the folders above those.
-func (p *planner) dropSteps(databases map[string]bool) {
-	p.Steps = slices.DeleteFunc(p.Steps, func(step Step) bool {
-		for database := range databases {
-			if slices.Contains(step.databasesOf(), database) || step.Action == Remove && journal.Under(database, step.Path) {
-				delete(p.touched, step.Path)
-				delete(p.touched, database)
-				return true
+// tiedTo returns which steps cannot be taken if some databases stay as and where they are: those on
+// the databases, the removal of the folders above, and all that relies on a move which is left out.
+func (plan *Plan) tiedTo(databases map[string]bool) []bool {
+	tied := make([]bool, len(plan.Steps))
+	var unmoved []string
+	for known := -1; len(databases) > 0 && known < len(unmoved); {
+		known = len(unmoved)
+		for i := range plan.Steps {
+			step := &plan.Steps[i]
+			if tied[i] || !step.harms(databases) && !slices.ContainsFunc(unmoved, step.reliesOn) {
+				continue
+			}
+			tied[i] = true
+			if step.Action == Move {
+				unmoved = append(unmoved, step.From, step.Path)
+			} else if step.Action == Place && step.IsDir() { // other moves may lead into it
+				unmoved = append(unmoved, step.Path)
 			}
 		}
-		return false
-	})
+	}
+	return tied
+}
+
+func (step *Step) harms(databases map[string]bool) bool {
+	for database := range databases {
+		if slices.Contains(step.databasesOf(), database) || step.Action == Remove && journal.Under(database, step.Path) {
+			return true
+		}
+	}
+	return false
+}
+
+// reliesOn reports whether step changes place, or something in or above it.
+func (step *Step) reliesOn(place string) bool {
+	overlaps := func(path string) bool { return journal.Under(path, place) || journal.Under(place, path) }
+	return overlaps(step.Path) || step.Action == Move && overlaps(step.From)
+}
+
+// dropSteps leaves out the steps that are tied to some databases.
+func (p *planner) dropSteps(databases map[string]bool) {
+	var steps []Step
+	for i, tied := range p.tiedTo(databases) {
+		if tied {
+			delete(p.touched, p.Steps[i].Path)
+		} else {
+			steps = append(steps, p.Steps[i])
+		}
+	}
+	p.Steps = steps
+	for database := range databases {
+		delete(p.touched, database)
+	}
 	var trees [][]journal.Item
 	for i := range p.Steps {
 		if step := &p.Steps[i]; step.Action == Place {
@@ -162,7 +214,7 @@ func (p *planner) dropSteps(databases map[string]bool) {
 	p.Trees = trees
 }
 
-// brokenDatabases are those that have been opened, or of which a file could not be staged or changed.
+// brokenDatabases are those of which a file could not be staged or changed.
 // Their other steps are not taken.
 type brokenDatabases map[string]bool
 

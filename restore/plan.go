@@ -31,6 +31,8 @@ type Step struct {
 	Tree    int        // of a Place
 	Replace bool       // a Place takes another file's name
 	Ref     *RefChange // of a SetRef
+
+	holds []string // the databases in a folder that is moved, by their paths today
 }
 
 // Plan is the way from today's tree to a goal.

@@ -211,7 +211,7 @@ func (p *planner) move(f, dir *file, name string) {
 	from := f.now()
 	f.parent.change(f.name, nil)
 	dir.change(name, f)
-	p.add(Step{Action: Move, Path: f.now(), From: from, Meta: f.Meta}, f)
+	p.add(Step{Action: Move, Path: f.now(), From: from, Meta: f.Meta, holds: p.databasesIn(f)}, f)
 }
 
 // clear frees the name of f, which may be nil, and reports whether it could.

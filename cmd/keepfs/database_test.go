@@ -290,3 +290,28 @@ func TestEveryVersionOfABusyDatabaseIsWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestTheFolderOfAnOpenDatabaseStaysWhereItIs(t *testing.T) {
+	const setup = "mkdir -p data/db other; echo idea > notes; sqlite3 data/db/dev.db 'pragma journal_mode=wal; create table customers(n, body)'"
+	for name, test := range map[string]struct{ accident, servedIn string }{
+		"renamed":  {"mv data stuff", "stuff/db"},
+		"changed":  {"mv data stuff; sqlite3 stuff/db/dev.db 'create table orders(n)'", "stuff/db"},
+		"swapped":  {"mv data aside; mv other data; mv aside other", "other/db"},
+		"replaced": {"mv data old; cp -r old data; sqlite3 data/db/dev.db 'create table orders(n)'", "data/db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mountedAndNot(t, setup, func(w *world) {
+				w.steps(test.accident + "; echo spoilt > notes")
+				event := fmt.Sprint(w.rows("log", "--all", "--limit", "1")[0].ID)
+				server := w.in(test.servedIn).serveSQL()
+				w.says(w.expect(3, "keepfs", "undo", event, "--force").stderr, test.servedIn+"/dev.db", "has this database open")
+				w.holds("notes", "idea\n")
+				server.do(addCustomers)
+				w.hasCustomers(test.servedIn+"/dev.db", 300)
+				server.stop()
+				w.keepfs("undo", event, "--force")
+				w.sh("test -e data/db/dev.db && test -d other && ! ls -d stuff old other/db .keepfs-moving* 2>/dev/null | grep .")
+			})
+		})
+	}
+}
