@@ -7,6 +7,7 @@ import (
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
+	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
@@ -23,7 +24,7 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-// unpackPatience bounds the time that one reading spends on looking into compressed files.
+// unpackPatience bounds the time that one reading spends on reading compressed and large files through.
 const unpackPatience = 2 * time.Second
 
 // decompressors are by a file's extension. A tar file needs none.
@@ -51,32 +52,60 @@ type unpacker struct {
 	members map[int64][]member // by size, up to that of a large file
 }
 
-// member is a file in a compressed one.
+// start returns when the reading's time is up, and the function that stops the clock.
+func (u *unpacker) start() (deadline time.Time, stop func()) {
+	start := time.Now()
+	return start.Add(unpackPatience - u.spent), func() { u.spent += time.Since(start) }
+}
+
+// member is the content of a file, or of one in a compressed file.
 type member struct {
-	fingerprint
-	in      string
-	written time.Time // when that was
-	size    int64     // or unmeasured
+	beginning, whole uint64 // sums of up to journal.Large bytes, and of all
+	length           int64  // of the beginning
+	size             int64  // or unmeasured
+	in               string // an absolute path
 }
 
 // unmeasured is the size of what there was no time to read to its end.
 const unmeasured = -1
 
-// measure reads all of content, since the beginning of a large file may be all that was packed. It
-// reports false for what is damaged or cut short.
-func measure(content io.Reader) (m member, intact bool) {
-	if m.fingerprint, intact = fingerprintOf(content); !intact {
-		return m, false
+var sumSeed = maphash.MakeSeed()
+
+// measure reads the beginning of content, and the rest until deadline. It reports false for what is
+// damaged or cut short.
+func measure(content io.Reader, deadline time.Time) (m member, intact bool) {
+	var sum maphash.Hash
+	sum.SetSeed(sumSeed)
+	length, err := io.Copy(&sum, io.LimitReader(content, journal.Large))
+	m = member{beginning: sum.Sum64(), length: length, size: length}
+	if err == nil && length == journal.Large {
+		length, err = io.CopyBuffer(&sum, beforeDeadline{content, deadline}, make([]byte, headSize))
+		m.size += length
 	}
-	rest, err := io.Copy(io.Discard, content)
-	if m.size = m.length + rest; errors.Is(err, os.ErrDeadlineExceeded) {
+	if m.whole = sum.Sum64(); errors.Is(err, os.ErrDeadlineExceeded) {
 		m.size, err = unmeasured, nil
 	}
 	return m, err == nil
 }
 
-// mayBe reports whether m, whose fingerprint is a file's, may be all of that file.
-func (m member) mayBe(file *restore.Version) bool { return m.size == file.Size || m.size == unmeasured }
+// among finds the one of members that has file's content. It is unmeasured if there was time to compare
+// only their beginnings.
+func (r *reading) among(members []member, file *restore.Version, deadline time.Time) (member, bool) {
+	members = filter(members, func(m member) bool { return m.size == file.Size || m.size == unmeasured })
+	if len(members) == 0 {
+		return member{}, false
+	}
+	own, read := measure(r.source.Read(file.Source), deadline)
+	for _, m := range members {
+		if own.size == unmeasured {
+			m.size = unmeasured
+		}
+		if read && m.beginning == own.beginning && (m.size == unmeasured || m.whole == own.whole) {
+			return m, true
+		}
+	}
+	return member{}, false
+}
 
 // findCompressed finds the deleted files that a compressed file holds today, if that was written in
 // the stretch of the log or their command names it. It also finds those that have been decompressed.
@@ -85,18 +114,14 @@ func (r *reading) findCompressed(versions []*Version) {
 	if len(versions) == 0 {
 		return
 	}
-	u, start := &r.unpacker, time.Now()
-	deadline := start.Add(unpackPatience - u.spent)
-	defer func() { u.spent += time.Since(start) }()
+	deadline, stop := r.unpacker.start()
+	defer stop()
 	for _, packed := range r.packedFiles(versions) {
-		u.lookInto(r.source.disk(), packed, deadline)
+		r.unpacker.lookInto(r.source.disk(), packed, deadline)
 	}
 	for _, v := range versions {
 		if m, found := r.holderOf(v, deadline); found {
-			r.noteMove(v, m.in)
-			if m.size == unmeasured {
-				v.facts.doubt = "there was no time to check"
-			}
+			r.noteMove(v, m)
 		}
 	}
 }
@@ -125,24 +150,18 @@ func (r *reading) holderOf(v *Version, deadline time.Time) (member, bool) {
 	plain, decompress := strings.TrimSuffix(v.Home(), extension), decompressors[extension]
 	if decompress != nil && r.changed[change{v.Event, plain}] != "" && r.source.file(plain) != nil {
 		if content, err := decompress(r.source.Read(v.file().Source)); err == nil {
-			m, intact := measure(beforeDeadline{content, deadline})
-			if file := r.source.file(plain); intact && m.mayBe(file) && r.hasFingerprint(file, m.fingerprint) {
+			if m, intact := measure(content, deadline); intact {
 				m.in = filepath.Join(r.source.dir(), plain)
-				return m, true
+				if m, found := r.among([]member{m}, r.source.file(plain), deadline); found {
+					return m, true
+				}
 			}
 		}
 	}
-	members := r.unpacker.members[min(v.Size, journal.Large)]
-	if len(members) == 0 || time.Since(deadline) > unpackPatience { // unpacking may have used up the time
+	if time.Since(deadline) > unpackPatience { // unpacking may have used up the time
 		return member{}, false
 	}
-	own, read := fingerprintOf(r.source.Read(v.file().Source))
-	for _, m := range members {
-		if read && m.fingerprint == own && m.mayBe(v.file()) && mayHold(m.written, v) {
-			return m, true
-		}
-	}
-	return member{}, false
+	return r.among(r.unpacker.members[min(v.Size, journal.Large)], v.file(), deadline)
 }
 
 // lookInto notes the members of a compressed file, as far as they can be read by the deadline.
@@ -160,8 +179,8 @@ func (u *unpacker) lookInto(from disk, packed string, deadline time.Time) {
 	}
 	defer file.Close()
 	eachMember(packed, file, info, func(content io.Reader) bool {
-		if m, intact := measure(beforeDeadline{content, deadline}); intact {
-			m.in, m.written = packed, info.ModTime()
+		if m, intact := measure(content, deadline); intact {
+			m.in = packed
 			u.members[m.length] = append(u.members[m.length], m)
 		}
 		return time.Now().Before(deadline)

@@ -47,7 +47,6 @@ func (r *reading) outcome(v *Version) *restore.Version {
 // compare finds out what has become of each version's content.
 func (r *reading) compare(versions []*Version) {
 	const atOnce = 128
-	r.passOverEdits(versions)
 	for some := range slices.Chunk(filter(versions, func(v *Version) bool { return !v.facts.livesOn && !v.facts.gone }), atOnce) {
 		var files []*restore.Version
 		for _, v := range some {
@@ -75,52 +74,6 @@ func (r *reading) compareOne(v *Version) {
 	f.cut, f.recompiled = fate.cut, fate.recompiled
 	f.renewed = f.toolState && 2*after.Size >= before.Size
 	f.rewrittenAgain = followsInTurn(v.previous, v) && !r.fateOf(v.previous.file(), before).livesOn()
-}
-
-// passOverEdits spares reading every version of a much edited file. If the first of a long row of
-// versions of about one size lives on after the last, it takes all of them for edits.
-func (r *reading) passOverEdits(versions []*Version) {
-	const shortest = 8
-	var rows [][]*Version
-	var ends []*restore.Version
-	inRow := map[*Version]bool{}
-	for _, first := range versions {
-		if inRow[first] || first.facts.livesOn {
-			continue
-		}
-		if row := r.rowFrom(first); len(row) >= shortest {
-			rows, ends = append(rows, row), append(ends, first.file(), r.successor(row[len(row)-1]))
-			for _, v := range row {
-				inRow[v] = true
-			}
-		}
-	}
-	r.readAhead(ends)
-	for i, row := range rows {
-		if r.fateOf(ends[2*i], ends[2*i+1]).livesOn() {
-			for _, v := range row {
-				v.facts.livesOn = true
-			}
-		}
-	}
-}
-
-// rowFrom returns first and the versions after it, for as long as one of about its size follows each.
-func (r *reading) rowFrom(first *Version) (row []*Version) {
-	const longest = 64
-	for v := first; v != nil && v.Restorable() && len(row) < longest; v = v.next {
-		var size int64
-		if v.next != nil {
-			size = v.next.Size
-		} else if now := r.source.file(v.place); now != nil {
-			size = now.Size
-		}
-		if 4*size < 3*first.Size || 3*size > 4*first.Size {
-			break
-		}
-		row = append(row, v)
-	}
-	return row
 }
 
 // same reports whether other, which may be nil, has v's content.

@@ -2,10 +2,10 @@ package losses
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +17,6 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
-	"github.com/keepfs/keepfs/restore"
 )
 
 // disk reads today's files, also outside the project.
@@ -48,26 +47,42 @@ func (realDisk) open(path string) (diskFile, fs.FileInfo) {
 	return nil, nil
 }
 
-// A fingerprint tells a small file by all its bytes, and a large one by its beginning.
-type fingerprint struct {
-	sum    [sha256.Size]byte
-	length int64 // of what was summed
-}
-
-func fingerprintOf(content io.Reader) (fingerprint, bool) {
-	hash := sha256.New()
-	length, err := io.Copy(hash, io.LimitReader(content, journal.Large))
-	return fingerprint{[sha256.Size]byte(hash.Sum(nil)), length}, err == nil
-}
-
-// mayHold reports whether a copy that was written at the given time may have all of v, given that
-// their fingerprints match. Of a large file, an older copy may have only the beginning.
-func mayHold(written time.Time, v *Version) bool {
-	return v.Size < journal.Large || !written.Before(v.Mtime.Truncate(time.Second))
+// findMovedAndEdited finds the deleted files that live on in a file which their event made. A checkpoint
+// cannot tell a rename from a deletion once the file has changed as well. Unless the command is known to
+// move files, every line has to be there: a similar file may lack just what mattered.
+func (r *reading) findMovedAndEdited(versions []*Version) {
+	const few = 8
+	versions = filter(versions, func(v *Version) bool { return v.Deletes() && v.By.Checkpoint && v.IsRegular() && v.Size > 0 })
+	if len(versions) == 0 {
+		return
+	}
+	made := map[change][]string{} // by their names, and all under ""
+	for i := range r.entries {
+		if e := &r.entries[i]; e.Op == journal.Create && e.IsRegular() && !e.Has(journal.Cache) && r.isWorkPath(e.Path) {
+			for _, name := range []string{path.Base(e.Path), ""} {
+				made[change{e.Event, name}] = append(made[change{e.Event, name}], e.Path)
+			}
+		}
+	}
+	for _, v := range versions {
+		others := made[change{v.Event, path.Base(v.Home())}]
+		if all := made[change{v.Event, ""}]; len(all) <= few {
+			others = all
+		}
+		for _, other := range others[:min(len(others), few)] {
+			now := r.source.file(other)
+			if r.fateOf(v.file(), now).livesOn() && (slices.Contains(r.wordsOf(v.Event), "mv") || r.hasAllLines(v.file(), now)) {
+				v.facts.movedTo = other
+				break
+			}
+		}
+	}
 }
 
 // findMoved finds the deleted files that lie, as they were, in a place that their command names.
 func (r *reading) findMoved(versions []*Version) {
+	deadline, stop := r.unpacker.start()
+	defer stop()
 	places := map[uint64][]string{}
 	for _, v := range versions {
 		if !v.Deletes() || !v.IsRegular() || r.late() || !mayCopy(v.By, r.wordsOf(v.Event)) {
@@ -77,50 +92,49 @@ func (r *reading) findMoved(versions []*Version) {
 			places[v.Event] = r.placesNamed(v.By)
 		}
 		for _, place := range places[v.Event] {
-			if to := r.copyIn(place, v); to != "" {
-				r.noteMove(v, to)
+			if m, found := r.copyIn(place, v, deadline); found {
+				r.noteMove(v, m)
 				break
 			}
 		}
 	}
 }
 
-// noteMove notes that the file at the absolute path holds v. One in a temp folder will not for long.
-func (r *reading) noteMove(v *Version, path string) {
-	v.facts.movedTo = r.shortName(path)
+// noteMove notes that m holds v. A file in a temp folder will not for long.
+func (r *reading) noteMove(v *Version, m member) {
+	v.facts.movedTo = r.shortName(m.in)
 	inTemp := slices.ContainsFunc([]string{os.TempDir(), "/tmp"}, func(temp string) bool {
-		return proc.Within(path, filepath.Clean(temp)) && !proc.Within(r.source.dir(), proc.Physical(temp))
+		return proc.Within(m.in, filepath.Clean(temp)) && !proc.Within(r.source.dir(), proc.Physical(temp))
 	})
 	if inTemp {
 		v.facts.doubt = "is temporary"
+	} else if m.size == unmeasured {
+		v.facts.doubt = "there was no time to check"
 	}
 }
 
-// copyIn returns the copy of v that is place, or that lies there under the last steps of v's path, or "".
-func (r *reading) copyIn(place string, v *Version) string {
+// copyIn finds the copy of v that is place, or that lies there under the last steps of v's path.
+func (r *reading) copyIn(place string, v *Version, deadline time.Time) (member, bool) {
 	steps := strings.Split(v.Home(), "/")
 	for i := range len(steps) + 1 {
-		path := filepath.Join(place, filepath.Join(steps[i:]...))
-		file, info := r.source.disk().open(path)
+		other := filepath.Join(place, filepath.Join(steps[i:]...))
+		file, info := r.source.disk().open(other)
 		if file == nil {
 			continue
 		}
-		same := info.Size() == v.Size && mayHold(info.ModTime(), v)
-		if same {
-			others, read := fingerprintOf(file)
-			same = read && r.hasFingerprint(v.file(), others)
+		var m member
+		read := false
+		if info.Size() == v.Size && r.shortName(other) != v.Home() {
+			m, read = measure(file, deadline)
 		}
 		_ = file.Close() // it was only read
-		if same && r.shortName(path) != v.Home() {
-			return path
+		if m.in = other; read {
+			if m, found := r.among([]member{m}, v.file(), deadline); found {
+				return m, true
+			}
 		}
 	}
-	return ""
-}
-
-func (r *reading) hasFingerprint(file *restore.Version, wanted fingerprint) bool {
-	own, read := fingerprintOf(r.source.Read(file.Source))
-	return read && own == wanted
+	return member{}, false
 }
 
 // placesNamed returns the absolute paths of what exists, and is named by a word of event's command.

@@ -1,6 +1,7 @@
 package losses
 
 import (
+	"path"
 	"slices"
 	"time"
 
@@ -109,6 +110,15 @@ func (moves folderMoves) laterNames(path string) (names []string) {
 	return names
 }
 
+// returnsTo returns the path at which v comes back: in its folder, wherever later moves have taken that.
+func (r *reading) returnsTo(v *Version) string {
+	later := folderMoves(filter(r.moves, func(move *journal.Entry) bool { return move.ID > v.ID || move.Event == v.Event }))
+	if names := later.laterNames(v.Home()); len(names) > 0 && !r.source.has(path.Dir(v.Home())) {
+		return names[len(names)-1]
+	}
+	return v.Home()
+}
+
 // selected returns the versions that r's query selects, judged by the log and their rows alone.
 func (r *reading) selected() []*Version {
 	versions := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) })
@@ -197,6 +207,7 @@ func (r *reading) findLosses(versions []*Version) {
 	gather(files, Lost, r.findTakenBack)
 	gather(files, Lost, r.findReworked)
 	gather(files, Lost, r.findMoved)
+	gather(files, Lost, r.findMovedAndEdited)
 	gather(files, Lost, r.findCompressed)
 	gather(filter(versions, func(v *Version) bool { return v.isWork() && !v.Back }), Lost, r.findTrifles)
 }

@@ -202,20 +202,60 @@ func TestWhichFilesAreMereLogs(t *testing.T) {
 	}
 }
 
-func TestOnlyAllOfALargeFileLivesOnCompressed(t *testing.T) {
-	large := numbered("a row of a table that is larger than its fingerprint, number %06d", 1, 80_000)
+func TestOnlyAllOfALargeFileLivesOnElsewhere(t *testing.T) {
+	large := numbered("a row of a table that is larger than its beginning by far, number %06d", 1, 80_000)
 	whole, start := pack(t, "gz", large), large[:len(large)-1000]
+	otherEnd := start + strings.Repeat("\x00", 1000)
 	for name, test := range map[string]struct{ gone, content, left, leftContent, told string }{
-		"all of it":           {"a", large, "a.gz", whole, "nobody"},
-		"its start":           {"a", large, "a.gz", pack(t, "gz", start), "alarm"},
-		"gzip was cut off":    {"a", large, "a.gz", whole[:len(whole)-1000], "alarm"},
-		"tar was cut off":     {"a", large, "a.tar", pack(t, "tar", large)[:len(start)], "alarm"},
-		"unpacked whole":      {"a.gz", whole, "a", large, "nobody"},
-		"its start, unpacked": {"a.gz", whole, "a", start, "alarm"},
+		"all of it":              {"a", large, "a.gz", whole, "nobody"},
+		"its start":              {"a", large, "a.gz", pack(t, "gz", start), "alarm"},
+		"gzip was cut off":       {"a", large, "a.gz", whole[:len(whole)-1000], "alarm"},
+		"tar was cut off":        {"a", large, "a.tar", pack(t, "tar", large)[:len(start)], "alarm"},
+		"unpacked whole":         {"a.gz", whole, "a", large, "nobody"},
+		"its start, unpacked":    {"a.gz", whole, "a", start, "alarm"},
+		"another end":            {"a", large, "a.gz", pack(t, "gz", otherEnd), "alarm"},
+		"another end, unpacked":  {"a.gz", whole, "a", otherEnd, "alarm"},
+		"moved out":              {"a", large, "../a", large, "nobody"},
+		"another end, moved out": {"a", large, "../a", otherEnd, "alarm"},
 	} {
 		f := newFake(test.gone, test.content)
-		if told, v := whoIsTold(t, f.agentRuns("sh pack").write(test.left, test.leftContent).remove(test.gone)); told != test.told {
+		if f.agentRuns("sh pack; mv a .."); filepath.IsLocal(test.left) {
+			f.write(test.left, test.leftContent)
+		} else {
+			f.files[test.left] = fakeFile{test.leftContent, f.now}
+		}
+		if told, v := whoIsTold(t, f.remove(test.gone)); told != test.told {
 			t.Errorf("%s: %s, for %q", name, told, v.Reason)
+		}
+	}
+}
+
+func TestAVersionThatWasReplacedAmongManyEditsIsLost(t *testing.T) {
+	f := newFake("a", numbered("row %03d", 1, 100))
+	for n := range 12 {
+		content := numbered("row %03d", n+2, n+101)
+		if n == 5 {
+			content = numbered("own %03d", 1, 100)
+		}
+		f.run("editor").write("a", content)
+	}
+	if losses := f.account(t).Losses(); len(losses) != 1 || f.content(losses[0].Open[0].file().Source) != numbered("own %03d", 1, 100) {
+		t.Errorf("%d events have losses, and not just the one that replaced the odd version", len(losses))
+	}
+}
+
+func TestACheckpointsDeletionMayBeAMoveAndAnEdit(t *testing.T) {
+	rows := numbered("row %03d", 1, 100)
+	for _, test := range []struct{ command, after, told string }{
+		{"mv a b; sed -i 1d b", numbered("row %03d", 2, 100), "nobody"},
+		{"sh script", rows + "more\n", "nobody"},
+		{"rm a; cp template b", numbered("row %03d", 2, 100), "alarm"},
+		{"mv a b; sed -i 1,60d b", numbered("row %03d", 61, 100), "alarm"},
+	} {
+		f := newFake("a", rows)
+		f.agentRuns(test.command).event().Checkpoint = true
+		if told, v := whoIsTold(t, f.write("b", test.after).remove("a")); told != test.told {
+			t.Errorf("%s: %s, for %q", test.command, told, v.Reason)
 		}
 	}
 }
