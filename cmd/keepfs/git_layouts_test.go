@@ -230,6 +230,7 @@ func TestAWorktreeTellsOfItsRepositorysLostBranch(t *testing.T) {
 		other.keepfs("checkpoint")
 		w.steps("git -C ../other branch -qD spike")
 		w.says(other.keepfs("lost").stdout, "this worktree shares has open losses")
+		other.sh("keepfs restore --lost && git rev-parse --verify spike && ! keepfs lost | grep 'has open losses'")
 	})
 }
 
@@ -355,5 +356,24 @@ func TestUndoingOtherPathsLeavesRefsInEveryLayout(t *testing.T) {
 		w.keepfs("restore", "--lost")
 		maps.Copy(want, later)
 		w.hasRefs(want)
+	})
+}
+
+func TestCommitsThatWereResetAwayAreLostOnceGitCollectsThemInEveryLayout(t *testing.T) {
+	t.Parallel()
+	const collect = "git reflog expire --expire=now --all && git gc -q --prune=now"
+	inEveryLayout(t, func(w gitWorld) {
+		w.sh("for n in 97 98 99; do seq $n > file; git commit -qam $n; done; " + w.tidy)
+		w.sh(w.begin)
+		w.does("git commit -q --allow-empty --amend -m reworded", "git gc -q")
+		want := w.refs()
+		w.does("git reset -q --hard HEAD~2", "git gc -q")
+		w.says(w.keepfs("lost").stdout, "No open losses")
+		w.does(collect)
+		w.says(w.keepfs("lost").stdout, "commits that no other has (main)")
+		w.pruneBy("max_age = '10ms'")
+		w.follow(w.keepfs("lost").stdout, "to get back: ")
+		w.hasRefs(want)
+		w.says(w.sh("git fsck && keepfs lost").stdout, "No open losses")
 	})
 }

@@ -80,3 +80,28 @@ func TestUndoingARecoveryOpensTheLossAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestACommitInARenamedFolderIsLaterWork(t *testing.T) {
+	mountedAndNot(t, "mkdir data; seq 9 > data/module", func(w *world) {
+		w.steps("echo rewrite > data/module", "mv data stuff", "git add stuff; git commit -qm module")
+		w.says(w.expect(3, "keepfs", "restore", "--lost").stderr, "committed since")
+		w.holds("stuff/module", "rewrite\n")
+	})
+}
+
+func TestAnEditInAFolderThatTheSameCommandRenamedIsNoLoss(t *testing.T) {
+	for _, command := range []string{
+		"mv data stuff; sed -i s/^1$/one/ stuff/sub/table", "sed -i s/^1$/one/ data/sub/table; mv data stuff",
+		"mv data stuff; echo more >> stuff/sub/table", "mv data stuff; seq 98 > stuff/sub/table",
+		"mv data/sub/table data/sub/list; sed -i '$a more' data/sub/list",
+	} {
+		t.Run(command, func(t *testing.T) {
+			mountedAndNot(t, "mkdir -p data/sub; seq 99 > data/sub/table; echo other > data/other", func(w *world) {
+				w.steps(command)
+				if w.lostPaths() != "" {
+					w.Error(w.sh("keepfs lost; keepfs log 1").stdout)
+				}
+			})
+		})
+	}
+}

@@ -194,3 +194,29 @@ func TestACheckpointNamesWhatIsTooDeep(t *testing.T) {
 	w.says(w.expect(3, "keepfs", "checkpoint").output(), "over 256 folders deep")
 	w.sh("rm -r d; undelete; test -f $(printf 'd/%.0s' {1..256})notes")
 }
+
+func TestAnOldLossComesBackToItsRenamedFolder(t *testing.T) {
+	mountedAndNot(t, "mkdir data; echo key > data/key; echo other > data/other", func(w *world) {
+		w.steps("rm data/key", "mv data stuff", "mkdir deep; mv stuff deep")
+		time.Sleep(50 * time.Millisecond)
+		w.pruneBy("max_age = '10ms'")
+		w.run("keepfs", "restore", "--lost")
+		w.holds("deep/stuff/key", "key\n")
+	})
+}
+
+func TestADatabaseIsRankedByItsRowsAndNotItsPages(t *testing.T) {
+	const filled = `sqlite3 dev.db "create table customers(n, body); ` + addCustomers + `; create table padding(b); insert into padding values(zeroblob(400000))"`
+	mountedAndNot(t, filled, func(w *world) {
+		w.steps(`sqlite3 dev.db "update padding set b = 0; vacuum"`, `sqlite3 dev.db "delete from customers where n % 2 = 0"`,
+			`sqlite3 dev.db "insert into padding values(1)"`, `sqlite3 dev.db "insert into padding values(2)"`)
+		w.says(w.pruneBy("max_size = '1KiB'"), "oldest edits")
+		w.keepfs("restore", "--lost", "--to", "../look")
+		w.hasCustomers("../look/dev.db", 300)
+		for _, version := range w.rows("restore", "--list", "dev.db") {
+			if version.Kept && version.Size > 400000 {
+				w.Errorf("version %d is still kept, though only pages were lost with it", version.ID)
+			}
+		}
+	})
+}

@@ -185,7 +185,7 @@ type row struct {
 	Op, Path, Type, Command                string
 	Size, Bytes                            int64
 	Deleted, Overwritten, Renamed, Created int
-	Mounted                                bool
+	Mounted, Kept                          bool
 	PID                                    int
 }
 

@@ -114,11 +114,13 @@ func (a *app) sayLostElsewhere() bool {
 	for _, other := range folders {
 		fmt.Fprintf(a.stdout, "The last run lost files in another folder. To list them: %s lost\n", project.KeepfsFor(other))
 	}
-	shared := losses.InSharedRepository(dir)
-	if shared != "" {
-		fmt.Fprintf(a.stdout, "The repository that this worktree shares has open losses. To list them: %s lost\n", project.KeepfsFor(shared))
-	}
-	return sayReplaced(a.stdout, dir) || len(folders) > 0 || shared != ""
+	shared := false
+	_ = losses.InSharedRepository(dir, time.Now().Add(-losses.Recent), func(holder *project.Client, _ losses.Query) error { // it is only a hint
+		fmt.Fprintf(a.stdout, "The repository that this worktree shares has open losses. To list them: %s lost\n", project.KeepfsFor(holder.Dir))
+		shared = true
+		return nil
+	})
+	return sayReplaced(a.stdout, dir) || len(folders) > 0 || shared
 }
 
 // lostSince returns from when on losses are meant.

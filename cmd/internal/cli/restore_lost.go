@@ -22,11 +22,15 @@ func (r recovery) restoreLost(options *restoreOptions, paths []string) error {
 		return r.restoreLosses(options, query)
 	}
 	other := r
+	restoreIn := func(client *project.Client, query losses.Query) error {
+		other.client = client
+		sayWhere(r.out(), client.Dir)
+		return other.restoreLosses(options, query)
+	}
 	err = lossesBeyond(r.client, query.Since, func(b losses.Beyond) error {
-		other.client = b.Client
-		sayWhere(r.out(), b.Client.Dir)
-		return other.restoreLosses(options, losses.Query{Events: b.Events(), Since: query.Since})
+		return restoreIn(b.Client, losses.Query{Events: b.Events(), Since: query.Since})
 	})
+	err = errors.Join(err, losses.InSharedRepository(r.client.Dir, query.Since, restoreIn))
 	if other.client != r.client {
 		sayWhere(r.out(), r.client.Dir)
 	}

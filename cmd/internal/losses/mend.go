@@ -138,22 +138,23 @@ func (m *Mending) spareFiles() error {
 
 // committedSince returns the versions whose place a file has taken that was then committed.
 func (r *reading) committedSince(versions []*Version) (committed []*Version) {
-	versions = filter(versions, func(v *Version) bool { return v.facts.git == class.None && r.source.file(v.Home()) != nil })
+	versions = filter(versions, func(v *Version) bool { return v.facts.git == class.None && r.source.file(r.returnsTo(v)) != nil })
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
-		earliest := time.Now()
-		for _, v := range versions {
-			if written := r.source.file(v.Home()).Mtime; written.Before(earliest) {
+		earliest, places := time.Now(), make([]string, len(versions))
+		for i, v := range versions {
+			places[i] = r.returnsTo(v)
+			if written := r.source.file(places[i]).Mtime; written.Before(earliest) {
 				earliest = written
 			}
 		}
-		head, idLength := repo.atHead(ctx, homes(versions))
+		head, idLength := repo.atHead(ctx, places)
 		times := repo.LastCommitted(ctx, earliest)
-		for _, v := range versions {
-			now := r.source.file(v.Home())
-			commit, written := times[repo.name(v.Home())], now.Mtime.Truncate(time.Second)
+		for i, v := range versions {
+			now := r.source.file(places[i])
+			commit, written := times[repo.name(places[i])], now.Mtime.Truncate(time.Second)
 			// Git counts whole seconds, so within one it matters whether git wrote the file.
 			later := commit.After(written) || commit.Equal(written) && !v.facts.thrownBack
-			if later && slices.Contains(r.blobIDs(now, idLength), head[v.Home()]) {
+			if later && slices.Contains(r.blobIDs(now, idLength), head[places[i]]) {
 				committed = append(committed, v)
 			}
 		}

@@ -2,6 +2,7 @@ package losses
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -198,7 +199,9 @@ func (all ranks) keepDatabasesWhole(versions []*Version) {
 // keepCommits gives each lost, displaced or pinned ref its repository as it was then: the objects that
 // git has collected since, and the files of refs, from which the loss is worked out.
 func (all ranks) keepCommits(s *story, tree *class.Tree) {
-	isRef := func(v *Version) bool { return v.facts.git == class.Ref || v.facts.git == class.Reflog }
+	isRef := func(v *Version) bool {
+		return v.facts.git == class.Ref || v.facts.git == class.Reflog || v.facts.dropsCommits
+	}
 	refs := map[string][]*Version{} // by object store
 	for _, v := range s.versions {
 		pinned := v.By.Pinned && !v.Has(journal.Fresh|journal.Housekeeping)
@@ -223,7 +226,8 @@ func (all ranks) keepCommits(s *story, tree *class.Tree) {
 		if e.Op == journal.Create || e.Op == journal.Rename || e.Destroys() {
 			made[e.Path] = e
 		}
-		if !e.Destroys() || e.Has(journal.Fresh) {
+		overrules := place.Part == class.Ref && !e.Destroys() // as a new loose ref does a packed one
+		if !overrules && (!e.Destroys() || e.Has(journal.Fresh)) {
 			continue
 		}
 		for _, ref := range refs[place.Objects()] {
@@ -238,10 +242,17 @@ func (all ranks) keepCommits(s *story, tree *class.Tree) {
 
 // keepStories gives each open loss what shows it to be one, or the next prune would judge it
 // otherwise: the entries that say how its file came to be there, and the version that it was thrown
-// back or cut down to. A missing file also keeps the folders that went with it.
+// back or cut down to. A missing file also keeps the folders that went with it, and their later moves.
 func (all ranks) keepStories(s *story) {
 	paths, folders := map[string]bool{}, map[change]journal.Rank{}
+	homes := map[string]journal.Rank{} // the folders above losses, under each name that they have had
+	noteHome := func(folder string, rank journal.Rank) {
+		for ; folder != "." && homes[folder] < rank; folder = path.Dir(folder) {
+			homes[folder] = rank
+		}
+	}
 	for _, v := range filter(s.versions, (*Version).Open) {
+		noteHome(path.Dir(v.Home()), v.rank())
 		if (v.facts.thrownBack || v.facts.cut != "") && v.next != nil {
 			all.need(v.next.ID, v.rank(), false)
 		}
@@ -254,6 +265,13 @@ func (all ranks) keepStories(s *story) {
 		switch e := &s.entries[i]; {
 		case e.Op == journal.Rmdir:
 			all.need(e.ID, folders[change{e.Event, e.Path}], false)
+		case e.Op == journal.Rename && e.IsDir() && homes[e.From] > 0:
+			all.need(e.ID, homes[e.From], false)
+			for folder, rank := range maps.Clone(homes) {
+				if journal.Under(folder, e.From) {
+					noteHome(e.Path+folder[len(e.From):], rank)
+				}
+			}
 		case paths[e.Path] && (e.Op == journal.Create || e.Op == journal.Rename):
 			all.need(e.ID, journal.RankLoss, false)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/keepfs/keepfs/restore"
 )
 
-const stashLog = "logs/refs/stash"
+const stashLog, index = "logs/refs/stash", "index"
 
 // usersRef reports whether a ref is a branch or a tag. Git looks after the others.
 func usersRef(name string) bool {
@@ -59,10 +59,20 @@ func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 	return popped
 }
 
-// holdsRefs reports whether v is a file that may have been all that named a commit.
+// mayHaveStranded reports whether the commits from which event moved a ref may be gone: it took objects
+// itself, or it went back to an older commit, as a reset does, and git has collected objects since.
+// An amend or a rebase is not meant, since its new commits stand for the old.
+func (r *reading) mayHaveStranded(event uint64) bool {
+	d := r.deeds[event]
+	return d.lostObjects || r.lastCollection > event && (!d.addedObjects || runsGit(r.wordsOf(event), "reset"))
+}
+
+// holdsRefs reports whether v is a file that may have been all that named a commit. A reset of a packed
+// branch destroys no such file, so the index stands in for it.
 func (r *reading) holdsRefs(v *Version) bool {
 	place := r.tree.Git(v.Home())
-	return (place.Part == class.Ref || place.Name == stashLog) && !v.IsDir() && !v.facts.fresh && !v.facts.byRecovery
+	standsIn := place.Name == index && r.deeds[v.Event].movedRef && r.mayHaveStranded(v.Event)
+	return (place.Part == class.Ref || place.Name == stashLog || standsIn) && !v.IsDir() && !v.facts.fresh && !v.facts.byRecovery
 }
 
 // mayDropRef spares reading the refs around a commit, which only overwrites a branch's own file.
@@ -71,7 +81,7 @@ func (r *reading) mayDropRef(v *Version) bool {
 	if !strings.HasPrefix(name, "refs/") || name == restore.Stash {
 		return true
 	}
-	return usersRef(name) && (v.Deletes() || r.deeds[v.Event].lostObjects)
+	return usersRef(name) && (v.Deletes() || r.mayHaveStranded(v.Event))
 }
 
 // findReplacedRepositories finds what git wrote for itself in a deleted repository whose place another
@@ -110,7 +120,7 @@ func (r *reading) findDroppedCommits(versions []*Version) {
 		r.err = cmp.Or(r.err, err)
 		for _, c := range changes {
 			var v *Version
-			for _, file := range c.Files() {
+			for _, file := range append(c.Files(), path.Join(dir, index)) {
 				v = cmp.Or(v, holders[change{c.Event, file}])
 			}
 			if v != nil && r.takesAway(v, c) {
@@ -145,15 +155,15 @@ func (r *reading) squashed(c restore.EventRefChange) (squashed bool) {
 	return squashed
 }
 
-// takesAway reports whether c, of v's event, deleted a branch, tag or stash that is not back. If the
-// event took objects too, as a fresh clone in its place does, a name may be all that is left of a
+// takesAway reports whether c, of v's event, deleted a branch, tag or stash that is not back. If
+// objects have gone too, as with a fresh clone in its place, a name may be all that is left of a
 // branch, so one that moved counts as well.
 func (r *reading) takesAway(v *Version, c restore.EventRefChange) bool {
 	switch {
 	case !c.Users() || c.From == "" || c.From == c.Today:
 		return false
 	case c.To != "":
-		return r.deeds[v.Event].lostObjects && !v.facts.draft()
+		return r.mayHaveStranded(v.Event) && (!r.deeds[v.Event].lostObjects || !v.facts.draft())
 	}
 	return c.Name != restore.Stash || !r.popped(v, c.Repository, c.From)
 }

@@ -1,35 +1,35 @@
 package losses
 
 import (
-	"path/filepath"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
+	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/journal"
 )
 
-// InSharedRepository returns the project that holds the git folder of the linked worktree dir, if
-// there are recent open losses in that folder, such as a branch. Otherwise it returns "".
-func InSharedRepository(dir string) string {
+// InSharedRepository runs use on the project that holds the git folder of the linked worktree dir, if that
+// folder has open losses from since on, such as a branch. q selects those.
+func InSharedRepository(dir string, since time.Time, use func(client *project.Client, q Query) error) error {
 	shared := git.SharedWith(dir)
 	if shared == "" {
-		return ""
+		return nil
 	}
 	holder, found := project.Find(shared)
-	folder, err := filepath.Rel(holder, shared)
-	if !found || holder == dir || err != nil {
-		return ""
+	folder, inside := proc.Below(holder, shared)
+	if !found || holder == dir {
+		return nil
 	}
-	query, projects := Query{Since: time.Now().Add(-Recent)}, Projects{}
-	if folder != "." {
-		query.Scope = journal.Scope{Paths: []string{filepath.ToSlash(folder)}}
+	query := Query{Since: since}
+	if inside && holder != shared {
+		query.Scope = journal.Scope{Paths: []string{folder}}
 	}
-	defer func() { _ = projects.Close() }() // it was only read
-	if client, _ := projects.Get(holder); client != nil {
-		if account, err := ReadLosses(client, query); err == nil && len(account.Losses()) > 0 {
-			return holder
+	return project.With(project.Open, holder, func(client *project.Client) error {
+		account, err := ReadLosses(client, query)
+		if err != nil || len(account.Losses()) == 0 {
+			return err
 		}
-	}
-	return ""
+		return use(client, query)
+	})
 }

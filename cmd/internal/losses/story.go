@@ -16,10 +16,11 @@ type story struct {
 	versions []*Version
 	deeds    map[uint64]*deeds // by event
 
-	changed     map[change]journal.Op     // the last that each event did at each path, if it destroyed anything
-	restored    map[stamp][]uint64        // the recoveries that put each version in place
-	newObjects  map[string]*journal.Entry // the entry that added each loose git object
-	lastRefMove uint64                    // the last event that moved a branch or HEAD
+	changed        map[change]journal.Op     // the last that each event did at each path, if it destroyed anything
+	restored       map[stamp][]uint64        // the recoveries that put each version in place
+	newObjects     map[string]*journal.Entry // the entry that added each loose git object
+	lastCollection uint64                    // the last event that removed git objects
+	lastRefMove    uint64                    // the last event that moved a branch or HEAD
 }
 
 // deeds is what one event did as a whole.
@@ -31,6 +32,8 @@ type deeds struct {
 	destroyed    bool
 	wrotePack    bool
 	changedStash bool
+	movedRef     bool
+	addedObjects bool
 	lostObjects  bool
 	fetched      bool
 	committed    bool
@@ -202,7 +205,10 @@ func (n *narrator) destroyed(v *Version, place class.Git) {
 	}
 	delete(n.waiting, v.Path)
 	v.remade = v.Home() != v.Path && n.changed[change{v.Event, v.Home()}] == journal.Create
-	n.waiting[v.Home()] = append(n.waiting[v.Home()], v)
+	if !v.Deletes() && !v.remade { // it was overwritten where its event had moved it
+		v.place = v.Path
+	}
+	n.waiting[v.place] = append(n.waiting[v.place], v)
 }
 
 func (s *story) wordsOf(event uint64) []string {
@@ -229,13 +235,13 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	arrives := e.Op == journal.Create || e.Op == journal.Rename
 	switch {
 	case place.Part == class.Object && arrives:
-		d.wrotePack = d.wrotePack || path.Ext(e.Path) == ".pack"
+		d.addedObjects, d.wrotePack = true, d.wrotePack || path.Ext(e.Path) == ".pack"
 		id := path.Base(path.Dir(e.Path)) + path.Base(e.Path)
 		if n.newObjects[id] == nil && !n.events[e.Event].Recovery { // one that comes back is old
 			n.newObjects[id] = e
 		}
-	case place.Part == class.Object:
-		d.lostObjects = d.lostObjects || e.Op == journal.Unlink && !e.Has(journal.Fresh)
+	case place.Part == class.Object && e.Op == journal.Unlink && !e.Has(journal.Fresh):
+		d.lostObjects, n.lastCollection = true, max(n.lastCollection, e.Event)
 	case place.Name == "FETCH_HEAD":
 		d.fetched = true
 	case place.Name == "COMMIT_EDITMSG":
@@ -243,7 +249,7 @@ func (n *narrator) noteDeed(e *journal.Entry, place class.Git) {
 	case place.Name == "refs/stash":
 		d.changedStash = true
 	case place.Part == class.Ref || place.Part == class.Head:
-		n.lastRefMove = max(n.lastRefMove, e.Event)
+		d.movedRef, n.lastRefMove = true, max(n.lastRefMove, e.Event)
 	}
 }
 
