@@ -25,15 +25,10 @@ func (j *judge) coverOf(path string) *project.Cover {
 }
 
 // checkpointHolds reports whether item would come back. If it is overwritten, a hard link is not enough.
+// What a server has written in the instant since the checkpoint does not count: it writes after the verdict too.
 func (j *judge) checkpointHolds(item git.Item, overwritten bool) bool {
 	checkpoint := j.coverOf(item.Path)
-	switch {
-	case checkpoint == nil:
-		return false
-	case item.Info.IsDir():
-		return len(checkpoint.Lacks(item.Path, overwritten)) == 0
-	}
-	return checkpoint.Holds(item.Path, overwritten)
+	return checkpoint != nil && len(checkpoint.Lacks(item.Path, overwritten)) == 0
 }
 
 // keptWhole reports whether all of the folder at e's path would come back, or not be missed.

@@ -27,7 +27,7 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 		"rm large.bin":          "",
 		"rm disk.iso":           "disk.iso",
 		"rm later.txt":          "later.txt",
-		"rm notes.txt":          "notes.txt",
+		"rm notes.txt":          "",
 		"git reset --hard":      "",
 		"rm -rf ../thesis":      "outside",
 	} {
