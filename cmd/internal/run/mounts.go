@@ -47,6 +47,8 @@ func (r *Run) mountProjects() error {
 		switch {
 		case failures[i] == nil:
 			failed = errors.Join(failed, r.hold(dir, started[i]))
+		case project.Refuse(dir) != nil:
+			failed = errors.Join(failed, project.Refuse(dir))
 		case isMounted(dir): // a checkpoint could not see beneath that
 			failed = errors.Join(failed, failures[i])
 		default:
