@@ -38,6 +38,9 @@ type recovery struct {
 // maxProblemsTold bounds a list of paths that are not as asked.
 const maxProblemsTold = 20
 
+// maxRefsTold keeps a repository's tags from scrolling the result away.
+const maxRefsTold = 8
+
 // out returns where words go: not among JSON.
 func (r recovery) out() io.Writer {
 	if r.json {
@@ -128,12 +131,17 @@ func (r recovery) sayResult(plan *restore.Plan, result *restore.Result, whole bo
 	if displaced := displacedNames(plan, result.Problems); len(displaced) > 0 && !r.dryRun {
 		r.sayf("What was there before is kept: %s", text.Some(r.rooted(displaced), maxProblemsTold/2))
 	}
-	for _, branch := range result.Branches {
+	for i, branch := range result.Branches {
+		if left := len(result.Branches) - i; i == maxRefsTold && left > 1 {
+			r.sayf("The recovery also set %d more branches, tags or stashes.", left)
+			break
+		}
 		r.sayf("%s", describe.Branch(branch))
 	}
 	if result.Event == 0 {
 		return
 	}
+	r.recovered = append(r.recovered, r.client.Dir)
 	r.sayf("To take this back: %s undo %d", r.keepfs(), result.Event)
 	adviseShell(r.out())
 }

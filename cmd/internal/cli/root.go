@@ -13,8 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
+	"github.com/keepfs/keepfs/cmd/internal/losses"
+	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
+	"github.com/keepfs/keepfs/cmd/internal/text"
 )
 
 // app is what every command shares.
@@ -25,6 +28,7 @@ type app struct {
 	dir            string   // -C
 	project        string   // the one that the command has opened, for the hints in its error
 	goneProject    string   // the one that projectDir has named, so that it does so once
+	recovered      []string // the projects that a recovery has changed
 }
 
 // Groups of commands in the help.
@@ -52,6 +56,12 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	stopWatching()
 	if err != nil && !started {
 		err = usagef("%v\nSee '%s --help'.", err, command.CommandPath())
+	}
+	for _, dir := range a.recovered { // only now, since a later recovery may have mended it
+		if holder, event := losses.WorktreeRemoval(dir); event != 0 {
+			fmt.Fprintf(stderr, "Git does not work in %s yet: its repository has forgotten this worktree. To take that back too: %s undo %d\n",
+				text.Quote(dir), project.KeepfsFor(holder), event)
+		}
 	}
 	status := a.report(err)
 	if status == exitFailed && command.GroupID == groupRecover { // what is wanted may be an earlier folder's

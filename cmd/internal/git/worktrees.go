@@ -57,6 +57,15 @@ func SharedWith(dir string) string {
 	return ""
 }
 
+// MissingRecord returns the git folder that the linked worktree dir points to, if that is gone.
+func MissingRecord(dir string) string {
+	var r gitReader
+	if record := r.target(dir+"/.git", "gitdir: "); record != "" && r.existing(record) == "" {
+		return record
+	}
+	return ""
+}
+
 // ListedWorktrees returns the linked worktrees that the git folder shared has a record of, whether or
 // not they are still there. It reports false if that is no git folder any more.
 func ListedWorktrees(shared string) (dirs []string, known bool) {
@@ -105,8 +114,16 @@ func (r *gitReader) gitDir(dir string) string {
 	return gitDir
 }
 
-// link returns the path written in file after prefix.
+// link returns the target of file, if that exists.
 func (r *gitReader) link(file, prefix string) string {
+	if target := r.target(file, prefix); target != "" {
+		return r.existing(target)
+	}
+	return ""
+}
+
+// target returns the path written in file after prefix.
+func (r *gitReader) target(file, prefix string) string {
 	content, err := os.ReadFile(file)
 	target, ok := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
 	if r.failed(err) || !ok {
@@ -115,7 +132,7 @@ func (r *gitReader) link(file, prefix string) string {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
-	return r.existing(target)
+	return filepath.Clean(target)
 }
 
 func (r *gitReader) existing(path string) string {
