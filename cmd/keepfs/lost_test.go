@@ -143,7 +143,7 @@ func TestAnUndoLeavesOpenWhatItCouldNotBringBack(t *testing.T) {
 	w.sh("rm one two")
 	w.keepfs("prune", "--path", "one")
 	w.expect(3, "keepfs", "undo", "1")
-	w.says(w.keepfs("lost").stdout, "one: not kept")
+	w.says(w.keepfs("lost").stdout, "1 version pruned since (one)")
 }
 
 func TestRetentionSparesTrackedWorkInAnIgnoredBuildFolder(t *testing.T) {

@@ -45,6 +45,7 @@ type Version struct {
 
 	askedGit    bool   // whether it has these bytes
 	othersWrote bool   // the file after it holds more than the agent wrote there
+	appendedTo  bool   // a later event has appended to the file after it
 	remade      bool   // its own event put another file in its place
 	committed   bool   // its change has been committed since
 	rerun       bool   // a new run of the shell command that wrote it destroyed it
@@ -55,13 +56,10 @@ type Version struct {
 // Open reports whether v is a loss that can be put back, and has been neither that nor dismissed.
 func (v *Version) Open() bool { return v.Worth == Lost && !v.Back && v.Restorable() && !v.Dismissed() }
 
-// NotKept reports whether v may be missed, and is not in the archive.
+// NotKept reports whether v may be missed, and is not in the archive. A pruned version does not
+// count: without its bytes even a spare one looks lost, and retention itself tells of the losses it takes.
 func (v *Version) NotKept() bool {
-	if v.Restorable() || v.Back || v.Worth <= Generated || v.IsDir() || v.Dismissed() {
-		return false
-	}
-	// Retention thins out the history of a file that lives on.
-	return !v.Has(journal.Pruned) || v.Worth == Lost && v.facts.gone
+	return !v.Restorable() && !v.Back && v.Worth > Generated && !v.IsDir() && !v.Dismissed() && !v.Has(journal.Pruned)
 }
 
 // Loss is what one event lost.

@@ -43,7 +43,8 @@ func (r *reading) findBack(versions []*Version) {
 		case v.IsDir():
 			v.Back = !v.facts.gone && r.source.file(v.place) == nil
 		default:
-			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && v.next != nil && r.hasAllLines(v.file(), r.current(v))
+			changedSince := v.next != nil || v.appendedTo
+			v.Back = r.same(v, r.current(v)) || v.facts.thrownBack && changedSince && r.hasAllLines(v.file(), r.current(v))
 			for later, n := v.next, 0; later != nil && n < farEnough && v.Worth == Lost && !v.Back; later, n = later.next, n+1 {
 				v.Back = !later.By.Recovery && later.Worth != Draft && r.same(v, later.file())
 			}

@@ -14,16 +14,11 @@ import (
 // goneFolder is a generated folder that was deleted.
 type goneFolder struct {
 	path          string
-	inPart        bool // it is there, without something that was left out of checkpoints
-	kept, leftOut bool // some of it was
+	which         string // of the folder that is there today, if any: "part of " or "an earlier "
+	kept, leftOut bool   // some of it was
 }
 
-func (g *goneFolder) name() string {
-	if g.inPart {
-		return "part of " + g.path + "/"
-	}
-	return g.path + "/"
-}
+func (g *goneFolder) name() string { return g.which + g.path + "/" }
 
 func (g *goneFolder) fate() string {
 	switch {
@@ -46,7 +41,12 @@ func (a *Account) goneFolders() map[string]*goneFolder {
 		top := cmp.Or(r.tree.Generated(v.Home(), true), v.Home()) // a folder's mark has gone with it
 		// A tool removes folders from its own all the time.
 		if gone[top] == nil && (v.LeftOut() || top == v.Home() && !r.source.has(top)) {
-			gone[top] = &goneFolder{path: top, inPart: top != v.Home() && r.source.has(top)}
+			gone[top] = &goneFolder{path: top}
+			if r.source.has(top) && top == v.Home() {
+				gone[top].which = "an earlier "
+			} else if r.source.has(top) {
+				gone[top].which = "part of "
+			}
 		}
 	}
 	for folder := range gone {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
 
@@ -209,11 +210,12 @@ func (r *reading) findThrownBack(versions []*Version) {
 		d := r.deeds[v.Event]
 		return ((d.changedGit || mayCopy(v.By, r.wordsOf(v.Event))) && !d.wrotePack || d.onlyFetched() || discards(v)) && r.successor(v) != nil
 	})
+	replacement := r.beforeAppends()
 	r.repositories.askEach(versions, func(ctx context.Context, repo *repository, versions []*Version) {
 		if !r.seesCommits(repo) {
 			versions = filter(versions, discards)
 		}
-		for i, id := range r.heldByGit(ctx, repo, versions, r.successor) {
+		for i, id := range r.heldByGit(ctx, repo, versions, replacement) {
 			v, added := versions[i], r.newObjects[id]
 			older := added == nil || added.ID < v.ID
 			if added != nil && added.Event == v.Event && v.By.Checkpoint { // its entries are in no order of time
@@ -222,6 +224,26 @@ func (r *reading) findThrownBack(versions []*Version) {
 			v.facts.thrownBack = id != "" && older
 		}
 	})
+}
+
+// beforeAppends returns what gives a version's successor without what later events appended to it.
+func (r *reading) beforeAppends() func(*Version) *restore.Version {
+	appends := map[string][]*journal.Entry{}
+	for i := range r.entries {
+		if e := &r.entries[i]; e.Has(journal.Append) {
+			appends[e.Path] = append(appends[e.Path], e)
+		}
+	}
+	return func(v *Version) *restore.Version {
+		file := *r.successor(v)
+		for _, e := range appends[v.Home()] {
+			if e.ID > v.ID && e.Event != v.Event && (v.next == nil || e.ID < v.next.ID) {
+				file.Size = min(file.Size, e.Size)
+				file.Source.Size, v.appendedTo = file.Size, true
+			}
+		}
+		return &file
+	}
 }
 
 // mayBeCommitted reports whether HEAD may have moved on since an event. A stash is no commit.

@@ -264,7 +264,8 @@ func (n *narrator) noteGitsDoing(v *Version) {
 		f.tidied = d.wrotePack || strings.HasPrefix(place.Name, "objects/info/") || strings.Contains(place.Name, "/tmp_") ||
 			runsGit(n.wordsOf(v.Event), "gc", "prune", "repack", "maintenance")
 	case f.git == class.Ref:
-		f.tidied = strings.HasPrefix(place.Name, "refs/") && !usersRef(place.Name) && place.Name != "refs/stash"
+		packed := v.Deletes() && (d.wrotePack || runsGit(n.wordsOf(v.Event), "gc", "pack-refs"))
+		f.tidied = packed || strings.HasPrefix(place.Name, "refs/") && !usersRef(place.Name) && place.Name != "refs/stash"
 	case place.Name == "" && v.IsRegular(): // a worktree's link, which git worktree repair writes again
 		f.inGit = true
 	}

@@ -121,8 +121,6 @@ func whyNotKept(v *Version) string {
 		return "not kept: your settings exclude it"
 	case v.Has(journal.Missed):
 		return "not kept: no checkpoint had copied it"
-	case v.Has(journal.Pruned):
-		return "not kept any more: it has been pruned"
 	}
 	return "not kept any more: it is missing from the archive"
 }

@@ -1,0 +1,80 @@
+//go:build linux
+
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAnAppendDoesNotHideAReset(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh("seq 99 >> build.sh; git commit -qam long; echo fix >> build.sh")
+			w.sh(recorder.begin)
+			for _, command := range []string{"git reset -q --hard", "echo later >> build.sh", "echo last >> build.sh"} {
+				w.sh(command)
+				w.sh(recorder.after)
+			}
+			w.says(w.keepfs("lost").stdout, "build.sh: thrown back")
+			w.sh(w.advice(w.expect(3, "keepfs", "restore", "--lost").stderr, "to replace it: "))
+			w.sh("tail -n 1 build.sh | grep -x fix")
+		})
+	}
+}
+
+func TestAPrunedSpareVersionIsNoLoss(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("keepfs checkpoint; rm build.sh; keepfs prune --path build.sh")
+	w.says(w.keepfs("lost").stdout, "No open losses", "1 version pruned since")
+	w.keepfs("restore", "--lost")
+}
+
+func TestAWorktreeThatIsBackSaysHowToMendGit(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh(`set -e; git worktree add -q ../tray; echo work > ../tray/new; git pack-refs --all
+		keepfs checkpoint; keepfs -C ../tray checkpoint
+		git worktree remove --force ../tray; git branch -qD tray; keepfs checkpoint
+		git commit -qam later; keepfs checkpoint`)
+	w.sh(w.advice(w.keepfs("-C", "../tray", "undelete").stderr, "To take that back too: "))
+	if got := w.sh("git -C ../tray status -sb; git log -1 --format=%s").stdout; got != "## tray\n?? new\nlater\n" {
+		t.Errorf("git says %q", got)
+	}
+}
+
+func TestManyTagsThatAreBackShareALine(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("for n in $(seq 30); do git tag v$n; done; keepfs checkpoint; rm -rf .git")
+	w.says(w.keepfs("undelete").stdout, "Branch main is back", "23 more branches, tags or stashes")
+}
+
+func TestAToolsFolderThatIsThereAgainIsCalledEarlier(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("keepfs checkpoint; rm -r node_modules; keepfs checkpoint; mkdir -p node_modules/pad")
+	w.says(w.keepfs("lost").stdout, "an earlier node_modules/: generated, deleted and not kept")
+}
+
+func TestARefusedRunClaimsNoProtection(t *testing.T) {
+	home := parallelWorld(t).in("..")
+	if said := home.run("keepfs", "run", "--", "true").stderr; !strings.Contains(said, "cannot protect") || strings.Contains(said, "is protected") {
+		t.Errorf("it says:\n%s", said)
+	}
+}
+
+func TestUndeletePassesOverPackedRefs(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh("git branch side; git stash -q")
+			w.sh(recorder.begin)
+			for _, command := range []string{"rm notes.txt", "git gc -q"} {
+				w.sh(command)
+				w.sh(recorder.after)
+			}
+			w.says(w.keepfs("undelete").stdout, "notes.txt")
+		})
+	}
+}
