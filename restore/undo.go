@@ -37,9 +37,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 			first = min(first, event.Tally.First)
 		}
 		chosen[event.ID] = true
-		if beganAtCheckpoint := event.Prompt != 0 || event.Run != ""; !beganAtCheckpoint {
-			u.noteAsOf(event)
-		}
+		u.noteAsOf(event)
 		u.recovers.Undone = append(u.recovers.Undone, event.ID)
 		u.problems = append(u.problems, dropped(event)...)
 	}

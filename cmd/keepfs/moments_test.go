@@ -27,12 +27,21 @@ func TestAVersionFromACheckpointSaysWhich(t *testing.T) {
 	w.sh("keepfs checkpoint lunch; echo 'two hours of writing' >> notes")
 	later := instant()
 	w.sh("rm notes")
-	for _, command := range []string{"show notes", "undelete --dry-run", "restore --lost --dry-run", "undo --dry-run", "restore notes --to ../look", "restore --dry-run --at " + later} {
+	for _, command := range []string{"lost", "show notes", "undelete --dry-run", "restore --lost --dry-run", "undo --dry-run", "restore notes --to ../look", "restore --dry-run --at " + later} {
 		w.says(w.sh("keepfs "+command).output(), "as of the checkpoint lunch (")
 	}
 	if said := w.keepfs("restore", "--at", "lunch").output(); strings.Contains(said, "as of") {
 		t.Errorf("the very moment that was asked for is doubted:\n%s", said)
 	}
+}
+
+func TestUndoingAPromptSaysWhichCheckpointItsFilesAreOf(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	s := w.enabled()
+	s.start()
+	s.prompt("tidy up")
+	s.bash("echo 'saved meanwhile' >> notes.txt; rm notes.txt")
+	w.says(w.keepfs("undo", "--prompt", "last", "--force").stdout, "as of the checkpoint")
 }
 
 func TestAFileThatIsBeingAppendedToCanBeRestored(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/text"
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/restore"
 )
 
 type lostOptions struct {
@@ -257,6 +258,15 @@ func (a *app) listLosses(out io.Writer, client *project.Client, account *losses.
 		when = project.Where(client.Dir) + " " + when
 	}
 	fmt.Fprintf(out, "Lost %s, and not back:\n%s", when, account.Tell(open, len(open), keepfs))
+	var checkpoints []restore.AsOf
+	for _, loss := range slices.Backward(open) {
+		if asOf, ok := restore.AsOfEvent(loss.Event); ok && len(loss.Open) > 0 {
+			checkpoints = append(checkpoints, asOf)
+		}
+	}
+	if len(checkpoints) > 0 {
+		fmt.Fprintln(out, describe.KeptAsOf(checkpoints...))
+	}
 	if len(open) > 1 && account.MendsAtOnce() && scope.Whole() {
 		flag := losses.SinceFlag(open)
 		if options.since.After(time.Now().Add(-losses.Recent)) {

@@ -105,10 +105,15 @@ func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 }
 
 // AsOf says which checkpoints, oldest first, versions are of.
-func AsOf(checkpoints ...restore.AsOf) string {
+func AsOf(checkpoints ...restore.AsOf) string { return asOf("This", checkpoints) }
+
+// KeptAsOf is AsOf for versions that are still in the archive.
+func KeptAsOf(checkpoints ...restore.AsOf) string { return asOf("What is kept", checkpoints) }
+
+func asOf(subject string, checkpoints []restore.AsOf) string {
 	first, last := checkpointName(checkpoints[0]), checkpointName(checkpoints[len(checkpoints)-1])
 	if first == last {
-		return "This is as of " + first + ", and lacks whatever was written after that."
+		return subject + " is as of " + first + ", and lacks whatever was written after that."
 	}
 	return "Each file is as of a checkpoint, from " + first + " to " + last + ", and lacks whatever was written to it after that."
 }
