@@ -73,3 +73,19 @@ func TestAnArchiveStaysOnItsDiskAndIsGuarded(t *testing.T) {
 	}
 	w.sh("test -d _archive && undelete notes")
 }
+
+func TestAnOldArchiveUnpackedOverAProjectHidesNoHistory(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh("git init -q; echo old > old; echo idea > notes")
+	w.configure(`archive = "project"`)
+	w.mount()
+	w.sh("rm old")
+	w.unmount()
+	w.sh("tar cf ../old.tar _archive")
+	w.configure("")
+	w.steps("rm notes", "tar xf ../old.tar")
+	w.sh("undelete notes && undelete old && keepfs verify")
+	w.mount()
+	w.sh("rm notes && undelete && keepfs log notes | grep -q 'rm notes'")
+	w.holds("notes", "idea\n")
+}

@@ -154,8 +154,14 @@ func TestAnEncryptedProjectIsNotCopiedOffItsVolume(t *testing.T) {
 	older := home.in("vault/older")
 	home.sh(`git init -q vault/older; echo TOKEN=2 > vault/older/.env; mkdir -p ~/.config/keepfs
 		echo 'archive = "data"' > ~/.config/keepfs/config.toml; keepfs -C vault/older checkpoint; rm ~/.config/keepfs/config.toml`)
-	older.sh(`keepfs status | grep -q 'its archive is not.* prune --remove-archive' && keepfs prune --remove-archive &&
-		keepfs checkpoint && ! grep -rq TOKEN ~/.local && ! keepfs status | grep 'its archive is not'`)
+	older.sh("echo SECRET=3 > new; rm .env; keepfs lost | grep -q .env; echo SECRET=4 > newer; keepfs checkpoint")
+	older.sh("rm new && undelete && grep -q SECRET new && keepfs verify && ! grep -rq SECRET ~/.local")
+	list := older.advice(older.keepfs("lost").stdout, "To list it: ")
+	older.says(older.sh(list).stdout, ".env")
+	older.says(older.sh(strings.Replace(list, "restore --list", "show .env", 1)).stdout, "TOKEN=2")
+	older.says(older.keepfs("status", "--all").stdout, "only earlier versions")
+	older.follow(older.keepfs("status").stdout, "for good: ")
+	older.sh("! grep -rq TOKEN ~/.local && ! keepfs status | grep 'earlier versions'")
 }
 
 func TestTheWayBackIsGivenBeforeACallRemovesItsOwnFolder(t *testing.T) {

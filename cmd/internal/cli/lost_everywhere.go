@@ -28,6 +28,10 @@ func lostEverywhere(a *app, options *lostOptions, projects []project.Project) er
 			fmt.Fprintf(a.stderr, "%s is left out: its disk is not connected.\n", text.Quote(each.Dir))
 			continue
 		}
+		if each.Gone && each.Retired { // without its folder, every file would pass for deleted
+			fmt.Fprintf(a.stderr, "An encrypted project's earlier versions are left out. To list them: %s restore --list\n", project.KeepfsFor(each.Dir))
+			continue
+		}
 		var out bytes.Buffer
 		err := project.With(project.Open, each.Dir, func(client *project.Client) error { return a.listBriefly(&out, client, options) })
 		if err != nil && !errors.Is(err, journal.ErrNoArchive) {

@@ -93,14 +93,17 @@ func leaves(path, dir string) bool {
 	return !proc.Within(path, dir) || project.IsOutside(project.NewKeepers().Of(proc.Physical(path)))
 }
 
-// sayReplaced says how to reach the folders that were at dir before, and reports whether there are any.
+// sayReplaced says how to reach the folders and archives that were at dir before, and reports whether there are any.
 func sayReplaced(out io.Writer, dir string) bool {
-	earlier := project.Replaced(dir)
+	earlier, retired := project.Replaced(dir), project.Retired(dir)
+	for _, other := range retired {
+		fmt.Fprintf(out, "What was kept before this project's archive moved to its encrypted volume is apart. To list it: %s restore --list\n", project.KeepfsFor(other))
+	}
 	for _, other := range earlier {
 		fmt.Fprintf(out, "Another folder was at %s before this one. If it has been moved, run keepfs there.\n"+
 			"If it is gone, this puts what was kept of it beside this one: %s undelete\n", text.Quote(dir), project.KeepfsFor(other))
 	}
-	return len(earlier) > 0
+	return len(earlier)+len(retired) > 0
 }
 
 // inProject runs use on the current project. paths may name another: see projectDir.

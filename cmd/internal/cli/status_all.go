@@ -55,6 +55,8 @@ func listProjects(out io.Writer, projects []health.Project) {
 		case p.Away:
 			fmt.Fprintf(out, "%s\tits disk is not connected\n", text.Escape(p.Dir))
 			continue
+		case p.Gone && p.Retired:
+			protected, lost = "only earlier versions", "not known"
 		case p.Gone && p.Worktree:
 			protected = "its folder is gone"
 		case p.Gone:

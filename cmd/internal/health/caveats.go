@@ -72,11 +72,12 @@ func leadsToData(link, dir string) bool {
 }
 
 func leak(dir string) string {
-	if !project.Leaks(dir) {
+	retired := project.Retired(dir)
+	if len(retired) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("This project is on an encrypted volume, but its archive is not. To give that archive up for good, so that the next starts on the volume: %s prune --remove-archive",
-		project.KeepfsFor(dir))
+	return fmt.Sprintf("This project's earlier versions are not on its encrypted volume. To give those up for good: %s prune --remove-archive",
+		project.KeepfsFor(retired[0]))
 }
 
 func subfolder(dir string) string {

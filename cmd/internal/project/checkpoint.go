@@ -60,6 +60,12 @@ func TakeCheckpoint(dir string, request Checkpoint) (Taken, error) {
 	if err := Refuse(dir); err != nil && !mounted && !selects {
 		return Taken{}, err
 	}
+	// What a call has just lost is told of from the archive that has it.
+	if kind := request.Moment.Kind; kind != agent.After && kind != agent.Stop && mustRetire(dir) {
+		if err := retire(dir); err != nil {
+			return Taken{}, err
+		}
+	}
 	until := cmp.Or(request.Deadline, time.Now().Add(patience))
 	client, err := open(dir, journal.Options{Create: !mounted && !isGone(dir)}, request.Moment, until)
 	if err != nil {
@@ -125,7 +131,10 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 		}
 		return label
 	}
-	start := time.Now()
+	start, leaks := time.Now(), look().leaks(c.project)
+	if leaks { // it only records, and leaves the copying to the archive that takes over
+		options.Deadline = start
+	}
 	result, err := checkpoint.Take(c.local.archive, options)
 	if err == nil && !options.FollowUp {
 		for _, note := range killed { // their changes have been recorded
@@ -139,7 +148,7 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	if !options.FollowUp {
 		c.compared = time.Now()
 	}
-	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero()
+	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero() && !leaks
 	dir := text.Quote(c.Dir)
 	switch {
 	case journal.NoRoom(err):

@@ -99,6 +99,11 @@ func bareClient(dir string, r record, archive *journal.Archive) *Client {
 
 // OpenToMount opens the archive of a folder that is about to be mounted, waiting for other commands.
 func OpenToMount(dir string) (*journal.Archive, error) {
+	if mustRetire(dir) { // the checkpoint retires the archive, and protects the project even if the mount fails
+		if _, err := TakeCheckpoint(dir, Checkpoint{Deadline: time.Now().Add(copyingInPassing)}); err != nil {
+			return nil, err
+		}
+	}
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		archive, r, err := openWherever(dir, journal.Options{Create: true}, session.Moment{}, true)
 		if err == nil {

@@ -83,14 +83,6 @@ func (s *survey) wouldLeak(dir string) bool {
 	return isEncrypted(disk) && disk.Device != s.diskOf(proc.Physical(config.DataDir())).Device
 }
 
-// Leaks reports whether the project dir is on an encrypted volume, and its archive is not, although the
-// user has not asked for that. Earlier releases began every archive of checkpoints in the data folder.
-func Leaks(dir string) bool {
-	s := look()
-	r, _ := s.recordOf(dir)
-	return r.archived && s.startsInside(dir, false)
-}
-
 func isEncrypted(disk proc.Mount) bool {
 	kind := strings.ToLower(disk.Type)
 	if strings.Contains(kind, "crypt") || slices.Contains([]string{"fuse.encfs", "fuse.cryfs", "fuse.securefs", "fuse.fuse-nio-adapter"}, kind) {

@@ -19,6 +19,7 @@ type Project struct {
 	Mounted    bool
 	Gone       bool      // there is no such folder any more
 	Away       bool      // its disk is not connected, or does not answer
+	Retired    bool      // it is only the earlier archive of an encrypted project
 	Worktree   bool      // it is a linked worktree, whose commits are elsewhere
 	Checkpoint time.Time // the last one; zero without a private copy
 	CopySize   int64
@@ -55,7 +56,7 @@ func Projects() (projects []Project) {
 }
 
 func (s *survey) lastSeen(r record) Project {
-	p := Project{Dir: r.dir, Away: s.lacksDisk(r), Worktree: r.git != "", record: r}
+	p := Project{Dir: r.dir, Away: s.lacksDisk(r), Worktree: r.git != "", Retired: r.was != "", record: r}
 	if mount, _ := s.mountAround(r.dir); mount == r.dir {
 		owner, _ := s.recordOf(r.dir)
 		p.Mounted, p.Away = owner.name == r.name, false
@@ -74,7 +75,9 @@ func (s *survey) asItIs(p Project) Project {
 	p.Away = isSilent(p.Dir) || s.isAway(p.record)
 	if !p.Away {
 		p.Dir = s.whereNow(p.record)
-		p.Archive, p.Gone = cmp.Or(s.archiveIn(p.Dir), p.Archive), !s.exists(p.Dir)
+		if p.Gone = !s.exists(p.Dir); !p.record.settled() {
+			p.Archive = cmp.Or(s.archiveIn(p.Dir), p.Archive)
+		}
 	}
 	return p
 }
@@ -116,7 +119,7 @@ func Known() (dirs []string) {
 func GoneBelow(dir string) (gone []string) {
 	s := look()
 	for _, r := range s.records() {
-		if _, mounted := s.mountAround(r.dir); r.archived && !mounted && proc.Within(r.dir, dir) {
+		if _, mounted := s.mountAround(r.dir); r.archived && r.was == "" && !mounted && proc.Within(r.dir, dir) {
 			if p := s.asItIs(s.lastSeen(r)); p.Gone && p.Dir == r.dir {
 				gone = append(gone, r.dir)
 			}

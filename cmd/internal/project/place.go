@@ -18,10 +18,11 @@ import (
 // archiveOf returns the folder of the archive of dir, which is not mounted, or "".
 func archiveOf(dir string) string {
 	s := look()
-	if inside := s.archiveIn(dir); inside != "" {
+	r, _ := s.recordOf(dir)
+	if inside := s.archiveIn(dir); inside != "" && !r.settled() {
 		return inside
 	}
-	if r, _ := s.recordOf(dir); r.archived {
+	if r.archived {
 		return r.archive()
 	}
 	return ""
@@ -60,6 +61,7 @@ func openWherever(dir string, options journal.Options, m session.Moment, toMount
 	s := look()
 	s.moment = m
 	r, _ := s.recordOf(dir)
+	inside = inside && !r.settled()
 	var archive *journal.Archive
 	var err error
 	switch {
@@ -80,7 +82,7 @@ func openWherever(dir string, options journal.Options, m session.Moment, toMount
 	if err != nil {
 		return nil, r, errors.Join(err, archive.Close())
 	}
-	// Beside a second archive, as when an old copy of the project was unpacked over it, this one must stay.
+	// If an earlier release has left a second archive in the data folder, this one must stay.
 	if !inside || toMount || options.Inspect || r.archived || ArchiveStays(dir) {
 		return archive, r, nil
 	}

@@ -28,21 +28,27 @@ type record struct {
 	diskID string // see survey.diskID
 	git    string // its repository's git folder, if it is a linked worktree
 	dataID string // the data folder's id, which a copy of the whole home folder changes along with id
+	was    string // the path of the project that has retired this archive
 }
 
 func archivesDir() string { return filepath.Join(config.DataDir(), "archives") }
 
 func (r record) archive() string { return filepath.Join(archivesDir(), r.name) }
 
+// settled reports whether the archive in the data folder is the project's, even if its folder has one too.
+// That came later, as out of an old tarball, and is just a folder. Earlier releases, which noted no disk,
+// went on with the one in the project.
+func (r record) settled() bool { return r.archived && r.disk != "" }
+
 func (r record) String() string {
-	return fmt.Sprintf("%s\t%q\t%q\t%q\t%q\n%s\n", r.id, r.disk, r.git, r.dataID, r.diskID, r.dir)
+	return fmt.Sprintf("%s\t%q\t%q\t%q\t%q\t%q\n%s\n", r.id, r.disk, r.git, r.dataID, r.diskID, r.was, r.dir)
 }
 
 func parseRecord(content string) (r record, ok bool) {
 	head, dir, ok := strings.Cut(strings.TrimSuffix(content, "\n"), "\n")
 	fields := strings.Split(head, "\t") // an earlier release wrote only the first
 	r.id, r.dir = fields[0], dir
-	for i, field := range []*string{&r.disk, &r.git, &r.dataID, &r.diskID} {
+	for i, field := range []*string{&r.disk, &r.git, &r.dataID, &r.diskID, &r.was} {
 		if i+1 < len(fields) {
 			*field, _ = strconv.Unquote(fields[i+1])
 		}
