@@ -49,6 +49,9 @@ const (
 	maxReaders = 3
 	// stallAfter is how long a request may hold the others up.
 	stallAfter = 2 * time.Millisecond
+	// yieldAfter is under the 10 ms after which Go interrupts a goroutine. Each time that it does so
+	// in a system call, its monitor goes back to waking every 20 µs, which costs a tenth of a request's time.
+	yieldAfter = 8 * time.Millisecond
 
 	bufferSize = fuse.MAX_KERNEL_WRITE + 8<<10
 )
@@ -78,7 +81,11 @@ func (s *server) solo() bool { return s.requests.Load()-s.newcomer.Load() > solo
 func (s *server) work() {
 	b := s.buffers.Get().(*buffers)
 	defer s.buffers.Put(b)
-	for {
+	for yielded := time.Now(); ; {
+		if time.Since(yielded) > yieldAfter {
+			runtime.Gosched()
+			yielded = time.Now()
+		}
 		size, err := s.read(b.in[:])
 		if err != nil {
 			s.finish.Do(func() { close(s.done) })
