@@ -61,10 +61,15 @@ func (r *reading) popped(v *Version, gitDir, commit string) (popped bool) {
 
 // mayHaveStranded reports whether the commits from which event moved a ref may be gone: it took objects
 // itself, or it went back to an older commit, as a reset does, and git has collected objects since.
-// An amend or a rebase is not meant, since its new commits stand for the old.
+// An amend or a rebase is not meant, since its new commits stand for the old, and nor is a reset that
+// leaves their work in the files, as a squash does.
 func (r *reading) mayHaveStranded(event uint64) bool {
-	d := r.deeds[event]
-	return d.lostObjects || r.lastCollection > event && (!d.addedObjects || runsGit(r.wordsOf(event), "reset"))
+	d, words := r.deeds[event], r.wordsOf(event)
+	wentBack := !d.addedObjects
+	if runsGit(words, "reset") {
+		wentBack = slices.ContainsFunc(words, func(word string) bool { return word == "--hard" || word == "--keep" || word == "--merge" })
+	}
+	return d.lostObjects || r.lastCollection > event && wentBack
 }
 
 // holdsRefs reports whether v is a file that may have been all that named a commit. A reset of a packed
