@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/keepfs/keepfs/cmd/internal/agent"
+	"github.com/keepfs/keepfs/cmd/internal/config"
+	"github.com/keepfs/keepfs/cmd/internal/health"
 	"github.com/keepfs/keepfs/cmd/internal/install"
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/project"
@@ -61,11 +63,12 @@ func (a *app) projectDir(paths ...string) (string, error) {
 	if found {
 		return dir, nil
 	}
-	switch gone := project.GoneBelow(start); {
+	if a.goneProject != "" { // its archive may be open by now
+		return a.goneProject, nil
+	}
+	switch gone := missedAmong(project.GoneBelow(start)); {
 	case len(gone) == 1:
-		if a.goneProject != gone[0] {
-			fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
-		}
+		fmt.Fprintf(a.stderr, "Using the project %s, whose folder is gone.\n", text.Escape(gone[0]))
 		a.goneProject = gone[0]
 		return gone[0], nil
 	case len(gone) > 1:
@@ -175,4 +178,17 @@ func parseNumber(arg, of string) (uint64, error) {
 		return 0, usagef("%q is not the number of %s: 'keepfs log' lists events, and 'keepfs restore --list' entries", arg, of)
 	}
 	return id, nil
+}
+
+// missedAmong narrows several projects whose folders are gone, by leaving out removed worktrees that
+// had nothing which git lacks.
+func missedAmong(gone []string) []string {
+	if len(gone) < 2 {
+		return gone
+	}
+	settings, _ := config.LoadUser() // a broken file gives the defaults
+	known := health.Projects(settings)
+	return slices.DeleteFunc(gone, func(dir string) bool {
+		return !slices.ContainsFunc(known, func(p health.Project) bool { return p.Dir == dir })
+	})
 }
