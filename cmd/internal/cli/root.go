@@ -14,7 +14,6 @@ import (
 
 	"github.com/keepfs/keepfs/cmd/internal/daemon"
 	"github.com/keepfs/keepfs/cmd/internal/losses"
-	"github.com/keepfs/keepfs/cmd/internal/project"
 	"github.com/keepfs/keepfs/cmd/internal/run"
 	"github.com/keepfs/keepfs/cmd/internal/sandbox"
 	"github.com/keepfs/keepfs/cmd/internal/text"
@@ -58,9 +57,9 @@ func Main(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = usagef("%v\nSee '%s --help'.", err, command.CommandPath())
 	}
 	for _, dir := range a.recovered { // only now, since a later recovery may have mended it
-		if holder, event := losses.WorktreeRemoval(dir); event != 0 {
-			fmt.Fprintf(stderr, "Git does not work in %s yet: its repository has forgotten this worktree. To take that back too: %s undo %d\n",
-				text.Quote(dir), project.KeepfsFor(holder), event)
+		if commands := losses.MendWorktree(dir); commands != nil {
+			fmt.Fprintf(stderr, "Git does not work in %s yet: its repository has forgotten this worktree. To mend that:\n  %s\n",
+				text.Quote(dir), strings.Join(commands, "\n  "))
 		}
 	}
 	status := a.report(err)

@@ -33,15 +33,31 @@ func TestAPrunedSpareVersionIsNoLoss(t *testing.T) {
 }
 
 func TestAWorktreeThatIsBackSaysHowToMendGit(t *testing.T) {
-	w := parallelWorld(t).furnish()
-	w.sh(`set -e; git worktree add -q ../tray; echo work > ../tray/new; git pack-refs --all
-		keepfs checkpoint; keepfs -C ../tray checkpoint
-		git worktree remove --force ../tray; git branch -qD tray; keepfs checkpoint
-		git commit -qam later; keepfs checkpoint`)
-	w.sh(w.advice(w.keepfs("-C", "../tray", "undelete").stderr, "To take that back too: "))
-	if got := w.sh("git -C ../tray status -sb; git log -1 --format=%s").stdout; got != "## tray\n?? new\nlater\n" {
-		t.Errorf("git says %q", got)
+	t.Parallel()
+	for _, pack := range []string{"true", "git pack-refs --all"} {
+		t.Run(pack, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh(`set -e; git worktree add -q ../tray; echo work > ../tray/new; ` + pack + `
+				keepfs checkpoint; keepfs -C ../tray checkpoint
+				git worktree remove --force ../tray; git branch -qD tray; git commit -qam same; echo 1 >> notes.txt; keepfs checkpoint
+				echo 2 >> notes.txt; git commit -q --allow-empty -m later; keepfs checkpoint`)
+			_, commands, _ := strings.Cut(w.keepfs("-C", "../tray", "undelete").stderr, "To mend that:")
+			w.sh("set -e" + commands)
+			if got := w.sh("git -C ../tray status -sb; git log -2 --format=%s").stdout; got != "## tray\n?? new\nlater\nsame\n" {
+				t.Errorf("git says %q", got)
+			}
+		})
 	}
+}
+
+func TestASquashIsNoLossOnceGitHasCollected(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("git commit -qam edit; git checkout -qb side; for n in 1 2; do seq $n > s; git add s; git commit -qm $n; done")
+	w.mount()
+	for _, command := range []string{"reset --soft HEAD~2", "commit -m both", "checkout main", "merge side", "branch -d side", "gc"} {
+		w.sh("git " + command + " -q")
+	}
+	w.says(w.keepfs("lost").stdout, "No open losses")
 }
 
 func TestManyTagsThatAreBackShareALine(t *testing.T) {
@@ -77,4 +93,13 @@ func TestUndeletePassesOverPackedRefs(t *testing.T) {
 			w.says(w.keepfs("undelete").stdout, "notes.txt")
 		})
 	}
+}
+
+func TestUndeleteFromAbovePassesOverACleanWorktree(t *testing.T) {
+	w := parallelWorld(t)
+	w.sh(`set -e; git init -q; echo idea > notes.txt; git add .; git commit -qm first
+		git worktree add -q ../tray; keepfs -C ../tray checkpoint; keepfs checkpoint
+		git worktree remove ../tray; keepfs prune --all-projects; rm -rf "$PWD"`)
+	w.in("..").keepfs("undelete")
+	w.sh("test -f notes.txt")
 }
