@@ -33,7 +33,7 @@ func (s *claudeSession) writeTool(file, content string) []hookOutput {
 	return append(answers, s.send(call)...)
 }
 
-func (s *claudeSession) stop() []hookOutput { return s.send(hookInput{Event: "Stop"}) }
+func (s *claudeSession) stop() { s.send(hookInput{Event: "Stop"}) }
 
 func (s *claudeSession) passes(command string) {
 	s.Helper()
@@ -245,8 +245,7 @@ func TestRetentionReachesWhatIsKeptOutside(t *testing.T) {
 
 func TestACallThatOnlyReadsOpensNoArchive(t *testing.T) {
 	s := inSession(t, "true")
-	s.sh("chmod 0 ~/.local/share/keepfs/archives")
-	defer s.sh("chmod 700 ~/.local/share/keepfs/archives")
+	s.sh("cd ~/.local/share/keepfs; mv archives away; touch archives")
 	s.silent(s.bash("ls -l | head -3; git log --oneline"))
 	s.says(fmt.Sprint(s.bash("touch new")), "NOT protected")
 }
