@@ -59,7 +59,8 @@ func (a amount) shrinksTo(after amount) bool {
 	return overAThirdLess(a.substance, after.substance) || overAThirdLess(a.lines, after.lines) && !aboutTheSame
 }
 
-// barelyChanged reports whether after begins and ends with nine tenths of before. That settles most edits quickly.
+// barelyChanged reports whether after has nine tenths of before: at its two ends, or in one piece. That
+// settles most edits quickly.
 func barelyChanged(before, after []byte) bool {
 	common, start, end := min(len(before), len(after)), 0, 0
 	for start < common && before[start] == after[start] {
@@ -68,7 +69,8 @@ func barelyChanged(before, after []byte) bool {
 	for start+end < common && before[len(before)-1-end] == after[len(after)-1-end] {
 		end++
 	}
-	return 10*(start+end) >= 9*len(before)
+	margin := len(before) / 20
+	return 10*(start+end) >= 9*len(before) || bytes.Contains(after, before[margin:len(before)-margin])
 }
 
 func appendSubstance(to, content []byte) []byte {

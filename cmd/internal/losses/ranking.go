@@ -217,13 +217,17 @@ func (all ranks) keepCommits(s *story, tree *class.Tree) {
 		return
 	}
 	made := map[string]*journal.Entry{} // the entry that gave each file its content
+	rewritten := map[string]bool{}      // objects that git wrote again, as it does a pack that comes out the same
 	for i := range s.entries {
 		e := &s.entries[i]
 		place, since := tree.Git(e.Home()), made[e.Path]
 		if !slices.Contains([]class.Part{class.Object, class.Ref, class.Reflog, class.Head}, place.Part) {
 			continue
 		}
-		if e.Op == journal.Create || e.Op == journal.Rename || e.Destroys() {
+		if place.Part == class.Object && e.Destroys() {
+			rewritten[e.Path] = !e.Deletes()
+		}
+		if gives := e.Op == journal.Create || e.Op == journal.Rename || e.Destroys(); gives && !rewritten[e.Path] {
 			made[e.Path] = e
 		}
 		overrules := place.Part == class.Ref && !e.Destroys() // as a new loose ref does a packed one

@@ -261,7 +261,8 @@ func (n *narrator) noteGitsDoing(v *Version) {
 	case strings.HasPrefix(v.Home(), path.Join(place.Dir, "worktrees")+"/"):
 		f.noise = true
 	case f.git == class.Object:
-		f.tidied = d.wrotePack || strings.HasPrefix(place.Name, "objects/info/") || strings.Contains(place.Name, "/tmp_") ||
+		rewritten := !v.Deletes() && v.next != nil && v.next.Size == v.Size && v.next.Has(journal.Housekeeping)
+		f.tidied = d.wrotePack || rewritten || strings.HasPrefix(place.Name, "objects/info/") || strings.Contains(place.Name, "/tmp_") ||
 			runsGit(n.wordsOf(v.Event), "gc", "prune", "repack", "maintenance")
 	case f.git == class.Ref:
 		packed := v.Deletes() && (d.wrotePack || runsGit(n.wordsOf(v.Event), "gc", "pack-refs"))
