@@ -65,13 +65,15 @@ func (s checkpointedStore) Begin(command string, trees [][]journal.Item, progres
 	if time.Since(s.client.compared) > time.Second { // somebody has taken time to decide
 		s.client.catchUp()
 	}
+	began := time.Now()
 	editor, troubles, err := s.Store.Begin(command, trees, progress)
-	return checkpointedEditor{editor, s.client}, troubles, err
+	return checkpointedEditor{editor, s.client, began}, troubles, err
 }
 
 type checkpointedEditor struct {
 	restore.Editor
 	client *Client
+	began  time.Time
 }
 
 func (e checkpointedEditor) Finish(done journal.Recovered) error {
@@ -79,7 +81,8 @@ func (e checkpointedEditor) Finish(done journal.Recovered) error {
 	c := e.client
 	c.noteRemade()
 	if _, found := c.Checkpointed(); found {
-		options := c.unasked(copyingInPassing)
+		// Time enough for all that has come back, which may be deleted again at once.
+		options := c.unasked(copyingInPassing + 3*time.Since(e.began))
 		options.FollowUp = c.Behind == nil
 		_, c.Behind = c.take(options)
 	}
