@@ -11,8 +11,14 @@ import (
 // that needs more collecting all the time, so after each collection it is set anew.
 func LimitGarbage() {
 	const large = 168 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetMemoryLimit(max(large, int64(live[0].Value.Uint64())/3*4))
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	// The limit also counts stacks and the gaps between objects, which no collection frees.
+	live, overhead := size(0), size(1)-size(2)-size(3)-size(4)
+	debug.SetMemoryLimit(max(large, live/3*4, live/8*9+overhead))
 	runtime.AddCleanup(new(*byte), func(struct{}) { LimitGarbage() }, struct{}{})
 }
