@@ -25,10 +25,16 @@ func (j *judge) coverOf(path string) *project.Cover {
 }
 
 // checkpointHolds reports whether item would come back. If it is overwritten, a hard link is not enough.
-// What a server has written in the instant since the checkpoint does not count: it writes after the verdict too.
+// A write since the checkpoint calls for another, not for a block: a server's file would never pass.
 func (j *judge) checkpointHolds(item git.Item, overwritten bool) bool {
 	checkpoint := j.coverOf(item.Path)
-	return checkpoint != nil && len(checkpoint.Lacks(item.Path, overwritten)) == 0
+	if checkpoint == nil || len(checkpoint.Lacks(item.Path, overwritten)) > 0 {
+		return false
+	}
+	if dir := checkpoint.Dir(); !slices.Contains(j.outdated, dir) && !checkpoint.Holds(item.Path, overwritten) {
+		j.outdated = append(j.outdated, dir)
+	}
+	return true
 }
 
 // keptWhole reports whether all of the folder at e's path would come back, or not be missed.

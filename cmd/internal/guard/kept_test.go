@@ -35,6 +35,9 @@ func TestAFreshCheckpointPassesOnlyWhatItHolds(t *testing.T) {
 		if (got.Decision == Block) != (lost != "") || !strings.Contains(got.Reason, lost) {
 			t.Errorf("%s: got %v, %q", command, got.Decision, got.Reason)
 		}
+		if (len(got.Outdated) > 0) != (command == "rm notes.txt") {
+			t.Errorf("%s wants new checkpoints of %q", command, got.Outdated)
+		}
 	}
 	// On a disk with clones a large file is copied after all.
 	copied := project.LastCheckpoint(dir).Holds(dir+"/large.bin", true)

@@ -43,6 +43,9 @@ type Verdict struct {
 	Warnings []string
 	// Project is the folder that the command was judged in.
 	Project string
+	// Outdated lists the projects whose checkpoint must be taken again before the command runs: a file
+	// that it would destroy has been written since.
+	Outdated []string
 }
 
 // objection is one reason not to run a command.
@@ -102,6 +105,8 @@ type judge struct {
 	warnings []string
 	// covers holds, for each project that has just had a checkpoint, a function that loads it.
 	covers map[string]func() *project.Cover
+	// outdated is Verdict.Outdated.
+	outdated []string
 	// alsoKept is Kept.Holds.
 	alsoKept func(path string, deleted bool) bool
 	// missed is Kept.Missed.
@@ -154,7 +159,7 @@ func (j *judge) verdict(effects []effect.Effect) Verdict {
 		}
 	}
 
-	v := Verdict{Project: j.project, Warnings: j.warnings, Bypassed: len(objections) == 0 && len(bypassing) > 0}
+	v := Verdict{Project: j.project, Warnings: j.warnings, Outdated: j.outdated, Bypassed: len(objections) == 0 && len(bypassing) > 0}
 	var lines []string
 	for _, o := range objections {
 		v.Decision = max(v.Decision, o.decision)

@@ -47,6 +47,13 @@ func (x *exchange) before(ctx context.Context) {
 	if !given {
 		return
 	}
+	if verdict.Decision != guard.Block && len(verdict.Outdated) > 0 {
+		call.State = session.Dropped // or the writes would be taken for its own, and undone with it
+		x.complain(x.session.Save())
+		x.record(moment, verdict.Outdated)
+		call.State = session.Running
+		x.complain(x.session.Save())
+	}
 	if !call.Logged {
 		call.Logged = true
 		if x.call.Lasting && verdict.Decision != guard.Block {

@@ -31,6 +31,9 @@ func LastCheckpoint(dir string) *Cover {
 	return &Cover{dir, cover}
 }
 
+// Dir returns the project.
+func (c *Cover) Dir() string { return c.dir }
+
 // Holds reports whether the file at path, as it is now, would come back after its deletion or,
 // with overwrite, a write in place.
 func (c *Cover) Holds(path string, overwrite bool) bool {
