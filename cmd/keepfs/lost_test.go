@@ -143,7 +143,12 @@ func TestAnUndoLeavesOpenWhatItCouldNotBringBack(t *testing.T) {
 	w.sh("rm one two")
 	w.keepfs("prune", "--path", "one")
 	w.expect(3, "keepfs", "undo", "1")
-	w.says(w.keepfs("lost").stdout, "1 version pruned since (one)")
+	const pruned = "only git or a backup may have them: one"
+	w.says(w.keepfs("lost").stdout, pruned)
+	w.says(w.keepfs("lost", "--all").stdout, pruned)
+	w.says(w.keepfs("lost", "--json").stdout, `"one"`)
+	w.says(w.keepfs("restore", "--lost").stdout, pruned)
+	w.says(w.expect(3, "keepfs", "restore", "--lost", "one").stderr, pruned)
 }
 
 func TestRetentionSparesTrackedWorkInAnIgnoredBuildFolder(t *testing.T) {

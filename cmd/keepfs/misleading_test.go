@@ -28,7 +28,7 @@ func TestAnAppendDoesNotHideAReset(t *testing.T) {
 func TestAPrunedSpareVersionIsNoLoss(t *testing.T) {
 	w := parallelWorld(t).furnish()
 	w.sh("keepfs checkpoint; rm build.sh; keepfs prune --path build.sh")
-	w.says(w.keepfs("lost").stdout, "No open losses", "1 version pruned since")
+	w.says(w.keepfs("lost").stdout, "No open losses", "pruned since")
 	w.keepfs("restore", "--lost")
 }
 
@@ -102,4 +102,43 @@ func TestUndeleteFromAbovePassesOverACleanWorktree(t *testing.T) {
 		git worktree remove ../tray; keepfs prune --all-projects; rm -rf "$PWD"`)
 	w.in("..").keepfs("undelete")
 	w.sh("test -f notes.txt")
+}
+
+func TestAllListsAnOverwrittenVersionThatWasPruned(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("keepfs checkpoint; : > notes.txt; keepfs prune --path notes.txt")
+	w.says(w.keepfs("lost", "--all").stdout, "notes.txt: pruned since")
+}
+
+func TestUndeletePrefersFilesToAnEmptyFolder(t *testing.T) {
+	w := parallelWorld(t).furnish()
+	w.sh("mkdir empty; keepfs checkpoint; rm notes.txt; keepfs checkpoint; rmdir empty; keepfs checkpoint")
+	w.sh("set -e; keepfs undelete; test -f notes.txt; test ! -e empty; keepfs undelete; test -d empty")
+}
+
+func TestASaveJustAfterACallsCheckpointIsKept(t *testing.T) {
+	s := parallelWorld(t).furnish().enabled()
+	call := s.toolCall("Bash", "rm notes.txt")
+	s.send(call)
+	s.write("notes.txt", "just saved\n")
+	if blocked(s.send(call)) { // a second arrival shares the checkpoint of the first
+		t.Fatal("the call is blocked")
+	}
+	s.sh("rm notes.txt")
+	call.Event = "PostToolUse"
+	s.send(call)
+	s.keepfs("undelete")
+	s.holds("notes.txt", "just saved\n")
+}
+
+func TestUndeleteNamesWhoStillWritesTheDeletedFile(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t).furnish()
+			w.sh("mkdir db; echo rows > db/app.db")
+			w.sh(recorder.begin)
+			w.says(w.sh("exec 3>> db/app.db; rm -r db 3>&-; keepfs undelete 3>&-; true").stdout, "Restart ", "from now on is lost")
+		})
+	}
 }

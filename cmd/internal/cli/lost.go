@@ -182,7 +182,7 @@ func (a *app) tellLost(client *project.Client, out io.Writer, options *lostOptio
 	}
 	if options.json {
 		for _, v := range account.Versions {
-			if v.Open() || v.NotKept() || options.all && !v.Back {
+			if v.Open() || v.NotKept() || v.PrunedAway() || options.all && !v.Back {
 				writeJSON(out, versionAsJSON(client, v))
 			}
 		}
@@ -193,6 +193,9 @@ func (a *app) tellLost(client *project.Client, out io.Writer, options *lostOptio
 		listLesser(out, account)
 	}
 	a.listLosses(out, client, account, options, query.Scope)
+	if pruned := account.PrunedAway(); pruned != "" {
+		fmt.Fprintln(out, pruned)
+	}
 	folders, besides := account.GoneFolders(keepfs)
 	for _, line := range folders {
 		fmt.Fprintln(out, line)
@@ -281,7 +284,7 @@ func listLesser(out io.Writer, account *losses.Account) {
 	var events []*journal.Event
 	byEvent := map[uint64][]*losses.Version{}
 	for _, v := range account.Versions {
-		if v.Worth == losses.Lost && !v.Dismissed() || v.Back || v.IsDir() || v.NotKept() {
+		if v.Open() || v.NotKept() || v.PrunedAway() || v.Back || v.IsDir() {
 			continue
 		}
 		if byEvent[v.Event] == nil {
@@ -303,6 +306,8 @@ func listLesser(out io.Writer, account *losses.Account) {
 func whyNotLost(v *losses.Version) string {
 	if v.Dismissed() {
 		return "dismissed (" + v.Reason + ")"
+	} else if v.Worth == losses.Lost {
+		return "pruned since, so its worth is not known"
 	}
 	return v.Worth.String() + " (" + v.Reason + ")"
 }

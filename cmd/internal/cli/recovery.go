@@ -85,7 +85,7 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 		r.sayf("%s", note)
 	}
 	if len(writers) > 0 {
-		r.sayf("Restart %s: it has a displaced file open, and what it writes there from now on is lost.", writers)
+		r.sayf("Restart %s: it has a deleted or displaced file open, and what it writes there from now on is lost.", writers)
 	}
 	if len(result.Problems) == 0 {
 		return nil

@@ -61,6 +61,12 @@ func (r recovery) restoreLosses(options *restoreOptions, query losses.Query) err
 	if len(mending.Left) > 0 {
 		err = errors.Join(err, &exitError{exitPartial, r.tellLeft(mending.Left)})
 	}
+	// Git may well have those, so only somebody who has asked for them is let down.
+	if pruned := account.PrunedAway(); pruned != "" && !query.Scope.Whole() {
+		err = errors.Join(err, &exitError{exitPartial, pruned})
+	} else if pruned != "" {
+		r.sayf("%s", pruned)
+	}
 	if unkept := account.NotKept(); len(unkept) > 0 {
 		err = errors.Join(err, &exitError{exitPartial, fmt.Sprint("restore --lost cannot bring these back:\n",
 			strings.TrimSuffix(account.Tell(unkept, maxProblemsTold, r.keepfs()), "\n"))})

@@ -62,6 +62,11 @@ func (v *Version) NotKept() bool {
 	return !v.Restorable() && !v.Back && v.Worth > Generated && !v.IsDir() && !v.Dismissed() && !v.Has(journal.Pruned)
 }
 
+// PrunedAway reports whether v may be missed, for all that is known of it since it was pruned.
+func (v *Version) PrunedAway() bool {
+	return v.Has(journal.Pruned) && v.Worth == Lost && v.facts.gone && !v.Back && !v.IsDir() && !v.Dismissed()
+}
+
 // Loss is what one event lost.
 type Loss struct {
 	Event        *journal.Event

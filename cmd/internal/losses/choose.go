@@ -181,8 +181,9 @@ func (r *reading) undeleting(client *project.Client, c candidate) (*Choice, erro
 	}
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
+	onlyFolders := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.IsDir() })
 	return &Choice{
-		Client: client, Event: *c.event, lastResort: overwrote, tried: tried,
+		Client: client, Event: *c.event, lastResort: overwrote || onlyFolders, tried: tried,
 		onlyLoss: !overwrote && r.lostOnlyDeletionsOf(c.event.ID), lastRead: r.entries[len(r.entries)-1].ID,
 	}, nil
 }

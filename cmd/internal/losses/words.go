@@ -185,6 +185,20 @@ func (a *Account) nameAndGroup(v *Version) (name, folder string) {
 	return v.Home(), ""
 }
 
+// PrunedAway names in a sentence the missing files that have been pruned, or is "".
+func (a *Account) PrunedAway() string {
+	var names []string
+	for _, v := range filter(a.Versions, (*Version).PrunedAway) {
+		name, _ := a.nameAndGroup(v)
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return "Deleted and pruned since, so only git or a backup may have them: " + text.Escape(text.Some(slices.Compact(names), 5))
+}
+
 // Rest folds what a destroyed besides its losses into counts: "2 edited files, 14 generated files
 // (dist/)". It is "" if that is only what is back, and what tools made and removed for themselves.
 func (a *Account) Rest() string {
@@ -202,7 +216,7 @@ func (a *Account) Rest() string {
 	files, tops := make([]map[string]bool, len(kinds)), make([][]string, len(kinds))
 	for _, v := range a.Versions {
 		f := &v.facts
-		if f.folder || f.byRecovery || v.Back || v.Open() || v.NotKept() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
+		if f.folder || f.byRecovery || v.Back || v.Open() || v.NotKept() || v.PrunedAway() || v.Worth == Noise && (f.fresh || v.Size == 0) || v.Worth != Lost && f.git != class.None {
 			continue
 		}
 		for i, kind := range kinds {

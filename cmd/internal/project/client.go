@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/keepfs/keepfs/cmd/internal/git"
@@ -173,21 +174,28 @@ func (c *Client) BeginRun(run journal.Run, confined bool) error {
 	return err
 }
 
-// Writers returns the processes that are writing files which plan replaces or removes. They would
-// go on writing to files without a name.
+// Writers returns the processes that are writing files which plan replaces or removes, or deleted ones
+// of which it brings back a copy. They would go on writing to files without a name.
 func (c *Client) Writers(plan *restore.Plan) proc.Users {
-	displaced := map[string]bool{}
+	displaced, placed := map[string]bool{}, []string{}
 	for _, step := range plan.Steps {
+		if step.Action == restore.Place {
+			placed = append(placed, filepath.Join(c.Dir, step.Path))
+		}
 		if step.Replace || step.Action == restore.Remove {
 			displaced[filepath.Join(c.Dir, step.Path)] = true
 		}
 	}
-	if len(displaced) == 0 {
+	if len(displaced)+len(placed) == 0 {
 		return nil
+	}
+	inVain := func(path string) bool {
+		name, deleted := strings.CutSuffix(path, " (deleted)")
+		return displaced[path] || deleted && proc.WithinAny(name, placed)
 	}
 	users := proc.Beneath(c.Dir, "", true)
 	return slices.DeleteFunc(users, func(user proc.User) bool {
-		return user.Name == "keepfs" || !slices.ContainsFunc(user.Writes, func(path string) bool { return displaced[path] })
+		return user.Name == "keepfs" || !slices.ContainsFunc(user.Writes, inVain)
 	})
 }
 
