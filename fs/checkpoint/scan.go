@@ -49,8 +49,8 @@ func scan(archive *journal.Archive, m *manifest, options *Options, since []journ
 	if options.FollowUp {
 		s.entered = foldersAbove(since)
 	}
-	// Some more than there are cores, since those that wait for their subfolders keep their place.
-	s.helpers = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
+	// Far more than there are cores, since those that wait for their subfolders keep their place.
+	s.helpers = make(chan struct{}, min(8*runtime.GOMAXPROCS(0), 32))
 	s.classes = cmp.Or(options.Classes, &class.Tree{})
 	s.classes.Has = s.has
 	info, err := root.Info()

@@ -6,10 +6,20 @@ import (
 	"runtime/metrics"
 )
 
-// LimitGarbage has this process collect more often once it is large. Go lets the heap double between
-// collections, and keepfs runs beside an agent and its builds. A fixed limit would leave a process
-// that needs more collecting all the time, so after each collection it is set anew.
+// LimitGarbage has this process collect nothing while it is small, as most hooks stay, and more often
+// once it is large. Go lets the heap double between collections, and keepfs runs beside an agent and its builds.
 func LimitGarbage() {
+	usual := debug.SetGCPercent(600) // which puts the first collection at 24 MiB
+	afterCollection(func() {
+		debug.SetGCPercent(usual)
+		renewLimit()
+	})
+}
+
+func afterCollection(do func()) { runtime.AddCleanup(new(*byte), func(struct{}) { do() }, struct{}{}) }
+
+// renewLimit follows each collection. A fixed limit would leave a process that needs more collecting all the time.
+func renewLimit() {
 	const large = 168 << 20
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
@@ -20,5 +30,5 @@ func LimitGarbage() {
 	// The limit also counts stacks and the gaps between objects, which no collection frees.
 	live, overhead := size(0), size(1)-size(2)-size(3)-size(4)
 	debug.SetMemoryLimit(max(large, live/3*4, live/8*9+overhead))
-	runtime.AddCleanup(new(*byte), func(struct{}) { LimitGarbage() }, struct{}{})
+	afterCollection(renewLimit)
 }
