@@ -40,9 +40,12 @@ func workloads() []workload {
 
 // BenchmarkSpeed prints the median seconds of everyday work on the Go source tree: on the bare
 // disk, on bindfs, which is FUSE in C and keeps nothing, and on keepfs.
-func BenchmarkSpeed(b *testing.B) { compareLayers(b, newWorld(b), "bare", "bindfs", "keepfs") }
+func BenchmarkSpeed(b *testing.B) {
+	compareLayers(b, newWorld(b), workloads(), "bare", "bindfs", "keepfs")
+}
 
-// BenchmarkBusyCores is BenchmarkSpeed with a busy loop on every core, as during an agent's builds.
+// BenchmarkBusyCores repeats the work that costs a mount most, with a busy loop on every core, as
+// during an agent's builds.
 func BenchmarkBusyCores(b *testing.B) {
 	w := newWorld(b)
 	for range runtime.NumCPU() {
@@ -51,7 +54,7 @@ func BenchmarkBusyCores(b *testing.B) {
 		w.must(loop.Start())
 		b.Cleanup(func() { _ = loop.Wait() }) // its context has killed it
 	}
-	compareLayers(b, w, "bindfs", "keepfs")
+	compareLayers(b, w, workloads()[:2], "bindfs", "keepfs")
 }
 
 // BenchmarkRoundTrip times a request that the daemon answers with next to no work.
@@ -69,7 +72,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*requests), "µs/request")
 }
 
-func compareLayers(b *testing.B, w *world, layers ...string) {
+func compareLayers(b *testing.B, w *world, works []workload, layers ...string) {
 	const rounds = 3
 	w.sh(`set -e; tar -C "$(go env GOROOT)" -chf ~/source.tar src; mkdir ~/packages; cd ~/packages
 		for p in $(seq 50); do
@@ -81,14 +84,14 @@ func compareLayers(b *testing.B, w *world, layers ...string) {
 	for b.Loop() {
 		for round := range rounds {
 			for _, layer := range layers {
-				for name, took := range w.in(fmt.Sprint("../", layer, round)).timeWorkloads(layer) {
+				for name, took := range w.in(fmt.Sprint("../", layer, round)).timeWorkloads(layer, works) {
 					seconds[[2]string{name, layer}] = append(seconds[[2]string{name, layer}], took)
 				}
 			}
 		}
 	}
 	fmt.Printf("\n| Work | %s |\n", strings.Join(layers, " | "))
-	for _, work := range slices.DeleteFunc(workloads(), func(work workload) bool { return work.name == "" }) {
+	for _, work := range slices.DeleteFunc(works, func(work workload) bool { return work.name == "" }) {
 		fmt.Print("| ", work.name)
 		for _, layer := range layers {
 			fmt.Printf(" | %.2f", median(seconds[[2]string{work.name, layer}]))
@@ -99,7 +102,7 @@ func compareLayers(b *testing.B, w *world, layers ...string) {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func (w *world) timeWorkloads(layer string) map[string]float64 {
+func (w *world) timeWorkloads(layer string, works []workload) map[string]float64 {
 	outside := w.in("/")
 	w.must(os.Mkdir(w.project, 0o755))
 	switch layer {
@@ -109,7 +112,7 @@ func (w *world) timeWorkloads(layer string) map[string]float64 {
 		w.in("..").sh(fmt.Sprintf("mkdir %[1]s.real && bindfs --no-allow-other %[1]s.real %[1]s", w.project))
 	}
 	seconds := map[string]float64{}
-	for _, work := range workloads() {
+	for _, work := range works {
 		if layer != "keepfs" {
 			work.script = cmp.Or(work.elsewhere, work.script)
 		}
