@@ -63,6 +63,11 @@ func TestACopyIsAnOrphanOnlyIfARecoveryKeptOtherBytes(t *testing.T) {
 
 func TestAFollowUpLeavesOtherFoldersAndTheTimeToTheNextCheckpoint(t *testing.T) {
 	p := newProject(t, "near/removed", "near/edited", "far/edited")
+	far, err := journal.InfoOf(p.path("far"))
+	p.must(err)
+	if !datesFolders(&far) {
+		t.Skip("a folder whose times may be coarse is always looked into")
+	}
 	time.Sleep(50 * time.Millisecond) // a folder that has just changed is always looked into
 	p.records()
 	before := p.lastTaken()
