@@ -79,9 +79,10 @@ type Archive struct {
 	nextEntry  uint64
 	nextEvent  uint64
 	lastChange time.Time
-	urgent     bool     // the log has paths of lost or renamed files that are not synced
-	unsynced   []uint64 // kept files whose bytes may not be on the disk yet
-	uncut      []Entry  // whose versions wait for the cutter
+	urgent     bool         // the log has paths of lost or renamed files that are not synced
+	unsynced   []uint64     // kept files whose bytes may not be on the disk yet
+	uncut      []Entry      // whose versions wait for the cutter
+	placed     []placedFile // by the last recovery, for the checkpoint that ends it
 	copies     lineCopies
 	blank      bool // the log is known to have neither an entry nor a mark
 	mounted    bool

@@ -41,6 +41,15 @@ func (s Sum) String() string {
 	return hex.EncodeToString(s[:])
 }
 
+// ParseSum is the reverse of Sum.String. It reports false for anything but a checksum.
+func ParseSum(text string) (sum Sum, ok bool) {
+	if len(text) != hex.EncodedLen(len(sum)) {
+		return Sum{}, false
+	}
+	_, err := hex.Decode(sum[:], []byte(text))
+	return sum, err == nil
+}
+
 // SameStart reports whether file and kept begin with the same size bytes. It reads no holes.
 // Unless deadline is zero, it fails then with ErrOutOfTime.
 func SameStart(file, kept io.ReaderAt, size int64, deadline time.Time) (bool, error) {

@@ -51,6 +51,7 @@ func EntriesIn(pages ...Page) ([]Entry, error) {
 }
 
 func (p Page) parseInto(entries []Entry) (err error) {
+	clear(entries) // a new page of memory that is read before it is written costs two faults
 	for i := 0; i < len(entries) && err == nil; i++ {
 		end := bytes.IndexByte(p, '\n') + 1
 		entries[i], err = parseEntry(p[:end])

@@ -31,10 +31,12 @@ type Stage struct {
 	beside  map[int]int // by tree: the folder that it is staged in, if that is not dir
 	trees   [][]*stagedItem
 	lend    bool         // there is no room for copies: kept files themselves go back
+	noting  bool         // a checkpoint is to follow, which can use placed
 	done    atomic.Int64 // items built
 
 	mu     sync.Mutex
 	events map[uint64]bool // whose versions are in it
+	placed []placedFile
 	Troubles
 }
 

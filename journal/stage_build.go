@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -52,6 +51,10 @@ func (s *Stage) build() error {
 	slices.Sort(sources)
 	free, _ := s.archive.diskSpace()
 	s.lend = needed > free/4*3 && !s.archive.apart
+	if s.noting = !s.archive.mounted && s.archive.lists.store != nil && s.archive.hasPrivateCopy(); s.noting {
+		s.placed = make([]placedFile, 0, len(files))
+	}
+	stopWriting := s.writeBehind(len(files))
 
 	for _, folder := range folders {
 		s.try(s.unpack(folder), func(at Location) error { return at.Make(&folder.Meta, nil) })
@@ -63,7 +66,7 @@ func (s *Stage) build() error {
 		group.Go(func() { failures[i] = s.makeFiles(share, sources) })
 	}
 	group.Wait()
-	if err := cmp.Or(failures[:]...); err != nil {
+	if err := cmp.Or(stopWriting(), cmp.Or(failures[:]...)); err != nil {
 		return err
 	}
 	s.makeLinks(links)
@@ -74,6 +77,7 @@ func (s *Stage) build() error {
 			s.done.Add(-1)
 		}
 	}
+	defer s.handOver()
 	return s.archive.attempt("stage: sync", func() error { return s.sync(files) })
 }
 
@@ -216,7 +220,10 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 	if err != nil {
 		return err
 	}
-	return at.SetMeta(&item.Meta)
+	if err = at.SetMeta(&item.Meta); err == nil && s.noting && e != nil && e.Size == item.Source.Size {
+		s.notePlaced(at, from, e)
+	}
+	return err
 }
 
 // isMovable reports whether e's kept file could itself go back into the project. Writing it there
@@ -245,24 +252,4 @@ func (s *Stage) borrow(item *openItem, at Location) error {
 		return err
 	}
 	return nil
-}
-
-// sync keeps a power cut from leaving a half-written file in the project.
-func (s *Stage) sync(files []*stagedItem) error {
-	if syncsWholeDisk(len(files)) && len(s.beside) == 0 {
-		return sys.SyncDisk(s.dir)
-	}
-	for _, file := range files {
-		item := s.unpack(file)
-		if _, failed := s.Failed[item.Path]; item.IsRegular() && !failed {
-			if err := s.at(item.staged, Location.sync); err != nil {
-				return err
-			}
-		}
-	}
-	err := sys.Drain(s.dir)
-	for _, dir := range slices.Compact(slices.Sorted(maps.Values(s.beside))) {
-		err = errors.Join(err, sys.Drain(dir))
-	}
-	return err
 }

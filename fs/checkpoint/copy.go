@@ -78,6 +78,9 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	if bytes > room || mayRunOutOfTime {
 		c.putInOrder(files)
 	}
+	if c.FollowUp && bytes <= room {
+		files = c.linkPlaced(files)
+	}
 	c.findTwins(files)
 	workers := min(runtime.GOMAXPROCS(0), 4)
 	if bytes > room { // or a later file could hold the room that an earlier one needs
@@ -86,6 +89,24 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	c.copyAll(files, workers)
 	m.nextSlot = c.nextSlot.Load()
 	return c.changed.Load(), c.failed
+}
+
+// linkPlaced gives the files that a recovery has just put back the versions that it made them from, and
+// returns the others. A second goroutine would only wait for the folder that takes the links.
+func (c *copier) linkPlaced(files []*node) []*node {
+	return slices.DeleteFunc(files, func(n *node) bool {
+		if n.state != pending || isPast(c.Deadline) || c.begin() != nil {
+			return false
+		}
+		slot := c.nextSlot.Add(1)
+		sum, linked := c.private.AddPlaced(slot, n.identity(), n.ctime)
+		if linked {
+			n.held, n.state = held{slot, n.cost(), sum}, copied
+			c.budget.Add(-n.takes)
+			c.changed.Store(true)
+		}
+		return linked
+	})
 }
 
 // mayFit leaves out the files that have not fitted before, and still would not.

@@ -35,7 +35,7 @@ type listing struct {
 }
 
 func (s *scanner) newListing(path string, info *journal.Info, was *node) *listing {
-	l := &listing{scanner: s, dir: path, info: *info, racy: isRecent(info.Ctime.UnixNano())}
+	l := &listing{scanner: s, dir: path, info: *info, racy: !journal.Settled(info.Ctime.UnixNano())}
 	if was != nil && was.isDir() {
 		l.was, l.old = was, was.children
 		l.sameNames = was.state == listed && !was.racy && was.matches(info) && !s.damaged && datesFolders(info)

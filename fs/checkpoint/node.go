@@ -112,15 +112,7 @@ func (n *node) matches(info *journal.Info) bool {
 
 // noteRead notes that n's bytes are about to be read. A change within the same tick of the disk's
 // clock would leave its times as they are, so the next checkpoint has to read it again.
-func (n *node) noteRead() { n.racy = isRecent(n.ctime) }
-
-func isRecent(ctime int64) bool {
-	tick := 30 * time.Millisecond
-	if ctime%int64(time.Second) == 0 {
-		tick = 2 * time.Second // FAT's; HFS+ and some network disks count whole seconds too
-	}
-	return ctime > time.Now().Add(-tick).UnixNano()
-}
+func (n *node) noteRead() { n.racy = !journal.Settled(n.ctime) }
 
 // cost is the most that n's copy can take.
 func (n *node) cost() int64 { return min(n.size, n.stored) }

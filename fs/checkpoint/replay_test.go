@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -102,4 +104,36 @@ func (p *project) lastTaken() time.Time {
 	info, err := at.Info()
 	p.must(err)
 	return info.Mtime
+}
+
+func TestAFollowUpCopiesWhatCameBackAsItIsByThen(t *testing.T) {
+	const many = 2000 // so that the first have settled by the time that all are staged
+	var files []string
+	for i := range many {
+		files = append(files, fmt.Sprintf("back/%04d", i))
+	}
+	p := newProject(t, files...)
+	p.records()
+	p.must(os.RemoveAll(p.path("back")))
+	entries, err := p.archive.Entries(journal.Query{Event: p.take(Options{}).Events[0]})
+	p.must(err)
+	var items []journal.Item
+	for _, e := range slices.Concat(entries[many:], entries[:many]) {
+		items = append(items, journal.Item{Path: e.Path, Meta: e.Meta, Source: journal.Source{Entry: e.ID, Size: e.Size}})
+	}
+	stage, err := p.archive.NewStage([][]journal.Item{items})
+	p.must(err)
+	_, err = stage.Build(func(int) {})
+	event, eventErr := p.archive.BeginEvent(journal.Event{Time: time.Now(), Recovery: true})
+	p.must(err, eventErr, stage.Place(event, 0, journal.Location{Dir: p.archive.Root(), Name: "back"}, nil), stage.Close())
+	p.write(files[1], "same size")
+	p.must(os.Chtimes(p.path(files[1]), entries[1].Mtime, entries[1].Mtime))
+	p.recordsWith(Options{FollowUp: true})
+
+	var report journal.VerifyReport
+	if p.must(Verify(p.archive, &report)); report.Copies != many || len(report.Findings) > 0 {
+		t.Errorf("the private copy is %+v", report)
+	}
+	p.must(os.Remove(p.path(files[0])), os.Remove(p.path(files[1])))
+	p.records("unlink back/0000 kept back/0000", "unlink back/0001 kept same size")
 }

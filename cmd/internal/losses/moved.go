@@ -56,9 +56,13 @@ func (r *reading) findMovedAndEdited(versions []*Version) {
 	if len(versions) == 0 {
 		return
 	}
+	deleters := map[uint64]bool{}
+	for _, v := range versions {
+		deleters[v.Event] = true
+	}
 	made := map[change][]string{} // by their names, and all under ""
 	for i := range r.entries {
-		if e := &r.entries[i]; e.Op == journal.Create && e.IsRegular() && !e.Has(journal.Cache) && r.isWorkPath(e.Path) {
+		if e := &r.entries[i]; e.Op == journal.Create && deleters[e.Event] && e.IsRegular() && !e.Has(journal.Cache) && r.isWorkPath(e.Path) {
 			for _, name := range []string{path.Base(e.Path), ""} {
 				made[change{e.Event, name}] = append(made[change{e.Event, name}], e.Path)
 			}

@@ -1,0 +1,85 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// keepCopy has a checkpoint keep a copy of a file that holds its own name, and returns the item that brings it back.
+func (p *project) keepCopy(name string) Item {
+	p.Helper()
+	p.write(name, name)
+	e, at := p.describe(Unlink, name)
+	file, err := at.Open()
+	p.must(err)
+	private, err := p.PrivateCopy()
+	p.must(err, private.Begin())
+	defer private.Close()
+	copied, err := private.Add(1, &Original{Path: name, File: file, Size: e.Size, Stored: e.Stored, Limit: 1 << 20})
+	p.must(err, file.Close(), at.Remove())
+	id := p.entryCount()
+	e.Event, e.Flags, e.Sum = 0, Kept, copied.Sum.String()
+	p.must(private.Commit(Findings{
+		Events:   []Event{{Command: "rm"}},
+		Entries:  func(yield func(Entry, uint64) bool) { yield(*e, 1) },
+		Manifest: func(io.Writer, uint64) error { return nil },
+	}))
+	return Item{Path: name, Meta: e.Meta, Source: Source{Entry: id, Size: e.Size}}
+}
+
+func TestOnlyAnUntouchedCopyOfAWholeVersionIsLinked(t *testing.T) {
+	p := newProject(t)
+	folder := Item{Path: "back", Meta: Meta{Mode: typeDir | 0o755, Mtime: time.Now()}}
+	untouched, edited, cut := p.keepCopy("back/untouched"), p.keepCopy("back/edited"), p.keepCopy("back/cut")
+	cut.Source.Size--
+	p.must(os.Remove(p.path("back")))
+	p.fault = func(label string) error {
+		for made := time.Now(); label == "stage: sync" && !Settled(made.UnixNano()); {
+			time.Sleep(10 * time.Millisecond)
+		}
+		return nil
+	}
+	stage, err := p.NewStage([][]Item{{folder, cut, edited, untouched}})
+	p.must(err)
+	_, err = stage.Build(func(int) {})
+	p.must(err, stage.Place(p.event, 0, Location{p.root, "back"}, nil), stage.Close())
+	p.write(edited.Path, "back/EDITED")
+	p.must(os.Chtimes(p.path(edited.Path), edited.Mtime, edited.Mtime))
+
+	private, err := p.PrivateCopy()
+	p.must(err, private.Begin())
+	defer private.Close()
+	for slot, item := range []Item{untouched, edited, cut} {
+		info, err := InfoAt(p.root, item.Path)
+		p.must(err)
+		sum, linked := private.AddPlaced(uint64(slot+1), info.Identity(), info.Ctime.UnixNano())
+		if linked != (item.Path == untouched.Path) || linked && sum != sha256.Sum256([]byte(item.Path)) {
+			t.Errorf("%s: linked is %t, with the checksum %s", item.Path, linked, sum)
+		} else if linked {
+			p.must(private.Check(uint64(slot+1), item.Size, sum))
+		}
+	}
+}
+
+func TestAStageFailsIfTheDiskHasFailedWhileItWasBuilt(t *testing.T) {
+	if !syncsWholeDisk(maxUnsynced + 1) {
+		t.Skip("each file is synced by itself")
+	}
+	p := newProject(t)
+	failed := make(chan struct{})
+	p.fault = func(label string) error {
+		close(failed)
+		return fmt.Errorf("%s: %w", label, syscall.EIO)
+	}
+	stop := (&Stage{archive: p.Archive}).writeBehind(maxUnsynced + 1)
+	<-failed
+	if err := stop(); !errors.Is(err, syscall.EIO) {
+		t.Errorf("it ended with %v", err)
+	}
+}
