@@ -45,6 +45,8 @@ type Plan struct {
 	Problems []Problem
 	// Inexact are the files that a program was writing at the instant asked for.
 	Inexact []Inexact
+	// Logs keep the lines that the undone events added, since later ones follow.
+	Logs []string
 
 	goal    *Goal
 	touched map[string]bool // paths that steps change, before or after them
@@ -87,6 +89,8 @@ func (plan *Plan) finish() {
 			plan.Conflicts = append(plan.Conflicts, c.Problem)
 		}
 	}
+	plan.Logs = slices.Compact(slices.Sorted(slices.Values(g.goingOn)))
+	plan.Logs = slices.DeleteFunc(plan.Logs, func(log string) bool { return plan.touched[log] || !g.scope.Covers(log) })
 	unreadable := g.tree.disk.unreadable
 	for _, path := range slices.Sorted(maps.Keys(unreadable)) {
 		plan.Problems = append(plan.Problems, Problem{Path: path, Why: "cannot look inside it (" + unreadable[path].Error() + "): once its mode allows that, run this again"})

@@ -20,6 +20,7 @@ type Goal struct {
 	merged    map[*node][]byte // the content of the files that Merge has made
 	problems  []Problem
 	undone    []*journal.Entry // that Undo has taken back, oldest first
+	goingOn   []string         // the logs in which it leaves their lines, since later ones follow
 
 	databases map[string]*wantedDatabase // by path
 

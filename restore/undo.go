@@ -3,6 +3,7 @@ package restore
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -154,6 +155,9 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		u.conflict(path, now, "it has been changed since")
 	case e.Has(journal.Append) && u.classes().Git(path).Part == class.Reflog && now.Size > then.Size:
 		return false // later commits' lines have to stay, and the event's own do no harm
+	case (e.Has(journal.Append) || e.Op == journal.Create) && strings.HasSuffix(path, ".log") && now.Size > then.Size:
+		u.goingOn = append(u.goingOn, path) // likewise, or a running server would stop every undo
+		return false
 	case !u.tree.disk.same(now, then):
 		if u.conflict(path, now, "it has been changed since") && now.unchanged() {
 			u.conflicts[len(u.conflicts)-1].base = u.copyOf(then)

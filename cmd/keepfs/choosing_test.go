@@ -129,6 +129,34 @@ func TestUndoMergesLaterEditsToOtherLines(t *testing.T) {
 	}
 }
 
+func TestAServersLogStopsNoUndo(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		for _, test := range []struct{ accident, log, undone string }{
+			{"echo two >> old.log", "old.log", "one\ntwo\nlater\n"},
+			{"echo two > new.log", "new.log", "two\nlater\n"},
+			{"echo 2 > old.log", "old.log", ""}, // this has destroyed lines
+		} {
+			t.Run(name+"/"+test.accident, func(t *testing.T) {
+				w := parallelWorld(t)
+				w.sh("echo idea > notes; echo one > old.log; " + recorder.begin)
+				w.sh("echo oops > notes; " + test.accident + "; " + recorder.after)
+				event := fmt.Sprint(w.rows("log", "--all")[0].ID)
+				w.sh("echo later >> " + test.log)
+				if test.undone == "" {
+					w.says(w.expect(3, "keepfs", "undo", event).stderr, "old.log: it has been changed since")
+					w.keepfs("undo", event, "--force")
+					w.holds(test.log, "one\n")
+					return
+				}
+				w.says(w.keepfs("undo", event).stdout, "left as they are: "+test.log)
+				w.holds("notes", "idea\n")
+				w.holds(test.log, test.undone)
+			})
+		}
+	}
+}
+
 func TestUndeleteNamesOtherLargeLosses(t *testing.T) {
 	w := mountedWith(t, "mkdir data; touch data/{1..20} small")
 	w.sh("rm -r data")

@@ -80,7 +80,7 @@ func (r recovery) carryOut(goal *restore.Goal) error {
 			return err
 		}
 	}
-	r.sayResult(plan, result, len(goal.LeftOut) == 0)
+	r.sayResult(plan, result, len(goal.LeftOut)+len(plan.Logs) == 0)
 	for _, note := range describe.Notes(goal, plan) {
 		r.sayf("%s", note)
 	}

@@ -95,9 +95,10 @@ func (c call) keepfs(args []string) {
 	on := func(o options, names ...string) bool {
 		return o.has(names...) && oneOf(o.value(names...), "", "true")
 	}
+	if !Known(strings.Join(args, " ")) {
+		c.acts++ // xargs may add the command, or a flag
+	}
 	switch command := first(o.operands); {
-	case !Known(command):
-		c.acts++ // xargs may add the command
 	case command == "run":
 		// The options after CMD's first word are its own.
 		own := parseLeadingOptions(slices.Delete(slices.Clone(args), slices.Index(args, "run"), slices.Index(args, "run")+1), valued)

@@ -90,6 +90,9 @@ func Notes(goal *restore.Goal, plan *restore.Plan) []string {
 	if len(goal.LeftOut) > 0 {
 		notes = append(notes, "Generated, and not kept whole by checkpoints: "+text.Escape(text.Some(goal.LeftOut, 5))+". Install or build that again.")
 	}
+	if len(plan.Logs) > 0 {
+		notes = append(notes, "Logs that have grown since are left as they are: "+text.Escape(text.Some(plan.Logs, 5)))
+	}
 	if len(goal.AsOf) > 0 && plan.Summary().Files > 0 {
 		notes = append(notes, AsOf(goal.AsOf...))
 	}
