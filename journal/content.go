@@ -150,9 +150,9 @@ func (sound soundPieces) check(content Content, err error) error {
 }
 
 // copyOut makes at at a file with the first size bytes of from. limit is as for cloneOrCopy.
-func copyOut(at Location, from Content, size, limit int64) error {
+func copyOut(at Location, from Content, size, limit int64) (cloned bool, err error) {
 	if reader, isList := from.(*pieces.Reader); isList {
-		return at.Make(&Meta{Mode: typeRegular}, func(to *os.File) error { return reader.CopyTo(to, size) })
+		return false, at.Make(&Meta{Mode: typeRegular}, func(to *os.File) error { return reader.CopyTo(to, size) })
 	}
 	return cloneOrCopy(at, from.(*os.File), size, limit, nil)
 }

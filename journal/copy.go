@@ -20,15 +20,15 @@ const CloneOnly = 0
 // cloneOrCopy makes at at a file with the first size bytes of from: a clone where the disk has
 // them, else a copy of at most limit bytes that keeps holes. finish, if not nil, has the last word
 // on the open file. A failure leaves nothing.
-func cloneOrCopy(at Location, from *os.File, size, limit int64, finish func(*os.File) error) error {
+func cloneOrCopy(at Location, from *os.File, size, limit int64, finish func(*os.File) error) (cloned bool, err error) {
 	info, err := sys.Stat(int(from.Fd()), "")
 	if err != nil {
-		return err
+		return false, err
 	}
 	to, cloned, err := sys.Clone(at.Dir, at.Name, from)
 	switch {
 	case err != nil:
-		return err
+		return false, err
 	case cloned:
 		// Even at the size that it has, truncating would give it a last block of its own.
 		if clone, statErr := to.Stat(); statErr != nil || clone.Size() != size {
@@ -44,7 +44,7 @@ func cloneOrCopy(at Location, from *os.File, size, limit int64, finish func(*os.
 	if err == nil && finish != nil {
 		err = finish(to)
 	}
-	return at.closeNew(to, err)
+	return cloned, at.closeNew(to, err)
 }
 
 // draft is a finished copy in the scratch folder, on its way to kept/.
@@ -61,13 +61,14 @@ func (a *Archive) draftCopy(source Location, m *Meta, limit int64, durable bool)
 	defer from.Close()
 	d := draft{Location{a.scratch, "copy-" + rand.Text()}}
 	err = a.attempt("copy: write", func() error {
-		return cloneOrCopy(d.Location, from, m.Size, limit, func(to *os.File) error {
+		_, err := cloneOrCopy(d.Location, from, m.Size, limit, func(to *os.File) error {
 			a.giveToOwner(int(to.Fd()))
 			if !durable || m.Size == 0 {
 				return nil
 			}
 			return a.attempt("copy: sync", to.Sync)
 		})
+		return err
 	})
 	if err == nil {
 		err = d.SetMtime(m.Mtime)

@@ -39,7 +39,6 @@ type PrivateCopy struct {
 	refused  atomic.Int32 // clones, in a row
 	advanced atomic.Bool
 	sound    soundPieces
-	placed   []placedFile
 
 	neighbours []*Neighbour
 	lenders    []int
@@ -55,7 +54,7 @@ func (a *Archive) PrivateCopy() (*PrivateCopy, error) {
 	if errors.Is(err, syscall.ENOENT) {
 		dir, err = noFolder, nil
 	}
-	return &PrivateCopy{archive: a, dir: dir, placed: a.takePlaced()}, err
+	return &PrivateCopy{archive: a, dir: dir}, err
 }
 
 // Close lets go of p, and removes the copies that were added but not committed.

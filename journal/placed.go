@@ -2,8 +2,10 @@ package journal
 
 import (
 	"cmp"
+	"hash/maphash"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/keepfs/keepfs/journal/internal/sys"
@@ -12,22 +14,29 @@ import (
 // A recovery checks each version as it copies it out. While such a copy has the ctime that it got then,
 // the private copy can link the version, and has to read neither again.
 
-// fileState tells one state of a file from all others, once it is Settled.
-type fileState struct {
-	Identity
-	ctime int64
+// fileState tells one state of a file from all others, once it is Settled. It is a digest, since there may be many.
+type fileState uint64
+
+var stateSeed = maphash.MakeSeed()
+
+func stateOf(path string, file Identity, ctime int64) fileState {
+	type state struct {
+		path  string
+		file  Identity
+		ctime int64
+	}
+	return fileState(maphash.Comparable(stateSeed, state{path, file, ctime}))
 }
 
 // placedFile is a whole copy of a small, plain version.
 type placedFile struct {
-	fileState
+	state fileState
+	ctime int64
 	entry uint64
 	sum   Sum
 }
 
-func (f placedFile) compare(to fileState) int {
-	return cmp.Or(cmp.Compare(f.Inode, to.Inode), cmp.Compare(f.ctime, to.ctime), cmp.Compare(f.Mtime, to.Mtime), cmp.Compare(f.Size, to.Size))
-}
+func (f placedFile) compare(to fileState) int { return cmp.Compare(f.state, to) }
 
 // Settled reports whether any change to a file from now on will give it another ctime, which is in
 // nanoseconds. One within the same tick of the disk's clock would not.
@@ -40,7 +49,7 @@ func Settled(ctime int64) bool {
 }
 
 // notePlaced remembers that the finished file at at is a copy of all of e's version, which is open as from.
-func (s *Stage) notePlaced(at Location, from Content, e *Entry) {
+func (s *Stage) notePlaced(at Location, path string, from Content, e *Entry) {
 	file, isPlain := from.(*os.File)
 	sum, hasSum := ParseSum(e.Sum)
 	if !isPlain || !hasSum || e.Size >= Large || e.Has(Shared) {
@@ -51,36 +60,69 @@ func (s *Stage) notePlaced(at Location, from Content, e *Entry) {
 		return
 	}
 	if info, err := at.Info(); err == nil && info.Inode != 0 {
+		ctime := info.Ctime.UnixNano()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.placed = append(s.placed, placedFile{fileState{info.Identity(), info.Ctime.UnixNano()}, e.ID, sum})
+		s.placed = append(s.placed, placedFile{stateOf(path, info.Identity(), ctime), ctime, e.ID, sum})
 	}
 }
 
 // handOver tells the archive of the files that notePlaced has seen, while no other program can reach them.
 func (s *Stage) handOver() {
 	placed := slices.DeleteFunc(s.placed, func(f placedFile) bool { return !Settled(f.ctime) })
-	slices.SortFunc(placed, func(one, other placedFile) int { return one.compare(other.fileState) })
+	slices.SortFunc(placed, func(one, other placedFile) int { return one.compare(other.state) })
 	s.placed = nil
 	s.archive.mu.Lock()
 	defer s.archive.mu.Unlock()
 	s.archive.placed = placed
 }
 
-// takePlaced returns what the last stage has handed over, and forgets it.
-func (a *Archive) takePlaced() (placed []placedFile) {
+// Placed is the versions that a recovery has just put back, as slots of the private copy.
+type Placed struct {
+	private *PrivateCopy
+	files   []placedFile
+	first   uint64 // the slot of files[0], after which come the others'
+	linked  []bool // and not taken yet
+	linking sync.WaitGroup
+}
+
+// LinkPlaced begins to fill slots, from lastSlot on, with links to the versions that the last recovery
+// has put back. It moves lastSlot on. The caller can compare meanwhile, and closes the result before Commit.
+func (p *PrivateCopy) LinkPlaced(lastSlot *uint64, deadline time.Time) *Placed {
+	a := p.archive
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	placed, a.placed = a.placed, nil
+	placed := &Placed{private: p, files: a.placed, first: *lastSlot + 1, linked: make([]bool, len(a.placed))}
+	a.placed = nil
+	a.mu.Unlock()
+	if len(placed.files) > 0 && p.Begin() == nil {
+		*lastSlot += uint64(len(placed.files))
+		placed.linking.Go(func() { // a second goroutine would only wait for the folder
+			for i := 0; i < len(placed.files) && !isPast(deadline); i++ {
+				placed.linked[i] = p.Link(placed.first+uint64(i), a.keptAt(placed.files[i].entry)) == nil
+			}
+		})
+	}
 	return placed
 }
 
-// AddPlaced fills slot with a link to the version of which a recovery has just made the file that has
-// this ctime. It reports false if there is none. The caller has called Begin.
-func (p *PrivateCopy) AddPlaced(slot uint64, file Identity, ctime int64) (Sum, bool) {
-	i, found := slices.BinarySearchFunc(p.placed, fileState{file, ctime}, placedFile.compare)
-	if !found || p.Link(slot, p.archive.keptAt(p.placed[i].entry)) != nil {
-		return Sum{}, false
+// Take returns the slot that has the bytes of the file at path, if that is untouched since the recovery, or else 0.
+func (p *Placed) Take(path string, file Identity, ctime int64) (slot uint64, sum Sum) {
+	p.linking.Wait()
+	i, found := slices.BinarySearchFunc(p.files, stateOf(path, file, ctime), placedFile.compare)
+	if !found || p.files[i].ctime != ctime || !p.linked[i] {
+		return 0, Sum{}
 	}
-	return p.placed[i].sum, true
+	p.linked[i] = false
+	return p.first + uint64(i), p.files[i].sum
+}
+
+// Close empties the slots that have not been taken.
+func (p *Placed) Close() {
+	p.linking.Wait()
+	for i, linked := range p.linked {
+		if linked {
+			p.private.Discard(p.first + uint64(i))
+		}
+	}
+	p.files, p.linked = nil, nil
 }

@@ -53,17 +53,26 @@ func TestOnlyAnUntouchedCopyOfAWholeVersionIsLinked(t *testing.T) {
 	p.must(os.Chtimes(p.path(edited.Path), edited.Mtime, edited.Mtime))
 
 	private, err := p.PrivateCopy()
-	p.must(err, private.Begin())
+	p.must(err)
 	defer private.Close()
-	for slot, item := range []Item{untouched, edited, cut} {
+	var lastSlot uint64
+	placed := private.LinkPlaced(&lastSlot, time.Time{})
+	for _, item := range []Item{untouched, edited, cut} {
 		info, err := InfoAt(p.root, item.Path)
 		p.must(err)
-		sum, linked := private.AddPlaced(uint64(slot+1), info.Identity(), info.Ctime.UnixNano())
-		if linked != (item.Path == untouched.Path) || linked && sum != sha256.Sum256([]byte(item.Path)) {
-			t.Errorf("%s: linked is %t, with the checksum %s", item.Path, linked, sum)
-		} else if linked {
-			p.must(private.Check(uint64(slot+1), item.Size, sum))
+		if slot, _ := placed.Take("namesake", info.Identity(), info.Ctime.UnixNano()); slot != 0 {
+			t.Error("a file was taken for another with the same id, which some disks give to all")
 		}
+		slot, sum := placed.Take(item.Path, info.Identity(), info.Ctime.UnixNano())
+		if (slot != 0) != (item.Path == untouched.Path) || slot > lastSlot {
+			t.Errorf("%s has slot %d of %d", item.Path, slot, lastSlot)
+		} else if slot != 0 && (sum != sha256.Sum256([]byte(item.Path)) || private.Check(slot, item.Size, sum) != nil) {
+			t.Errorf("%s has other bytes, with the checksum %s", item.Path, sum)
+		}
+	}
+	placed.Close()
+	if slots, err := private.Slots(); err != nil || len(slots) != 1 {
+		t.Errorf("left are the slots %v: %v", slots, err)
 	}
 }
 

@@ -186,6 +186,7 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		return at.SetMeta(&item.Meta)
 	}
 	var from Content
+	var cloned bool
 	var err error
 	switch {
 	case item.Source.Entry == 0:
@@ -208,7 +209,7 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		if s.lend && lendable() {
 			limit = CloneOnly
 		}
-		err = copyOut(at, from, item.Source.Size, limit)
+		cloned, err = copyOut(at, from, item.Source.Size, limit)
 	}
 	// Another user's file may be unreadable, but it can be renamed.
 	if (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) && lendable() {
@@ -220,8 +221,9 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 	if err != nil {
 		return err
 	}
-	if err = at.SetMeta(&item.Meta); err == nil && s.noting && e != nil && e.Size == item.Source.Size {
-		s.notePlaced(at, from, e)
+	// The private copy of a clone is another clone, which takes no room once the version has gone.
+	if err = at.SetMeta(&item.Meta); err == nil && s.noting && !cloned && e != nil && e.Size == item.Source.Size {
+		s.notePlaced(at, item.Path, from, e)
 	}
 	return err
 }

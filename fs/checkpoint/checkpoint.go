@@ -147,14 +147,17 @@ func take(archive *journal.Archive, options *Options, onlyPending, mayGiveUp boo
 			return Result{}, err
 		}
 	}
+	placed := private.LinkPlaced(&t.m.nextSlot, options.Deadline)
+	defer placed.Close()
 	if !onlyPending {
 		if err := t.compare(); err != nil {
 			return Result{}, err
 		}
 	}
 	t.checkCopies()
-	c := &copier{Options: options, archive: archive, private: private, changes: t.changes, asListed: onlyPending}
+	c := &copier{Options: options, archive: archive, private: private, placed: placed, changes: t.changes, asListed: onlyPending}
 	copied, err := c.run(t.m)
+	placed.Close()
 	timeForAnother := options.Deadline.IsZero() || time.Until(options.Deadline) > time.Since(began)
 	if err == nil && mayGiveUp && c.parted.Load() && timeForAnother {
 		return Result{}, errParted

@@ -20,6 +20,7 @@ type copier struct {
 	*Options
 	archive *journal.Archive
 	private *journal.PrivateCopy
+	placed  *journal.Placed
 	tree    *node
 	changes []change
 	// asListed leaves alone a file that has changed since the tree was made.
@@ -78,8 +79,8 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	if bytes > room || mayRunOutOfTime {
 		c.putInOrder(files)
 	}
-	if c.FollowUp && bytes <= room {
-		files = c.linkPlaced(files)
+	if bytes <= room {
+		files = slices.DeleteFunc(files, c.takePlaced)
 	}
 	c.findTwins(files)
 	workers := min(runtime.GOMAXPROCS(0), 4)
@@ -91,22 +92,15 @@ func (c *copier) run(m *manifest) (changed bool, err error) {
 	return c.changed.Load(), c.failed
 }
 
-// linkPlaced gives the files that a recovery has just put back the versions that it made them from, and
-// returns the others. A second goroutine would only wait for the folder that takes the links.
-func (c *copier) linkPlaced(files []*node) []*node {
-	return slices.DeleteFunc(files, func(n *node) bool {
-		if n.state != pending || isPast(c.Deadline) || c.begin() != nil {
-			return false
-		}
-		slot := c.nextSlot.Add(1)
-		sum, linked := c.private.AddPlaced(slot, n.identity(), n.ctime)
-		if linked {
-			n.held, n.state = held{slot, n.cost(), sum}, copied
-			c.budget.Add(-n.takes)
-			c.changed.Store(true)
-		}
-		return linked
-	})
+// takePlaced gives n the version from which a recovery has just made its file, if there is one.
+func (c *copier) takePlaced(n *node) bool {
+	slot, sum := c.placed.Take(n.path, n.identity(), n.ctime)
+	if slot != 0 {
+		n.held, n.state = held{slot, n.cost(), sum}, copied
+		c.budget.Add(-n.takes)
+		c.changed.Store(true)
+	}
+	return slot != 0
 }
 
 // mayFit leaves out the files that have not fitted before, and still would not.
