@@ -64,8 +64,10 @@ func cancelled(events []journal.Event) (pairs []uint64) {
 	for i := range events {
 		e, recovery := &events[i], recoveries[events[i].UndeletedBy]
 		deleted := e.Tally.All
-		if recovery != nil && !e.Partly && e.Tally.Entries == deleted.Deleted+deleted.Folders &&
-			recovery.Tally.Entries == e.Tally.Entries && recovery.Tally.All == (journal.Counts{Created: deleted.Deleted}) {
+		if recovery == nil || e.Recovery || e.Partly || e.Tally.Entries != deleted.Deleted+deleted.Folders {
+			continue
+		}
+		if recovery.Tally.Entries == e.Tally.Entries && recovery.Tally.All == (journal.Counts{Created: deleted.Deleted}) {
 			pairs = append(pairs, e.ID, recovery.ID)
 		}
 	}
