@@ -107,7 +107,7 @@ type bookmark struct {
 	last    uint64
 	found   int
 	done    bool
-	all     bool     // the bounds and the events are all that there is to check
+	all     bool     // the bounds and the event are all that there is to check
 	index   *index   // that the last page came from, or nil
 	numbers []uint64 // in that index, those to look at, unless the scope is whole
 }
@@ -134,6 +134,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 	}
 	b.done = true
 	page = make(Page, 0, min(size+usualLine, usualLine*b.linesLeft()))
+	ofEvent := strconv.AppendUint(nil, b.Event, 10)
 	for id, line := range b.lines(tx) {
 		tx.touch(len(line))
 		if err := checkLine(id, line); err != nil {
@@ -144,7 +145,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 			b.First, b.done = id, false
 			break
 		}
-		if event := eventOf(line); b.Event != 0 && event != b.Event || slices.Contains(b.Without, event) {
+		if b.Event != 0 && !bytes.Equal(eventColumn(line), ofEvent) {
 			continue
 		}
 		if !b.all {
@@ -171,11 +172,11 @@ func (b *bookmark) linesLeft() int {
 	return min(left, cmp.Or(b.Limit, left))
 }
 
-// eventOf returns that of an entry's whole line.
-func eventOf(line []byte) uint64 {
+// eventColumn returns that of an entry's whole line.
+func eventColumn(line []byte) []byte {
 	c := columns{rest: line[len(unsealed):]}
 	c.next()
-	return c.number(10, 63)
+	return c.next()
 }
 
 // lines yields the entries that may be selected, by number, from b.First on.

@@ -13,18 +13,17 @@ import (
 
 // Query selects entries. Its zero value selects all.
 type Query struct {
-	Scope        Scope    // by Path or From
-	Event        uint64   // only this event's
-	Without      []uint64 // none of these events'
-	Folders      bool     // only those of which MovesFolder holds
-	First        uint64   // none with a lower number
+	Scope        Scope  // by Path or From
+	Event        uint64 // only this event's
+	Folders      bool   // only those of which MovesFolder holds
+	First        uint64 // none with a lower number
 	Since, Until time.Time
 	Limit        int // only the first so many
 }
 
 // Selects reports whether e is one of those that q asks for, its bounds by number aside.
 func (q *Query) Selects(e *Entry) bool {
-	return (q.Event == 0 || e.Event == q.Event) && !slices.Contains(q.Without, e.Event) && (!q.Folders || e.MovesFolder()) &&
+	return (q.Event == 0 || e.Event == q.Event) && (!q.Folders || e.MovesFolder()) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || !e.Time.After(q.Until)) &&
 		(q.Scope.Covers(e.Path) || e.From != "" && q.Scope.Covers(e.From))
 }

@@ -54,25 +54,6 @@ func TestTypingItAgainStepsFurtherBack(t *testing.T) {
 	}
 }
 
-func TestWhatCameBackCanBeLostAndUndeletedAgain(t *testing.T) {
-	t.Parallel()
-	for name, recorder := range recorders {
-		t.Run(name, func(t *testing.T) {
-			w := parallelWorld(t)
-			w.sh("mkdir data; echo 1 > data/map; echo 2 > older; " + recorder.begin)
-			w.sh("rm older; " + recorder.after)
-			for round := range 3 {
-				w.sh("rm -r data; " + recorder.after)
-				w.says(w.keepfs("undelete").stdout, "Restored 1 file", "older: deleted")
-				w.holds("data/map", fmt.Sprintln(round+1))
-				w.sh(fmt.Sprint("echo ", round+2, " > data/map; ", recorder.after))
-			}
-			w.keepfs("undelete")
-			w.holds("older", "2\n")
-		})
-	}
-}
-
 func TestUndoOfASmallEditNamesTheLossBeforeIt(t *testing.T) {
 	w := mountedWith(t, "mkdir data; touch data/{1..20}; echo old > notes")
 	w.sh("rm -r data")

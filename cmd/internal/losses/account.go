@@ -22,8 +22,6 @@ type Query struct {
 
 	// deadline, if set, is when a hook can wait no longer. From then on, files are compared by their sizes.
 	deadline time.Time
-	// without are events that are taken never to have happened.
-	without []uint64
 }
 
 // Version is what one entry destroyed, with its worth.

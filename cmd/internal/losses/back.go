@@ -51,25 +51,3 @@ func (r *reading) findBack(versions []*Version) {
 		}
 	}
 }
-
-// cancelled returns those of events that only deleted, and the recoveries that brought just that back
-// and still stand. Such a pair has left nothing to recover, and may be most of the log.
-func cancelled(events []journal.Event) (pairs []uint64) {
-	recoveries := map[uint64]*journal.Event{}
-	for i := range events {
-		if e := &events[i]; e.Recovery && e.UndoneBy == 0 {
-			recoveries[e.ID] = e
-		}
-	}
-	for i := range events {
-		e, recovery := &events[i], recoveries[events[i].UndeletedBy]
-		deleted := e.Tally.All
-		if recovery == nil || e.Recovery || e.Partly || e.Tally.Entries != deleted.Deleted+deleted.Folders {
-			continue
-		}
-		if recovery.Tally.Entries == e.Tally.Entries && recovery.Tally.All == (journal.Counts{Created: deleted.Deleted}) {
-			pairs = append(pairs, e.ID, recovery.ID)
-		}
-	}
-	return pairs
-}

@@ -95,11 +95,6 @@ func choose(client *project.Client, q Query, only func(*Version) bool, consider 
 		starts = []time.Time{time.Now().Add(-Recent), {}}
 	}
 	for _, q.Since = range starts {
-		list, err := client.Events(journal.EventQuery{Since: q.Since})
-		if err != nil {
-			return nil, err
-		}
-		q.without = cancelled(list.Events)
 		account, err := skim(client, q, draftAge)
 		if err != nil {
 			return nil, err

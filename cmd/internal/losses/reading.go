@@ -146,7 +146,7 @@ func entriesFor(from source, q Query, lookBack time.Duration) ([]journal.Entry, 
 	if !since.IsZero() {
 		since = since.Add(-lookBack)
 	}
-	return from.Entries(journal.Query{Since: since, Without: q.without})
+	return from.Entries(journal.Query{Since: since})
 }
 
 // eventsOf returns the events of entries, by number.
