@@ -90,7 +90,7 @@ func (plan *Plan) finish() {
 		}
 	}
 	plan.Logs = slices.Compact(slices.Sorted(slices.Values(g.goingOn)))
-	plan.Logs = slices.DeleteFunc(plan.Logs, func(log string) bool { return plan.touched[log] || !g.scope.Covers(log) })
+	plan.Logs = slices.DeleteFunc(plan.Logs, func(log string) bool { return !g.scope.Covers(log) })
 	unreadable := g.tree.disk.unreadable
 	for _, path := range slices.Sorted(maps.Keys(unreadable)) {
 		plan.Problems = append(plan.Problems, Problem{Path: path, Why: "cannot look inside it (" + unreadable[path].Error() + "): once its mode allows that, run this again"})

@@ -3,7 +3,6 @@ package restore
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/journal/class"
@@ -24,6 +23,7 @@ type undoer struct {
 	past    *tree
 	// savedAs has the lasting names of the files that are now back under a temporary one.
 	savedAs map[*node]string
+	logs    map[string]bool // see growingLogs
 }
 
 // Undo returns the goal of today's tree without what events did.
@@ -50,6 +50,7 @@ func (p *Project) Undo(events []journal.Event) (*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
+	u.logs = growingLogs(entries)
 	var later []journal.Entry
 	for _, e := range entries {
 		if !chosen[e.Event] && e.MovesFolder() {
@@ -155,8 +156,8 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		u.conflict(path, now, "it has been changed since")
 	case e.Has(journal.Append) && u.classes().Git(path).Part == class.Reflog && now.Size > then.Size:
 		return false // later commits' lines have to stay, and the event's own do no harm
-	case (e.Has(journal.Append) || e.Op == journal.Create) && strings.HasSuffix(path, ".log") && now.Size > then.Size:
-		u.goingOn = append(u.goingOn, path) // likewise, or a running server would stop every undo
+	case now.Size > then.Size && now.origin != nil && u.logs[e.Path]: // or a running server would stop every undo
+		*now, u.goingOn = *nodeOf(now.origin), append(u.goingOn, path)
 		return false
 	case !u.tree.disk.same(now, then):
 		if u.conflict(path, now, "it has been changed since") && now.unchanged() {

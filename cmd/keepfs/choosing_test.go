@@ -132,10 +132,14 @@ func TestUndoMergesLaterEditsToOtherLines(t *testing.T) {
 func TestAServersLogStopsNoUndo(t *testing.T) {
 	t.Parallel()
 	for name, recorder := range recorders {
-		for _, test := range []struct{ accident, log, undone string }{
+		for _, test := range []struct{ accident, log, left string }{
 			{"echo two >> old.log", "old.log", "one\ntwo\nlater\n"},
 			{"echo two > new.log", "new.log", "two\nlater\n"},
-			{"echo 2 > old.log", "old.log", ""}, // this has destroyed lines
+			// These are more than lines added to a log, so the later ones are in the way.
+			{"echo 2 > old.log", "old.log", ""},
+			{"echo two > new.log; mv new.log old.log", "old.log", ""},
+			{"echo two >> old.log; mv old.log report", "report", ""},
+			{"echo two > 000005.log", "000005.log", ""},
 		} {
 			t.Run(name+"/"+test.accident, func(t *testing.T) {
 				w := parallelWorld(t)
@@ -143,15 +147,15 @@ func TestAServersLogStopsNoUndo(t *testing.T) {
 				w.sh("echo oops > notes; " + test.accident + "; " + recorder.after)
 				event := fmt.Sprint(w.rows("log", "--all")[0].ID)
 				w.sh("echo later >> " + test.log)
-				if test.undone == "" {
-					w.says(w.expect(3, "keepfs", "undo", event).stderr, "old.log: it has been changed since")
+				if test.left == "" {
+					w.says(w.expect(3, "keepfs", "undo", event).stderr, "because of later work")
 					w.keepfs("undo", event, "--force")
-					w.holds(test.log, "one\n")
+					w.holds("old.log", "one\n")
 					return
 				}
 				w.says(w.keepfs("undo", event).stdout, "left as they are: "+test.log)
 				w.holds("notes", "idea\n")
-				w.holds(test.log, test.undone)
+				w.holds(test.log, test.left)
 			})
 		}
 	}
