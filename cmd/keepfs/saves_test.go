@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,7 +21,12 @@ import (
 func (w *world) overwrites() (contents []string, entries []journal.Entry) {
 	w.Helper()
 	w.unmount()
-	archive, err := journal.Open(w.project, journal.Options{Outside: w.dataArchive()})
+	var archive *journal.Archive
+	var err error
+	w.await("a prune in the background to let go of the archive", func() bool {
+		archive, err = journal.Open(w.project, journal.Options{Outside: w.dataArchive()})
+		return !errors.Is(err, journal.ErrBusy)
+	})
 	w.must(err)
 	defer func() { w.must(archive.Close()) }()
 	entries, err = archive.Entries(journal.Query{})
