@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// keepCopy has a checkpoint keep a copy of a file that holds its own name, and returns the item that brings it back.
-func (p *project) keepCopy(name string) Item {
+// keepCopy has a checkpoint keep a copy of a file, and returns the item that brings it to the path which it holds.
+func (p *project) keepCopy(target string) Item {
 	p.Helper()
-	p.write(name, name)
+	name := path.Base(target)
+	p.write(name, target)
 	e, at := p.describe(Unlink, name)
 	file, err := at.Open()
 	p.must(err)
@@ -30,7 +32,7 @@ func (p *project) keepCopy(name string) Item {
 		Entries:  func(yield func(Entry, uint64) bool) { yield(*e, 1) },
 		Manifest: func(io.Writer, uint64) error { return nil },
 	}))
-	return Item{Path: name, Meta: e.Meta, Source: Source{Entry: id, Size: e.Size}}
+	return Item{Path: target, Meta: e.Meta, Source: Source{Entry: id, Size: e.Size}}
 }
 
 func TestOnlyAnUntouchedCopyOfAWholeVersionIsLinked(t *testing.T) {
@@ -38,7 +40,6 @@ func TestOnlyAnUntouchedCopyOfAWholeVersionIsLinked(t *testing.T) {
 	folder := Item{Path: "back", Meta: Meta{Mode: typeDir | 0o755, Mtime: time.Now()}}
 	untouched, edited, cut := p.keepCopy("back/untouched"), p.keepCopy("back/edited"), p.keepCopy("back/cut")
 	cut.Source.Size--
-	p.must(os.Remove(p.path("back")))
 	p.fault = func(label string) error {
 		for made := time.Now(); label == "stage: sync" && !Settled(made.UnixNano()); {
 			time.Sleep(10 * time.Millisecond)
