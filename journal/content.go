@@ -42,11 +42,11 @@ func (s Sum) String() string {
 }
 
 // ParseSum is the reverse of Sum.String. It reports false for anything but a checksum.
-func ParseSum(text string) (sum Sum, ok bool) {
+func ParseSum(text []byte) (sum Sum, ok bool) {
 	if len(text) != hex.EncodedLen(len(sum)) {
 		return Sum{}, false
 	}
-	_, err := hex.Decode(sum[:], []byte(text))
+	_, err := hex.Decode(sum[:], text)
 	return sum, err == nil
 }
 

@@ -51,7 +51,7 @@ func Settled(ctime int64) bool {
 // notePlaced remembers that the finished file at at is a copy of all of e's version, which is open as from.
 func (s *Stage) notePlaced(at Location, path string, from Content, e *Entry) {
 	file, isPlain := from.(*os.File)
-	sum, hasSum := ParseSum(e.Sum)
+	sum, hasSum := ParseSum([]byte(e.Sum))
 	if !isPlain || !hasSum || e.Size >= Large || e.Has(Shared) {
 		return
 	}

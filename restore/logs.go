@@ -2,14 +2,17 @@ package restore
 
 import (
 	"maps"
-	"regexp"
+	"path"
 	"strings"
 
 	"github.com/keepfs/keepfs/journal"
 )
 
-// logName leaves out names that are only a number: LevelDB and its like keep their data in those.
-var logName = regexp.MustCompile(`(^|/)[^/]*[^/0-9][^/]*\.log$`)
+// isLog leaves out names that are only a number: LevelDB and its like keep their data in those.
+func isLog(file string) bool {
+	stem, found := strings.CutSuffix(path.Base(file), ".log")
+	return found && strings.Trim(stem, "0123456789") != ""
+}
 
 // growingLogs returns the logs that entries have only made or appended to, in folders that they have not moved.
 func growingLogs(entries []journal.Entry) map[string]bool {
@@ -17,7 +20,7 @@ func growingLogs(entries []journal.Entry) map[string]bool {
 	for i := range entries {
 		switch e := &entries[i]; {
 		case e.Op == journal.Create || e.Has(journal.Append):
-			if e.IsRegular() && strings.HasSuffix(e.Path, ".log") && logName.MatchString(e.Path) {
+			if e.IsRegular() && isLog(e.Path) {
 				logs[e.Path] = true
 			}
 		case e.Op != journal.Chmod || !e.IsDir():

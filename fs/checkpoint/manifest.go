@@ -206,11 +206,8 @@ func (n *node) parseCopy(column []byte) bool {
 	} else if found {
 		n.takes = int64((&columns{rest: takes}).number(16))
 	}
-	if len(sum) != hex.EncodedLen(len(n.sum)) {
-		return len(sum) == 0
-	}
-	_, err := hex.Decode(n.sum[:], sum)
-	return err == nil
+	n.sum, found = journal.ParseSum(sum)
+	return found || len(sum) == 0
 }
 
 // readManifest reads all that is sound of a manifest. The scan has to wait for it, so its blocks
