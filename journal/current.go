@@ -128,6 +128,9 @@ func (p *PrivateCopy) syncAdded() error {
 		} else if info.Links == 1 || info.Mode&0o777 == 0o600 {
 			names = append(names, at.plain.Name)
 		}
+		if syncsWholeDisk(len(names)) {
+			return sys.SyncDisk(p.dir)
+		}
 	}
 	if len(names) > 0 {
 		if err := sys.SyncFlushed(p.dir, names); err != nil {

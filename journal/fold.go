@@ -165,6 +165,9 @@ func (f *folder) addEntry(e *Entry, line []byte) error {
 		event.Dropped++
 	}
 	event.add(e)
+	if f.sum.Hashed+1 >= f.sum.NextEntry && !e.awaitsSum() {
+		f.sum.Hashed = max(f.sum.Hashed, e.ID)
+	}
 	f.sum.Entries++
 	f.sum.NextEntry, f.sum.Last = max(f.sum.NextEntry, e.ID+1), e.Time
 	f.sum.Newest = latest(f.sum.Newest, e.Time)

@@ -113,6 +113,8 @@ func (a *Archive) hashVersion(e *Entry, deadline time.Time, hashed map[[2]string
 	return true
 }
 
+func (e *Entry) awaitsSum() bool { return e.Has(Kept) && e.Sum == "" && !e.Has(Fresh) }
+
 // queueUnhashed looks at the next stretch of entries, and reports whether there was one.
 func (a *Archive) queueUnhashed() (bool, error) {
 	h := &a.hasher
@@ -133,7 +135,7 @@ func (a *Archive) queueUnhashed() (bool, error) {
 				return false
 			}
 			seen += e.footprint()
-			if e.Has(Kept) && e.Sum == "" && !e.Has(Fresh) {
+			if e.awaitsSum() {
 				h.queue = append(h.queue, *e)
 			}
 			return true

@@ -39,7 +39,7 @@ type summary struct {
 	Orphans  int   // among those
 	Stored   int64 // bytes of disk that they would take as whole, separate files
 	Saved    int64 // of those, by pieces, links and clones, when that was last measured
-	Hashed   uint64
+	Hashed   uint64 // no entry up to this one awaits a checksum
 	Mounted  bool
 	Retained retained
 	Newest   time.Time     // of all entries

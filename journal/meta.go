@@ -119,6 +119,11 @@ func (l Location) SetMeta(m *Meta) error {
 			perm &^= setUID | setGID // they would grant another user's rights
 		}
 	}
+	return l.setModeAndMtime(m, perm)
+}
+
+// setModeAndMtime is the part of SetMeta that follows the owner. The attributes come with the mode, of which an ACL is part.
+func (l Location) setModeAndMtime(m *Meta, perm uint32) error {
 	if m.Mode&typeMask != typeSymlink {
 		for _, x := range m.Xattrs {
 			_ = sys.SetXattr(l.Dir, l.Name, sys.Xattr(x))

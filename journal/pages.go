@@ -107,7 +107,7 @@ type bookmark struct {
 	last    uint64
 	found   int
 	done    bool
-	all     bool     // the bounds and the event are all that there is to check
+	all     bool     // the bounds, the event and Folders are all that there is to check
 	index   *index   // that the last page came from, or nil
 	numbers []uint64 // in that index, those to look at, unless the scope is whole
 }
@@ -123,8 +123,11 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 		if b.Event == 0 { // not the next entry, which may be made before the last page is read
 			b.last = max(b.last, 1) - 1
 		}
+		if b.End != 0 {
+			b.last = min(b.last, b.End-1)
+		}
 		// Numbers follow time unless the clock was set back. A later index may no longer show that it was.
-		b.all = b.Scope.Whole() && !b.Folders && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
+		b.all = b.Scope.Whole() && b.Until.IsZero() && (b.Since.IsZero() || sum.Setback == 0)
 	}
 	if b.index != tx.index { // a prune or a repair makes a new one
 		b.index = tx.index
@@ -145,7 +148,7 @@ func (b *bookmark) read(tx indexTx, size int) (page Page, err error) {
 			b.First, b.done = id, false
 			break
 		}
-		if b.Event != 0 && !bytes.Equal(eventColumn(line), ofEvent) {
+		if b.Event != 0 && !bytes.Equal(eventColumn(line), ofEvent) || b.Folders && !movesFolder(line) {
 			continue
 		}
 		if !b.all {
@@ -177,6 +180,14 @@ func eventColumn(line []byte) []byte {
 	c := columns{rest: line[len(unsealed):]}
 	c.next()
 	return c.next()
+}
+
+// movesFolder is MovesFolder for an entry's whole line.
+func movesFolder(line []byte) bool {
+	c := columns{rest: line[len(unsealed):]}
+	_, _, _, op, flags, _, _ := c.next(), c.next(), c.next(), c.op(), c.next(), c.next(), c.next()
+	e := Entry{Op: op, Flags: parseFlags(string(flags)), Meta: Meta{Mode: uint32(c.number(8, 32))}}
+	return e.MovesFolder()
 }
 
 // lines yields the entries that may be selected, by number, from b.First on.

@@ -17,6 +17,7 @@ type Query struct {
 	Event        uint64 // only this event's
 	Folders      bool   // only those of which MovesFolder holds
 	First        uint64 // none with a lower number
+	End          uint64 // none with this number or a higher one
 	Since, Until time.Time
 	Limit        int // only the first so many
 }

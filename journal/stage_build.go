@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -56,24 +55,26 @@ func (s *Stage) build() error {
 	}
 	stopWriting := s.writeBehind(len(files))
 
+	b := s.newBuilder()
+	defer b.leave()
 	for _, folder := range folders {
-		s.try(s.unpack(folder), func(at Location) error { return at.Make(&folder.Meta, nil) })
+		b.try(s.unpack(folder), func(at Location) error { return at.Make(&folder.Meta, nil) })
 	}
 	const workers = 4
 	var group sync.WaitGroup
 	var failures [workers]error
 	for i, share := range slices.Collect(slices.Chunk(files, len(files)/workers+1)) {
-		group.Go(func() { failures[i] = s.makeFiles(share, sources) })
+		group.Go(func() { failures[i] = s.newBuilder().makeFiles(share, sources) })
 	}
 	group.Wait()
 	if err := cmp.Or(stopWriting(), cmp.Or(failures[:]...)); err != nil {
 		return err
 	}
-	s.makeLinks(links)
+	b.makeLinks(links)
 	for _, folder := range slices.Backward(folders) {
 		item := s.unpack(folder)
 		if _, failed := s.Failed[item.Path]; !failed {
-			s.try(item, func(at Location) error { return at.SetMeta(&item.Meta) })
+			b.try(item, func(at Location) error { return b.setMeta(at, &item.Meta) })
 			s.done.Add(-1)
 		}
 	}
@@ -82,17 +83,18 @@ func (s *Stage) build() error {
 }
 
 // makeFiles makes files, a page at a time. sources has the entry of every file in the stage, sorted.
-func (s *Stage) makeFiles(files []*stagedItem, sources []uint64) error {
+func (b *builder) makeFiles(files []*stagedItem, sources []uint64) error {
+	defer b.leave()
 	for len(files) > 0 {
-		entries, err := s.entriesOf(files)
+		entries, err := b.entriesOf(files)
 		if err != nil {
 			return err
 		}
 		for i, e := range entries {
-			item := s.unpack(files[i])
+			item := b.unpack(files[i])
 			first, _ := slices.BinarySearch(sources, item.Source.Entry)
 			alone := first+1 == len(sources) || sources[first+1] != item.Source.Entry
-			s.try(item, func(at Location) error { return s.makeFile(item, at, e, alone) })
+			b.try(item, func(at Location) error { return b.makeFile(item, at, e, alone) })
 		}
 		files = files[len(entries):]
 	}
@@ -120,7 +122,7 @@ func (s *Stage) entriesOf(files []*stagedItem) (entries []*Entry, err error) {
 	return entries, err
 }
 
-func (s *Stage) makeLinks(links []*stagedItem) {
+func (b *builder) makeLinks(links []*stagedItem) {
 	if len(links) == 0 {
 		return
 	}
@@ -128,7 +130,7 @@ func (s *Stage) makeLinks(links []*stagedItem) {
 	for _, link := range links {
 		targets[link.rare.linkTo] = nil
 	}
-	for _, tree := range s.trees {
+	for _, tree := range b.trees {
 		for _, item := range tree {
 			path := item.path()
 			if _, wanted := targets[path]; wanted {
@@ -137,44 +139,18 @@ func (s *Stage) makeLinks(links []*stagedItem) {
 		}
 	}
 	for _, link := range links {
-		s.try(s.unpack(link), func(at Location) error {
+		b.try(b.unpack(link), func(at Location) error {
 			target := targets[link.rare.linkTo]
 			if target == nil {
 				return syscall.ENOENT
 			}
-			return s.at(s.unpack(target).staged, func(first Location) error { return first.Link(at) })
+			return b.at(b.unpack(target).staged, func(first Location) error { return first.Link(at) })
 		})
 	}
 }
 
-func (s *Stage) at(staged string, use func(Location) error) error {
-	top, _, _ := strings.Cut(staged, "/")
-	tree, _ := strconv.Atoi(top) // unpack has put it there
-	at, err := Locate(s.dirOf(tree), staged)
-	if err != nil {
-		return err
-	}
-	defer at.Close()
-	return use(at)
-}
-
-func (s *Stage) try(item *openItem, build func(Location) error) {
-	defer s.done.Add(1)
-	err := s.at(item.staged, func(at Location) error {
-		if item.IsRegular() && item.LinkTo == "" {
-			return build(at)
-		}
-		return s.archive.withReserve(func() error { return build(at) })
-	})
-	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.Failed[item.Path] = strings.ReplaceAll(err.Error(), "\n", "; ")
-	}
-}
-
 // makeFile makes item from the entry e, which may be nil. alone says that no other item needs e.
-func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) error {
+func (b *builder) makeFile(item *openItem, at Location, e *Entry, alone bool) error {
 	if !item.IsRegular() || item.Source.Size == 0 || item.Content != nil {
 		err := at.Make(&item.Meta, func(file *os.File) error {
 			_, err := file.Write(item.Content)
@@ -183,37 +159,37 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		if err != nil {
 			return err
 		}
-		return at.SetMeta(&item.Meta)
+		return b.setMeta(at, &item.Meta)
 	}
 	var from Content
 	var cloned bool
 	var err error
 	switch {
 	case item.Source.Entry == 0:
-		from, err = s.archive.openSource(item.Source)
+		from, err = b.archive.openSource(item.Source)
 	case e == nil || !e.Has(Kept):
 		err = errors.New("its version has been pruned")
 	default:
-		from, err = s.archive.openVersion(e)
+		from, err = b.archive.openVersion(e)
 	}
 	if errors.Is(err, errUnsure) {
-		s.mu.Lock()
-		s.Doubted[item.Path], err = err.Error(), nil
-		s.mu.Unlock()
+		b.mu.Lock()
+		b.Doubted[item.Path], err = err.Error(), nil
+		b.mu.Unlock()
 	}
-	movable := func() bool { return e != nil && s.archive.isMovable(e) }
+	movable := func() bool { return e != nil && b.archive.isMovable(e) }
 	lendable := func() bool { return alone && movable() && e.Size == item.Source.Size }
 	if err == nil {
 		defer from.Close()
 		limit := int64(NoLimit)
-		if s.lend && lendable() {
+		if b.lend && lendable() {
 			limit = CloneOnly
 		}
 		cloned, err = copyOut(at, from, item.Source.Size, limit)
 	}
 	// Another user's file may be unreadable, but it can be renamed.
 	if (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) && lendable() {
-		return s.borrow(item, at)
+		return b.borrow(item, at)
 	}
 	if noRoom(err) && movable() {
 		return fmt.Errorf("%w; 'keepfs restore --id %d' needs none, and brings back the whole kept file", err, e.ID)
@@ -222,8 +198,8 @@ func (s *Stage) makeFile(item *openItem, at Location, e *Entry, alone bool) erro
 		return err
 	}
 	// The private copy of a clone is another clone, which takes no room once the version has gone.
-	if err = at.SetMeta(&item.Meta); err == nil && s.noting && !cloned && e != nil && e.Size == item.Source.Size {
-		s.notePlaced(at, item.Path, from, e)
+	if err = b.setMeta(at, &item.Meta); err == nil && b.noting && !cloned && e != nil && e.Size == item.Source.Size {
+		b.notePlaced(at, item.Path, from, e)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (r recovery) sayOpenLosses(place losses.Place, chosen map[uint64]bool) erro
 	if place.Query.Since.IsZero() {
 		place.Query.Since = time.Now().Add(-losses.Recent)
 	}
-	account, err := losses.ReadLosses(r.client, place.Query)
+	account, err := losses.ReadOpen(r.client, place.Query)
 	if err != nil {
 		return err
 	}

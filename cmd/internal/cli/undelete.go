@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -70,9 +69,6 @@ func undeleteNewest(a *app, options *undeleteOptions, places []losses.Place) err
 		}
 		err = errors.Join(err, r.undeleteEvent(&choice.Event, choice.Goal))
 		choice.Goal = nil // it may be large, and so may the account of other losses
-		if err == nil && choice.LeftNoLoss() {
-			places = slices.DeleteFunc(places, func(place losses.Place) bool { return place.Client == choice.Client })
-		}
 	}
 	return errors.Join(err, here.sayOtherLosses(places, choices))
 }

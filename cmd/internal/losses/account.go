@@ -22,6 +22,8 @@ type Query struct {
 
 	// deadline, if set, is when a hook can wait no longer. From then on, files are compared by their sizes.
 	deadline time.Time
+	// end, if set, is the first entry that is not read.
+	end uint64
 }
 
 // Version is what one entry destroyed, with its worth.

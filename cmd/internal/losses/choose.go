@@ -20,32 +20,8 @@ type Choice struct {
 	Event  journal.Event
 	Goal   *restore.Goal
 
-	lastResort bool   // it is meant only if there is no other
-	tried      bool   // an undelete of it stands
-	onlyLoss   bool   // Goal mends all the open losses in the log up to lastRead
-	lastRead   uint64 // entry
-}
-
-// LeftNoLoss reports whether c's recovery is known to have closed the last open loss, which saves
-// reading the log again. That takes a log with nothing new in it but that recovery.
-func (c *Choice) LeftNoLoss() bool {
-	if !c.onlyLoss {
-		return false
-	}
-	event := func(id uint64) journal.Event {
-		list, err := c.Client.Events(journal.EventQuery{IDs: []uint64{id}})
-		if err != nil || len(list.Events) == 0 {
-			return journal.Event{}
-		}
-		return list.Events[0]
-	}
-	chosen := event(c.Event.ID)
-	recovery := event(chosen.UndeletedBy).Tally
-	if chosen.Partly || recovery.First != c.lastRead+1 || recovery.Last != c.lastRead+uint64(recovery.Entries) {
-		return false
-	}
-	later, err := c.Client.Entries(journal.Query{First: recovery.Last + 1, Limit: 1})
-	return err == nil && len(later) == 0
+	lastResort bool // it is meant only if there is no other
+	tried      bool // an undelete of it stands
 }
 
 // A Chooser finds the newest event, of those that q selects, that left something to recover. It
@@ -57,7 +33,11 @@ func ForUndelete(client *project.Client, q Query) (*Choice, error) {
 	// The account and the plan may both be large, so the one is dropped before the other is made.
 	// Seldom does the plan then show that there is nothing to do.
 	for passed := map[uint64]bool{}; ; {
-		choice, err := choose(client, q, func(v *Version) bool { return deletion(v) && !passed[v.Event] }, (*reading).undeleting)
+		untried := func(v *Version) bool { return deletion(v) && !passed[v.Event] }
+		choice, err := newestDeletion(client, q, untried)
+		if choice == nil && err == nil {
+			choice, err = choose(client, q, untried, (*reading).undeleting)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -87,39 +67,50 @@ type candidate struct {
 	last     uint64 // entry
 }
 
+// considerer returns the choice of a candidate, or nil if that has left nothing to recover.
+type considerer func(*reading, *project.Client, candidate) (*Choice, error)
+
 // choose offers events to consider, newest first. only, if set, says which versions count at all.
-func choose(client *project.Client, q Query, only func(*Version) bool, consider func(*reading, *project.Client, candidate) (*Choice, error)) (*Choice, error) {
-	var lastResort *Choice
+func choose(client *project.Client, q Query, only func(*Version) bool, consider considerer) (choice *Choice, err error) {
 	starts := []time.Time{q.Since}
 	if q.Since.IsZero() { // most accidents are recent, and the whole log may be long
 		starts = []time.Time{time.Now().Add(-Recent), {}}
 	}
 	for _, q.Since = range starts {
-		account, err := skim(client, q, draftAge)
-		if err != nil {
-			return nil, err
-		}
-		// The first is often meant, and the rest are better put to git many at a time.
-		r, left := account.reading, account.candidates(only)
-		for size := 1; len(left) > 0; size *= 4 {
-			batch := left[:min(size, len(left))]
-			left = left[len(batch):]
-			if err := r.examine(batch); err != nil {
-				return nil, err
-			}
-			for _, c := range batch {
-				c.versions = worthRecovering(c.versions)
-				switch choice, err := consider(r, client, c); {
-				case err != nil || choice != nil && !choice.lastResort:
-					return choice, err
-				case lastResort == nil:
-					lastResort = choice
-				}
-			}
+		choice, err = chooseAmong(client, q, draftAge, only, consider)
+		if err != nil || choice != nil && !choice.lastResort {
+			return choice, err
 		}
 	}
-	if lastResort == nil {
+	if choice == nil {
 		return nil, restore.ErrNothing
+	}
+	return choice, nil
+}
+
+// chooseAmong is choose for one stretch of the log. It returns nil if that has nothing to recover.
+func chooseAmong(client *project.Client, q Query, lookBack time.Duration, only func(*Version) bool, consider considerer) (lastResort *Choice, err error) {
+	account, err := skim(client, q, lookBack)
+	if err != nil {
+		return nil, err
+	}
+	// The first is often meant, and the rest are better put to git many at a time.
+	r, left := account.reading, account.candidates(only)
+	for size := 1; len(left) > 0; size *= 4 {
+		batch := left[:min(size, len(left))]
+		left = left[len(batch):]
+		if err := r.examine(batch); err != nil {
+			return nil, err
+		}
+		for _, c := range batch {
+			c.versions = worthRecovering(c.versions)
+			switch choice, err := consider(r, client, c); {
+			case err != nil || choice != nil && !choice.lastResort:
+				return choice, err
+			case lastResort == nil:
+				lastResort = choice
+			}
+		}
 	}
 	return lastResort, nil
 }
@@ -182,20 +173,7 @@ func (r *reading) undeleting(client *project.Client, c candidate) (*Choice, erro
 	// A command that made anew all that it deleted, such as git reset --hard, has overwritten.
 	overwrote := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade })
 	onlyFolders := !slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.IsDir() })
-	return &Choice{
-		Client: client, Event: *c.event, lastResort: overwrote || onlyFolders, tried: tried,
-		onlyLoss: !overwrote && r.lostOnlyDeletionsOf(c.event.ID), lastRead: r.entries[len(r.entries)-1].ID,
-	}, nil
-}
-
-// lostOnlyDeletionsOf reports whether all open losses are files that this event deleted.
-func (r *reading) lostOnlyDeletionsOf(event uint64) bool {
-	rest := filter(r.versions, func(v *Version) bool { return r.selects(v.Entry) && (v.Event != event || !v.Deletes()) })
-	if len(rest) > 0 && r.deeds[event].changedGit { // git may show more to be lost once it is whole again
-		return false
-	}
-	r.findLosses(rest)
-	return !slices.ContainsFunc(rest, func(v *Version) bool { return !v.IsDir() && v.Open() })
+	return &Choice{Client: client, Event: *c.event, lastResort: overwrote || onlyFolders, tried: tried}, nil
 }
 
 func (r *reading) undoing(client *project.Client, c candidate) (*Choice, error) {
@@ -239,9 +217,9 @@ func (r *reading) leftMoves(event uint64) bool {
 // outside git's folders or, with deletions, deleted some.
 func PassedOver(client *project.Client, deletions bool) (events []journal.Event, err error) {
 	const few, lookAt = 5, 200
-	list, err := client.Events(journal.EventQuery{Routine: true, Limit: lookAt})
+	newest, err := newestEvents(client)
 	var byName class.Tree
-	for _, event := range list.Events {
+	for _, event := range newest {
 		all := event.Tally.All
 		if err != nil || len(events) == few {
 			break

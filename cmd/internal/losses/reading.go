@@ -146,7 +146,7 @@ func entriesFor(from source, q Query, lookBack time.Duration) ([]journal.Entry, 
 	if !since.IsZero() {
 		since = since.Add(-lookBack)
 	}
-	return from.Entries(journal.Query{Since: since})
+	return from.Entries(journal.Query{Since: since, End: q.end})
 }
 
 // eventsOf returns the events of entries, by number.
