@@ -35,10 +35,10 @@ type summary struct {
 	Version  int
 	Offset   int64 // the log is folded up to here
 	Entries  int
-	Versions int   // kept files
-	Orphans  int   // among those
-	Stored   int64 // bytes of disk that they would take as whole, separate files
-	Saved    int64 // of those, by pieces, links and clones, when that was last measured
+	Versions int    // kept files
+	Orphans  int    // among those
+	Stored   int64  // bytes of disk that they would take as whole, separate files
+	Saved    int64  // of those, by pieces, links and clones, when that was last measured
 	Hashed   uint64 // no entry up to this one awaits a checksum
 	Mounted  bool
 	Retained retained

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"hash/maphash"
 	"os"
 	"slices"
@@ -36,8 +35,6 @@ type placedFile struct {
 	sum   Sum
 }
 
-func (f placedFile) compare(to fileState) int { return cmp.Compare(f.state, to) }
-
 // Settled reports whether any change to a file from now on will give it another ctime, which is in
 // nanoseconds. One within the same tick of the disk's clock would not.
 func Settled(ctime int64) bool {
@@ -70,7 +67,6 @@ func (s *Stage) notePlaced(at Location, path string, from Content, e *Entry) {
 // handOver tells the archive of the files that notePlaced has seen, while no other program can reach them.
 func (s *Stage) handOver() {
 	placed := slices.DeleteFunc(s.placed, func(f placedFile) bool { return !Settled(f.ctime) })
-	slices.SortFunc(placed, func(one, other placedFile) int { return one.compare(other.state) })
 	s.placed = nil
 	s.archive.mu.Lock()
 	defer s.archive.mu.Unlock()
@@ -82,7 +78,8 @@ type Placed struct {
 	private *PrivateCopy
 	files   []placedFile
 	first   uint64 // the slot of files[0], after which come the others'
-	linked  []bool // and not taken yet
+	// linked has those that have been linked and not taken yet, as places in files.
+	linked  map[fileState]int
 	linking sync.WaitGroup
 }
 
@@ -91,14 +88,16 @@ type Placed struct {
 func (p *PrivateCopy) LinkPlaced(lastSlot *uint64, deadline time.Time) *Placed {
 	a := p.archive
 	a.mu.Lock()
-	placed := &Placed{private: p, files: a.placed, first: *lastSlot + 1, linked: make([]bool, len(a.placed))}
+	placed := &Placed{private: p, files: a.placed, first: *lastSlot + 1, linked: make(map[fileState]int, len(a.placed))}
 	a.placed = nil
 	a.mu.Unlock()
 	if len(placed.files) > 0 && p.Begin() == nil {
 		*lastSlot += uint64(len(placed.files))
 		placed.linking.Go(func() { // a second goroutine would only wait for the folder
 			for i := 0; i < len(placed.files) && !isPast(deadline); i++ {
-				placed.linked[i] = p.Link(placed.first+uint64(i), a.keptAt(placed.files[i].entry)) == nil
+				if file := &placed.files[i]; p.Link(placed.first+uint64(i), a.keptAt(file.entry)) == nil {
+					placed.linked[file.state] = i
+				}
 			}
 		})
 	}
@@ -108,21 +107,20 @@ func (p *PrivateCopy) LinkPlaced(lastSlot *uint64, deadline time.Time) *Placed {
 // Take returns the slot that has the bytes of the file at path, if that is untouched since the recovery, or else 0.
 func (p *Placed) Take(path string, file Identity, ctime int64) (slot uint64, sum Sum) {
 	p.linking.Wait()
-	i, found := slices.BinarySearchFunc(p.files, stateOf(path, file, ctime), placedFile.compare)
-	if !found || p.files[i].ctime != ctime || !p.linked[i] {
+	state := stateOf(path, file, ctime)
+	i, found := p.linked[state]
+	if !found || p.files[i].ctime != ctime {
 		return 0, Sum{}
 	}
-	p.linked[i] = false
+	delete(p.linked, state)
 	return p.first + uint64(i), p.files[i].sum
 }
 
 // Close empties the slots that have not been taken.
 func (p *Placed) Close() {
 	p.linking.Wait()
-	for i, linked := range p.linked {
-		if linked {
-			p.private.Discard(p.first + uint64(i))
-		}
+	for _, i := range p.linked {
+		p.private.Discard(p.first + uint64(i))
 	}
 	p.files, p.linked = nil, nil
 }

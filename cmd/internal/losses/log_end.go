@@ -16,6 +16,14 @@ func newestEvents(client *project.Client) ([]journal.Event, error) {
 	return list.Events, err
 }
 
+// endsLog reports whether an event's entries are the last of the log, with no other's among them.
+func endsLog(client *project.Client, t *journal.Tally) bool {
+	later, err := client.Entries(journal.Query{First: t.First + uint64(t.Entries), Limit: 1})
+	return err == nil && len(later) == 0
+}
+
+func onlyDeleted(t *journal.Tally) bool { return t.Entries == t.All.Deleted+t.All.Folders }
+
 // newestDeletion returns what choose would, if that is plainly the newest event that deleted anything, and else nil.
 func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (*Choice, error) {
 	events, err := newestEvents(client)
@@ -30,17 +38,11 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 	if byAgent(newest) {
 		lookBack = draftAge
 	}
-	room := 200 // one file that is wanted back settles it
-	sample := func(v *Version) bool {
-		if !only(v) || v.Event != newest.ID {
-			return only(v)
-		} else if v.remade || v.IsDir() {
-			return false
-		}
-		room--
-		return room >= 0
+	if onlyDeleted(&newest.Tally) && endsLog(client, &newest.Tally) {
+		q.end = newest.Tally.First + 200 // no later entry bears on these, and one that is wanted back settles it
 	}
-	choice, err := chooseAmong(client, q, lookBack, sample, (*reading).undeleting)
+	sure := func(v *Version) bool { return only(v) && (v.Event != newest.ID || !v.remade) }
+	choice, err := chooseAmong(client, q, lookBack, sure, (*reading).undeleting)
 	if choice == nil || choice.lastResort || choice.Event.ID != newest.ID {
 		return nil, err
 	}
@@ -50,11 +52,8 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 // ReadOpen is ReadLosses for a caller that wants nothing but the open losses. It does not read the
 // deletions at the end of the log that have been taken back.
 func ReadOpen(client *project.Client, q Query) (*Account, error) {
-	if events, _ := newestEvents(client); len(events) > 0 { // a failure comes again below
-		// An older event may have gone on since.
-		if later, err := client.Entries(journal.Query{First: events[0].Tally.Last + 1, Limit: 1}); err == nil && len(later) == 0 {
-			q.end = takenBackFrom(events)
-		}
+	if events, _ := newestEvents(client); len(events) > 0 && endsLog(client, &events[0].Tally) { // a failure comes again below
+		q.end = takenBackFrom(events)
 	}
 	return ReadLosses(client, q)
 }
@@ -67,7 +66,7 @@ func takenBackFrom(events []journal.Event) uint64 {
 		recovery, deletion := &events[0], &events[1]
 		back, gone := &recovery.Tally, &deletion.Tally
 		whole := deletion.UndeletedBy == recovery.ID && !deletion.Partly && !deletion.Recovery && back.Entries == gone.Entries
-		nothingElse := gone.Entries == gone.All.Deleted+gone.All.Folders && back.All == journal.Counts{Created: gone.All.Deleted}
+		nothingElse := onlyDeleted(gone) && back.All == journal.Counts{Created: gone.All.Deleted}
 		if !whole || !nothingElse || gone.First+uint64(gone.Entries+back.Entries) != from {
 			break
 		}

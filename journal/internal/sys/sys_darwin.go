@@ -144,3 +144,5 @@ func Nameless(label string) (*os.File, error) {
 	}
 	return file, err
 }
+
+func hasNoXattrs(int, string) bool { return false }

@@ -3,6 +3,7 @@ package sys
 import (
 	"os"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -59,6 +60,16 @@ func Chmod(dir int, name string, perm uint32) error {
 		return nil
 	}
 	return Pin(dir, name, func(fd int, _ string) error { return unix.Chmod(Path(fd, ""), perm) })
+}
+
+// hasNoXattrs is a quick look, which spares the way through /proc. Before Linux 6.13 it reports false.
+func hasNoXattrs(dir int, name string) bool {
+	at, err := unix.BytePtrFromString(name)
+	if err != nil {
+		return false
+	}
+	size, _, errno := unix.Syscall6(unix.SYS_LISTXATTRAT, uintptr(dir), uintptr(unsafe.Pointer(at)), unix.AT_SYMLINK_NOFOLLOW, 0, 0, 0)
+	return errno == 0 && size == 0
 }
 
 // Mknod makes a FIFO, a socket or a device.

@@ -199,6 +199,9 @@ func SetMtime(dir int, name string, mtime time.Time) error {
 
 // Xattrs returns the extended attributes of a file that can be read.
 func Xattrs(dir int, name string) (xattrs []Xattr) {
+	if hasNoXattrs(dir, name) {
+		return nil
+	}
 	list, get := unix.Llistxattr, unix.Lgetxattr
 	if name == "" {
 		list, get = unix.Listxattr, unix.Getxattr
