@@ -276,6 +276,9 @@ func (f *folder) flush() error {
 	// In order, because bbolt inserts into the middle of an unsplit node in linear time.
 	slices.SortFunc(f.pathKeys, bytes.Compare)
 	paths := f.tx.bucket(pathsBucket)
+	if len(f.pathKeys) > foldBatch/10 {
+		paths.FillPercent = 0.9 // half as many pages to write
+	}
 	for _, k := range f.pathKeys {
 		err = errors.Join(err, paths.Put(k, nil))
 	}

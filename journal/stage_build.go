@@ -57,18 +57,8 @@ func (s *Stage) build() error {
 
 	b := s.newBuilder()
 	defer b.leave()
-	for _, folder := range folders {
-		b.try(s.unpack(folder), func(at Location) error { return at.Make(&folder.Meta, nil) })
-	}
-	const workers = 4
-	var group sync.WaitGroup
-	var failures [workers]error
-	for i, share := range slices.Collect(slices.Chunk(files, len(files)/workers+1)) {
-		group.Go(func() { failures[i] = s.newBuilder().makeFiles(share, sources) })
-	}
-	group.Wait()
-	if err := cmp.Or(stopWriting(), cmp.Or(failures[:]...)); err != nil {
-		return err
+	if err := b.makeTrees(len(files), sources); err != nil {
+		return errors.Join(stopWriting(), err)
 	}
 	b.makeLinks(links)
 	for _, folder := range slices.Backward(folders) {
@@ -78,13 +68,57 @@ func (s *Stage) build() error {
 			s.done.Add(-1)
 		}
 	}
+	if err := stopWriting(); err != nil {
+		return err
+	}
 	defer s.handOver()
 	return s.archive.attempt("stage: sync", func() error { return s.sync(files) })
 }
 
-// makeFiles makes files, a page at a time. sources has the entry of every file in the stage, sorted.
+// makeTrees makes the folders, while others make the files in them, of which there are so many.
+// sources has the entry of each, sorted.
+func (b *builder) makeTrees(files int, sources []uint64) error {
+	const workers = 4
+	size := min(files/workers+1, 200)
+	batches := make(chan []*stagedItem, files/size+1)
+	var group sync.WaitGroup
+	var failures [workers]error
+	start := sync.OnceFunc(func() {
+		for i := range workers {
+			group.Go(func() {
+				worker := b.newBuilder()
+				defer worker.leave()
+				for batch := range batches {
+					failures[i] = cmp.Or(failures[i], worker.makeFiles(batch, sources))
+				}
+			})
+		}
+	})
+	if !b.lend { // else files could take the room that a folder needs
+		start()
+	}
+	var batch []*stagedItem
+	for _, tree := range b.trees {
+		for _, item := range tree {
+			if item.IsDir() {
+				b.try(b.unpack(item), func(at Location) error { return at.Make(&item.Meta, nil) })
+			} else if !item.isLink() {
+				batch = append(batch, item)
+			}
+			if len(batch) == size {
+				batches <- batch
+				batch = nil
+			}
+		}
+	}
+	batches <- batch
+	close(batches)
+	start()
+	group.Wait()
+	return cmp.Or(failures[:]...)
+}
+
 func (b *builder) makeFiles(files []*stagedItem, sources []uint64) error {
-	defer b.leave()
 	for len(files) > 0 {
 		entries, err := b.entriesOf(files)
 		if err != nil {
