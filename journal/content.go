@@ -149,12 +149,12 @@ func (sound soundPieces) check(content Content, err error) error {
 	return err
 }
 
-// copyOut makes at at a file with the first size bytes of from. limit is as for cloneOrCopy.
-func copyOut(at Location, from Content, size, limit int64) (cloned bool, err error) {
+// copyOut makes at at a file with the first size bytes of from. limit and perm are as for cloneOrCopy.
+func copyOut(at Location, from Content, size, limit int64, perm uint32) (cloned bool, err error) {
 	if reader, isList := from.(*pieces.Reader); isList {
 		return false, at.Make(&Meta{Mode: typeRegular}, func(to *os.File) error { return reader.CopyTo(to, size) })
 	}
-	return cloneOrCopy(at, from.(*os.File), size, limit, nil)
+	return cloneOrCopy(at, from.(*os.File), size, limit, perm, nil)
 }
 
 // mostlyHoles reports whether a checksum of a file would take far longer than a copy.

@@ -19,13 +19,13 @@ const CloneOnly = 0
 
 // cloneOrCopy makes at at a file with the first size bytes of from: a clone where the disk has
 // them, else a copy of at most limit bytes that keeps holes. finish, if not nil, has the last word
-// on the open file. A failure leaves nothing.
-func cloneOrCopy(at Location, from *os.File, size, limit int64, finish func(*os.File) error) (cloned bool, err error) {
+// on the open file. perm are permissions that it may have from the start. A failure leaves nothing.
+func cloneOrCopy(at Location, from *os.File, size, limit int64, perm uint32, finish func(*os.File) error) (cloned bool, err error) {
 	info, err := sys.Stat(int(from.Fd()), "")
 	if err != nil {
 		return false, err
 	}
-	to, cloned, err := sys.Clone(at.Dir, at.Name, from)
+	to, cloned, err := sys.Clone(at.Dir, at.Name, from, perm)
 	switch {
 	case err != nil:
 		return false, err
@@ -61,7 +61,7 @@ func (a *Archive) draftCopy(source Location, m *Meta, limit int64, durable bool)
 	defer from.Close()
 	d := draft{Location{a.scratch, "copy-" + rand.Text()}}
 	err = a.attempt("copy: write", func() error {
-		_, err := cloneOrCopy(d.Location, from, m.Size, limit, func(to *os.File) error {
+		_, err := cloneOrCopy(d.Location, from, m.Size, limit, 0, func(to *os.File) error {
 			a.giveToOwner(int(to.Fd()))
 			if !durable || m.Size == 0 {
 				return nil

@@ -78,10 +78,14 @@ func (l Location) exists() bool {
 }
 
 // Open opens the file at l for reading. It does not wait for a FIFO, and changes nothing.
-func (l Location) Open() (*os.File, error) { return l.file(sys.Open(l.Dir, l.Name, os.O_RDONLY)) }
+func (l Location) Open() (*os.File, error) {
+	return l.file(sys.Open(l.Dir, l.Name, os.O_RDONLY|sys.KeepingAtime))
+}
 
 // Reopen opens the file at l anew, lending its owner the permission if the mode denies it.
-func (l Location) Reopen(flags int) (*os.File, error) { return l.file(l.ReopenFd(flags)) }
+func (l Location) Reopen(flags int) (*os.File, error) {
+	return l.file(l.ReopenFd(flags | sys.KeepingAtime))
+}
 
 func (l Location) file(fd int, err error) (*os.File, error) {
 	if err != nil {

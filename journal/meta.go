@@ -119,11 +119,6 @@ func (l Location) SetMeta(m *Meta) error {
 			perm &^= setUID | setGID // they would grant another user's rights
 		}
 	}
-	return l.setModeAndMtime(m, perm)
-}
-
-// setModeAndMtime is the part of SetMeta that follows the owner. The attributes come with the mode, of which an ACL is part.
-func (l Location) setModeAndMtime(m *Meta, perm uint32) error {
 	if m.Mode&typeMask != typeSymlink {
 		for _, x := range m.Xattrs {
 			_ = sys.SetXattr(l.Dir, l.Name, sys.Xattr(x))
@@ -133,6 +128,19 @@ func (l Location) setModeAndMtime(m *Meta, perm uint32) error {
 		}
 	}
 	return l.SetMtime(m.Mtime)
+}
+
+// finishNew is SetMeta for a file that has just been made, and mostly lacks only its mtime. It describes the result.
+func (l Location) finishNew(m *Meta) (Info, error) {
+	if len(m.Xattrs) == 0 && l.SetMtime(m.Mtime) == nil {
+		if info, err := l.Info(); err == nil && info.Mode == m.Mode && info.UID == m.UID && info.GID == m.GID {
+			return info, nil
+		}
+	}
+	if err := l.SetMeta(m); err != nil {
+		return Info{}, err
+	}
+	return l.Info()
 }
 
 // SetMtime sets l's modification time. On Windows, closing a file that was written may set it again.

@@ -45,8 +45,8 @@ func Settled(ctime int64) bool {
 	return ctime <= time.Now().Add(-tick).UnixNano()
 }
 
-// notePlaced remembers that the finished file at at is a copy of all of e's version, which is open as from.
-func (s *Stage) notePlaced(at Location, path string, from Content, e *Entry) {
+// notePlaced remembers that the finished file made is a copy of all of e's version, which is open as from.
+func (s *Stage) notePlaced(made *Info, path string, from Content, e *Entry) {
 	file, isPlain := from.(*os.File)
 	sum, hasSum := ParseSum([]byte(e.Sum))
 	if !isPlain || !hasSum || e.Size >= Large || e.Has(Shared) {
@@ -56,11 +56,11 @@ func (s *Stage) notePlaced(at Location, path string, from Content, e *Entry) {
 	if kept, err := sys.Stat(int(file.Fd()), ""); err != nil || kept.Inode == e.Inode || kept.Size != e.Size {
 		return
 	}
-	if info, err := at.Info(); err == nil && info.Inode != 0 {
-		ctime := info.Ctime.UnixNano()
+	if made.Inode != 0 {
+		ctime := made.Ctime.UnixNano()
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.placed = append(s.placed, placedFile{stateOf(path, info.Identity(), ctime), ctime, e.ID, sum})
+		s.placed = append(s.placed, placedFile{stateOf(path, made.Identity(), ctime), ctime, e.ID, sum})
 	}
 }
 

@@ -136,7 +136,7 @@ func (p *PrivateCopy) Add(slot uint64, o *Original) (copied Copied, err error) {
 			copied, err = p.addWhole(at.plain, o)
 		case o.Busy && o.Stored < o.Limit/2: // its pieces will need room too
 			copied = Copied{Takes: min(o.Size, o.Stored), Uncut: true}
-			_, err = cloneOrCopy(at.plain, o.File, o.Size, o.Limit, p.finishCopy)
+			_, err = cloneOrCopy(at.plain, o.File, o.Size, o.Limit, 0, p.finishCopy)
 		case o.Limit != CloneOnly && p.archive.lists.store != nil:
 			copied, err = p.addPieces(at.list, o)
 		}
@@ -201,7 +201,7 @@ func (p *PrivateCopy) clone(at Location, o *Original) (Copied, error) {
 	if o.Size == 0 || p.refused.Load() >= tries && o.Size < Large {
 		return Copied{}, ErrTooLarge
 	}
-	if _, err := cloneOrCopy(at, o.File, o.Size, CloneOnly, p.finishCopy); err != nil {
+	if _, err := cloneOrCopy(at, o.File, o.Size, CloneOnly, 0, p.finishCopy); err != nil {
 		p.refused.Add(1)
 		// An empty file that is left from the try would hide a list.
 		return Copied{}, cmp.Or(p.archive.withReserve(at.removeTree), err)

@@ -64,7 +64,7 @@ func (s *Stage) build() error {
 	for _, folder := range slices.Backward(folders) {
 		item := s.unpack(folder)
 		if _, failed := s.Failed[item.Path]; !failed {
-			b.try(item, func(at Location) error { return b.setMeta(at, &item.Meta) })
+			b.try(item, func(at Location) error { return at.SetMeta(&item.Meta) })
 			s.done.Add(-1)
 		}
 	}
@@ -193,7 +193,7 @@ func (b *builder) makeFile(item *openItem, at Location, e *Entry, alone bool) er
 		if err != nil {
 			return err
 		}
-		return b.setMeta(at, &item.Meta)
+		return at.SetMeta(&item.Meta)
 	}
 	var from Content
 	var cloned bool
@@ -219,7 +219,7 @@ func (b *builder) makeFile(item *openItem, at Location, e *Entry, alone bool) er
 		if b.lend && lendable() {
 			limit = CloneOnly
 		}
-		cloned, err = copyOut(at, from, item.Source.Size, limit)
+		cloned, err = copyOut(at, from, item.Source.Size, limit, item.Perm())
 	}
 	// Another user's file may be unreadable, but it can be renamed.
 	if (noRoom(err) || errors.Is(err, ErrTooLarge) || errors.Is(err, syscall.EACCES)) && lendable() {
@@ -231,9 +231,10 @@ func (b *builder) makeFile(item *openItem, at Location, e *Entry, alone bool) er
 	if err != nil {
 		return err
 	}
+	made, err := at.finishNew(&item.Meta)
 	// The private copy of a clone is another clone, which takes no room once the version has gone.
-	if err = b.setMeta(at, &item.Meta); err == nil && b.noting && !cloned && e != nil && e.Size == item.Source.Size {
-		b.notePlaced(at, item.Path, from, e)
+	if err == nil && b.noting && !cloned && e != nil && e.Size == item.Source.Size {
+		b.notePlaced(&made, item.Path, from, e)
 	}
 	return err
 }

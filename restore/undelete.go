@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
@@ -149,7 +150,7 @@ func (g *Goal) movesSince(deletions []Deletion) ([]journal.Entry, error) {
 
 // placeOf returns where in t a deletion comes back: in its folder, wherever moves have taken that.
 func placeOf(t *tree, d *Deletion, moves []journal.Entry) string {
-	later, _ := slices.BinarySearchFunc(moves, d.Entry.ID, func(e journal.Entry, id uint64) int { return cmp.Compare(e.ID, id) })
+	later := sort.Search(len(moves), func(i int) bool { return moves[i].ID >= d.Entry.ID })
 	return follow(t, d.Path, moves[later:])
 }
 

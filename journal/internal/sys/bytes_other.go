@@ -17,6 +17,9 @@ func Flush(file *os.File) error { return Fsync(file) }
 // SyncFlushed is OrderFolder, also for the files in the folder that have had their Flush.
 func SyncFlushed(dir int, _ []string) error { return OrderFolder(dir) }
 
+// KeepingAtime is no flag: only Linux has one.
+const KeepingAtime = 0
+
 // CanSyncDisk says that SyncDisk works. On Windows it takes an administrator, and macOS's sync(2) does not wait.
 const CanSyncDisk = false
 

@@ -43,7 +43,7 @@ func CrossesMounts(one, other int) bool {
 }
 
 // Clone is Create: NTFS cannot share bytes between files.
-func Clone(dir int, name string, _ *os.File) (to *os.File, cloned bool, err error) {
+func Clone(dir int, name string, _ *os.File, _ uint32) (to *os.File, cloned bool, err error) {
 	to, err = Create(dir, name)
 	return to, false, err
 }

@@ -73,7 +73,7 @@ func Mknod(dir int, name string, mode uint32, device uint64) error {
 func DropDefaultACL(int) {}
 
 // Clone is Create, but if the disk can, the new file shares all the bytes of from.
-func Clone(dir int, name string, from *os.File) (to *os.File, cloned bool, err error) {
+func Clone(dir int, name string, from *os.File, _ uint32) (to *os.File, cloned bool, err error) {
 	var st unix.Stat_t
 	// A clone has its original's flags: one of a locked file could not be moved or removed.
 	const hindering = unix.UF_IMMUTABLE | unix.UF_APPEND | unix.UF_COMPRESSED | unix.SF_IMMUTABLE | unix.SF_APPEND

@@ -11,6 +11,9 @@ import (
 // ForLookup opens a folder only to name what is in it.
 const ForLookup = unix.O_PATH | unix.O_DIRECTORY
 
+// KeepingAtime opens a file so that reading it writes nothing, if it is the caller's own.
+const KeepingAtime = unix.O_NOATIME
+
 // Path names a file for the calls that have no *at form.
 func Path(dir int, name string) string {
 	if name == "" {
@@ -80,10 +83,14 @@ func Mknod(dir int, name string, mode uint32, device uint64) error {
 // DropDefaultACL keeps what is made in an open folder from inheriting access rights.
 func DropDefaultACL(dir int) { _ = unix.Fremovexattr(dir, "system.posix_acl_default") }
 
-// Clone is Create, but if the disk can, the new file shares all the bytes of from.
-func Clone(dir int, name string, from *os.File) (to *os.File, cloned bool, err error) {
-	to, err = Create(dir, name)
-	return to, err == nil && unix.IoctlFileClone(int(to.Fd()), int(from.Fd())) == nil, err
+// Clone is Create, but if the disk can, the new file shares all the bytes of from. It gets those of
+// the permissions perm that the umask allows, besides its owner's.
+func Clone(dir int, name string, from *os.File, perm uint32) (to *os.File, cloned bool, err error) {
+	fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, perm&0o777|0o600)
+	if err != nil {
+		return nil, false, err
+	}
+	return os.NewFile(uintptr(fd), name), unix.IoctlFileClone(fd, int(from.Fd())) == nil, nil
 }
 
 func stored(st *unix.Stat_t) int64 { return st.Blocks * 512 }

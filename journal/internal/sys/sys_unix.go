@@ -64,12 +64,16 @@ func Open(dir int, name string, flags int) (int, error) {
 	if !follow {
 		flags |= unix.O_NOFOLLOW
 	}
-	fd, err := unix.Openat(dir, name, flags|unix.O_NONBLOCK, 0o600)
+	fd, err := unix.Openat(dir, name, flags&^KeepingAtime|unix.O_NONBLOCK, 0o600)
 	if err != nil {
 		return -1, err
 	}
 	// Without O_NONBLOCK, os does not poll the file.
-	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags&^unix.O_NONBLOCK); err != nil {
+	_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags&^unix.O_NONBLOCK)
+	if errors.Is(err, unix.EPERM) { // it is another user's
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags&^(unix.O_NONBLOCK|KeepingAtime))
+	}
+	if err != nil {
 		Close(fd)
 		return -1, err
 	}

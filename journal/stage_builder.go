@@ -23,9 +23,8 @@ func (s *Stage) at(staged string, use func(Location) error) error {
 // builder is one goroutine at work in a stage. It keeps open the folder that it is in.
 type builder struct {
 	*Stage
-	folder   string // its path in the stage, with a slash
-	dir      int
-	uid, gid uint32 // the folder's, which the stage made, and so those of whatever is made in it
+	folder string // its path in the stage, with a slash
+	dir    int
 }
 
 func (s *Stage) newBuilder() *builder { return &builder{Stage: s, dir: noFolder} }
@@ -41,13 +40,7 @@ func (b *builder) enter(staged string) (Location, error) {
 		if err != nil {
 			return at, err
 		}
-		b.dir = at.Dir
-		info, err := Location{Dir: b.dir}.stat()
-		if err != nil {
-			b.leave()
-			return at, err
-		}
-		b.folder, b.uid, b.gid = folder, info.UID, info.GID
+		b.folder, b.dir = folder, at.Dir
 	}
 	return Location{b.dir, staged[len(folder):]}, nil
 }
@@ -68,12 +61,4 @@ func (b *builder) try(item *openItem, build func(Location) error) {
 		defer b.mu.Unlock()
 		b.Failed[item.Path] = strings.ReplaceAll(err.Error(), "\n", "; ")
 	}
-}
-
-// setMeta is SetMeta for what the stage has made in b's folder, which mostly has its owner already.
-func (b *builder) setMeta(at Location, m *Meta) error {
-	if m.UID == b.uid && m.GID == b.gid {
-		return at.setModeAndMtime(m, m.Perm())
-	}
-	return at.SetMeta(m)
 }
