@@ -21,7 +21,7 @@ func TestPagesAddUpToTheAnswer(t *testing.T) {
 		p.lose(fmt.Sprint("dir", i%2, "/", i), "bytes", 0)
 	}
 	for want, q := range map[int]Query{
-		30: {}, 10: {Event: p.event}, 7: {Limit: 7}, 26: {First: 5},
+		30: {}, 10: {Event: p.event}, 7: {Limit: 7}, 26: {First: 5}, 9: {First: 5, End: 14},
 		15: {Scope: Scope{Paths: []string{"dir1"}}}, 4: {Scope: Scope{Globs: []string{"dir0/*"}}, Limit: 4},
 	} {
 		whole, err := p.Entries(q)

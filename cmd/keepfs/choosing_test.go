@@ -54,6 +54,33 @@ func TestTypingItAgainStepsFurtherBack(t *testing.T) {
 	}
 }
 
+func TestWhatCameBackCanBeLostAndUndeletedAgain(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.sh("mkdir data; for n in {1..300}; do echo $n > data/$n; done; echo 2 > older; " + recorder.begin)
+			w.sh("rm older; " + recorder.after)
+			for range 3 {
+				w.sh("rm -r data; " + recorder.after)
+				said := w.keepfs("undelete").stdout
+				w.says(said, "Restored 300 files", "Other losses", "older: deleted")
+				w.omits(said, "lost more")
+				w.holds("data/300", "300\n")
+			}
+			w.omits(w.keepfs("undelete").stdout, "Other losses")
+			w.holds("older", "2\n")
+		})
+	}
+}
+
+func TestANewerDeletionOfADraftIsPassedOver(t *testing.T) {
+	w := newWorld(t).furnish()
+	w.report("rm -r data", "(echo 1 > scratch)", "sleep 0.2", "rm scratch")
+	w.says(w.keepfs("undelete").stdout, "rm -r data")
+	w.lacks("scratch")
+}
+
 func TestUndoOfASmallEditNamesTheLossBeforeIt(t *testing.T) {
 	w := mountedWith(t, "mkdir data; touch data/{1..20}; echo old > notes")
 	w.sh("rm -r data")

@@ -148,6 +148,9 @@ func (c *Client) take(options checkpoint.Options) (checkpoint.Result, error) {
 	if !options.FollowUp {
 		c.compared = time.Now()
 	}
+	if c.found = nil; err == nil && result.Pending == 0 {
+		c.found = &result
+	}
 	c.chores.finish = c.chores.finish || result.Pending > 0 && !options.Deadline.IsZero() && !leaks
 	dir := text.Quote(c.Dir)
 	switch {

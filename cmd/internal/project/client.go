@@ -14,6 +14,7 @@ import (
 	"github.com/keepfs/keepfs/cmd/internal/proc"
 	"github.com/keepfs/keepfs/cmd/internal/session"
 	"github.com/keepfs/keepfs/cmd/internal/text"
+	"github.com/keepfs/keepfs/fs/checkpoint"
 	"github.com/keepfs/keepfs/journal"
 	"github.com/keepfs/keepfs/restore"
 )
@@ -27,9 +28,10 @@ type Client struct {
 	// Behind says why the archive may lack the changes since the last checkpoint, if Open could not take one.
 	Behind error
 
-	project  record        // if not mounted
-	local    *conversation // if not mounted
-	compared time.Time     // when this client last took a checkpoint
+	project  record             // if not mounted
+	local    *conversation      // if not mounted
+	compared time.Time          // when this client last took a checkpoint
+	found    *checkpoint.Result // by that, if it has copied all that it could
 	chores   chores
 	pruned   <-chan struct{} // closed once the prune that Close has started has ended
 

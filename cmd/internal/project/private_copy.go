@@ -29,6 +29,9 @@ func (c *Client) Checkpointed() (time.Time, bool) {
 
 // Exposed returns what the last checkpoint does not protect, or only by half.
 func (c *Client) Exposed() []Exposure {
+	if c.found != nil {
+		return c.found.Exposed
+	}
 	cover, err := checkpoint.ReadCover(c.ArchiveDir())
 	if err != nil || c.Mounted() {
 		return nil
