@@ -49,8 +49,8 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 	return choice, nil
 }
 
-// ReadOpen is ReadLosses for a caller that wants nothing but the open losses. It does not read the
-// deletions at the end of the log that have been taken back.
+// ReadOpen is ReadLosses for a caller that wants nothing but the open losses. It does not read
+// what has been deleted and undeleted at the end of the log.
 func ReadOpen(client *project.Client, q Query) (*Account, error) {
 	if events, _ := newestEvents(client); len(events) > 0 && endsLog(client, &events[0].Tally) { // a failure comes again below
 		q.end = takenBackFrom(events)
@@ -58,16 +58,19 @@ func ReadOpen(client *project.Client, q Query) (*Account, error) {
 	return ReadLosses(client, q)
 }
 
-// takenBackFrom returns the entry from which events, newest first, are nothing but deletions that
-// were each wholly undeleted at once. The project is then as it was before that entry.
+// takenBackFrom returns the entry from which events, newest first, bear on no open loss. An undelete
+// that brought all back says no more than its deletion's UndeletedBy does. If that did nothing else,
+// the project is as it was before both.
 func takenBackFrom(events []journal.Event) uint64 {
 	from := events[0].Tally.Last + 1
 	for ; len(events) > 1; events = events[2:] {
 		recovery, deletion := &events[0], &events[1]
 		back, gone := &recovery.Tally, &deletion.Tally
-		whole := deletion.UndeletedBy == recovery.ID && !deletion.Partly && !deletion.Recovery && back.Entries == gone.Entries
-		nothingElse := onlyDeleted(gone) && back.All == journal.Counts{Created: gone.All.Deleted}
-		if !whole || !nothingElse || gone.First+uint64(gone.Entries+back.Entries) != from {
+		whole := deletion.UndeletedBy == recovery.ID && !deletion.Partly && !deletion.Recovery
+		if !whole || back.All != (journal.Counts{Created: gone.All.Deleted}) || back.First+uint64(back.Entries) != from {
+			break
+		}
+		if from = back.First; !onlyDeleted(gone) || gone.Entries != back.Entries || gone.First+uint64(gone.Entries) != from {
 			break
 		}
 		from = gone.First
