@@ -173,9 +173,7 @@ func (n *narrator) waitAgain(undo change) {
 
 // generated reports whether e is about a generated file. Work does not become one by being moved.
 func (n *narrator) generated(e *journal.Entry) bool {
-	// Of new files it matters only whether any is work, and each folder takes a look at the disk.
-	settled := e.Op == journal.Create && n.deeds[e.Event].changedWork
-	if n.isWork(e) || !e.Has(journal.Cache) && (settled || n.tree.Generated(e.Path, e.IsDir()) == "") {
+	if n.isWork(e) || !e.Has(journal.Cache) && n.tree.Generated(e.Path, e.IsDir()) == "" {
 		return false
 	}
 	if e.From != "" && !e.Has(journal.Cache|journal.Fresh) && n.tree.Generated(e.From, e.IsDir()) == "" {
