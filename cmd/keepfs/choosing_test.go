@@ -59,7 +59,7 @@ func TestWhatCameBackCanBeLostAndUndeletedAgain(t *testing.T) {
 	for name, recorder := range recorders {
 		t.Run(name, func(t *testing.T) {
 			w := parallelWorld(t)
-			w.sh("mkdir data; for n in {1..300}; do echo $n > data/$n; done; echo 2 > older; " + recorder.begin)
+			w.sh("mkdir data; for n in {1..300}; do echo $n > data/$n; done; echo old > older; " + recorder.begin)
 			w.sh("rm older; " + recorder.after)
 			for range 3 {
 				w.sh("rm -r data; " + recorder.after)
@@ -69,7 +69,24 @@ func TestWhatCameBackCanBeLostAndUndeletedAgain(t *testing.T) {
 				w.holds("data/300", "300\n")
 			}
 			w.omits(w.keepfs("undelete").stdout, "Other losses")
-			w.holds("older", "2\n")
+			w.holds("older", "old\n")
+		})
+	}
+}
+
+func TestWhatHasACopyIsNoLossToUndelete(t *testing.T) {
+	t.Parallel()
+	for name, recorder := range recorders {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.sh("mkdir data; for n in {1..300}; do seq $n > data/$n; done; cp data/300 twin; seq 400 > notes; " + recorder.begin)
+			for _, command := range []string{"rm twin", "rm -r data", "cp notes notes.bak", "rm notes", "echo fresh > notes"} {
+				w.sh(command + "; " + recorder.after)
+			}
+			w.says(w.keepfs("undelete").stdout, "Restored 300 files")
+			w.sh("rm -r data; " + recorder.after)
+			w.omits(w.keepfs("undelete").stdout, "Other losses")
+			w.holds("notes", "fresh\n")
 		})
 	}
 }

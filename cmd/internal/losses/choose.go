@@ -163,9 +163,11 @@ func worthRecovering(versions []*Version) []*Version {
 	})
 }
 
+func (r *reading) isMissing(v *Version) bool { return !v.remade && r.source.file(v.Home()) == nil }
+
 // undeleting leaves the goal to its caller.
 func (r *reading) undeleting(client *project.Client, c candidate) (*Choice, error) {
-	missing := slices.ContainsFunc(c.versions, func(v *Version) bool { return !v.remade && r.source.file(v.Home()) == nil })
+	missing := slices.ContainsFunc(c.versions, r.isMissing)
 	tried := r.stands(c.event.UndeletedBy)
 	if !missing && (tried || !slices.ContainsFunc(c.versions, (*Version).Open)) {
 		return nil, nil

@@ -33,7 +33,6 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 	}
 	newest := &events[i]
 	q.Since = newest.Time
-	// Earlier entries can show that a deleted file was an agent's draft or, if it was made anew, an output.
 	var lookBack time.Duration
 	if byAgent(newest) {
 		lookBack = draftAge
@@ -41,24 +40,37 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 	if onlyDeleted(&newest.Tally) && endsLog(client, &newest.Tally) {
 		q.end = newest.Tally.First + 200 // no later entry bears on these, and one that is wanted back settles it
 	}
-	sure := func(v *Version) bool { return only(v) && (v.Event != newest.ID || !v.remade) }
-	choice, err := chooseAmong(client, q, lookBack, sure, (*reading).undeleting)
+	choice, err := chooseAmong(client, q, lookBack, only, func(r *reading, client *project.Client, c candidate) (*Choice, error) {
+		// Of a file that is missing, and is not the agent's own, no earlier entry can show that it is not wanted.
+		if c.event.ID == newest.ID {
+			c.versions = filter(c.versions, func(v *Version) bool { return r.isMissing(v) && !v.facts.agents })
+		}
+		return r.undeleting(client, c)
+	})
 	if choice == nil || choice.lastResort || choice.Event.ID != newest.ID {
 		return nil, err
 	}
 	return choice, nil
 }
 
-// ReadOpen is ReadLosses for a caller that wants nothing but the open losses. It does not read
-// what has been deleted and undeleted at the end of the log.
+// ReadOpen is ReadLosses for a caller that wants nothing but the open losses. If there are none, it
+// does not read what has been deleted and undeleted at the end of the log.
 func ReadOpen(client *project.Client, q Query) (*Account, error) {
+	const worthSkipping = 500 // entries
+
 	if events, _ := newestEvents(client); len(events) > 0 && endsLog(client, &events[0].Tally) { // a failure comes again below
-		q.end = takenBackFrom(events)
+		short := q
+		if short.end = takenBackFrom(events); short.end+worthSkipping < events[0].Tally.Last {
+			// What came back may have the bytes of a file that is lost without it.
+			if account, err := ReadLosses(client, short); err != nil || !slices.ContainsFunc(account.Versions, (*Version).Open) {
+				return account, err
+			}
+		}
 	}
 	return ReadLosses(client, q)
 }
 
-// takenBackFrom returns the entry from which events, newest first, bear on no open loss. An undelete
+// takenBackFrom returns the entry from which events, newest first, can show no loss to be open. An undelete
 // that brought all back says no more than its deletion's UndeletedBy does. If that did nothing else,
 // the project is as it was before both.
 func takenBackFrom(events []journal.Event) uint64 {
