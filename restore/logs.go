@@ -3,6 +3,7 @@ package restore
 import (
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/keepfs/keepfs/journal"
@@ -34,4 +35,9 @@ func growingLogs(entries []journal.Entry) map[string]bool {
 		return path != ""
 	})
 	return logs
+}
+
+// leadsToLog reports whether path is a log that the undo leaves as it is, or a folder above one.
+func (u *undoer) leadsToLog(path string) bool {
+	return slices.ContainsFunc(u.goingOn, func(log string) bool { return journal.Under(log, path) })
 }

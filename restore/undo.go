@@ -130,10 +130,11 @@ func (u *undoer) check(e *journal.Entry, path, from string) bool {
 		return u.checkRename(e, path, from)
 	case e.Op == journal.Create && (now == nil || u.keepsObjects(path)):
 	case e.Op == journal.Create && now.IsDir() && e.IsDir():
-		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !u.expendable(join(path, name)) }) {
+		if slices.ContainsFunc(u.tree.names(now), func(name string) bool { return !u.expendable(join(path, name)) && !u.leadsToLog(join(path, name)) }) {
 			u.conflicts = append(u.conflicts, conflict{Problem: Problem{Path: path, Why: "later work has put files in it"}, certain: !u.expendable(path)})
 			return false
 		}
+		return !u.leadsToLog(path)
 	case e.Has(journal.Touch):
 		if now == nil || then == nil || !u.tree.disk.same(now, then) {
 			return false

@@ -179,6 +179,7 @@ func TestAServersLogStopsNoUndo(t *testing.T) {
 		for _, test := range []struct{ accident, log, left string }{
 			{"echo two >> old.log", "old.log", "one\ntwo\nlater\n"},
 			{"echo two > new.log", "new.log", "two\nlater\n"},
+			{"mkdir -p var/log; echo junk > var/other; echo two > var/log/new.log", "var/log/new.log", "two\nlater\n"},
 			// These are more than lines added to a log, so the later ones are in the way.
 			{"echo 2 > old.log", "old.log", ""},
 			{"echo two > new.log; mv new.log old.log", "old.log", ""},
@@ -200,9 +201,18 @@ func TestAServersLogStopsNoUndo(t *testing.T) {
 				w.says(w.keepfs("undo", event).stdout, "left as they are: "+test.log)
 				w.holds("notes", "idea\n")
 				w.holds(test.log, test.left)
+				w.lacks("var/other")
 			})
 		}
 	}
+}
+
+func TestLaterWorkBesideALogStillStopsAnUndo(t *testing.T) {
+	w := mountedWith(t, "echo idea > notes")
+	w.sh("echo oops > notes; mkdir -p var/log; echo one > var/log/new.log")
+	w.sh("echo later >> var/log/new.log; echo mine > var/log/work")
+	w.says(w.expect(3, "keepfs", "undo", "1").stderr, "var/log", "later work has put files in it")
+	w.holds("notes", "oops\n")
 }
 
 func TestUndeleteNamesOtherLargeLosses(t *testing.T) {
