@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepfs/keepfs/journal"
+	"github.com/keepfs/keepfs/journal/class"
 )
 
 // Action is what a step does.
@@ -49,7 +50,9 @@ type Plan struct {
 	Logs []string
 
 	goal    *Goal
-	touched map[string]bool // paths that steps change, before or after them
+	touched map[string]bool // paths that steps change, before or after them, until the plan is finished
+	// mayBeRefs are those of them whose names allow it. Which folders are git's may show only afterwards.
+	mayBeRefs []string
 	// postponed says that a database was left for now, so the same request should be found again.
 	postponed bool
 	// unopened are the databases that steps change, each as the problem that it would be if it were open.
@@ -89,6 +92,12 @@ func (plan *Plan) finish() {
 			plan.Conflicts = append(plan.Conflicts, c.Problem)
 		}
 	}
+	for path := range plan.touched {
+		if class.MayBeRef(path) {
+			plan.mayBeRefs = append(plan.mayBeRefs, path)
+		}
+	}
+	plan.touched = nil
 	plan.Logs = slices.Compact(slices.Sorted(slices.Values(g.goingOn)))
 	plan.Logs = slices.DeleteFunc(plan.Logs, func(log string) bool { return !g.scope.Covers(log) })
 	unreadable := g.tree.disk.unreadable

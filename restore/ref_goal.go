@@ -338,7 +338,7 @@ func (plan *Plan) planRefs() {
 // refsToday reads the refs of each repository whose branches the plan may move.
 func (plan *Plan) refsToday() map[string]*refs {
 	found, classes := map[string]*refs{}, plan.goal.project.classes()
-	for path := range plan.touched {
+	for _, path := range plan.mayBeRefs {
 		if git := classes.Git(path); git.Part == class.Ref && found[git.Dir] == nil {
 			found[git.Dir] = plan.goal.project.refsToday(git.Dir)
 		}

@@ -102,6 +102,9 @@ func (t *Tree) moduleName(modules, rest string) string {
 	return guess
 }
 
+// MayBeRef is true of every path whose Part is Ref, and of few others.
+func MayBeRef(path string) bool { return strings.Contains(path, "ref") }
+
 func partOf(name string) Part {
 	top := firstName(name)
 	if strings.HasSuffix(name, ".lock") || name == "gc.pid" {
