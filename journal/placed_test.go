@@ -93,3 +93,14 @@ func TestAStageFailsIfTheDiskHasFailedWhileItWasBuilt(t *testing.T) {
 		t.Errorf("it ended with %v", err)
 	}
 }
+
+func TestFoldersCountTowardsTheRoomThatAStageNeeds(t *testing.T) {
+	p := newProject(t)
+	stage, err := p.NewStage(nil)
+	p.must(err)
+	free, _ := p.diskSpace()
+	if !stage.hasRoomToSpare(1, 1) || stage.hasRoomToSpare(free, 1) || stage.hasRoomToSpare(1, int(free/4096)) {
+		t.Errorf("it misjudges %d free bytes", free)
+	}
+	p.must(stage.Close())
+}

@@ -57,7 +57,7 @@ func (s *Stage) build() error {
 
 	b := s.newBuilder()
 	defer b.leave()
-	if err := b.makeTrees(len(files), sources); err != nil {
+	if err := b.makeTrees(len(files), sources, s.hasRoomToSpare(needed, len(folders))); err != nil {
 		return errors.Join(stopWriting(), err)
 	}
 	b.makeLinks(links)
@@ -75,9 +75,14 @@ func (s *Stage) build() error {
 	return s.archive.attempt("stage: sync", func() error { return s.sync(files) })
 }
 
+func (s *Stage) hasRoomToSpare(bytes int64, folders int) bool {
+	free, _ := sys.Space(s.dir)
+	return !s.lend && len(s.beside) == 0 && bytes+4096*int64(folders) < free/2
+}
+
 // makeTrees makes the folders, while others make the files in them, of which there are so many.
 // sources has the entry of each, sorted.
-func (b *builder) makeTrees(files int, sources []uint64) error {
+func (b *builder) makeTrees(files int, sources []uint64, roomy bool) error {
 	const workers = 4
 	size := min(files/workers+1, 200)
 	batches := make(chan []*stagedItem, files/size+1)
@@ -94,7 +99,7 @@ func (b *builder) makeTrees(files int, sources []uint64) error {
 			})
 		}
 	})
-	if !b.lend { // else files could take the room that a folder needs
+	if roomy { // else files could take the room that a folder needs
 		start()
 	}
 	var batch []*stagedItem

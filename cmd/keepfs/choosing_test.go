@@ -91,6 +91,22 @@ func TestWhatHasACopyIsNoLossToUndelete(t *testing.T) {
 	}
 }
 
+func TestAnEarlierDeletionCanShowThatTheNewestIsRoutine(t *testing.T) {
+	t.Parallel()
+	for clue, routine := range map[string]string{"myenv/pyvenv.cfg": "rm -r myenv", "a.db": "rm a.db-shm a.db-wal"} {
+		t.Run(clue, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.sh("mkdir myenv; echo 1 | tee myenv/pyvenv.cfg myenv/python a.db a.db-shm; touch a.db-wal; echo idea > notes")
+			w.mount()
+			for _, command := range []string{"rm " + clue, "rm notes", routine} {
+				w.sh(command)
+			}
+			w.says(w.keepfs("undelete").stdout, "Event 2")
+			w.holds("notes", "idea\n")
+		})
+	}
+}
+
 func TestANewerDeletionOfADraftIsPassedOver(t *testing.T) {
 	w := newWorld(t).furnish()
 	w.report("rm -r data", "(echo 1 > scratch)", "sleep 0.2", "rm scratch")

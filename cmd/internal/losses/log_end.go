@@ -41,7 +41,10 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 		q.end = newest.Tally.First + 200 // no later entry bears on these, and one that is wanted back settles it
 	}
 	choice, err := chooseAmong(client, q, lookBack, only, func(r *reading, client *project.Client, c candidate) (*Choice, error) {
-		// Of a file that is missing, and is not the agent's own, no earlier entry can show that it is not wanted.
+		if r.missesAClue() {
+			return nil, nil
+		}
+		// Other than by such a clue, no unread entry can speak against a missing file that is not the agent's own.
 		if c.event.ID == newest.ID {
 			c.versions = filter(c.versions, func(v *Version) bool { return r.isMissing(v) && !v.facts.agents })
 		}
@@ -51,6 +54,15 @@ func newestDeletion(client *project.Client, q Query, only func(*Version) bool) (
 		return nil, err
 	}
 	return choice, nil
+}
+
+// missesAClue reports whether a path that r has looked for in vain was deleted in a part of the log that it has not read.
+func (r *reading) missesAClue() bool {
+	if len(r.lacked) == 0 {
+		return false
+	}
+	entries, err := r.source.Entries(journal.Query{Scope: journal.Scope{Paths: r.lacked}})
+	return err != nil || slices.ContainsFunc(entries, func(e journal.Entry) bool { return e.Deletes() })
 }
 
 // ReadOpen is ReadLosses for a caller that wants nothing but the open losses. If there are none, it

@@ -19,6 +19,7 @@ type reading struct {
 	*story
 
 	moves        folderMoves
+	lacked       []string // would say what a folder or a journal is, if an entry had deleted them
 	uncounted    []uncounted
 	repositories *repositories
 	heads        heads
@@ -85,7 +86,13 @@ func newReading(from source, q Query, lookBack time.Duration) (*reading, error) 
 			r.moves = append(r.moves, e)
 		}
 	}
-	hasOrHad := func(path string) bool { return deleted[path] || r.source.has(path) }
+	hasOrHad := func(path string) bool {
+		found := deleted[path] || r.source.has(path)
+		if !found {
+			r.lacked = append(r.lacked, path)
+		}
+		return found
+	}
 	r.tree.Has = func(path string) bool {
 		return hasOrHad(path) || slices.ContainsFunc(r.moves.laterNames(path), hasOrHad)
 	}
